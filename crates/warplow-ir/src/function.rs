@@ -1,0 +1,136 @@
+//! Tables of values, and the function body that arranges them in blocks.
+
+use crate::{Effects, Flags, Inst, Op, ParamAttrs, Pos, Span, Type};
+use cranelift_entity::{PrimaryMap, entity_impl};
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "bb");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CallId(u32);
+entity_impl!(CallId, "call");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AsmId(u32);
+entity_impl!(AsmId, "asm");
+
+/// Values, and the pools that their [`Span`]s point into. Each body has one, and the module has one for initialisers.
+#[derive(Clone, Debug, Default)]
+pub struct Values {
+    pub insts: PrimaryMap<Value, Inst>,
+    pub operands: Vec<Value>,
+    pub indices: Vec<u32>,
+    pub bytes: Vec<u8>,
+}
+
+impl Values {
+    pub fn add(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, pos: Pos) -> Value {
+        let operands = Span::append(&mut self.operands, operands.iter().copied());
+        self.insts.push(Inst { op, ty, operands, pos, flags })
+    }
+
+    /// A constant without operands.
+    pub fn constant(&mut self, op: Op, ty: Type) -> Value {
+        self.add(op, ty, &[], Flags::empty(), Pos::UNKNOWN)
+    }
+
+    pub fn operands(&self, value: Value) -> &[Value] {
+        &self.operands[self.insts[value].operands.range()]
+    }
+
+    pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
+        &mut self.operands[self.insts[value].operands.range()]
+    }
+
+    /// The bits of a scalar constant that is at most 64 bits wide, zero-extended.
+    pub fn as_bits(&self, value: Value) -> Option<u64> {
+        if let Op::Bits(bits) = self.insts[value].op { Some(bits) } else { None }
+    }
+
+    /// An integer constant that is at most 64 bits wide, sign-extended.
+    pub fn as_signed(&self, value: Value) -> Option<i64> {
+        let unused = 64u32.checked_sub(self.insts[value].ty.int_bits()?)?;
+        Some((self.as_bits(value)? << unused) as i64 >> unused)
+    }
+}
+
+impl Index<Value> for Values {
+    type Output = Inst;
+
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value]
+    }
+}
+
+impl IndexMut<Value> for Values {
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.insts[value]
+    }
+}
+
+/// What a call says of its callee.
+#[derive(Clone, Debug)]
+pub struct CallSite {
+    /// A function type.
+    pub signature: Type,
+    pub result: ParamAttrs,
+    /// One for each argument.
+    pub params: Vec<ParamAttrs>,
+    pub effects: Effects,
+    pub no_return: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct InlineAsm {
+    /// In [`Values::bytes`], unescaped.
+    pub template: Span,
+    /// In [`Values::bytes`].
+    pub constraints: Span,
+    /// `None` or `Reads` only if the call says so and the assembly is neither `sideeffect` nor convergent.
+    pub effects: Effects,
+}
+
+/// The code of a function. Its arguments are its first values, and its entry is its first block.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub values: Values,
+    /// Each block's instructions in `code`: phis first, a terminator last. Blocks are in the order of the source.
+    pub blocks: PrimaryMap<Block, Span>,
+    pub code: Vec<Value>,
+    /// The successors of terminators and the predecessors of phis.
+    pub block_refs: Vec<Block>,
+    pub calls: PrimaryMap<CallId, CallSite>,
+    pub asms: PrimaryMap<AsmId, InlineAsm>,
+}
+
+impl Body {
+    pub const ENTRY: Block = Block(0);
+
+    pub fn insts(&self, block: Block) -> &[Value] {
+        &self.code[self.blocks[block].range()]
+    }
+
+    pub fn terminator(&self, block: Block) -> Value {
+        self.code[self.blocks[block].range().end - 1]
+    }
+
+    /// With repeats, where a terminator names a block twice.
+    pub fn successors(&self, block: Block) -> &[Block] {
+        match self.values[self.terminator(block)].op {
+            Op::Branch(targets) | Op::Switch(targets) => &self.block_refs[targets.range()],
+            _ => &[],
+        }
+    }
+
+    /// The predecessors and values of a phi; nothing for any other value.
+    pub fn incoming(&self, phi: Value) -> impl Iterator<Item = (Block, Value)> + '_ {
+        let blocks = if let Op::Phi(blocks) = self.values[phi].op { blocks } else { Span::default() };
+        self.block_refs[blocks.range()].iter().copied().zip(self.values.operands(phi).iter().copied())
+    }
+}

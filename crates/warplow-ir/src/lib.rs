@@ -1,0 +1,47 @@
+//! Warplow's form of LLVM IR.
+//!
+//! It keeps what a back end needs and nothing else. Readers normalise as they go: pointers are opaque, structs have
+//! no names, `getelementptr` is byte arithmetic, intrinsics are enums, and metadata is flags.
+//!
+//! A function is a few flat vectors. Arguments, constants and instructions are all [`Value`]s in one table, so an
+//! analysis is a vector indexed by value. A function owns its constants, and scalar and vector types need no table,
+//! so passes change a function while they only read the module, and functions can compile in parallel.
+
+mod function;
+mod inst;
+mod intrinsic;
+mod layout;
+mod module;
+mod types;
+
+pub use function::*;
+pub use inst::*;
+pub use intrinsic::*;
+pub use layout::*;
+pub use module::*;
+pub use types::*;
+
+/// A fault in a module, or something in it that cannot be compiled.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub pos: Pos,
+    pub message: String,
+}
+
+impl Error {
+    /// Boxed, so that a `Result` stays small on the paths that succeed.
+    #[cold]
+    pub fn at(pos: Pos, message: impl Into<String>) -> Box<Self> {
+        Box::new(Self { pos, message: message.into() })
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Box<Error>>;
+
+/// A byte offset into the module's source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pos(pub u32);
+
+impl Pos {
+    pub const UNKNOWN: Self = Self(u32::MAX);
+}
