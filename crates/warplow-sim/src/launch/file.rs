@@ -1,0 +1,152 @@
+//! The launch file: JSON, with buffers in `.npy` files beside it.
+
+use std::path::Path;
+use std::{fs, io};
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Arg, Array, Buffer, Launch, Tolerance};
+use crate::Error;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with `kernel`, `grid`, `block` and `args`")]
+struct LaunchFile {
+    kernel: String,
+    grid: Vec<u32>,
+    block: Vec<u32>,
+    #[serde(default)]
+    shared_bytes: u32,
+    args: Vec<ArgEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object such as {\"i32\": 5} or {\"buffer\": \"a.npy\"}")]
+struct ArgEntry {
+    buffer: Option<String>,
+    expect: Option<String>,
+    rtol: Option<f64>,
+    atol: Option<f64>,
+    i8: Option<i8>,
+    i16: Option<i16>,
+    i32: Option<i32>,
+    i64: Option<i64>,
+    f32: Option<f64>,
+    f64: Option<f64>,
+    bytes: Option<String>,
+}
+
+impl Launch {
+    /// Reads and validates a launch file and the buffers that it names.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        read(path).map_err(|cause| Error::Launch(format!("{}: {cause}", path.display())))
+    }
+
+    /// Writes `launch.json` and its buffers into the existing `folder`.
+    pub fn write(&self, folder: &Path) -> io::Result<()> {
+        let mut args = Vec::new();
+        for (index, arg) in self.args.iter().enumerate() {
+            let save = |suffix: &str, array: &Array| {
+                let name = format!("arg{index}{suffix}.npy");
+                fs::write(folder.join(&name), array.to_npy()).map(|()| name)
+            };
+            args.push(match arg {
+                Arg::Value(bytes) => {
+                    json!({ "bytes": bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>() })
+                }
+                Arg::Buffer(buffer) => {
+                    let mut entry = json!({ "buffer": save("", &buffer.initial)? });
+                    if let Some(expect) = &buffer.expect {
+                        entry["expect"] = save(".expected", expect)?.into();
+                    }
+                    if let Some(Tolerance { rtol, atol }) = buffer.tolerance {
+                        (entry["rtol"], entry["atol"]) = (rtol.into(), atol.into());
+                    }
+                    entry
+                }
+            });
+        }
+        let Self { kernel, grid, block, shared_bytes, .. } = self;
+        let file =
+            json!({ "kernel": kernel, "grid": grid, "block": block, "shared_bytes": shared_bytes, "args": args });
+        fs::write(folder.join("launch.json"), format!("{file}\n"))
+    }
+}
+
+fn read(path: &Path) -> Result<Launch, String> {
+    let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
+    let file: LaunchFile =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.to_string())?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let resolve =
+        |(index, entry): (usize, ArgEntry)| entry.resolve(folder).map_err(|cause| format!("argument {index}: {cause}"));
+    let launch = Launch {
+        kernel: file.kernel,
+        grid: dimensions("grid", &file.grid)?,
+        block: dimensions("block", &file.block)?,
+        shared_bytes: file.shared_bytes,
+        args: file.args.into_iter().enumerate().map(resolve).collect::<Result<_, _>>()?,
+    };
+    launch.validate().map_err(|error| error.to_string())?;
+    Ok(launch)
+}
+
+fn dimensions(name: &str, given: &[u32]) -> Result<[u32; 3], String> {
+    match *given {
+        [x] => Ok([x, 1, 1]),
+        [x, y] => Ok([x, y, 1]),
+        [x, y, z] => Ok([x, y, z]),
+        _ => Err(format!("`{name}` has {} numbers, but takes 1 to 3", given.len())),
+    }
+}
+
+impl ArgEntry {
+    fn resolve(self, folder: &Path) -> Result<Arg, String> {
+        if let Some(value) = self.f32.filter(|&value| (value as f32).is_infinite()) {
+            return Err(format!("{value:e} is too large for `f32`"));
+        }
+        let has_tolerance = self.rtol.is_some() || self.atol.is_some();
+        if self.expect.is_some() && self.buffer.is_none() {
+            return Err("`expect` needs `buffer`".into());
+        }
+        if has_tolerance && self.expect.is_none() {
+            return Err("`rtol` and `atol` need `expect`".into());
+        }
+        let values = [
+            self.i8.map(|value| value.to_le_bytes().to_vec()),
+            self.i16.map(|value| value.to_le_bytes().to_vec()),
+            self.i32.map(|value| value.to_le_bytes().to_vec()),
+            self.i64.map(|value| value.to_le_bytes().to_vec()),
+            self.f32.map(|value| (value as f32).to_le_bytes().to_vec()),
+            self.f64.map(|value| value.to_le_bytes().to_vec()),
+            self.bytes.as_deref().map(from_hex).transpose()?,
+        ];
+        let mut values = values.into_iter().flatten();
+        match (self.buffer, values.next(), values.next()) {
+            (None, Some(bytes), None) => Ok(Arg::Value(bytes)),
+            (Some(name), None, _) => Ok(Arg::Buffer(Buffer {
+                initial: load(folder, &name)?,
+                name,
+                expect: self.expect.map(|name| load(folder, &name)).transpose()?,
+                tolerance: has_tolerance
+                    .then(|| Tolerance { rtol: self.rtol.unwrap_or(0.0), atol: self.atol.unwrap_or(0.0) }),
+            })),
+            _ => Err("give exactly one of `buffer`, `i8`, `i16`, `i32`, `i64`, `f32`, `f64` and `bytes`".into()),
+        }
+    }
+}
+
+fn load(folder: &Path, name: &str) -> Result<Array, String> {
+    let path = folder.join(name);
+    let array = fs::read(&path).map_err(|error| error.to_string()).and_then(|bytes| Array::from_npy(&bytes));
+    array.map_err(|cause| format!("{}: {cause}", path.display()))
+}
+
+fn from_hex(text: &str) -> Result<Vec<u8>, String> {
+    let digit = |c: char| c.to_digit(16).ok_or_else(|| format!("`bytes` holds {c:?}, which is not a hex digit"));
+    let digits = text.chars().map(digit).collect::<Result<Vec<_>, _>>()?;
+    if digits.len() % 2 == 1 {
+        return Err("`bytes` has an odd number of hex digits".into());
+    }
+    Ok(digits.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8).collect())
+}

@@ -1,0 +1,140 @@
+//! One launch of a kernel: its shape, its arguments and the results that it should give.
+
+mod check;
+mod file;
+mod npy;
+
+pub use check::Mismatch;
+pub use npy::{Array, Element};
+
+use crate::Error;
+
+const MAX_BLOCK_THREADS: u64 = 1024;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launch {
+    pub kernel: String,
+    /// Blocks in each dimension.
+    pub grid: [u32; 3],
+    /// Threads of a block in each dimension.
+    pub block: [u32; 3],
+    /// Dynamic shared memory of a block.
+    pub shared_bytes: u32,
+    pub args: Vec<Arg>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Arg {
+    /// A pointer to global memory.
+    Buffer(Buffer),
+    /// The memory image of anything passed by value.
+    Value(Vec<u8>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    /// For messages.
+    pub name: String,
+    pub initial: Array,
+    /// The content after the launch. Without it, the buffer is expected to stay as it was.
+    pub expect: Option<Array>,
+    /// Without it, the comparison is bit for bit.
+    pub tolerance: Option<Tolerance>,
+}
+
+/// Accepts `|got - want| <= atol + rtol * |want|`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tolerance {
+    pub rtol: f64,
+    pub atol: f64,
+}
+
+impl Launch {
+    /// Checks everything that does not depend on the kernel.
+    pub fn validate(&self) -> Result<(), Error> {
+        let refuse = |message| Err(Error::Launch(message));
+        for (name, size) in [("grid", self.grid), ("block", self.block)] {
+            if size.contains(&0) {
+                return refuse(format!("`{name}` is {size:?}, but each dimension must be at least 1"));
+            }
+        }
+        if volume(self.block) > MAX_BLOCK_THREADS {
+            return refuse(format!("`block` is {:?}, but a block has at most {MAX_BLOCK_THREADS} threads", self.block));
+        }
+        for (index, buffer) in self.buffers() {
+            if let Some(expect) = &buffer.expect
+                && (expect.element, expect.bytes.len()) != (buffer.initial.element, buffer.initial.bytes.len())
+            {
+                let initial = &buffer.initial;
+                return refuse(format!("argument {index}: the buffer holds {initial}, but `expect` holds {expect}"));
+            }
+            if buffer.tolerance.is_some_and(|Tolerance { rtol, atol }| !(rtol >= 0.0 && atol >= 0.0)) {
+                return refuse(format!("argument {index}: `rtol` and `atol` must not be negative"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the arguments against the sizes in bytes of the kernel's parameters.
+    pub fn check_parameters(&self, sizes: &[u64]) -> Result<(), Error> {
+        let kernel = &self.kernel;
+        if sizes.len() != self.args.len() {
+            let (takes, gets) = (sizes.len(), self.args.len());
+            return Err(Error::Launch(format!("kernel `{kernel}` takes {takes} arguments, but the launch has {gets}")));
+        }
+        for (index, (arg, &size)) in self.args.iter().zip(sizes).enumerate() {
+            let (kind, given) = match arg {
+                Arg::Buffer(_) => ("a pointer", 8),
+                Arg::Value(bytes) => ("a value", bytes.len() as u64),
+            };
+            if given != size {
+                return Err(Error::Launch(format!(
+                    "argument {index} is {kind} of {given} bytes, but that parameter of `{kernel}` has {size}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The error for a module whose only kernels are `kernels`.
+    pub(crate) fn unknown_kernel<'a>(&self, kernels: impl Iterator<Item = &'a str>) -> Error {
+        let kernels: Vec<_> = kernels.collect();
+        let known = if kernels.is_empty() { "none".into() } else { kernels.join(", ") };
+        Error::Launch(format!("the module has no kernel `{}`; it has: {known}", self.kernel))
+    }
+
+    /// The buffers, each with its position among the arguments.
+    pub fn buffers(&self) -> impl Iterator<Item = (usize, &Buffer)> {
+        self.args.iter().enumerate().filter_map(|(index, arg)| match arg {
+            Arg::Buffer(buffer) => Some((index, buffer)),
+            Arg::Value(_) => None,
+        })
+    }
+
+    pub(crate) fn block_count(&self) -> u64 {
+        volume(self.grid)
+    }
+
+    pub(crate) fn threads_per_block(&self) -> u32 {
+        volume(self.block) as u32
+    }
+
+    /// Every block's coordinates, x fastest.
+    pub(crate) fn block_ids(&self) -> impl Iterator<Item = [u32; 3]> {
+        (0..self.block_count()).map(|index| coordinates(index, self.grid))
+    }
+
+    /// The coordinates of a block's `index`th thread.
+    pub(crate) fn thread_id(&self, index: u32) -> [u32; 3] {
+        coordinates(index.into(), self.block)
+    }
+}
+
+fn volume(size: [u32; 3]) -> u64 {
+    size.iter().fold(1, |volume, &length| volume.saturating_mul(length.into()))
+}
+
+fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
+    let [width, height, _] = size.map(u64::from);
+    [index % width, index / width % height, index / width / height].map(|coordinate| coordinate as u32)
+}
