@@ -53,6 +53,19 @@ impl Values {
         if let Op::Bits(bits) = self.insts[value].op { Some(bits) } else { None }
     }
 
+    /// The bits of a scalar constant, or of every lane of a constant vector.
+    pub fn as_splat_bits(&self, value: Value) -> Option<u64> {
+        match self.insts[value].op {
+            Op::Zero if self.insts[value].ty.is_vector() => Some(0),
+            Op::Aggregate if self.insts[value].ty.is_vector() => {
+                let mut lanes = self.operands(value).iter().map(|&lane| self.as_bits(lane));
+                let first = lanes.next()??;
+                lanes.all(|lane| lane == Some(first)).then_some(first)
+            }
+            _ => self.as_bits(value),
+        }
+    }
+
     /// An integer constant that is at most 64 bits wide, sign-extended.
     pub fn as_signed(&self, value: Value) -> Option<i64> {
         let unused = 64u32.checked_sub(self.insts[value].ty.int_bits()?)?;

@@ -51,13 +51,15 @@ pub struct DataLayout {
     ints: Vec<(u32, Align)>,
     vectors: Vec<(u64, Align)>,
     pub alloca_space: u32,
+    /// What `addrspace("G")` stands for.
+    pub global_space: u32,
 }
 
 impl Default for DataLayout {
     fn default() -> Self {
         let ints = [(1, 0), (8, 0), (16, 1), (32, 2), (64, 2)].map(|(bits, log2)| (bits, Align(log2)));
         let pointer = PointerLayout { bits: 64, index_bits: 64, align: Align(3) };
-        Self { pointers: vec![(0, pointer)], ints: ints.into(), vectors: Vec::new(), alloca_space: 0 }
+        Self { pointers: vec![(0, pointer)], ints: ints.into(), vectors: Vec::new(), alloca_space: 0, global_space: 0 }
     }
 }
 
@@ -87,7 +89,8 @@ impl DataLayout {
             "i" => set(&mut self.ints, number(0)?, align(1)?),
             "v" => set(&mut self.vectors, number(0)?.into(), align(1)?),
             "A" => self.alloca_space = number(0)?,
-            "e" | "f" | "a" | "n" | "m" | "s" | "S" | "F" | "G" | "P" => {}
+            "G" => self.global_space = number(0)?,
+            "e" | "f" | "a" | "n" | "m" | "s" | "S" | "F" | "P" => {}
             _ => return None,
         }
         Some(())

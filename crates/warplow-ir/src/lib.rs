@@ -7,19 +7,30 @@
 //! analysis is a vector indexed by value. A function owns its constants, and scalar and vector types need no table,
 //! so passes change a function while they only read the module, and functions can compile in parallel.
 
+mod cfg;
+mod dominators;
 mod function;
 mod inst;
 mod intrinsic;
 mod layout;
 mod module;
+mod print;
+mod spelling;
+mod text;
 mod types;
+mod verify;
 
+pub use cfg::Cfg;
+pub use dominators::DomTree;
 pub use function::*;
 pub use inst::*;
 pub use intrinsic::*;
 pub use layout::*;
 pub use module::*;
+pub use print::print_function;
+pub use text::{MAX_NESTING, read};
 pub use types::*;
+pub use verify::{Verifier, verify, verify_module};
 
 /// A fault in a module, or something in it that cannot be compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]

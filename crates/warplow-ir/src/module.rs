@@ -103,6 +103,17 @@ pub enum Convention {
     Other(u16),
 }
 
+impl Convention {
+    /// From LLVM's number for it.
+    pub fn from_number(number: u32) -> Self {
+        match number {
+            0 | 8 | 9 | 72 | 75 => Self::Device,
+            71 | 76 | 91 => Self::Kernel,
+            _ => Self::Other(number.min(u16::MAX.into()) as u16),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct FunctionAttrs {
     pub effects: Effects,
@@ -117,6 +128,11 @@ pub struct FunctionAttrs {
 impl FunctionAttrs {
     pub fn string(&self, key: &str) -> Option<&str> {
         self.strings.iter().find(|pair| pair.0 == key).map(|pair| pair.1.as_str())
+    }
+
+    pub fn set_string(&mut self, key: &str, value: String) {
+        let others = self.strings.iter().filter(|pair| pair.0 != key).cloned();
+        self.strings = others.chain([(key.to_owned(), value)]).collect();
     }
 }
 

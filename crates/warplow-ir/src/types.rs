@@ -124,6 +124,7 @@ struct Interned {
     size: u64,
     align: Align,
     sized: bool,
+    depth: u32,
     field_offsets: Box<[u64]>,
 }
 
@@ -168,8 +169,14 @@ impl Types {
             Compound::Function { .. } => (Kind::Function, 0, Align::ONE, false),
         };
         let ty = Type { kind, lanes: 0, detail: self.interned.len() as u32 };
+        let deepest = |members: &[Type]| members.iter().map(|&member| self.depth(member)).max().unwrap_or(0);
+        let depth = 1 + match &compound {
+            Compound::Array { element, .. } => self.depth(*element),
+            Compound::Struct { fields, .. } => deepest(fields),
+            Compound::Function { result, params, .. } => self.depth(*result).max(deepest(params)),
+        };
         self.index.insert(compound.clone(), ty);
-        self.interned.push(Interned { compound, size, align, sized, field_offsets: field_offsets.into() });
+        self.interned.push(Interned { compound, size, align, sized, depth, field_offsets: field_offsets.into() });
         ty
     }
 
@@ -208,6 +215,16 @@ impl Types {
             }
             _ => None,
         }
+    }
+
+    /// How deeply compound types nest in this one. Readers keep it within [`MAX_NESTING`](crate::MAX_NESTING).
+    pub fn depth(&self, ty: Type) -> u32 {
+        self.interned(ty).map_or(0, |interned| interned.depth)
+    }
+
+    /// The integer type of a constant offset from this pointer.
+    pub fn index_type(&self, pointer: Type) -> Type {
+        Type::int(self.layout.pointer(pointer.detail).index_bits.clamp(1, 64))
     }
 
     pub fn is_sized(&self, ty: Type) -> bool {
@@ -255,6 +272,15 @@ impl Types {
     /// The type as LLVM spells it.
     pub fn display(&self, ty: Type) -> impl fmt::Display + '_ {
         Spelling(self, ty)
+    }
+
+    /// The type in backquotes, cut short if it is long: for messages.
+    pub fn quote(&self, ty: Type) -> String {
+        let mut buffer = [0; 120];
+        let mut room = &mut buffer[..];
+        let whole = std::io::Write::write_fmt(&mut room, format_args!("{}", self.display(ty))).is_ok();
+        let unused = room.len();
+        format!("`{}{}`", String::from_utf8_lossy(&buffer[..buffer.len() - unused]), if whole { "" } else { "..." })
     }
 }
 

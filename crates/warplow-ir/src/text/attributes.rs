@@ -1,0 +1,361 @@
+//! Attributes of parameters, functions and calls.
+
+use super::Reader;
+use super::cursor::to_string;
+use super::names::Numbered;
+use crate::{AsmId, CallId, Convention, Effects, Error, FunctionAttrs, GlobalId, GlobalKind, Op};
+use crate::{ParamAttrs, ParamFlags, Result, Value};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct Facts: u16 {
+        const NO_READ = 1 << 0;
+        const NO_WRITE = 1 << 1;
+        const CONVERGENT = 1 << 2;
+        const WILL_RETURN = 1 << 3;
+        const NO_RETURN = 1 << 4;
+        const NO_INLINE = 1 << 5;
+        const ALWAYS_INLINE = 1 << 6;
+        const OPT_NONE = 1 << 7;
+        /// Assembly that is `sideeffect` or clobbers memory.
+        const SIDE_EFFECT = 1 << 8;
+    }
+}
+
+impl Facts {
+    fn effects(self) -> Effects {
+        let movable = self.contains(Self::WILL_RETURN) && !self.contains(Self::CONVERGENT);
+        match (self.contains(Self::NO_READ), movable) {
+            _ if !self.contains(Self::NO_WRITE) || self.intersects(Self::NO_RETURN | Self::SIDE_EFFECT) => Effects::Any,
+            (true, true) => Effects::None,
+            (true, false) => Effects::Pinned,
+            (false, true) => Effects::Reads,
+            (false, false) => Effects::Any,
+        }
+    }
+}
+
+/// The attributes written on one function, call or group.
+#[derive(Default)]
+pub(super) struct AttributeList {
+    pub facts: Facts,
+    groups: SmallVec<[u32; 2]>,
+    strings: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Site {
+    Call(CallId, Value),
+    Asm(AsmId),
+}
+
+struct Group {
+    facts: Facts,
+    strings: Arc<[(String, String)]>,
+}
+
+/// What is kept until the groups are known.
+#[derive(Default)]
+pub(super) struct AttributeTable {
+    group_index: Numbered<Option<u32>>,
+    groups: Vec<Group>,
+    pub functions: Vec<(GlobalId, AttributeList)>,
+    /// With the index of the body. A site that names several groups has as many entries in a row.
+    sites: Vec<(u32, Site, Facts, Option<u32>)>,
+}
+
+impl AttributeTable {
+    pub fn note_site(&mut self, body: usize, site: Site, list: &AttributeList) {
+        if list.groups.is_empty() {
+            self.sites.push((body as u32, site, list.facts, None));
+        }
+        self.sites.extend(list.groups.iter().map(|&group| (body as u32, site, list.facts, Some(group))));
+    }
+}
+
+impl Reader<'_> {
+    #[inline(always)]
+    pub(super) fn param_attributes(&mut self) -> Result<ParamAttrs> {
+        let mut attrs = ParamAttrs::default();
+        while matches!(self.text.peek(), b'a'..=b'z' | b'"') && self.param_attribute(&mut attrs)? {}
+        Ok(attrs)
+    }
+
+    fn param_attribute(&mut self, attrs: &mut ParamAttrs) -> Result<bool> {
+        if self.text.peek() == b'"' {
+            if self.string_attribute()?.0 == b"nvvm.grid_constant" {
+                attrs.flags |= ParamFlags::GRID_CONSTANT;
+            }
+            return Ok(true);
+        }
+        let (pos, word) = (self.text.pos(), self.text.peek_word());
+        let flag = match word {
+            b"signext" => ParamFlags::SIGN_EXT,
+            b"zeroext" => ParamFlags::ZERO_EXT,
+            b"inreg" => ParamFlags::IN_REG,
+            b"byval" => ParamFlags::BY_VAL,
+            b"byref" => ParamFlags::BY_REF,
+            b"sret" => ParamFlags::STRUCT_RET,
+            b"noalias" => ParamFlags::NO_ALIAS,
+            b"readonly" | b"readnone" => ParamFlags::READ_ONLY,
+            b"nocapture" => ParamFlags::NO_CAPTURE,
+            b"captures" if self.text.rest().starts_with(b"captures(none)") => ParamFlags::NO_CAPTURE,
+            b"noundef"
+            | b"nonnull"
+            | b"align"
+            | b"alignstack"
+            | b"captures"
+            | b"dereferenceable"
+            | b"range"
+            | b"dereferenceable_or_null"
+            | b"writeonly"
+            | b"immarg"
+            | b"returned"
+            | b"nofree"
+            | b"nofpclass"
+            | b"writable"
+            | b"initializes"
+            | b"dead_on_unwind"
+            | b"dead_on_return"
+            | b"elementtype"
+            | b"nest"
+            | b"noext"
+            | b"allocalign"
+            | b"allocptr"
+            | b"swiftself"
+            | b"swiftasync"
+            | b"swifterror"
+            | b"nofreeobj" => ParamFlags::empty(),
+            b"inalloca" | b"preallocated" => return Err(super::unsupported(pos, word)),
+            _ => return Ok(false),
+        };
+        attrs.flags |= flag;
+        self.text.advance(word.len());
+        match word {
+            b"align" => attrs.align = Some(self.attribute_alignment()?),
+            b"alignstack" => attrs.stack_align = Some(self.attribute_alignment()?),
+            b"byval" | b"byref" | b"sret" if self.text.eat(b'(') => {
+                attrs.pointee = Some(self.sized_type()?);
+                self.text.expect(b')')?;
+            }
+            b"byval" | b"byref" => return Err(Error::at(pos, "this attribute needs its type, as in `byval(i32)`")),
+            _ if self.text.peek() == b'(' => self.text.skip_brackets()?,
+            _ => {}
+        }
+        Ok(true)
+    }
+
+    fn attribute_alignment(&mut self) -> Result<crate::Align> {
+        let parenthesised = self.text.eat(b'(');
+        let align = self.alignment()?;
+        if parenthesised {
+            self.text.expect(b')')?;
+        }
+        Ok(align)
+    }
+
+    pub(super) fn convention(&mut self) -> Result<Convention> {
+        let word = self.text.peek_word();
+        let number = match word {
+            b"ptx_kernel" => 71,
+            b"amdgpu_kernel" => 91,
+            b"spir_kernel" => 76,
+            b"ccc" | b"fastcc" | b"coldcc" | b"ptx_device" | b"spir_func" => 0,
+            b"amdgpu_vs" => 87,
+            b"amdgpu_gs" => 88,
+            b"amdgpu_ps" => 89,
+            b"amdgpu_cs" => 90,
+            b"amdgpu_hs" => 93,
+            b"amdgpu_ls" => 95,
+            b"amdgpu_es" => 96,
+            b"amdgpu_gfx" => 100,
+            b"amdgpu_cs_chain" => 104,
+            b"amdgpu_cs_chain_preserve" => 105,
+            b"amdgpu_gfx_whole_wave" => 124,
+            b"cc" | [b'c', b'c', b'0'..=b'9', ..] => {
+                self.text.advance(2);
+                return Ok(Convention::from_number(self.text.small_number()?));
+            }
+            [.., b'c', b'c'] => return Err(super::unsupported(self.text.pos(), word)),
+            _ => return Ok(Convention::Device),
+        };
+        self.text.advance(word.len());
+        Ok(Convention::from_number(number))
+    }
+
+    /// In a group, a word that is not known is taken for a newer LLVM's hint. Elsewhere it ends the list.
+    pub(super) fn function_attributes(&mut self, list: &mut AttributeList, in_group: bool) -> Result<()> {
+        loop {
+            match self.text.peek() {
+                b'#' if self.text.peek_second().is_ascii_digit() => {
+                    self.text.at += 1;
+                    list.groups.push(self.text.small_number()?);
+                }
+                b'"' => {
+                    let (key, value) = self.string_attribute()?;
+                    list.strings.push((to_string(key), to_string(value)));
+                }
+                b'a'..=b'z' if self.function_attribute(list, in_group)? => {}
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    fn function_attribute(&mut self, list: &mut AttributeList, in_group: bool) -> Result<bool> {
+        let word = self.text.peek_word();
+        list.facts |= match word {
+            b"readnone" => Facts::NO_READ | Facts::NO_WRITE,
+            b"readonly" => Facts::NO_WRITE,
+            b"convergent" => Facts::CONVERGENT,
+            b"willreturn" | b"speculatable" => Facts::WILL_RETURN,
+            b"noreturn" => Facts::NO_RETURN,
+            b"noinline" => Facts::NO_INLINE,
+            b"alwaysinline" => Facts::ALWAYS_INLINE,
+            b"optnone" => Facts::OPT_NONE,
+            _ if in_group || is_function_hint(word) => Facts::empty(),
+            _ => return Ok(false),
+        };
+        self.text.advance(word.len());
+        if in_group && self.text.eat(b'=') {
+            self.text.number()?;
+        } else if word == b"memory" {
+            list.facts |= self.memory_attribute()?;
+        } else if word == b"denormal_fpenv" {
+            self.denormal_attribute(list)?;
+        } else if self.text.peek() == b'(' {
+            self.text.skip_brackets()?;
+        }
+        Ok(true)
+    }
+
+    fn memory_attribute(&mut self) -> Result<Facts> {
+        let mut facts = Facts::NO_READ | Facts::NO_WRITE;
+        self.text.expect(b'(')?;
+        self.list(b')', |this| {
+            this.text.label();
+            let allowed = this.text.keyword(|word| match word {
+                b"none" => Some(Facts::empty()),
+                b"read" => Some(Facts::NO_READ),
+                b"write" => Some(Facts::NO_WRITE),
+                b"readwrite" => Some(Facts::NO_READ | Facts::NO_WRITE),
+                _ => None,
+            });
+            facts -= allowed.ok_or_else(|| this.text.expected("`none`, `read`, `write` or `readwrite`"))?;
+            Ok(())
+        })?;
+        Ok(facts)
+    }
+
+    /// Reads `denormal_fpenv(output|input, float: output|input)` as the string attributes that it replaced.
+    fn denormal_attribute(&mut self, list: &mut AttributeList) -> Result<()> {
+        self.text.expect(b'(')?;
+        self.list(b')', |this| {
+            let key = if this.text.label().is_some() { "denormal-fp-math-f32" } else { "denormal-fp-math" };
+            let output = this.denormal_mode()?;
+            let input = if this.text.eat(b'|') { this.denormal_mode()? } else { output };
+            list.strings.push((key.to_owned(), format!("{output},{input}")));
+            Ok(())
+        })
+    }
+
+    fn denormal_mode(&mut self) -> Result<&'static str> {
+        let mode = self.text.keyword(|word| match word {
+            b"ieee" => Some("ieee"),
+            b"preservesign" => Some("preserve-sign"),
+            b"positivezero" => Some("positive-zero"),
+            b"dynamic" => Some("dynamic"),
+            _ => None,
+        });
+        mode.ok_or_else(|| self.text.expected("a denormal mode"))
+    }
+
+    pub(super) fn attribute_group(&mut self) -> Result<()> {
+        self.text.expect(b'#')?;
+        let number = self.text.small_number()?;
+        self.text.expect(b'=')?;
+        self.text.expect(b'{')?;
+        let mut list = AttributeList::default();
+        self.function_attributes(&mut list, true)?;
+        self.text.expect(b'}')?;
+        // A second definition adds to the first.
+        let table = &mut self.attributes;
+        if let Some(earlier) = table.group_index.slot(number).replace(table.groups.len() as u32) {
+            let earlier = &mut table.groups[earlier as usize];
+            list.facts |= earlier.facts;
+            list.strings.extend_from_slice(&std::mem::take(&mut earlier.strings));
+        }
+        table.groups.push(Group { facts: list.facts, strings: list.strings.into() });
+        Ok(())
+    }
+
+    /// As in LLVM, a group that is never defined is empty.
+    pub(super) fn apply_attributes(&mut self) {
+        let AttributeTable { mut group_index, groups, functions, sites } = std::mem::take(&mut self.attributes);
+        let mut group = |number: u32| group_index.slot(number).map(|index| &groups[index as usize]);
+        let mut facts_of = vec![Facts::empty(); self.module.globals.len()];
+        for (id, list) in functions {
+            let (mut facts, mut strings) = (list.facts, Arc::<[_]>::from(list.strings));
+            for group in list.groups.iter().filter_map(|&number| group(number)) {
+                facts |= group.facts;
+                strings = match strings.is_empty() {
+                    true => group.strings.clone(),
+                    false => strings.iter().chain(group.strings.iter()).cloned().collect(),
+                };
+            }
+            facts_of[id.as_u32() as usize] = facts;
+            if let GlobalKind::Function(function) = &mut self.module.globals[id].kind {
+                function.attrs = FunctionAttrs {
+                    effects: facts.effects(),
+                    no_return: facts.contains(Facts::NO_RETURN),
+                    no_inline: facts.contains(Facts::NO_INLINE),
+                    always_inline: facts.contains(Facts::ALWAYS_INLINE),
+                    opt_none: facts.contains(Facts::OPT_NONE),
+                    strings,
+                };
+            }
+        }
+        let same_site = |a: &(u32, Site, _, _), b: &(u32, Site, _, _)| match (a.1, b.1) {
+            (Site::Call(x, _), Site::Call(y, _)) => a.0 == b.0 && x == y,
+            (Site::Asm(x), Site::Asm(y)) => a.0 == b.0 && x == y,
+            _ => false,
+        };
+        for entries in sites.chunk_by(same_site) {
+            let (body, site, own, _) = entries[0];
+            let body = &mut self.bodies[body as usize].1;
+            let mut facts = entries.iter().filter_map(|entry| group(entry.3?)).fold(own, |all, one| all | one.facts);
+            match site {
+                Site::Asm(asm) => body.asms[asm].effects = (facts | Facts::WILL_RETURN).effects(),
+                Site::Call(call, value) => {
+                    if let Some(Op::Global(id)) = body.values.operands(value).last().map(|&v| body.values[v].op) {
+                        facts |= facts_of[id.as_u32() as usize];
+                    }
+                    body.calls[call].effects = facts.effects();
+                    body.calls[call].no_return = facts.contains(Facts::NO_RETURN);
+                }
+            }
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn string_attribute(&mut self) -> Result<(&'a [u8], &'a [u8])> {
+        let key = self.text.string()?;
+        Ok((key, if self.text.eat(b'=') { self.text.string()? } else { &[] }))
+    }
+}
+
+#[rustfmt::skip]
+fn is_function_hint(word: &[u8]) -> bool {
+    word.starts_with(b"sanitize_") || matches!(word,
+        b"memory" | b"denormal_fpenv" | b"nounwind" | b"alignstack" | b"allockind" | b"allocsize" | b"argmemonly"
+        | b"builtin" | b"cold" | b"disable_sanitizer_instrumentation" | b"fn_ret_thunk_extern" | b"hot"
+        | b"inaccessiblemem_or_argmemonly" | b"inaccessiblememonly" | b"inlinehint" | b"jumptable" | b"minsize"
+        | b"mustprogress" | b"naked" | b"nobuiltin" | b"nocallback" | b"nocf_check" | b"nocreateundeforpoison"
+        | b"nodivergencesource" | b"noduplicate" | b"nofree" | b"noimplicitfloat" | b"nomerge" | b"nonlazybind"
+        | b"noprofile" | b"norecurse" | b"noredzone" | b"nosanitize_bounds" | b"nosanitize_coverage" | b"nosync"
+        | b"null_pointer_is_valid" | b"optdebug" | b"optforfuzzing" | b"optsize" | b"returns_twice" | b"safestack"
+        | b"shadowcallstack" | b"skipprofile" | b"speculative_load_hardening" | b"ssp" | b"sspreq" | b"sspstrong"
+        | b"strictfp" | b"uwtable" | b"vscale_range" | b"writeonly")
+}

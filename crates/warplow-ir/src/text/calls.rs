@@ -1,0 +1,111 @@
+//! Calls of functions, intrinsics and inline assembly.
+
+use super::Reader;
+use super::attributes::{AttributeList, Facts, Site};
+use super::cursor::{Name, unescape_into};
+use super::intrinsics::{IntrinsicCall, Meaning};
+use crate::{CallSite, Compound, Effects, Error, InlineAsm, Op, ParamAttrs, Pos, Result, Span, Type, Value};
+use smallvec::SmallVec;
+
+enum Callee {
+    Intrinsic(Meaning),
+    Asm(InlineAsm),
+    Value(Value),
+}
+
+impl Reader<'_> {
+    pub(super) fn call(&mut self, pos: Pos) -> Result<Option<Value>> {
+        let flags = self.flags();
+        let (mut result_attrs, mut space) = (ParamAttrs::default(), 0);
+        if !matches!(self.text.rest(), [b'i', b'0'..=b'9', ..] | [b'v', b'o', ..] | [b'f', b'l', ..]) {
+            self.convention()?;
+            result_attrs = self.param_attributes()?;
+            space = self.address_space()?.unwrap_or(0);
+        }
+        let written = self.ty()?;
+        let result = self.module.types.signature(written).map_or(written, |signature| signature.0);
+        let mut attributes = AttributeList::default();
+        let callee = self.callee(space, &mut attributes, pos)?;
+
+        let base = self.stack.len();
+        let mut params = SmallVec::<[ParamAttrs; 8]>::new();
+        self.text.expect(b'(')?;
+        self.list(b')', |this| {
+            if this.ellipsis()? {
+                return Err(Error::at(pos, "forwarding variadic arguments is not supported"));
+            }
+            let ty = this.ty()?;
+            let attrs = this.param_attributes()?;
+            if !matches!(callee, Callee::Asm(_)) {
+                params.push(attrs);
+            }
+            let argument = if ty == Type::METADATA { this.metadata_operand()? } else { this.value(ty)? };
+            this.stack.push(argument);
+            Ok(())
+        })?;
+        self.function_attributes(&mut attributes, false)?;
+        if self.text.peek() == b'[' {
+            // Operand bundles hold hints and convergence tokens; convergent operations are never moved anyway.
+            self.text.skip_brackets()?;
+        }
+
+        match callee {
+            Callee::Intrinsic(meaning) => {
+                self.intrinsic_call(meaning, IntrinsicCall { result, base, params: &params, flags, pos })
+            }
+            Callee::Asm(asm) => {
+                let id = self.body.asms.push(asm);
+                self.attributes.note_site(self.bodies.len(), Site::Asm(id), &attributes);
+                Ok(Some(self.emit_stacked(Op::Asm(id), result, base, flags, pos)))
+            }
+            Callee::Value(callee) => {
+                let mut signature = written;
+                if written == result {
+                    let params = self.stack[base..].iter().map(|&argument| self.type_of(argument)).collect();
+                    signature = self.intern(Compound::Function { result, params, variadic: false }, pos)?;
+                }
+                let (params, effects) = (params.into_vec(), Effects::Any);
+                let id = self.body.calls.push(CallSite {
+                    signature,
+                    result: result_attrs,
+                    params,
+                    effects,
+                    no_return: false,
+                });
+                self.stack.push(callee);
+                let call = self.emit_stacked(Op::Call(id), result, base, flags, pos);
+                self.attributes.note_site(self.bodies.len(), Site::Call(id, call), &attributes);
+                Ok(Some(call))
+            }
+        }
+    }
+
+    fn callee(&mut self, space: u32, attributes: &mut AttributeList, pos: Pos) -> Result<Callee> {
+        if let [b'@', b'l', b'l', b'v', b'm', b'.', ..] | [b'@', b'"', b'l', b'l', b'v', b'm', b'.', ..] =
+            self.text.rest()
+            && let Name::Text(name) = self.text.name()?
+        {
+            return Ok(Callee::Intrinsic(self.intrinsic_named(name, pos)));
+        }
+        if !self.text.eat_word("asm") {
+            return self.value(Type::ptr(space)).map(Callee::Value);
+        }
+        let side_effect = self.text.eat_word("sideeffect");
+        let _ = ["alignstack", "inteldialect", "unwind"].map(|word| self.text.eat_word(word));
+        let template = self.pooled_string()?;
+        self.text.expect(b',')?;
+        let constraints = self.pooled_string()?;
+        let mut each_constraint = self.body.values.bytes[constraints.range()].split(|&byte| byte == b',');
+        if side_effect || each_constraint.any(|constraint| constraint == b"~{memory}") {
+            attributes.facts |= Facts::SIDE_EFFECT;
+        }
+        Ok(Callee::Asm(InlineAsm { template, constraints, effects: Effects::Any }))
+    }
+
+    fn pooled_string(&mut self) -> Result<Span> {
+        let bytes = &mut self.body.values.bytes;
+        let start = bytes.len();
+        unescape_into(self.text.string()?, bytes);
+        Ok(Span { start: start as u32, len: (bytes.len() - start) as u32 })
+    }
+}

@@ -1,0 +1,238 @@
+//! Function bodies: their blocks and the names of their locals.
+
+use super::Reader;
+use super::cursor::Name;
+use super::names::Names;
+use crate::{Block, Body, Error, Flags, Op, Pos, Result, Span, Type, Value};
+use cranelift_entity::EntityRef;
+
+#[derive(Clone, Copy, Default)]
+enum Local {
+    #[default]
+    Unknown,
+    Value(Value),
+    /// An index into `Locals::forward`.
+    Forward(u32),
+    /// An index into `Locals::labels`.
+    Label(u32),
+}
+
+/// A name that may be used before it is defined, with where it was first seen.
+struct Pending<'a, T> {
+    name: Name<'a>,
+    pos: Pos,
+    definition: Option<T>,
+}
+
+#[derive(Default)]
+pub(super) struct Locals<'a> {
+    names: Names<'a, Local>,
+    next_number: u32,
+    /// What the function returns.
+    pub result: Option<Type>,
+    /// Values that were used early, each with its placeholder: a removed instruction whose span starts at its index.
+    forward: Vec<(Value, Pending<'a, Value>)>,
+    /// Until the body ends, its `block_refs` hold indices into this.
+    labels: Vec<Pending<'a, Block>>,
+    /// How much of the source has been measured for the size of its functions.
+    measured: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Reads from the opening brace.
+    pub(super) fn function_body(&mut self, params: &[(Type, Option<Name<'a>>, Pos)]) -> Result<Body> {
+        let fresh = self.body_with_room(params.len());
+        let constants = std::mem::replace(&mut self.body, fresh);
+        self.locals.names.clear();
+        self.locals.next_number = 0;
+        for (index, &(ty, name, pos)) in params.iter().enumerate() {
+            let arg = self.emit(Op::Arg(index as u32), ty, [], Flags::empty(), pos);
+            self.define_value(name, arg, pos)?;
+        }
+        self.in_constant = false;
+        self.text.expect(b'{')?;
+        loop {
+            self.block()?;
+            while self.text.at_word("uselistorder") {
+                self.skip_use_list_order()?;
+            }
+            if self.text.eat(b'}') {
+                break;
+            }
+        }
+        self.in_constant = true;
+        self.resolve_forward_references()?;
+        Ok(std::mem::replace(&mut self.body, constants))
+    }
+
+    /// Sizes the vectors by the number of lines, since growing them would touch twice the memory.
+    fn body_with_room(&mut self, params: usize) -> Body {
+        let mut body = Body::default();
+        if self.text.at >= self.locals.measured {
+            let rest = self.text.rest();
+            let length = memchr::memmem::find(rest, b"\n}").unwrap_or(rest.len());
+            let lines = memchr::memchr_iter(b'\n', &rest[..length]).count().min(length / 16 + 1);
+            self.locals.measured = self.text.at + length;
+            body.values.insts.reserve(params + lines + lines / 3 + 16);
+            body.values.operands.reserve(lines * 2 + lines / 2);
+            body.code.reserve(lines + lines / 8);
+        }
+        body
+    }
+
+    fn block(&mut self) -> Result<()> {
+        let (pos, start) = (self.text.pos(), self.body.code.len());
+        let label = self.text.label();
+        let name = self.name_or_next_number(label, pos)?;
+        let label = self.label_index(name, pos)?;
+        if self.locals.labels[label].definition.replace(self.body.blocks.next_key()).is_some() {
+            return Err(defined_twice(name, pos));
+        }
+        loop {
+            while self.text.peek() == b'#' && self.text.rest().starts_with(b"#dbg_") {
+                self.text.name()?;
+                self.text.skip_brackets()?;
+            }
+            let pos = self.text.pos();
+            let mut name = None;
+            if self.text.peek() == b'%' {
+                name = Some(self.text.name()?);
+                self.text.expect(b'=')?;
+            }
+            let first_new = self.body.code.len();
+            let result = self.instruction()?;
+            if self.text.peek() == b',' {
+                self.attachments(self.body.code[first_new..].last().copied())?;
+            }
+            match result.map(|value| (value, &self.body.values[value])) {
+                Some((value, inst)) if inst.ty != Type::VOID => self.define_value(name, value, pos)?,
+                _ if name.is_some() => return Err(Error::at(pos, "this instruction has no result to name")),
+                Some((_, inst)) if inst.op.is_terminator() => break,
+                _ => {}
+            }
+        }
+        self.body.blocks.push(Span { start: start as u32, len: (self.body.code.len() - start) as u32 });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn name_or_next_number(&mut self, name: Option<Name<'a>>, pos: Pos) -> Result<Name<'a>> {
+        let next = self.locals.next_number;
+        let name = name.unwrap_or(Name::Number(next));
+        if let Name::Number(number) = name {
+            if number < next {
+                return Err(Error::at(pos, format!("`%{number}` is out of order: the next free number is {next}")));
+            }
+            self.locals.next_number = number.saturating_add(1);
+        }
+        Ok(name)
+    }
+
+    #[inline(always)]
+    fn define_value(&mut self, name: Option<Name<'a>>, value: Value, pos: Pos) -> Result<()> {
+        let name = self.name_or_next_number(name, pos)?;
+        match std::mem::replace(self.locals.names.slot(name), Local::Value(value)) {
+            Local::Unknown => Ok(()),
+            Local::Forward(index) => {
+                let (placeholder, pending) = &mut self.locals.forward[index as usize];
+                pending.definition = Some(value);
+                let (used_at, used_as, ty) = (pending.pos, self.body.values[*placeholder].ty, self.type_of(value));
+                if used_as == ty { Ok(()) } else { Err(self.mismatch(used_at, format!("`%{name}`"), ty, used_as)) }
+            }
+            _ => Err(defined_twice(name, pos)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn local_value(&mut self, ty: Type) -> Result<Value> {
+        let pos = self.text.pos();
+        let name = self.text.name()?;
+        match *self.locals.names.slot(name) {
+            Local::Value(value) if self.body.values[value].ty == ty => Ok(value),
+            local => self.early_or_wrong_local(local, name, ty, pos),
+        }
+    }
+
+    #[inline(never)]
+    fn early_or_wrong_local(&mut self, local: Local, name: Name<'a>, ty: Type, pos: Pos) -> Result<Value> {
+        let value = match local {
+            Local::Value(value) => value,
+            Local::Forward(index) => self.locals.forward[index as usize].0,
+            Local::Label(_) => return Err(self.mismatch(pos, format!("`%{name}`"), Type::LABEL, ty)),
+            Local::Unknown => {
+                let index = self.locals.forward.len() as u32;
+                let placeholder = self.body.values.constant(Op::Removed, ty);
+                self.body.values[placeholder].operands.start = index;
+                self.locals.forward.push((placeholder, Pending { name, pos, definition: None }));
+                *self.locals.names.slot(name) = Local::Forward(index);
+                placeholder
+            }
+        };
+        let found = self.type_of(value);
+        if found == ty { Ok(value) } else { Err(self.mismatch(pos, format!("`%{name}`"), found, ty)) }
+    }
+
+    /// The result of an instruction that only passes `value` on. A placeholder gets an instruction of its own, so that
+    /// none is ever defined as another.
+    pub(super) fn same_value(&mut self, value: Value, pos: Pos) -> Value {
+        match self.body.values[value].op {
+            Op::Removed => self.emit(Op::Freeze, self.type_of(value), [value], Flags::empty(), pos),
+            _ => value,
+        }
+    }
+
+    /// Reads `%name`, and appends that block to the body's `block_refs`.
+    pub(super) fn block_reference(&mut self) -> Result<()> {
+        let pos = self.text.pos();
+        if self.text.peek() != b'%' {
+            return Err(self.text.expected("the name of a block"));
+        }
+        let name = self.text.name()?;
+        let label = self.label_index(name, pos)?;
+        self.body.block_refs.push(Block::new(label));
+        Ok(())
+    }
+
+    fn label_index(&mut self, name: Name<'a>, pos: Pos) -> Result<usize> {
+        match self.locals.names.slot(name) {
+            Local::Label(index) => Ok(*index as usize),
+            slot @ Local::Unknown => {
+                *slot = Local::Label(self.locals.labels.len() as u32);
+                self.locals.labels.push(Pending { name, pos, definition: None });
+                Ok(self.locals.labels.len() - 1)
+            }
+            _ => Err(Error::at(pos, format!("`%{name}` is a value, not a block"))),
+        }
+    }
+
+    fn resolve_forward_references(&mut self) -> Result<()> {
+        let Locals { forward, labels, .. } = &mut self.locals;
+        for block in &mut self.body.block_refs {
+            *block = labels[block.index()].resolve("block")?;
+        }
+        if let Some(&(first, _)) = forward.first() {
+            forward.iter().try_for_each(|(_, pending)| pending.resolve("value").map(drop))?;
+            let values = &mut self.body.values;
+            for operand in values.operands.iter_mut().filter(|operand| **operand >= first) {
+                let inst = &values.insts[*operand];
+                if matches!(inst.op, Op::Removed) {
+                    *operand = forward[inst.operands.start as usize].1.resolve("value")?;
+                }
+            }
+            forward.drain(..).for_each(|(placeholder, _)| values[placeholder].operands.start = 0);
+        }
+        labels.clear();
+        Ok(())
+    }
+}
+
+impl<T: Copy> Pending<'_, T> {
+    fn resolve(&self, what: &str) -> Result<T> {
+        self.definition.ok_or_else(|| Error::at(self.pos, format!("the {what} `%{}` is not defined", self.name)))
+    }
+}
+
+#[cold]
+fn defined_twice(name: Name, pos: Pos) -> Box<Error> {
+    Error::at(pos, format!("`%{name}` is defined twice"))
+}

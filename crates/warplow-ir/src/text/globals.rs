@@ -1,0 +1,242 @@
+//! Variables, aliases and the headers of functions.
+
+use super::attributes::AttributeList;
+use super::cursor::{Name, unescape};
+use super::names::Numbered;
+use super::{Reader, unsupported};
+use crate::{Compound, Error, Function, FunctionAttrs, Global, GlobalId, GlobalKind, Kind, Linkage, Pos, Result};
+use crate::{Type, Value, Variable, Visibility};
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+
+#[derive(Default)]
+pub(super) struct Symbols<'a> {
+    named: FxHashMap<Cow<'a, [u8]>, Option<GlobalId>>,
+    numbered: Numbered<Option<GlobalId>>,
+    /// For each global, its name as long as it has only been used.
+    undefined: Vec<Option<Name<'a>>>,
+}
+
+/// What may precede any kind of global.
+#[derive(Default)]
+struct Qualifiers {
+    linkage: Option<Linkage>,
+    visibility: Visibility,
+    thread_local: bool,
+}
+
+impl Qualifiers {
+    fn global(&self, address_space: u32, pos: Pos, kind: GlobalKind) -> Global {
+        let (linkage, visibility) = (self.linkage.unwrap_or_default(), self.visibility);
+        Global { name: Box::default(), linkage, visibility, address_space, align: None, section: None, pos, kind }
+    }
+}
+
+impl<'a> Reader<'a> {
+    /// The global of this name. One that is new is a placeholder in `space` until it is defined.
+    fn symbol(&mut self, name: Name<'a>, space: u32, pos: Pos) -> GlobalId {
+        let slot = match name {
+            Name::Number(number) => self.symbols.numbered.slot(number),
+            Name::Text(text) => self.symbols.named.entry(unescape(text)).or_default(),
+        };
+        *slot.get_or_insert_with(|| {
+            self.symbols.undefined.push(Some(name));
+            self.module.globals.push(Qualifiers::default().global(space, pos, GlobalKind::Alias(Value::new(0))))
+        })
+    }
+
+    pub(super) fn global_value(&mut self, ty: Type) -> Result<Value> {
+        let (pos, name) = (self.text.pos(), self.text.name()?);
+        let id = self.symbol(name, ty.address_space().unwrap_or(0), pos);
+        let own_type = Type::ptr(self.module.globals[id].address_space);
+        if own_type != ty {
+            return Err(self.mismatch(pos, format!("`@{name}`"), own_type, ty));
+        }
+        Ok(self.global_address(id, ty))
+    }
+
+    fn define_symbol(&mut self, name: Name<'a>, mut global: Global) -> Result<GlobalId> {
+        let id = self.symbol(name, global.address_space, global.pos);
+        if self.symbols.undefined[id.index()].take().is_none() {
+            return Err(Error::at(global.pos, format!("`@{name}` is defined twice")));
+        }
+        let used = &self.module.globals[id];
+        if used.address_space != global.address_space {
+            let (own_type, used_as) = (Type::ptr(global.address_space), Type::ptr(used.address_space));
+            return Err(self.mismatch(used.pos, format!("`@{name}`"), own_type, used_as));
+        }
+        if let Name::Text(text) = name {
+            global.name = unescape(text).into();
+        }
+        self.module.globals[id] = global;
+        Ok(id)
+    }
+
+    pub(super) fn check_symbols_defined(&self) -> Result<()> {
+        match self.module.globals.values().zip(&self.symbols.undefined).find_map(|(used, name)| Some((used, (*name)?)))
+        {
+            Some((used, name)) => Err(Error::at(used.pos, format!("`@{name}` is not defined"))),
+            None => Ok(()),
+        }
+    }
+
+    fn qualifiers(&mut self) -> Result<Qualifiers> {
+        let mut found = Qualifiers::default();
+        loop {
+            let word = self.text.peek_word();
+            match word {
+                b"external" => found.linkage = Some(Linkage::External),
+                b"internal" | b"private" => found.linkage = Some(Linkage::Internal),
+                b"weak" | b"weak_odr" => found.linkage = Some(Linkage::Weak),
+                b"linkonce" | b"linkonce_odr" => found.linkage = Some(Linkage::LinkOnce),
+                b"common" => found.linkage = Some(Linkage::Common),
+                b"extern_weak" => found.linkage = Some(Linkage::ExternWeak),
+                b"available_externally" => found.linkage = Some(Linkage::AvailableExternally),
+                b"appending" => found.linkage = Some(Linkage::Appending),
+                b"hidden" => found.visibility = Visibility::Hidden,
+                b"protected" => found.visibility = Visibility::Protected,
+                b"thread_local" => found.thread_local = true,
+                b"default" | b"dso_local" | b"dso_preemptable" | b"dllimport" | b"dllexport" => {}
+                b"unnamed_addr" | b"local_unnamed_addr" => {}
+                _ => return Ok(found),
+            }
+            self.text.advance(word.len());
+            if word == b"thread_local" && self.text.peek() == b'(' {
+                self.text.skip_brackets()?;
+            }
+        }
+    }
+
+    /// Takes one of the properties that follow a variable or a function's parameters, if one is next.
+    fn property(&mut self, global: &mut Global) -> Result<bool> {
+        let (pos, word) = (self.text.pos(), self.text.peek_word());
+        if self.text.eat_word("align") {
+            global.align = Some(self.alignment()?);
+        } else if self.text.eat_word("section") {
+            global.section = Some(unescape(self.text.string()?).into());
+        } else if ["partition", "code_model", "gc"].iter().any(|word| self.text.eat_word(word)) {
+            self.text.string()?;
+        } else if self.text.eat_word("personality") {
+            // It matters only to the instructions for exceptions, which are refused.
+            self.typed_value()?;
+        } else if matches!(word, b"prefix" | b"prologue") {
+            return Err(unsupported(pos, word));
+        } else if matches!(word, b"comdat" | b"prefalign")
+            || word.starts_with(b"sanitize_")
+            || word.starts_with(b"no_sanitize_")
+        {
+            self.text.advance(word.len());
+            if self.text.peek() == b'(' {
+                self.text.skip_brackets()?;
+            }
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    pub(super) fn global_variable_or_alias(&mut self) -> Result<()> {
+        let (pos, name) = (self.text.pos(), self.text.name()?);
+        self.text.expect(b'=')?;
+        let qualifiers = self.qualifiers()?;
+        let mut global = if self.text.eat_word("alias") {
+            self.alias(&qualifiers, pos)?
+        } else if self.text.at_word("ifunc") {
+            return Err(unsupported(pos, b"ifunc"));
+        } else {
+            self.variable(&qualifiers, pos)?
+        };
+        while self.text.eat(b',') {
+            if self.text.peek() == b'!' {
+                self.attachment()?;
+            } else if !self.property(&mut global)? {
+                return Err(self.text.expected("a property of a variable"));
+            }
+        }
+        self.function_attributes(&mut AttributeList::default(), false)?;
+        self.define_symbol(name, global).map(drop)
+    }
+
+    fn alias(&mut self, qualifiers: &Qualifiers, pos: Pos) -> Result<Global> {
+        self.ty()?;
+        self.text.expect(b',')?;
+        let target = match self.constant_expression(self.text.peek_word())? {
+            Some(target) => target,
+            None => self.typed_value()?,
+        };
+        let ty = self.type_of(target);
+        let space = ty.address_space().filter(|_| !ty.is_vector());
+        let space = space.ok_or_else(|| self.type_error(pos, "an alias must name a pointer, not", ty))?;
+        Ok(qualifiers.global(space, pos, GlobalKind::Alias(target)))
+    }
+
+    fn variable(&mut self, qualifiers: &Qualifiers, pos: Pos) -> Result<Global> {
+        let space = self.address_space()?.unwrap_or(0);
+        let externally_initialized = self.text.eat_word("externally_initialized");
+        let constant = self.text.eat_word("constant");
+        if !constant && !self.text.eat_word("global") {
+            return Err(self.text.expected("`global`, `constant` or `alias`"));
+        }
+        let ty = self.ty()?;
+        if matches!(ty.kind(), Kind::Void | Kind::Function | Kind::Label | Kind::Metadata | Kind::Token) {
+            return Err(self.type_error(pos, "a variable cannot have type", ty));
+        }
+        let declared = matches!(qualifiers.linkage, Some(Linkage::External | Linkage::ExternWeak));
+        let initializer = if declared { None } else { Some(self.value(ty)?) };
+        let (thread_local, annotations) = (qualifiers.thread_local, Vec::new());
+        let variable = Variable { ty, initializer, constant, externally_initialized, thread_local, annotations };
+        Ok(qualifiers.global(space, pos, GlobalKind::Variable(variable)))
+    }
+
+    /// Reads what follows `define` or `declare`.
+    pub(super) fn function(&mut self, defined: bool) -> Result<()> {
+        while self.text.peek() == b'!' {
+            self.attachment()?;
+        }
+        let (qualifiers, convention) = (self.qualifiers()?, self.convention()?);
+        let (result_attrs, result) = (self.param_attributes()?, self.ty()?);
+        if self.text.peek() != b'@' {
+            return Err(self.text.expected("the name of the function"));
+        }
+        let (pos, name) = (self.text.pos(), self.text.name()?);
+        let (mut locals, mut params, mut variadic) = (Vec::new(), Vec::new(), false);
+        self.text.expect(b'(')?;
+        self.list(b')', |this| {
+            variadic = this.ellipsis()?;
+            if !variadic {
+                let (pos, ty) = (this.text.pos(), this.ty()?);
+                params.push(this.param_attributes()?);
+                locals.push((ty, if this.text.peek() == b'%' { Some(this.text.name()?) } else { None }, pos));
+            }
+            Ok(())
+        })?;
+        let _ = self.text.eat_word("unnamed_addr") || self.text.eat_word("local_unnamed_addr");
+        let space = self.address_space()?.unwrap_or(0);
+
+        let param_types = locals.iter().map(|local| local.0).collect();
+        let signature = self.intern(Compound::Function { result, params: param_types, variadic }, pos)?;
+        let attrs = FunctionAttrs::default();
+        let function = Function { signature, defined, convention, result: result_attrs, params, attrs };
+        let mut global = qualifiers.global(space, pos, GlobalKind::Function(function));
+        let mut attributes = AttributeList::default();
+        self.function_attributes(&mut attributes, false)?;
+        while self.property(&mut global)? {
+            self.function_attributes(&mut attributes, false)?;
+        }
+        if matches!(name, Name::Text(text) if text.starts_with(b"llvm.")) {
+            return if defined { Err(Error::at(pos, "an intrinsic cannot have a body")) } else { Ok(()) };
+        }
+        let id = self.define_symbol(name, global)?;
+        self.attributes.functions.push((id, attributes));
+        if defined {
+            while self.text.peek() == b'!' {
+                self.attachment()?;
+            }
+            self.locals.result = Some(result);
+            let body = self.function_body(&locals)?;
+            self.bodies.push((id, body));
+        }
+        Ok(())
+    }
+}

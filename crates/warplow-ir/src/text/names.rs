@@ -1,0 +1,70 @@
+//! Tables from names and numbers to what they stand for.
+
+use super::cursor::Name;
+use rustc_hash::FxHashMap;
+
+/// A map from numbers that are nearly always dense. A number far ahead of the rest costs no memory.
+#[derive(Default)]
+pub(super) struct Numbered<T> {
+    dense: Vec<T>,
+    far: FxHashMap<u32, T>,
+}
+
+impl<T: Copy + Default> Numbered<T> {
+    const REACH: usize = 1024;
+
+    #[inline(always)]
+    pub fn slot(&mut self, number: u32) -> &mut T {
+        if (number as usize) < self.dense.len() { &mut self.dense[number as usize] } else { self.grow(number) }
+    }
+
+    #[inline(never)]
+    fn grow(&mut self, number: u32) -> &mut T {
+        let old_len = self.dense.len();
+        if number as usize > old_len + Self::REACH {
+            return self.far.entry(number).or_default();
+        }
+        self.dense.resize(number as usize + 64, T::default());
+        if !self.far.is_empty() {
+            for (number, slot) in self.dense.iter_mut().enumerate().skip(old_len) {
+                *slot = self.far.remove(&(number as u32)).unwrap_or_default();
+            }
+        }
+        &mut self.dense[number as usize]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (u32, T)> {
+        (0..).zip(self.dense.iter().copied()).chain(self.far.iter().map(|(&number, &item)| (number, item)))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Names<'a, T> {
+    numbered: Numbered<T>,
+    named: FxHashMap<&'a [u8], T>,
+}
+
+impl<'a, T: Copy + Default> Names<'a, T> {
+    #[inline(always)]
+    pub fn slot(&mut self, name: Name<'a>) -> &mut T {
+        match name {
+            Name::Number(number) => self.numbered.slot(number),
+            Name::Text(text) => self.named_slot(text),
+        }
+    }
+
+    #[inline(never)]
+    fn named_slot(&mut self, text: &'a [u8]) -> &mut T {
+        self.named.entry(text).or_default()
+    }
+
+    /// Takes time in proportion to the last use, not to the largest.
+    pub fn clear(&mut self) {
+        self.numbered.dense.clear();
+        self.numbered.far = FxHashMap::default();
+        if self.named.capacity() > 4096 + 8 * self.named.len() {
+            self.named = FxHashMap::default();
+        }
+        self.named.clear();
+    }
+}
