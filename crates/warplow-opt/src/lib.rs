@@ -1,0 +1,87 @@
+//! The IR-to-IR passes that prepare a function for selection. They name no target; [`TargetInfo`] describes it.
+//!
+//! Each pass is a file, and a struct that holds its buffers from one function to the next. Each takes linear or
+//! n log n time, and returns early when it has nothing to do.
+
+mod dead_code;
+mod editor;
+mod order_blocks;
+mod target;
+
+pub use target::TargetInfo;
+
+use editor::Editor;
+use warplow_ir::{Body, GlobalId, Module};
+
+/// When a pass runs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum When {
+    Always,
+    /// Above level 0, even in `optnone` functions.
+    AboveZero,
+    Optimising,
+}
+
+type Pass = (&'static str, When, fn(&mut Passes, &mut Editor));
+
+const PIPELINE: &[Pass] = &[
+    ("order-blocks", When::Always, |passes, f| passes.order_blocks.run(f)),
+    ("dead-code", When::AboveZero, |passes, f| passes.dead_code.run(f)),
+];
+
+/// The passes, in the order in which they run.
+pub const PASS_NAMES: &[&str] = &{
+    let mut names = [""; PIPELINE.len()];
+    let mut index = 0;
+    while index < names.len() {
+        names[index] = PIPELINE[index].0;
+        index += 1;
+    }
+    names
+};
+
+#[derive(Default)]
+struct Passes {
+    order_blocks: order_blocks::OrderBlocks,
+    dead_code: dead_code::DeadCode,
+}
+
+/// Runs the passes on one function after another. Use one for each thread.
+#[derive(Default)]
+pub struct Preparer {
+    passes: Passes,
+    buffers: editor::Buffers,
+}
+
+impl Preparer {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Prepares the verified body of `function`, and calls `after_pass` after each pass that runs.
+    ///
+    /// Afterwards every block is reachable and comes after its dominators, and above level 0 no instruction is dead.
+    /// Constants and constant expressions may be operands anywhere. The table of values may hold unused entries.
+    pub fn run(
+        &mut self,
+        module: &Module,
+        function: GlobalId,
+        body: &mut Body,
+        target: &dyn TargetInfo,
+        level: u8,
+        after_pass: &mut dyn FnMut(&'static str, &Body),
+    ) {
+        let Some(function) = module.globals[function].as_function() else { return };
+        let most = match (level, function.attrs.opt_none) {
+            (0, _) => When::Always,
+            (_, true) => When::AboveZero,
+            (_, false) => When::Optimising,
+        };
+        let mut editor = Editor::new(module, function, body, target, &mut self.buffers);
+        for &(name, _, run) in PIPELINE.iter().filter(|pass| pass.1 <= most) {
+            run(&mut self.passes, &mut editor);
+            editor.commit();
+            after_pass(name, editor.body);
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! What the passes need to know of a target.
+
+pub trait TargetInfo: Sync {
+    /// The address space whose pointers can reach all the others.
+    fn flat_space(&self) -> u32;
+
+    /// Where allocas live. One that arrives as a flat pointer is given this space.
+    fn stack_space(&self) -> u32;
+
+    /// Where variables that are declared in the flat space live. An `Op::Global` for one may be given this space.
+    fn global_space(&self) -> u32;
+
+    /// What the flat pointers among a kernel's arguments, and inside its `byval` arguments, are known to point to.
+    fn kernel_pointer_space(&self) -> Option<u32>;
+
+    /// The read-only space in which `byval` arguments arrive, if the target has one.
+    ///
+    /// An `Op::Arg` that is given this space is only loaded from and copied from: at any offset in a kernel, and by
+    /// loads at constant offsets elsewhere. For one that stays flat, the target must provide a generic address.
+    fn parameter_space(&self) -> Option<u32>;
+
+    /// Whether nothing writes to this space while a kernel runs.
+    fn is_constant_space(&self, space: u32) -> bool;
+
+    /// Whether atomic and volatile accesses can name this space. If not, those through flat pointers stay flat.
+    fn has_atomics(&self, space: u32) -> bool;
+
+    /// The bytes in the widest load or store, which needs an alignment of its size.
+    fn widest_access(&self, space: u32) -> u32;
+
+    /// Whether pointers into two different spaces, neither of them flat, can reach the same byte.
+    fn may_alias(&self, _a: u32, _b: u32) -> bool {
+        false
+    }
+
+    /// Whether this flat operand of the named intrinsic may be replaced by a pointer into `space`.
+    fn accepts_narrowed_pointer(&self, _intrinsic: &str, _operand: usize, _space: u32) -> bool {
+        false
+    }
+}
