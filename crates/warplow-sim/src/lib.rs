@@ -17,10 +17,12 @@ pub mod float;
 mod launch;
 mod memory;
 mod meter;
+mod ptx;
 
 pub use error::{Error, Fault};
 pub use launch::{Arg, Array, Buffer, Element, Launch, Mismatch, Tolerance};
 pub use meter::{Options, Progress, Stats};
+pub use ptx::check_launch as check_ptx_launch;
 
 /// What a module's bytes hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,9 +62,9 @@ pub struct Outcome {
 /// Loads `module` afresh and runs one launch of it to the end.
 pub fn run(module: &[u8], launch: &Launch, options: Options<'_>) -> Result<Outcome, Error> {
     launch.validate()?;
-    let _meter = meter::Meter::new(options, launch);
+    let meter = meter::Meter::new(options, launch);
     match ModuleKind::of(module) {
-        Some(ModuleKind::Ptx) => Err(Error::Unsupported("PTX".into())),
+        Some(ModuleKind::Ptx) => ptx::run(module, launch, meter),
         Some(ModuleKind::CodeObject) => Err(Error::Unsupported("AMD code objects".into())),
         None => Err(Error::Module("neither PTX (which opens with `.version`) nor an AMD code object".into())),
     }

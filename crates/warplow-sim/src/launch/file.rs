@@ -42,6 +42,17 @@ impl Launch {
         read(path).map_err(|cause| Error::Launch(format!("{}: {cause}", path.display())))
     }
 
+    /// Writes the buffers that a run left, which has one entry per argument, as `folder/argN.npy`.
+    pub fn write_buffers(&self, buffers: &[Option<Vec<u8>>], folder: &Path) -> io::Result<()> {
+        fs::create_dir_all(folder)?;
+        for (index, Buffer { initial, .. }) in self.buffers() {
+            let bytes = buffers.get(index).cloned().flatten().unwrap_or_default();
+            let array = Array { element: initial.element, shape: initial.shape.clone(), bytes };
+            fs::write(folder.join(format!("arg{index}.npy")), array.to_npy())?;
+        }
+        Ok(())
+    }
+
     /// Writes `launch.json` and its buffers into the existing `folder`.
     pub fn write(&self, folder: &Path) -> io::Result<()> {
         let mut args = Vec::new();
