@@ -1,0 +1,66 @@
+//! Compile speed, start-up time and peak memory. Times are CPU times of whole processes, from text to output file.
+
+use super::{Compiler, Cost, Input, Selection, least_costs, progress};
+use crate::tools;
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    compiler: Compiler,
+    /// The least of this many runs counts
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// Print every module's times
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (vendors, warplow, llc) = (options.selection.by_vendor()?, options.compiler.path()?, tools::llvm("llc")?);
+    let folder = tempfile::tempdir()?;
+    let both = |input: &Input, runs| least_costs([(input, &warplow), (input, &llc)], runs, folder.path());
+    for (vendor, inputs) in vendors {
+        // Start-up is subtracted once for each module, so it is worth more runs.
+        let empty = Input::generated(vendor, &inputs[0].cpu, folder.path(), "empty", "")?;
+        let start_up = both(&empty, options.runs * 5)?.map(|cost| cost.seconds);
+
+        let bar = progress(vendor, inputs.len())?;
+        let mut measured: Vec<(&Input, u64, [Cost; 2])> = Vec::new();
+        for input in &inputs {
+            bar.set_message(input.label.clone());
+            let (bytes, costs) = (input.path.metadata()?.len(), both(input, options.runs)?);
+            if options.verbose {
+                let [ours, theirs] = costs.map(|cost| cost.seconds * 1e3);
+                bar.suspend(|| println!("  {:<46} {bytes:>8} bytes {ours:>8.2} ms  llc {theirs:>8.2} ms", input.label));
+            }
+            measured.push((input, bytes, costs));
+            bar.inc(1);
+        }
+        bar.finish_and_clear();
+
+        let megabytes = measured.iter().map(|module| module.1).sum::<u64>() as f64 / 1e6;
+        let whole = [0, 1].map(|compiler| measured.iter().map(|module| module.2[compiler].seconds).sum::<f64>());
+        let net = [0, 1].map(|compiler| whole[compiler] - start_up[compiler] * measured.len() as f64);
+        println!("{}: {} modules, {megabytes:.2} MB of IR", vendor.name(), measured.len());
+        println!("  {:<28} {:>10} {:>10} {:>14}", "", "warplow", "llc", "llc / warplow");
+        let row = |name: &str, [ours, theirs]: [f64; 2]| {
+            println!("  {name:<28} {ours:>10.2} {theirs:>10.2} {:>14.1}", theirs / ours);
+        };
+        row("time less start-up, ms", net.map(|seconds| seconds * 1e3));
+        row("whole time, ms", whole.map(|seconds| seconds * 1e3));
+        row("start-up, ms", start_up.map(|seconds| seconds * 1e3));
+        if let Some((largest, _, costs)) = measured.iter().max_by_key(|module| module.1) {
+            row("peak memory, MB", costs.map(|cost| cost.peak_bytes as f64 / 1e6));
+            println!("  Peak memory is on the largest module, {}.", largest.label);
+        }
+        println!(
+            "  Less start-up, warplow takes {:.1} MB of IR a second, and llc {:.1}.",
+            megabytes / net[0],
+            megabytes / net[1]
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! Validity, kernel ABI and code quality, module by module.
+//!
+//! Both compilers' outputs are left under `target/conform` for reading. What the vendor's tools say of an output is
+//! cached there too, by its content, since they are far slower than either compiler.
+
+use super::{Compiler, Input, Inspection, Selection, Vendor, progress};
+use crate::tools;
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    compiler: Compiler,
+    /// How many modules to check at once [default: one for each core]
+    #[arg(long, short, default_value_t = 0, hide_default_value = true)]
+    jobs: usize,
+    /// Print every module's figures
+    #[arg(long, short)]
+    verbose: bool,
+    /// Also fail if the mean of instructions or of registers is more than this many times llc's
+    #[arg(long, value_name = "RATIO")]
+    at_most: Option<f64>,
+}
+
+struct Judge<'a> {
+    vendor: &'a dyn Vendor,
+    tool_versions: String,
+    warplow: &'a Path,
+    llc: PathBuf,
+    folder: PathBuf,
+}
+
+/// A module that both compilers handle.
+struct Comparison<'a> {
+    label: &'a str,
+    ours: Inspection,
+    theirs: Inspection,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (vendors, warplow) = (options.selection.by_vendor()?, options.compiler.path()?);
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build()?;
+    let (mut failures, mut worst_mean) = (0, 0f64);
+    for (vendor, inputs) in vendors {
+        let folder = tools::target_dir().join("conform");
+        std::fs::create_dir_all(folder.join("cache"))?;
+        let judge = Judge {
+            vendor,
+            tool_versions: vendor.tool_versions()?,
+            warplow: &warplow,
+            llc: tools::llvm("llc")?,
+            folder,
+        };
+        let bar = progress(vendor, inputs.len())?;
+        let check = |input| {
+            let outcome = judge.check(input);
+            if let Err(error) = &outcome {
+                let lines: Vec<String> =
+                    format!("{error:#}").lines().take(4).map(|line| format!("{line:.300}")).collect();
+                bar.suspend(|| println!("FAIL {}: {}", input.label, lines.join("\n    ")));
+            }
+            bar.set_message(input.label.clone());
+            bar.inc(1);
+            outcome
+        };
+        let outcomes: Vec<_> = threads.install(|| inputs.par_iter().with_max_len(1).map(check).collect());
+        bar.finish_and_clear();
+
+        let valid: Vec<_> = outcomes.into_iter().flatten().collect();
+        let unjudged = valid.iter().filter(|comparison| comparison.is_none()).count();
+        println!("{}: {} of {} modules are valid", vendor.name(), valid.len(), inputs.len());
+        if unjudged != 0 {
+            println!("  llc gives no valid output for {unjudged} of those, so their kernel ABI is not compared");
+        }
+        failures += inputs.len() - valid.len();
+        let optimised = valid.into_iter().flatten().filter(|comparison| counts_for_quality(comparison.label));
+        worst_mean = worst_mean.max(report_quality(optimised.collect(), options.verbose));
+    }
+    ensure!(failures == 0, "{failures} modules failed");
+    ensure!(options.at_most.is_none_or(|limit| worst_mean <= limit), "code quality is past the limit");
+    Ok(())
+}
+
+impl Judge<'_> {
+    /// Nothing, if ours is valid and llc's is not.
+    fn check<'i>(&self, input: &'i Input) -> Result<Option<Comparison<'i>>> {
+        let output = |compiler: &str| self.folder.join(format!("{}.{compiler}", input.label.replace('/', "-")));
+        let (our_output, their_output) = (output("warplow"), output("llc"));
+        let their_key = (std::fs::read(&input.path)?, &input.flags, &input.cpu, &self.llc);
+        let theirs = self.cached(their_key, || {
+            tools::run(&mut input.command(&self.llc, &their_output))?;
+            self.vendor.inspect(&their_output, &input.cpu)
+        });
+        tools::run(&mut input.command(self.warplow, &our_output))?;
+        let our_key = (std::fs::read(&our_output)?, &input.cpu);
+        let ours = self.cached(our_key, || self.vendor.inspect(&our_output, &input.cpu))?;
+        let Ok(theirs) = theirs else { return Ok(None) };
+        for name in ours.kernels.keys().chain(theirs.kernels.keys()) {
+            let (our_params, their_params) = (ours.kernels.get(name), theirs.kernels.get(name));
+            ensure!(
+                our_params == their_params,
+                "kernel {name} has parameters {our_params:?}; llc's has {their_params:?}"
+            );
+        }
+        Ok(Some(Comparison { label: &input.label, ours, theirs }))
+    }
+
+    fn cached(&self, key: impl Hash, inspect: impl FnOnce() -> Result<Inspection>) -> Result<Inspection> {
+        let mut hasher = DefaultHasher::new();
+        (key, &self.tool_versions).hash(&mut hasher);
+        let path = self.folder.join(format!("cache/{:016x}.json", hasher.finish()));
+        if let Some(known) = std::fs::read(&path).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(known);
+        }
+        let inspection = inspect()?;
+        std::fs::write(&path, serde_json::to_vec(&inspection)?)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(inspection)
+    }
+}
+
+/// Raw modules, and those built without optimisation or with full debug information, do not count.
+fn counts_for_quality(label: &str) -> bool {
+    !label.starts_with("numba/") && !["_noopt", "_O0", "-O0", "_g."].iter().any(|mark| label.contains(mark))
+}
+
+impl Comparison<'_> {
+    fn ratio(&self, figure: fn(&Inspection) -> u64) -> f64 {
+        figure(&self.ours).max(1) as f64 / figure(&self.theirs).max(1) as f64
+    }
+
+    fn print(&self) {
+        let Self { label, ours, theirs } = self;
+        let pair = |figure: fn(&Inspection) -> u64| format!("{:>6} /{:>6}", figure(ours), figure(theirs));
+        println!(
+            "    {label:<46} instructions {:.3} {}  registers {:.3} {}  scratch {}",
+            self.ratio(INSTRUCTIONS),
+            pair(INSTRUCTIONS),
+            self.ratio(REGISTERS),
+            pair(REGISTERS),
+            pair(|inspection| inspection.scratch)
+        );
+    }
+}
+
+const INSTRUCTIONS: fn(&Inspection) -> u64 = |inspection| inspection.instructions;
+const REGISTERS: fn(&Inspection) -> u64 = |inspection| inspection.registers;
+
+/// Returns the greater of the two means.
+fn report_quality(mut modules: Vec<Comparison>, verbose: bool) -> f64 {
+    if modules.is_empty() {
+        return 0.0;
+    }
+    println!("  quality against llc, as geometric means over {} optimised modules:", modules.len());
+    let mut worst_mean = 0f64;
+    for (name, figure, all) in [("instructions", INSTRUCTIONS, verbose), ("registers", REGISTERS, false)] {
+        let mean = (modules.iter().map(|module| module.ratio(figure).ln()).sum::<f64>() / modules.len() as f64).exp();
+        worst_mean = worst_mean.max(mean);
+        println!("  {name} {mean:.3}; the worst are");
+        modules.sort_by(|a, b| b.ratio(figure).total_cmp(&a.ratio(figure)));
+        modules.iter().take(if all { usize::MAX } else { 5 }).for_each(Comparison::print);
+    }
+    modules.retain(|module| module.ours.scratch != 0 && module.theirs.scratch == 0);
+    println!("  {} use scratch where llc uses none", modules.len());
+    modules.iter().for_each(Comparison::print);
+    worst_mean
+}

@@ -1,0 +1,141 @@
+//! Measurements against `llc`. Both compilers get the same file and the same flags.
+
+pub mod bench;
+pub mod conform;
+mod nvidia;
+pub mod scaling;
+
+use crate::tools;
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use wait4::Wait4;
+
+/// What differs between GPU vendors.
+trait Vendor: Sync {
+    fn name(&self) -> &'static str;
+    fn triple(&self) -> &'static str;
+    fn has_processor(&self, cpu: &str) -> bool;
+    /// The flags that a producer's modules get, besides `-mcpu`.
+    fn flags(&self, producer: &str, cpu: &str) -> Vec<&'static str>;
+    /// Tells the versions of the tools that [`Vendor::inspect`] runs, installing them if need be.
+    fn tool_versions(&self) -> Result<String>;
+    /// Fails if a compiler's output is not valid.
+    fn inspect(&self, output: &Path, cpu: &str) -> Result<Inspection>;
+}
+
+const VENDORS: &[&dyn Vendor] = &[&nvidia::Nvidia];
+
+#[derive(Serialize, Deserialize)]
+struct Inspection {
+    /// Each kernel's parameters, as offsets and sizes.
+    kernels: BTreeMap<String, Vec<(u64, u64)>>,
+    instructions: u64,
+    registers: u64,
+    scratch: u64,
+}
+
+#[derive(clap::Args)]
+struct Compiler {
+    /// The compiler to measure [default: a release build]
+    #[arg(long, value_name = "PATH")]
+    warplow: Option<PathBuf>,
+}
+
+impl Compiler {
+    fn path(&self) -> Result<PathBuf> {
+        self.warplow.clone().map_or_else(|| tools::warplow("release"), Ok)
+    }
+}
+
+#[derive(clap::Args)]
+struct Selection {
+    /// Searched for files named NAME.CPU.ll. Folders below it named reports or triton-3.9, which llc cannot judge,
+    /// are left out
+    dir: PathBuf,
+    /// Only the modules whose FOLDER/NAME.CPU contains one of these
+    filters: Vec<String>,
+}
+
+struct Input {
+    path: PathBuf,
+    /// `producer/name.cpu`
+    label: String,
+    cpu: String,
+    flags: Vec<&'static str>,
+}
+
+impl Selection {
+    /// The modules of each vendor that has any.
+    fn by_vendor(&self) -> Result<Vec<(&'static dyn Vendor, Vec<Input>)>> {
+        let mut found: Vec<_> = VENDORS.iter().map(|&vendor| (vendor, Vec::new())).collect();
+        let judged = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0 || !["reports", "triton-3.9"].iter().any(|name| entry.file_name() == *name)
+        };
+        for entry in walkdir::WalkDir::new(&self.dir).sort_by_file_name().into_iter().filter_entry(judged) {
+            let path = entry?.into_path();
+            let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let (file, producer) = (name(&path), path.parent().map(name).unwrap_or_default());
+            let Some(stem) = file.strip_suffix(".ll") else { continue };
+            let (cpu, label) = (stem.rsplit('.').next().unwrap_or(stem), format!("{producer}/{stem}"));
+            let wanted = self.filters.is_empty() || self.filters.iter().any(|filter| label.contains(filter));
+            if let Some((vendor, inputs)) = found.iter_mut().find(|(vendor, _)| wanted && vendor.has_processor(cpu)) {
+                inputs.push(Input { path, label, cpu: cpu.to_owned(), flags: vendor.flags(&producer, cpu) });
+            }
+        }
+        found.retain(|(_, inputs)| !inputs.is_empty());
+        ensure!(!found.is_empty(), "no module under {} matches", self.dir.display());
+        Ok(found)
+    }
+}
+
+/// What one run of a compiler cost.
+#[derive(Clone, Copy)]
+struct Cost {
+    /// User and system time, over all threads.
+    seconds: f64,
+    peak_bytes: u64,
+}
+
+impl Input {
+    /// Writes a module for the vendor's triple into `folder`.
+    fn generated(vendor: &dyn Vendor, cpu: &str, folder: &Path, name: &str, text: &str) -> Result<Self> {
+        let path = folder.join(format!("{name}.ll"));
+        std::fs::write(&path, format!("target triple = \"{}\"\n{text}", vendor.triple()))?;
+        Ok(Self { path, label: name.to_owned(), cpu: cpu.to_owned(), flags: vendor.flags("", cpu) })
+    }
+
+    fn command(&self, compiler: &Path, output: &Path) -> Command {
+        let mut command = Command::new(compiler);
+        command.arg(&self.path).arg(format!("-mcpu={}", self.cpu)).args(&self.flags).arg("-o").arg(output);
+        command
+    }
+
+    fn time(&self, compiler: &Path, output: &Path) -> Result<Cost> {
+        let mut child = self.command(compiler, output).stderr(Stdio::null()).spawn()?;
+        let usage = child.wait4().with_context(|| format!("cannot wait for {}", compiler.display()))?;
+        ensure!(usage.status.success(), "{} fails on {}", compiler.display(), self.label);
+        Ok(Cost { seconds: (usage.rusage.utime + usage.rusage.stime).as_secs_f64(), peak_bytes: usage.rusage.maxrss })
+    }
+}
+
+/// The least cost of each job over `runs` rounds, in which the jobs take turns.
+fn least_costs<const N: usize>(jobs: [(&Input, &Path); N], runs: u32, folder: &Path) -> Result<[Cost; N]> {
+    let mut least = [Cost { seconds: f64::INFINITY, peak_bytes: u64::MAX }; N];
+    for _ in 0..runs {
+        for (index, (least, (input, compiler))) in least.iter_mut().zip(jobs).enumerate() {
+            let cost = input.time(compiler, &folder.join(format!("output{index}")))?;
+            *least =
+                Cost { seconds: least.seconds.min(cost.seconds), peak_bytes: least.peak_bytes.min(cost.peak_bytes) };
+        }
+    }
+    Ok(least)
+}
+
+fn progress(vendor: &dyn Vendor, steps: usize) -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{prefix} {bar:30} {pos}/{len} {wide_msg}")?;
+    Ok(ProgressBar::new(steps as u64).with_style(style).with_prefix(vendor.name()))
+}
