@@ -1,7 +1,11 @@
 //! Development tasks that need reference tools or take long: `cargo xtask --help`.
 
+mod cases;
+mod fuzz;
 mod measure;
+mod toolchain;
 mod tools;
+mod triton;
 
 use clap::Parser;
 
@@ -14,6 +18,12 @@ enum Task {
     Bench(measure::bench::Options),
     /// Check that compile time grows in proportion to a function's length
     Scaling(measure::scaling::Options),
+    /// Compile a folder of cases, and check their known answers on the simulator
+    Cases(cases::Args),
+    /// Check Triton's kernels against NumPy on the simulator
+    Triton(triton::Args),
+    /// Compare random programs on the simulator with the host
+    Fuzz(fuzz::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -21,5 +31,8 @@ fn main() -> anyhow::Result<()> {
         Task::Conform(options) => measure::conform::run(&options),
         Task::Bench(options) => measure::bench::run(&options),
         Task::Scaling(options) => measure::scaling::run(&options),
+        Task::Cases(args) => cases::run(&args),
+        Task::Triton(args) => triton::run(&args),
+        Task::Fuzz(args) => fuzz::run(&args),
     }
 }

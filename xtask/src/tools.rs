@@ -1,8 +1,15 @@
 //! Finds the reference tools, installing those that are missing, and builds the compiler.
 
 use anyhow::{Context, Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+use wait_timeout::ChildExt;
+
+const NVCC_WHEEL: &str = "nvidia-cuda-nvcc-cu12==12.9.86";
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 pub fn workspace_root() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
@@ -23,6 +30,37 @@ pub fn run(command: &mut Command) -> Result<Output> {
         String::from_utf8_lossy(&output.stderr).trim()
     );
     Ok(output)
+}
+
+/// Runs a program on `input`, within a time limit. Returns its output, or fails with what it said.
+pub fn output(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+    let name = Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    // Files, unlike pipes, need no threads to keep them flowing.
+    let [mut stdin, mut stdout, mut stderr] = [tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?];
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    command.stdin(Stdio::from(stdin)).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    // Symbolising a crash takes LLVM seconds.
+    command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env("RUST_BACKTRACE", "0");
+    let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
+    let Some(status) = child.wait_timeout(TIME_LIMIT)? else {
+        child.kill()?;
+        child.wait()?;
+        bail!("{name} did not finish in {TIME_LIMIT:?}");
+    };
+    let file = if status.success() { &mut stdout } else { &mut stderr };
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    let said = || String::from_utf8_lossy(&bytes).trim().lines().take(8).collect::<Vec<_>>().join("\n");
+    ensure!(status.success(), "{name} failed ({status}): {}", said());
+    Ok(bytes)
+}
+
+/// A progress bar over `count` items, shown on a terminal only.
+pub fn progress(count: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{elapsed} {bar:40} {pos}/{len} {msg}").expect("the template is valid");
+    ProgressBar::new(count as u64).with_style(style)
 }
 
 /// Builds the `warplow` command with a Cargo profile.
@@ -56,11 +94,30 @@ pub fn llvm(tool: &str) -> Result<PathBuf> {
 }
 
 pub fn ptxas() -> Result<PathBuf> {
-    from_wheel("nvidia-cuda-nvcc-cu12==12.9.86", "nvidia/cuda_nvcc/bin/ptxas")
+    from_wheel(NVCC_WHEEL, "nvidia/cuda_nvcc/bin/ptxas")
 }
 
 pub fn nvdisasm() -> Result<PathBuf> {
     from_wheel("nvidia-cuda-nvdisasm", "nvidia/cu13/bin/nvdisasm")
+}
+
+/// The bitcode of NVIDIA's mathematical library.
+pub fn libdevice() -> Result<PathBuf> {
+    let beside_ptxas = ptxas()?.canonicalize()?.with_file_name("../nvvm/libdevice/libdevice.10.bc");
+    if beside_ptxas.is_file() {
+        return Ok(beside_ptxas);
+    }
+    from_wheel(NVCC_WHEEL, "nvidia/cuda_nvcc/nvvm/libdevice/libdevice.10.bc")
+}
+
+/// Python 3, able to import NumPy.
+pub fn python() -> Result<Command> {
+    let mut python = Command::new("python3");
+    if run(Command::new("python3").args(["-c", "import numpy"])).is_err() {
+        let module = from_wheel("numpy", "numpy/__init__.py")?;
+        python.env("PYTHONPATH", module.with_file_name(".."));
+    }
+    Ok(python)
 }
 
 /// A program on the path, or else from a Python wheel unpacked under `target/tools`.

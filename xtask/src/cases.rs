@@ -1,0 +1,126 @@
+//! `cargo xtask cases`: launches with known answers, compiled and run on the simulator.
+//!
+//! A case is a folder with `launch.json` and the IR for each processor, `<cpu>.ll`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use warplow_sim::{Launch, Options, Stats};
+
+use crate::toolchain::{self, Compiler, Cpu, Selection, Toolchain};
+use crate::tools;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder that holds the cases
+    dir: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+    /// Run only the cases whose names contain this
+    #[arg(long, default_value = "")]
+    only: String,
+    /// Print each case's counts
+    #[arg(long)]
+    stats: bool,
+}
+
+/// A case that llc 22.1.8 fails through a fault of its own. It is still run, and must fail in just this way.
+pub struct LlcFailure {
+    case: &'static str,
+    cpu: Cpu,
+    levels: &'static [u8],
+    /// A part of the error.
+    symptom: &'static str,
+    evidence: &'static str,
+}
+
+const EVERY_LEVEL: &[u8] = &[0, 1, 2, 3];
+
+const LLC_FAILURES: &[LlcFailure] = &[
+    LlcFailure {
+        case: "arith-convert128",
+        cpu: Cpu::Sm80,
+        levels: EVERY_LEVEL,
+        symptom: "unsupported library call operation",
+        evidence: "llc aborts on conversions between i128 and floating point",
+    },
+    LlcFailure {
+        case: "memory-global_cycle",
+        cpu: Cpu::Sm80,
+        levels: EVERY_LEVEL,
+        symptom: "Circular dependency found",
+        evidence: "llc aborts on an initialiser that points into its own variable",
+    },
+    LlcFailure {
+        case: "memory-global_aggregates",
+        cpu: Cpu::Sm80,
+        levels: EVERY_LEVEL,
+        symptom: "elements differ",
+        evidence: "llc's initialiser of `recs` gives <3 x float> 12 bytes and its code 16: the `i8 9` that is read \
+                   from offset 48 is at offset 44",
+    },
+];
+
+pub fn llc_failure(case: &str, toolchain: &Toolchain) -> Option<&'static LlcFailure> {
+    let matches = |known: &&LlcFailure| {
+        known.case == case && known.cpu == toolchain.cpu && known.levels.contains(&toolchain.level)
+    };
+    LLC_FAILURES.iter().find(matches).filter(|_| toolchain.compiler == Compiler::Llc)
+}
+
+/// The names of the cases in `dir`.
+pub fn list(dir: &Path) -> Result<Vec<String>> {
+    let entries = std::fs::read_dir(dir).with_context(|| dir.display().to_string())?.flatten();
+    let cases = entries.filter(|entry| entry.path().join("launch.json").is_file());
+    let mut names: Vec<_> = cases.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    names.sort();
+    Ok(names)
+}
+
+pub fn compile(case: &Path, toolchain: &Toolchain) -> Result<Vec<u8>> {
+    let path = case.join(format!("{}.ll", toolchain.cpu));
+    toolchain.compile(&std::fs::read(&path).with_context(|| path.display().to_string())?)
+}
+
+fn run_case(case: &Path, toolchain: &Toolchain) -> Result<Stats> {
+    toolchain::check(&compile(case, toolchain)?, &Launch::read(&case.join("launch.json"))?, Options::default())
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut names = list(&args.dir)?;
+    names.retain(|name| name.contains(&args.only));
+    ensure!(!names.is_empty(), "{} holds no such cases", args.dir.display());
+    let mut failures = 0;
+    for toolchain in args.selection.toolchains()? {
+        let (start, bar) = (Instant::now(), tools::progress(names.len()));
+        let run = |name| run_case(&args.dir.join(name), &toolchain);
+        let results: Vec<_> = names.par_iter().map(run).inspect(|_| bar.inc(1)).collect();
+        bar.finish_and_clear();
+        let (mut right, mut known) = (0, 0);
+        for (name, result) in names.iter().zip(results) {
+            match (result, llc_failure(name, &toolchain)) {
+                (Ok(stats), None) => {
+                    right += 1;
+                    if args.stats {
+                        let cycles = stats.cycles.map(|cycles| format!(", {cycles} cycles")).unwrap_or_default();
+                        println!("{name}: {} instructions{cycles}", stats.instructions);
+                    }
+                }
+                (Ok(_), Some(_)) => println!("FAILED {name}: it is listed as a failure of llc, but gives the answer"),
+                (Err(error), Some(failure)) if format!("{error:#}").contains(failure.symptom) => {
+                    known += 1;
+                    println!("known  {name}: {}", failure.evidence);
+                }
+                (Err(error), _) => println!("FAILED {name}: {error:#}"),
+            }
+        }
+        let (total, time) = (names.len(), start.elapsed());
+        let known_note = if known > 0 { format!(", {known} known failures of llc") } else { String::new() };
+        println!("{toolchain}: {right} of {total} cases right{known_note}, in {time:.1?}");
+        failures += total - right - known;
+    }
+    ensure!(failures == 0, "{failures} cases failed");
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! From IR to something that the simulator runs, by either compiler and for any of the simulated processors.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Result, bail};
+use clap::ValueEnum;
+use warplow_sim::{Launch, Options, Stats};
+
+use crate::tools;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Compiler {
+    Warplow,
+    Llc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Cpu {
+    #[value(name = "sm_80")]
+    Sm80,
+    Gfx942,
+    Gfx1100,
+}
+
+impl Cpu {
+    pub fn is_amd(self) -> bool {
+        self != Self::Sm80
+    }
+}
+
+impl fmt::Display for Cpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.to_possible_value().expect("no value is hidden").get_name())
+    }
+}
+
+/// The options that choose toolchains. Each may be a list, and every combination is taken.
+#[derive(clap::Args)]
+pub struct Selection {
+    #[arg(long, value_delimiter = ',', default_value = "warplow")]
+    compiler: Vec<Compiler>,
+    #[arg(long, value_delimiter = ',', default_value = "sm_80")]
+    cpu: Vec<Cpu>,
+    /// Optimisation levels
+    #[arg(short = 'O', value_name = "LEVEL", value_delimiter = ',', default_value = "2")]
+    #[arg(value_parser = clap::value_parser!(u8).range(..=3))]
+    levels: Vec<u8>,
+    /// A further flag for the compiler, such as `--flag=--optimize`
+    #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
+    flags: Vec<String>,
+}
+
+impl Selection {
+    pub fn toolchains(&self) -> Result<Vec<Toolchain>> {
+        // Installed now, before threads ask for it.
+        if self.compiler.contains(&Compiler::Llc) && self.cpu.iter().any(|cpu| cpu.is_amd()) {
+            tools::llvm("ld.lld")?;
+        }
+        let mut toolchains = Vec::new();
+        for &compiler in &self.compiler {
+            let base = Toolchain { flags: self.flags.clone(), ..Toolchain::new(compiler)? };
+            for &cpu in &self.cpu {
+                toolchains.extend(self.levels.iter().map(|&level| Toolchain { cpu, level, ..base.clone() }));
+            }
+        }
+        Ok(toolchains)
+    }
+}
+
+#[derive(Clone)]
+pub struct Toolchain {
+    pub compiler: Compiler,
+    pub cpu: Cpu,
+    pub level: u8,
+    pub flags: Vec<String>,
+    program: PathBuf,
+}
+
+impl fmt::Display for Toolchain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let compiler = if self.compiler == Compiler::Llc { "llc" } else { "warplow" };
+        write!(f, "{compiler} -mcpu={} -O{}", self.cpu, self.level)?;
+        self.flags.iter().try_for_each(|flag| write!(f, " {flag}"))
+    }
+}
+
+impl Toolchain {
+    /// The compiler at `-O2` for sm_80. Warplow is built with its assertions on.
+    pub fn new(compiler: Compiler) -> Result<Self> {
+        let program = match compiler {
+            Compiler::Warplow => tools::warplow("checked")?,
+            Compiler::Llc => tools::llvm("llc")?,
+        };
+        Ok(Self { compiler, cpu: Cpu::Sm80, level: 2, flags: Vec::new(), program })
+    }
+
+    /// Compiles IR to PTX or to a linked code object.
+    pub fn compile(&self, ir: &[u8]) -> Result<Vec<u8>> {
+        let mut command = Command::new(&self.program);
+        command.args(["-", "-o", "-", &format!("-mcpu={}", self.cpu), &format!("-O{}", self.level)]).args(&self.flags);
+        match (self.cpu, self.compiler) {
+            (Cpu::Sm80, _) => tools::output(command.arg("-mattr=+ptx87"), ir),
+            (_, Compiler::Warplow) => tools::output(command.arg("-filetype=hsaco"), ir),
+            (_, Compiler::Llc) => {
+                let object = tempfile::NamedTempFile::new()?;
+                std::fs::write(&object, tools::output(command.arg("-filetype=obj"), ir)?)?;
+                tools::output(
+                    Command::new(tools::llvm("ld.lld")?).args(["-shared", "--threads=1", "-o", "-"]).arg(object.path()),
+                    b"",
+                )
+            }
+        }
+    }
+}
+
+/// Runs a launch on the simulator, and fails unless its buffers are as expected.
+pub fn check(module: &[u8], launch: &Launch, options: Options<'_>) -> Result<Stats> {
+    let outcome = warplow_sim::run(module, launch, options)?;
+    match launch.check(&outcome.buffers).first() {
+        Some(mismatch) => bail!("{mismatch}"),
+        None => Ok(outcome.stats),
+    }
+}
