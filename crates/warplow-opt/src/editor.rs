@@ -141,9 +141,9 @@ impl<'a> Editor<'a> {
         Point { index: self.body.blocks[block].start, block }
     }
 
-    /// Before the terminator.
-    pub fn end_of(&self, block: Block) -> Point {
-        Point { index: self.code_of(block).end as u32 - 1, block }
+    pub fn after_phis(&self, block: Block) -> Point {
+        let phis = self.body.insts(block).partition_point(|&value| matches!(self[value].op, Op::Phi(_)));
+        Point { index: self.body.blocks[block].start + phis as u32, block }
     }
 
     /// What stands for `value` after the replacements so far.
@@ -159,6 +159,28 @@ impl<'a> Editor<'a> {
     #[inline]
     pub fn operand(&self, value: Value, index: usize) -> Value {
         self.resolve(self.body.values.operands(value)[index])
+    }
+
+    /// Whether two values are one, or are equal scalar constants.
+    pub fn is_same(&self, a: Value, b: Value) -> bool {
+        let (x, y) = (&self[a], &self[b]);
+        a == b || matches!(x.op, Op::Bits(_) | Op::Global(_)) && x.op == y.op && x.ty == y.ty
+    }
+
+    /// Keeps the entries of a phi for which `keep` gives a block, as coming from that block.
+    pub fn retain_incoming(&mut self, phi: Value, mut keep: impl FnMut(Block) -> Option<Block>) {
+        let Body { values, block_refs, .. } = &mut *self.body;
+        let inst = &mut values.insts[phi];
+        let Op::Phi(span) = &mut inst.op else { return };
+        let (blocks, operands) = (&mut block_refs[span.range()], &mut values.operands[inst.operands.range()]);
+        let mut kept = 0;
+        for entry in 0..blocks.len() {
+            if let Some(block) = keep(blocks[entry]) {
+                (blocks[kept], operands[kept]) = (block, operands[entry]);
+                kept += 1;
+            }
+        }
+        (span.len, inst.operands.len) = (kept as u32, kept as u32);
     }
 
     pub fn operand_count(&self, value: Value) -> usize {
@@ -195,6 +217,14 @@ impl<'a> Editor<'a> {
 
     pub fn cast(&mut self, point: Point, op: CastOp, value: Value, ty: Type) -> Value {
         if self[value].ty == ty { value } else { self.insert(point, Op::Cast(op), ty, &[value], Flags::empty()) }
+    }
+
+    pub fn extract_lane(&mut self, point: Point, vector: Value, lane: u32) -> Value {
+        if self[vector].op == Op::Aggregate {
+            return self.operand(vector, lane as usize);
+        }
+        let index = self.bits(Type::I32, lane.into());
+        self.insert(point, Op::ExtractElement, self[vector].ty.scalar(), &[vector, index], Flags::empty())
     }
 
     /// `address + offset`, in bytes.

@@ -3,10 +3,24 @@
 //! Each pass is a file, and a struct that holds its buffers from one function to the next. Each takes linear or
 //! n log n time, and returns early when it has nothing to do.
 
+mod address_spaces;
+mod alignment;
+mod by_value;
+mod common_values;
 mod dead_code;
 mod editor;
+mod invariant_loads;
+mod linear;
+mod members;
+mod objects;
 mod order_blocks;
+mod pointer_flow;
+mod promote;
+mod reinterpret;
+mod simplify;
+mod split_offsets;
 mod target;
+mod vectorize;
 
 pub use target::TargetInfo;
 
@@ -26,6 +40,15 @@ type Pass = (&'static str, When, fn(&mut Passes, &mut Editor));
 
 const PIPELINE: &[Pass] = &[
     ("order-blocks", When::Always, |passes, f| passes.order_blocks.run(f)),
+    ("by-value", When::AboveZero, |passes, f| passes.by_value.run(f)),
+    ("promote", When::Optimising, |passes, f| passes.promote.run(f)),
+    ("simplify", When::Optimising, |passes, f| simplify::run(&mut passes.order_blocks, f)),
+    ("address-spaces", When::AboveZero, |passes, f| passes.address_spaces.run(f)),
+    ("invariant-loads", When::Optimising, |passes, f| invariant_loads::run(&mut passes.objects, f)),
+    ("split-offsets", When::Optimising, |_, f| split_offsets::run(f)),
+    ("common-values", When::Optimising, |passes, f| passes.common_values.run(f)),
+    ("alignment", When::Optimising, |_, f| alignment::run(f)),
+    ("vectorize", When::Optimising, |passes, f| passes.vectorize.run(f)),
     ("dead-code", When::AboveZero, |passes, f| passes.dead_code.run(f)),
 ];
 
@@ -43,6 +66,12 @@ pub const PASS_NAMES: &[&str] = &{
 #[derive(Default)]
 struct Passes {
     order_blocks: order_blocks::OrderBlocks,
+    by_value: by_value::ByValue,
+    promote: promote::Promote,
+    address_spaces: address_spaces::AddressSpaces,
+    objects: objects::Objects,
+    common_values: common_values::CommonValues,
+    vectorize: vectorize::Vectorize,
     dead_code: dead_code::DeadCode,
 }
 

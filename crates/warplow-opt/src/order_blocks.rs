@@ -52,23 +52,15 @@ impl OrderBlocks {
 
     /// A phi also loses its entries for the blocks that are gone.
     fn rename_blocks_in(&self, f: &mut Editor, index: usize) {
-        let body = &mut *f.body;
-        let inst = &mut body.values.insts[body.code[index]];
-        let is_phi = matches!(inst.op, Op::Phi(_));
-        let (Op::Phi(span) | Op::Branch(span) | Op::Switch(span)) = &mut inst.op else { return };
-        let (blocks, operands) = (&mut body.block_refs[span.range()], &mut body.values.operands[inst.operands.range()]);
-        let mut kept = 0;
-        for entry in 0..blocks.len() {
-            if let Some(name) = self.new_names[blocks[entry].index()] {
-                blocks[kept] = name;
-                if is_phi {
-                    operands[kept] = operands[entry];
+        let value = f.body.code[index];
+        match f[value].op {
+            Op::Phi(_) => f.retain_incoming(value, |from| self.new_names[from.index()]),
+            Op::Branch(targets) | Op::Switch(targets) => {
+                for target in &mut f.body.block_refs[targets.range()] {
+                    *target = self.new_names[target.index()].unwrap_or(*target);
                 }
-                kept += 1;
             }
-        }
-        if is_phi {
-            (span.len, inst.operands.len) = (kept as u32, kept as u32);
+            _ => {}
         }
     }
 }

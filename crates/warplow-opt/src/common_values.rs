@@ -1,0 +1,107 @@
+//! Replaces a pure instruction or a load by an equal one that dominates it.
+//!
+//! Blocks are visited in the dominator tree's preorder, so an entry of the table that does not dominate the current
+//! block never will again, and is simply overwritten. A load is keyed by the generation of memory, which advances at
+//! each write and where paths meet.
+
+use crate::editor::{Editor, reset};
+use cranelift_entity::EntityRef;
+use hashbrown::hash_table::{Entry, HashTable};
+use rustc_hash::FxHasher;
+use std::hash::{Hash, Hasher};
+use warplow_ir::{Effects, Flags, Op, Value};
+
+/// The flags that only promise something of the operands. A shared instruction keeps those that both had.
+const PROMISES: Flags =
+    Flags::NUW.union(Flags::NSW).union(Flags::EXACT).union(Flags::DISJOINT).union(Flags::NNEG).union(Flags::INBOUNDS);
+
+#[derive(Clone, Copy)]
+struct Known {
+    value: Value,
+    generation: u32,
+    hash: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct CommonValues {
+    table: HashTable<Known>,
+    /// The generation at the end of each block.
+    generations: Vec<u32>,
+}
+
+impl CommonValues {
+    pub fn run(&mut self, f: &mut Editor) {
+        if self.table.capacity() > 1024 + 8 * f.body.code.len() {
+            self.table = HashTable::new();
+        }
+        self.table.clear();
+        self.table.reserve(f.body.code.len() / 2, |known| spread(known.hash));
+        reset(&mut self.generations, f.body.blocks.len(), 0);
+        let mut fresh = 1..;
+        for position in 0..f.dominators.preorder().len() {
+            let block = f.dominators.preorder()[position];
+            let mut generation = match f.dominators.cfg().predecessors(block) {
+                [only] => self.generations[only.index()],
+                _ => fresh.next().unwrap_or(0),
+            };
+            for index in f.code_of(block) {
+                let value = f.body.code[index];
+                match (f[value].op, f.effects(value)) {
+                    (op, _) if op.is_terminator() => {}
+                    (_, Effects::Any) => generation = fresh.next().unwrap_or(0),
+                    (Op::Load(_), _) if f[value].flags.contains(Flags::INVARIANT) => self.share(f, value, 0),
+                    (Op::Load(_), _) => self.share(f, value, generation),
+                    // Floats take no part in addresses, so they are left to the selector.
+                    _ if f[value].ty.is_float() => {}
+                    (Op::Binary(_) | Op::Cast(_) | Op::PtrAdd { .. } | Op::ICmp(_) | Op::Select, _)
+                    | (Op::Intrinsic(_) | Op::TargetIntrinsic(_), Effects::None) => self.share(f, value, 0),
+                    _ => {}
+                }
+            }
+            self.generations[block.index()] = generation;
+        }
+    }
+
+    fn share(&mut self, f: &mut Editor, value: Value, generation: u32) {
+        let mut hasher = FxHasher::default();
+        (f[value].op, generation).hash(&mut hasher);
+        for &operand in f.body.values.operands(value) {
+            hasher.write_u64(identity(f, f.resolve(operand)));
+        }
+        let new = Known { value, generation, hash: hasher.finish() as u32 };
+        let matches =
+            |known: &Known| known.hash == new.hash && known.generation == generation && equal(f, known.value, value);
+        match self.table.entry(spread(new.hash), matches, |known| spread(known.hash)) {
+            Entry::Occupied(entry) if f.dominators.dominates(f.block_of(entry.get().value), f.block_of(value)) => {
+                let (earlier, flags) = (entry.get().value, f[value].flags);
+                f.body.values[earlier].flags &= flags;
+                f.replace(value, earlier);
+            }
+            entry => drop(entry.insert(new)),
+        }
+    }
+}
+
+/// The table takes its buckets from the low bits and its tags from the high ones.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+/// Equal constants need not be one value, but they have one identity.
+#[inline]
+fn identity(f: &Editor, value: Value) -> u64 {
+    match f[value].op {
+        Op::Bits(bits) => !bits,
+        Op::Global(id) => id.index() as u64,
+        _ => value.index() as u64,
+    }
+}
+
+fn equal(f: &Editor, a: Value, b: Value) -> bool {
+    let (x, y) = (&f[a], &f[b]);
+    x.op == y.op
+        && x.ty == y.ty
+        && x.flags - PROMISES == y.flags - PROMISES
+        && x.operands.len == y.operands.len
+        && (0..f.operand_count(a)).all(|index| f.is_same(f.operand(a, index), f.operand(b, index)))
+}

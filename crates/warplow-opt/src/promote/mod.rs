@@ -1,0 +1,36 @@
+//! Turns allocas into SSA values.
+//!
+//! An alloca qualifies if it is only loaded, stored, copied and set, at constant offsets. It is cut into pieces at the
+//! edges of every access ([`slices`]), each piece becomes a variable with phis where they are needed ([`phis`]), and a
+//! walk down the dominator tree replaces the accesses ([`rewrite`]).
+
+mod phis;
+mod rewrite;
+mod slices;
+
+use crate::editor::Editor;
+
+/// An alloca whose address was kept in another qualifies only once that one is gone.
+const MAX_ROUNDS: u32 = 4;
+
+#[derive(Default)]
+pub(crate) struct Promote {
+    slices: slices::Slices,
+    phis: phis::Phis,
+}
+
+impl Promote {
+    pub fn run(&mut self, f: &mut Editor) {
+        for _ in 0..MAX_ROUNDS {
+            if !self.slices.find(f) {
+                return;
+            }
+            self.phis.place(f, &self.slices);
+            rewrite::run(f, &self.slices, &self.phis);
+            f.commit();
+            if !self.slices.any_address_stored {
+                return;
+            }
+        }
+    }
+}
