@@ -1,5 +1,6 @@
 //! Development tasks that need reference tools or take long: `cargo xtask --help`.
 
+mod amdgpu_isa;
 mod cases;
 mod fuzz;
 mod measure;
@@ -24,6 +25,9 @@ enum Task {
     Triton(triton::Args),
     /// Compare random programs on the simulator with the host
     Fuzz(fuzz::Args),
+    /// Make the AMDGPU opcode tables, or check them against llvm-mc
+    #[command(subcommand)]
+    AmdgpuIsa(amdgpu_isa::Task),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -34,5 +38,6 @@ fn main() -> anyhow::Result<()> {
         Task::Cases(args) => cases::run(&args),
         Task::Triton(args) => triton::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
+        Task::AmdgpuIsa(task) => amdgpu_isa::run(task),
     }
 }

@@ -1,0 +1,127 @@
+//! Compiles `tables/<processor>.txt` to static data: the `Op` enum, each processor's rows and their indices.
+//!
+//! The output holds no pointers (names are ranges of one string), so loading it needs no relocations.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::{env, fs, path::Path};
+
+const PROCESSORS: [&str; 2] = ["gfx942", "gfx1100"];
+const FORMATS: [&str; 17] = [
+    "sop1", "sop2", "sopk", "sopc", "sopp", "smem", "vop1", "vop2", "vopc", "vop3", "vop3p", "mai", "ds", "flat",
+    "scratch", "global", "mubuf",
+];
+
+/// One line of a table: a mnemonic, then words and `key=value` pairs.
+struct Line<'a> {
+    mnemonic: &'a str,
+    items: BTreeMap<&'a str, &'a str>,
+}
+
+impl<'a> Line<'a> {
+    fn parse(text: &'a str) -> Self {
+        let mut words = text.split_whitespace();
+        let mnemonic = words.next().expect("a mnemonic");
+        Line { mnemonic, items: words.map(|word| word.split_once('=').unwrap_or((word, ""))).collect() }
+    }
+
+    fn op(&self) -> &'a str {
+        self.items.get("op").unwrap_or(&self.mnemonic)
+    }
+
+    fn number(&self, key: &str) -> Option<u16> {
+        self.items.get(key).map(|value| value.parse().expect("a number"))
+    }
+
+    fn encoding(&self) -> (&'static str, u16) {
+        FORMATS.iter().find_map(|format| Some((*format, self.number(format)?))).expect("a format")
+    }
+
+    fn slots(&self, keys: &[&str]) -> String {
+        let slot = |key| {
+            let Some(text) = self.items.get(key) else { return "Slot::ABSENT".to_string() };
+            let [class, ty, dwords] = text.split(':').collect::<Vec<_>>()[..] else { panic!("bad operand {text}") };
+            format!("Slot {{ class: Class::{}, ty: Type::{}, dwords: {dwords} }}", camel(class), camel(ty))
+        };
+        keys.iter().map(slot).collect::<Vec<_>>().join(", ")
+    }
+
+    fn row(&self, name: &str) -> String {
+        let (format, code) = self.encoding();
+        let traits: String = (self.items.iter().filter(|(_, value)| value.is_empty()))
+            .map(|(word, _)| format!(".union(Traits::{})", word.to_uppercase()))
+            .collect();
+        let mask = |key| self.items.get(key).map_or(0, |bits| u8::from_str_radix(bits, 2).expect("a bit mask"));
+        format!(
+            "Row {{ op: Op::{}, name: {name}, format: Format::{}, code: {code}, vop3_code: {:?}, dual_code: {:?}, \
+             dst: [{}], src: [{}], imm: Immediate::{}, traits: Traits::empty(){traits}, \
+             neg: {}, sext: {}, op_sel: {} }}",
+            camel(self.op()),
+            camel(format),
+            self.number("e64"),
+            self.number("dual"),
+            self.slots(&["d0", "d1"]),
+            self.slots(&["s0", "s1", "s2", "s3"]),
+            camel(self.items.get("imm").unwrap_or(&"none")),
+            mask("neg"),
+            mask("sext"),
+            mask("op_sel"),
+        )
+    }
+}
+
+fn camel(name: &str) -> String {
+    name.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
+}
+
+fn array(out: &mut String, name: &str, ty: &str, items: impl IntoIterator<Item = String>) {
+    let items: Vec<_> = items.into_iter().collect();
+    writeln!(out, "static {name}: [{ty}; {}] = [\n{}\n];", items.len(), items.join(",\n")).unwrap();
+}
+
+fn main() {
+    println!("cargo::rerun-if-changed=tables");
+    let texts = PROCESSORS.map(|cpu| fs::read_to_string(format!("tables/{cpu}.txt")).expect("an opcode table"));
+    let tables: Vec<Vec<Line>> = texts
+        .iter()
+        .map(|text| text.lines().filter(|line| !line.starts_with('#')).map(Line::parse).collect())
+        .collect();
+
+    let ops: BTreeSet<&str> = tables.iter().flatten().map(Line::op).collect();
+    let spellings: BTreeMap<&str, &str> =
+        tables.iter().flatten().flat_map(|line| [(line.mnemonic, line.op()), (line.op(), line.op())]).collect();
+    let mut text = String::new();
+    let mut names = BTreeMap::new();
+    for spelling in spellings.keys() {
+        names.insert(*spelling, format!("Name({}, {})", text.len(), spelling.len()));
+        text += spelling;
+    }
+
+    let mut out = format!("static NAME_TEXT: &str = {text:?};\n");
+    out += "/// An operation, the same on every processor that has it. It goes by its newest mnemonic.\n";
+    out += "#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]\n#[repr(u16)]\npub enum Op {\n";
+    out.extend(ops.iter().map(|op| format!("#[doc = \"`{op}`\"] {},\n", camel(op))));
+    out += "}\n";
+    array(&mut out, "OP_NAMES", "Name", ops.iter().map(|op| names[op].clone()));
+    let spellings = spellings.iter().map(|(spelling, op)| format!("({}, Op::{})", names[spelling], camel(op)));
+    array(&mut out, "SPELLINGS", "(Name, Op)", spellings);
+
+    for (cpu, lines) in PROCESSORS.iter().zip(&tables) {
+        let cpu = cpu.to_uppercase();
+        array(&mut out, &format!("{cpu}_ROWS"), "Row", lines.iter().map(|line| line.row(&names[line.mnemonic])));
+        let by_op: BTreeMap<&str, usize> = lines.iter().enumerate().map(|(index, line)| (line.op(), index)).collect();
+        assert_eq!(by_op.len(), lines.len(), "{cpu} lists an operation twice");
+        let indices = ops.iter().map(|op| by_op.get(op).map_or("u16::MAX".into(), usize::to_string));
+        array(&mut out, &format!("{cpu}_BY_OP"), "u16", indices);
+
+        let mut by_code = BTreeMap::new();
+        for (index, line) in lines.iter().enumerate() {
+            for (format, code) in line.number("e64").map(|code| ("vop3", code)).into_iter().chain([line.encoding()]) {
+                let key = (FORMATS.iter().position(|known| *known == format), code);
+                by_code.insert(key, format!("(Format::{}, {code}, {index})", camel(format)));
+            }
+        }
+        array(&mut out, &format!("{cpu}_BY_CODE"), "(Format, u16, u16)", by_code.into_values());
+    }
+    fs::write(Path::new(&env::var("OUT_DIR").unwrap()).join("tables.rs"), out).unwrap();
+}

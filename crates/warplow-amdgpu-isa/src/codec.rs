@@ -1,0 +1,252 @@
+//! Encoding and decoding: the opcode and length of each format. `layout` places the other fields.
+
+use crate::layout::{self, Mover};
+use crate::validate::illegal;
+use crate::{Bundle, Class, Error, Extension, Family, Format, Inst, Operand, Processor, Row};
+
+/// The words of one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoded {
+    words: [u32; 3],
+    len: u8,
+}
+
+impl Encoded {
+    fn new(bits: u128, len: u32, literal: Option<u32>) -> Self {
+        let bits = bits | u128::from(literal.unwrap_or(0)) << (32 * len);
+        let words = [bits as u32, (bits >> 32) as u32, (bits >> 64) as u32];
+        Encoded { words, len: (len + u32::from(literal.is_some())).min(3) as u8 }
+    }
+
+    /// A literal, if there is one, is the last word.
+    pub fn words(&self) -> &[u32] {
+        &self.words[..usize::from(self.len)]
+    }
+
+    pub fn bytes(&self) -> impl Iterator<Item = u8> {
+        self.words().iter().flat_map(|word| word.to_le_bytes())
+    }
+}
+
+/// The bits of the first word that mark a format, and where its opcode lies.
+struct Header {
+    mask: u32,
+    value: u32,
+    code_at: u32,
+    code_width: u32,
+}
+
+#[inline]
+fn header(family: Family, format: Format) -> Header {
+    let gfx9 = family == Family::Gfx9;
+    let segment = |number: u32| {
+        let at = if gfx9 { 14 } else { 16 };
+        (0xfc00_0000 | 3 << at, 0xdc00_0000 | number << at, 18, 7)
+    };
+    let (mask, value, code_at, code_width) = match format {
+        Format::Sop1 => (0xff80_0000, 0xbe80_0000, 8, 8),
+        Format::Sopc => (0xff80_0000, 0xbf00_0000, 16, 7),
+        Format::Sopp => (0xff80_0000, 0xbf80_0000, 16, 7),
+        Format::Sopk => (0xf000_0000, 0xb000_0000, 23, 5),
+        Format::Sop2 => (0xc000_0000, 0x8000_0000, 23, 7),
+        Format::Smem => (0xfc00_0000, if gfx9 { 0xc000_0000 } else { 0xf400_0000 }, 18, 8),
+        Format::Vop1 => (0xfe00_0000, 0x7e00_0000, 9, 8),
+        Format::Vopc => (0xfe00_0000, 0x7c00_0000, 17, 8),
+        Format::Vop2 => (0x8000_0000, 0, 25, 6),
+        Format::Vop3p | Format::Mai => (0xff80_0000, if gfx9 { 0xd380_0000 } else { 0xcc00_0000 }, 16, 7),
+        Format::Vop3 => (0xfc00_0000, if gfx9 { 0xd000_0000 } else { 0xd400_0000 }, 16, 10),
+        Format::Ds => (0xfc00_0000, 0xd800_0000, if gfx9 { 17 } else { 18 }, 8),
+        Format::Flat => segment(0),
+        Format::Scratch => segment(1),
+        Format::Global => segment(2),
+        Format::Mubuf => (0xfc00_0000, 0xe000_0000, 18, if gfx9 { 7 } else { 8 }),
+    };
+    Header { mask, value, code_at, code_width }
+}
+
+const DUAL: u32 = 0xc800_0000;
+
+/// Formats that overlap use opcodes that the other leaves free, so at most one of these has a row for a word.
+const FORMATS: [Format; 17] = {
+    use Format::*;
+    [Vop1, Vopc, Vop2, Vop3p, Mai, Vop3, Sop1, Sopc, Sopp, Sopk, Sop2, Smem, Ds, Flat, Scratch, Global, Mubuf]
+};
+
+/// Words before the literal.
+#[inline]
+fn length(format: Format, extension: Extension) -> u32 {
+    let narrow = format.is_scalar_alu() || matches!(format, Format::Vop1 | Format::Vop2 | Format::Vopc);
+    2 - u32::from(narrow) + u32::from(!matches!(extension, Extension::None | Extension::Broadcast { .. }))
+}
+
+/// Whether the encoder found a place for everything.
+#[inline]
+fn is_spent(inst: &Inst) -> bool {
+    let modifiers = inst.neg | inst.abs | inst.neg_hi | inst.sext | inst.op_sel | inst.op_sel_hi | inst.omod;
+    modifiers == 0
+        && inst.imm == 0
+        && inst.flags.is_empty()
+        && inst.dst == [Operand::NONE; 2]
+        && inst.src == [Operand::NONE; 4]
+}
+
+/// Where decoding starts: register 0 in each operand that the row has.
+fn blank(row: &Row) -> Inst {
+    let first = |class| match class {
+        Class::Absent => Operand::NONE,
+        Class::Agpr => Operand::agpr(0),
+        _ => Operand::vgpr(0),
+    };
+    Inst { op_sel_hi: 0, ..row.inst(&row.dst.map(|slot| first(slot.class)), &row.src.map(|slot| first(slot.class))) }
+}
+
+const NO_PLACE: &str = "an operand, offset or modifier does not fit this encoding";
+
+impl Processor {
+    pub(crate) fn row_of(self, inst: &Inst) -> Result<&'static Row, Error> {
+        self.row(inst.op).ok_or(Error::NotOnProcessor(self, inst.op))
+    }
+
+    /// Encodes an instruction, if it is legal.
+    pub fn encode(self, inst: &Inst) -> Result<Encoded, Error> {
+        let row = self.row_of(inst)?;
+        self.validate(row, inst)?;
+        let (format, code) = match row.vop3_code {
+            Some(code) if inst.wide => (Format::Vop3, code),
+            _ => (row.format, row.code),
+        };
+        let header = header(self.family(), format);
+        let mut mover = Mover::<false>::new(self.family(), (header.value | u32::from(code) << header.code_at).into());
+        let mut rest = *inst;
+        // Where the opcode says that an operand is an AGPR, the field holds a VGPR's number.
+        for (operand, slot) in [(&mut rest.dst[0], row.dst[0]), (&mut rest.src[0], row.src[0])] {
+            if slot.class == Class::Agpr {
+                *operand = Operand::vgpr(operand.index());
+            }
+        }
+        mover.inst(row, &mut rest);
+        if !mover.fits || !is_spent(&rest) {
+            return Err(illegal(row, NO_PLACE));
+        }
+        Ok(Encoded::new(mover.bits, length(format, inst.extension), inst.has_literal().then_some(inst.literal)))
+    }
+
+    /// `inst` in its 32-bit encoding if that can hold it, and otherwise in its 64-bit one.
+    pub fn shortest(self, inst: Inst) -> Inst {
+        let has_both = self.row(inst.op).is_some_and(|row| row.vop3_code.is_some());
+        let narrow = Inst { wide: false, ..inst };
+        Inst { wide: has_both && self.encode(&narrow).is_err(), ..inst }
+    }
+
+    /// Encodes two instructions as one VOPD pair, if they make a legal one.
+    pub fn encode_dual(self, x: &Inst, y: &Inst) -> Result<Encoded, Error> {
+        let rows = [self.row_of(x)?, self.row_of(y)?];
+        self.validate_dual(rows, [x, y])?;
+        let mut mover = Mover::<false>::new(self.family(), DUAL.into());
+        mover.field(22, 4, rows[0].dual_code.map_or(u32::MAX, u32::from));
+        mover.field(17, 5, rows[1].dual_code.map_or(u32::MAX, u32::from));
+        mover.field(56, 8, x.dst[0].index().into());
+        mover.field(49, 7, (y.dst[0].index() >> 1).into());
+        for (at, row, mut rest) in [(0, rows[0], *x), (32, rows[1], *y)] {
+            mover.dual_sources(at, row, &mut rest);
+            rest.dst[0] = Operand::NONE;
+            if !mover.fits || !is_spent(&rest) {
+                return Err(illegal(row, NO_PLACE));
+            }
+        }
+        Ok(Encoded::new(mover.bits, 2, [x, y].iter().find(|inst| inst.has_literal()).map(|inst| inst.literal)))
+    }
+
+    pub fn encode_bundle(self, bundle: &Bundle) -> Result<Encoded, Error> {
+        match &bundle.second {
+            Some(second) => self.encode_dual(&bundle.first, second),
+            None => self.encode(&bundle.first),
+        }
+    }
+
+    /// Decodes the instruction at the start of `code`, if it is legal, and gives its length in bytes.
+    pub fn decode(self, code: &[u8]) -> Result<(Bundle, usize), Error> {
+        let word = |index: u32| {
+            let bytes = code.get(4 * index as usize..).and_then(|rest| rest.first_chunk());
+            bytes.map(|bytes| u32::from_le_bytes(*bytes)).ok_or(Error::Truncated)
+        };
+        let first = word(0)?;
+        let (mut bundle, mut len) = if self.family() == Family::Gfx11 && first & 0xfc00_0000 == DUAL {
+            (self.decode_dual(u64::from(first) | u64::from(word(1)?) << 32)?, 2)
+        } else {
+            let (inst, len) = self.decode_single(word)?;
+            (inst.into(), len)
+        };
+        let literal = word(len);
+        let mut has_literal = false;
+        for inst in std::iter::once(&mut bundle.first).chain(&mut bundle.second).filter(|inst| inst.has_literal()) {
+            inst.literal = literal.clone()?;
+            has_literal = true;
+        }
+        len += u32::from(has_literal);
+        self.encode_bundle(&bundle)?;
+        Ok((bundle, 4 * len as usize))
+    }
+
+    fn decode_single(self, word: impl Fn(u32) -> Result<u32, Error>) -> Result<(Inst, u32), Error> {
+        let first = word(0)?;
+        if first >> 26 == 0x36 && first >> (header(self.family(), Format::Ds).code_at - 1) & 1 == 1 {
+            return Err(Error::UnsupportedFormat("global data share (gds)"));
+        }
+        let found = FORMATS.into_iter().find_map(|format| {
+            let header = header(self.family(), format);
+            let code_mask = (1 << header.code_width) - 1;
+            let code = (first & header.mask == header.value).then_some(first >> header.code_at & code_mask)?;
+            Some((format, self.row_by_code(format, code as u16)?, header.mask | code_mask << header.code_at))
+        });
+        let (format, row, header_bits) = found.ok_or_else(|| self.unknown(first))?;
+
+        let mut inst = blank(row);
+        inst.wide = format != row.format;
+        if format.is_vector_alu() && row.src[0].is_present() {
+            inst.extension = match word(length(format, Extension::None) - 1)? & 0x1ff {
+                layout::SDWA => Extension::WHOLE_DWORDS,
+                layout::DPP => Extension::Dpp { control: 0, row_mask: 0, bank_mask: 0 },
+                layout::DPP8 | layout::DPP8_FETCH_INACTIVE => Extension::Dpp8([0; 3]),
+                _ => Extension::None,
+            };
+        }
+        let len = length(format, inst.extension);
+        let mut mover = Mover::<true>::new(self.family(), (first & !header_bits).into());
+        for index in 1..len {
+            mover.bits |= u128::from(word(index)?) << (32 * index);
+        }
+        mover.inst(row, &mut inst);
+        if mover.bits != 0 || !mover.fits {
+            return Err(illegal(row, "a reserved or unsupported field is set"));
+        }
+        Ok((inst, len))
+    }
+
+    fn decode_dual(self, bits: u64) -> Result<Bundle, Error> {
+        let mut mover = Mover::<true>::new(self.family(), bits.into());
+        let x_dst = mover.field(56, 8, 0) as u8;
+        let y_dst = (mover.field(49, 7, 0) as u8) << 1 | !x_dst & 1;
+        let [x_code, y_code] = [mover.field(22, 4, 0), mover.field(17, 5, 0)];
+        let mut half = |at, code, dst| {
+            let row = self.rows().iter().find(|row| row.dual_code == Some(code as u8));
+            let row = row.ok_or(Error::UnknownOpcode(bits as u32))?;
+            let mut inst = blank(row);
+            inst.dst[0] = Operand::vgpr(dst);
+            mover.dual_sources(at, row, &mut inst);
+            Ok(inst)
+        };
+        Ok(Bundle { first: half(0, x_code, x_dst)?, second: Some(half(32, y_code, y_dst)?) })
+    }
+
+    fn unknown(self, word: u32) -> Error {
+        Error::UnsupportedFormat(match (self.family(), word >> 24) {
+            (_, 0xe8..=0xeb) => "typed buffer (tbuffer_*)",
+            (Family::Gfx11, 0xf0..=0xf3) => "image (image_*)",
+            (Family::Gfx11, 0xf8..=0xfb) => "export (exp)",
+            (Family::Gfx11, 0xcd) => "interpolation (v_interp_*)",
+            (Family::Gfx11, 0xce) => "direct LDS (lds_*)",
+            _ => return Error::UnknownOpcode(word),
+        })
+    }
+}

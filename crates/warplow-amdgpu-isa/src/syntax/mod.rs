@@ -1,0 +1,145 @@
+//! Assembly text, as `llvm-mc` writes and reads it. This file holds the vocabulary that both directions share.
+
+mod immediate;
+mod parse;
+mod print;
+
+use crate::validate::has_result;
+use crate::{Family, Flags, Format, Inst, Op, Operand, Processor, Row, Slot};
+
+/// A comma-separated item of an instruction's text.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    Dst(usize),
+    Src(usize),
+    Imm,
+    /// A scalar load's offset: a register or a number.
+    ScalarOffset,
+}
+
+/// The items of `inst` in the order that they are written. It looks only at the flags of `inst`.
+fn positions(row: &Row, inst: &Inst) -> impl Iterator<Item = Position> + use<> {
+    use Position::*;
+    let data = if row.src[Inst::DATA].is_present() { Src(Inst::DATA) } else { Dst(0) };
+    let order = match row.format {
+        Format::Smem => vec![data, Src(Inst::BASE), ScalarOffset],
+        Format::Mubuf => vec![data, Src(Inst::ADDRESS), Src(Inst::BASE), Src(Inst::OFFSET)],
+        Format::Ds | Format::Flat | Format::Scratch | Format::Global => vec![Dst(0), Src(0), Src(1), Src(2)],
+        _ if matches!(row.op, Op::SSetregB32 | Op::SSetregImm32B32) => vec![Imm, Src(0)],
+        _ => vec![Dst(0), Dst(1), Src(0), Src(1), Src(2), Imm],
+    };
+    let result = has_result(row, inst);
+    let (dst, src, imm) = (row.dst, row.src, row.imm != crate::Immediate::None);
+    order.into_iter().filter(move |position| match *position {
+        Dst(0) => result,
+        Dst(index) => dst[index].is_present(),
+        Src(index) => src[index].is_present(),
+        Imm | ScalarOffset => imm,
+    })
+}
+
+/// Whether a VGPR in this slot is written with `.l` or `.h`.
+fn is_half(cpu: Processor, row: &Row, slot: Slot) -> bool {
+    cpu.family() == Family::Gfx11 && row.format.is_vector_alu() && row.format != Format::Vop3p && slot.ty.is_16_bit()
+}
+
+/// The `op_sel` bits that the text lists, in order.
+fn op_sel_bits(row: &Row, dpp: bool) -> impl Iterator<Item = u32> + use<> {
+    let sources = match row.op {
+        // These keep part of their selection in the bit of a third source that they lack.
+        Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32 | Op::VFmacF16 => 3,
+        Op::VPermlane16B32 | Op::VPermlanex16B32 => 2,
+        _ => source_count(row),
+    };
+    let has_dst = match row.format {
+        Format::Vop3p => false,
+        Format::Vopc => row.dst[0].is_present() && !dpp,
+        _ => !matches!(row.op, Op::VPermlane16B32 | Op::VPermlanex16B32),
+    };
+    (0..sources).chain(has_dst.then_some(3))
+}
+
+fn source_count(row: &Row) -> u32 {
+    row.src.iter().filter(|slot| slot.is_present()).count() as u32
+}
+
+/// The words for a memory instruction's flags, in the order that they are written around the offset.
+fn memory_flags(cpu: Processor, row: &Row) -> &'static [(&'static str, Flags)] {
+    use Flags as F;
+    if cpu.has_agprs() && row.format.is_vector_memory() {
+        &[("sc0", F::GLC), ("nt", F::SLC), ("sc1", F::SC1), ("lds", F::LDS)]
+    } else {
+        &[("glc", F::GLC), ("slc", F::SLC), ("dlc", F::DLC)]
+    }
+}
+
+const ADDRESS_FLAGS: [(&str, Flags); 2] = [("idxen", Flags::IDXEN), ("offen", Flags::OFFEN)];
+
+/// Pairs with a name, whose halves add `_lo` and `_hi`. The last two are ordinary SGPRs on gfx11.
+const PAIRS: [(&str, Operand); 4] = [
+    ("vcc", Operand::VCC),
+    ("exec", Operand::EXEC),
+    ("flat_scratch", Operand::FLAT_SCRATCH),
+    ("xnack_mask", Operand::FLAT_SCRATCH.plus(2)),
+];
+
+const SPECIALS: [(&str, Operand); 9] = [
+    ("m0", Operand::M0),
+    ("null", Operand::NULL),
+    ("src_shared_base", Operand::SHARED_BASE),
+    ("src_shared_limit", Operand::SHARED_LIMIT),
+    ("src_private_base", Operand::PRIVATE_BASE),
+    ("src_private_limit", Operand::PRIVATE_LIMIT),
+    ("src_vccz", Operand::VCCZ),
+    ("src_execz", Operand::EXECZ),
+    ("src_scc", Operand::SCC),
+];
+
+const INVERSE_TWO_PI_F64: &str = "0.15915494309189532";
+const SELECTS: [&str; 7] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD"];
+const UNUSED: [&str; 3] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE"];
+const OUTPUT_MODIFIERS: [&str; 3] = ["mul:2", "mul:4", "div:2"];
+
+/// DPP controls with an argument from 0 to 15, by their first value.
+fn dpp_ranges(cpu: Processor) -> [(&'static str, u16); 5] {
+    let share = if cpu.family() == Family::Gfx9 { "row_newbcast" } else { "row_share" };
+    [("row_shl", 0x100), ("row_shr", 0x110), ("row_ror", 0x120), (share, 0x150), ("row_xmask", 0x160)]
+}
+
+const DPP_WORDS: [(&str, u16); 8] = [
+    ("wave_shl:1", 0x130),
+    ("wave_rol:1", 0x134),
+    ("wave_shr:1", 0x138),
+    ("wave_ror:1", 0x13c),
+    ("row_mirror", 0x140),
+    ("row_half_mirror", 0x141),
+    ("row_bcast:15", 0x142),
+    ("row_bcast:31", 0x143),
+];
+
+/// The value that a table gives a name.
+fn named<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+fn name_of<T: PartialEq>(table: &[(&'static str, T)], value: T) -> Option<&'static str> {
+    table.iter().find(|entry| entry.1 == value).map(|entry| entry.0)
+}
+
+/// A decimal, `0x` or `0b` integer, with an optional minus sign.
+fn integer(text: &str) -> Option<i64> {
+    let text = text.trim();
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    let magnitude = match digits.split_at_checked(2) {
+        Some(("0x" | "0X", hex)) => u64::from_str_radix(hex, 16),
+        Some(("0b", binary)) => u64::from_str_radix(binary, 2),
+        _ if digits.len() > 1 && digits.starts_with('0') => u64::from_str_radix(digits, 8),
+        _ => digits.parse(),
+    };
+    magnitude.ok().map(|value| if text.starts_with('-') { (value as i64).wrapping_neg() } else { value as i64 })
+}
+
+/// The inside of `name(...)`.
+fn call<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    text.strip_prefix(name)?.strip_prefix('(')?.strip_suffix(')')
+}

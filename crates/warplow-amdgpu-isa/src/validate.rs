@@ -1,0 +1,296 @@
+//! The rules that a field's width does not enforce: operand classes, alignment, modifiers and the constant bus.
+
+use crate::{Class, Error, Extension, Family, Flags, Format, Inst, Op, Operand, Processor, Row, Slot, Traits, Type};
+
+#[cold]
+pub(crate) fn illegal(row: &Row, reason: &'static str) -> Error {
+    Error::Illegal { mnemonic: row.mnemonic(), reason }
+}
+
+/// Whether a memory instruction's flags leave it its destination.
+pub(crate) fn has_result(row: &Row, inst: &Inst) -> bool {
+    let silent = row.traits.contains(Traits::ATOMIC) && row.format != Format::Ds && !inst.flags.contains(Flags::GLC);
+    row.dst[0].is_present() && !silent && !inst.flags.contains(Flags::LDS)
+}
+
+/// Whether the SDWA form has `dst_sel` and `dst_unused`.
+pub(crate) fn sdwa_selects_result(row: &Row) -> bool {
+    row.format != Format::Vopc
+        && !matches!(row.op, Op::VCvtF32Fp8 | Op::VCvtF32Bf8 | Op::VCvtPkF32Fp8 | Op::VCvtPkF32Bf8)
+}
+
+type Verdict = Result<(), &'static str>;
+
+fn require(holds: bool, otherwise: &'static str) -> Verdict {
+    if holds { Ok(()) } else { Err(otherwise) }
+}
+
+/// The distinct scalar values that a vector instruction reads.
+#[derive(Default)]
+struct ConstantBus {
+    values: [(u16, u8); 8],
+    len: usize,
+}
+
+impl ConstantBus {
+    #[inline]
+    fn read(&mut self, operand: Operand, dwords: u8) {
+        let value = (operand.code(), dwords);
+        let scalar = operand.code() < 256 && !operand.is_inline() && operand != Operand::NULL;
+        if scalar && !self.values[..self.len].contains(&value) {
+            self.values[self.len] = value;
+            self.len += 1;
+        }
+    }
+
+    #[inline]
+    fn read_sources(&mut self, row: &Row, inst: &Inst) {
+        for (operand, slot) in inst.src.iter().zip(row.src).take(3) {
+            self.read(*operand, slot.dwords);
+        }
+    }
+}
+
+impl Processor {
+    #[inline]
+    pub(crate) fn validate(self, row: &Row, inst: &Inst) -> Result<(), Error> {
+        let rules = if row.format.is_vector_alu() { self.vector_rules(row, inst) } else { self.other_rules(row, inst) };
+        self.operands(row, inst).and(rules).map_err(|reason| illegal(row, reason))
+    }
+
+    fn operands(self, row: &Row, inst: &Inst) -> Verdict {
+        for (index, (&operand, slot)) in inst.dst.iter().zip(row.dst).enumerate() {
+            let wanted = if index == 0 { has_result(row, inst) } else { slot.is_present() };
+            require(wanted == (operand != Operand::NONE), "wrong number of destinations")?;
+            if wanted {
+                require(operand.is_sgpr() || operand.is_vector(), "a destination must be a register")?;
+                self.operand(operand, slot)?;
+            }
+        }
+        for (index, &operand) in inst.src.iter().enumerate() {
+            let slot = Slot { dwords: row.src_dwords(inst, index), ..row.src[index] };
+            if operand != Operand::NONE {
+                require(slot.dwords != 0, "too many sources")?;
+                self.operand(operand, slot)?;
+            } else if slot.dwords != 0 {
+                let optional = matches!(
+                    (row.format, index),
+                    (Format::Scratch, Inst::ADDRESS | Inst::BASE)
+                        | (Format::Global, Inst::BASE)
+                        | (Format::Smem, Inst::OFFSET)
+                );
+                require(optional, "a source is missing")?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn operand(self, operand: Operand, slot: Slot) -> Verdict {
+        let vector = operand.is_vgpr() || operand.is_agpr() && self.has_agprs();
+        let allowed = match slot.class {
+            Class::Absent => false,
+            Class::Sgpr | Class::Mask => operand.is_sgpr(),
+            Class::Scalar => operand.code() < 256,
+            Class::Vgpr => operand.is_vgpr(),
+            Class::Agpr => operand.is_agpr(),
+            Class::Vector => vector,
+            Class::Accumulator => vector || operand.is_inline(),
+            Class::Any => operand.code() < 512,
+            Class::Literal => operand == Operand::LITERAL,
+        };
+        require(allowed, "an operand is of the wrong kind")?;
+
+        let (first, dwords) = (u16::from(operand.index()), u16::from(slot.dwords));
+        if vector {
+            require(first + dwords <= 256, "a register tuple runs past the last register")?;
+            return require(
+                dwords == 1 || first % 2 == 0 || !self.has_agprs(),
+                "a vector tuple must start at an even register",
+            );
+        }
+        let gfx9 = self.family() == Family::Gfx9;
+        let end = match operand {
+            Operand::NULL => return require(!gfx9 && dwords <= 2, "null is not available here"),
+            Operand::VCCZ | Operand::EXECZ => return require(gfx9, "vccz and execz are not sources on this processor"),
+            Operand::LITERAL | Operand::SCC | Operand(235..=238) => return Ok(()),
+            // Processors disagree on what a 16-bit integer operation reads from an inline float.
+            _ if operand.is_inline() => {
+                return require(
+                    slot.ty != Type::B16 || operand.inline_int().is_some(),
+                    "a 16-bit integer cannot be an inline float",
+                );
+            }
+            _ if first < self.sgpr_count() => self.sgpr_count(),
+            Operand(108..=123) => 124,
+            Operand::M0 => 125,
+            _ if operand.is_sgpr() => (first | 1) + 1,
+            _ => return Err("an operand has a reserved number"),
+        };
+        require(first + dwords <= end, "a register tuple runs past the last register")?;
+        require(first & (dwords.min(4) - 1) == 0, "a scalar tuple is misaligned")
+    }
+
+    fn other_rules(self, row: &Row, inst: &Inst) -> Verdict {
+        require(!inst.wide && inst.extension == Extension::None, "only vector ALU instructions have other encodings")?;
+        if row.format.is_scalar_alu() {
+            let waits =
+                matches!(inst.op, Op::SWaitcntVscnt | Op::SWaitcntVmcnt | Op::SWaitcntExpcnt | Op::SWaitcntLgkmcnt);
+            return require(!waits || inst.src[0] == Operand::NULL, "its register must be null");
+        }
+        if !row.traits.intersects(Traits::LOAD | Traits::STORE | Traits::ATOMIC) {
+            let scopes = matches!(inst.op, Op::BufferInv | Op::BufferWbl2);
+            require(
+                inst.flags.is_empty() || scopes && (Flags::GLC | Flags::SC1).contains(inst.flags),
+                "it does not take that flag",
+            )?;
+        }
+        require(row.format != Format::Global || inst.src[Inst::BASE] != Operand::EXEC, "exec cannot be an address")?;
+        if inst.dst[0].is_agpr()
+            && row.traits.contains(Traits::ATOMIC)
+            && matches!(row.format, Format::Flat | Format::Global)
+        {
+            let float = ["f16", "f32", "f64"].iter().any(|ty| inst.op.name().ends_with(ty));
+            require(!float, "a float atomic cannot return into an AGPR")?;
+        }
+        require(!inst.has_literal(), "a memory instruction cannot take a literal")?;
+        require(!inst.flags.contains(Flags::LDS) || row.traits.contains(Traits::TO_LDS), "it cannot load into LDS")?;
+        require(inst.imm == 0 || row.imm != crate::Immediate::None, "it takes no offset")?;
+        if row.format == Format::Smem {
+            let data = [inst.dst[0], inst.src[Inst::DATA]];
+            require(
+                !data.iter().any(|data| matches!(*data, Operand::M0 | Operand::EXEC | Operand::EXEC_HI)),
+                "scalar memory cannot use m0 or exec as data",
+            )?;
+            require(inst.imm >= 0 || row.src[Inst::BASE].dwords == 2, "a buffer offset cannot be negative")?;
+        }
+        Ok(())
+    }
+
+    fn vector_rules(self, row: &Row, inst: &Inst) -> Verdict {
+        let gfx9 = self.family() == Family::Gfx9;
+        let wide = inst.wide || row.format >= Format::Vop3;
+        require(!inst.wide || row.vop3_code.is_some(), "it has only one encoding")?;
+        require(!(inst.has_literal() && wide && gfx9), "a 64-bit encoding cannot take a literal on this processor")?;
+
+        let sdwa = matches!(inst.extension, Extension::Sdwa { .. });
+        let modifiers = (inst.neg | inst.abs | inst.neg_hi) & !row.neg
+            | inst.sext & !row.sext
+            | inst.op_sel & !row.op_sel
+            | inst.op_sel_hi & !row.op_sel_hi();
+        require(modifiers == 0, "an operand does not take that modifier")?;
+        require(inst.omod == 0 || row.traits.contains(Traits::OMOD), "it takes no output modifier")?;
+        require(!inst.flags.contains(Flags::CLAMP) || sdwa || row.traits.contains(Traits::CLAMP), "it cannot clamp")?;
+        self.extension(row, inst, wide)?;
+
+        let mut bus = ConstantBus::default();
+        bus.read_sources(row, inst);
+        let mut limit = if gfx9 { 1 } else { 2 };
+        match inst.op {
+            Op::VDivFmasF32 | Op::VDivFmasF64 => bus.read(Operand::VCC, 0),
+            Op::VMovreldB32 | Op::VMovrelsB32 | Op::VMovrelsdB32 | Op::VMovrelsd2B32 => bus.read(Operand::M0, 1),
+            Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64 => limit = 1,
+            Op::VWritelaneB32 if inst.src[1] == Operand::M0 => limit = 2,
+            _ => {}
+        }
+        require(bus.len <= limit, "it reads more scalar values than the constant bus carries")?;
+        if row.dst[0].class == Class::Sgpr {
+            require(inst.dst[0] != Operand::M0, "a lane cannot be read into m0")?;
+        }
+        if inst.op == Op::VPkFmacF16 {
+            require(wide || inst.neg | inst.abs == 0, "an operand does not take that modifier")?;
+            require(gfx9 || !inst.src[0].is_inline(), "its inline constants are not supported")?;
+        }
+        if inst.op == Op::VCndmaskB16 {
+            let scalar_high = (0..2).any(|index| inst.op_sel >> index & 1 == 1 && !inst.src[index].is_vgpr());
+            require(!scalar_high, "only a VGPR has a high half here")?;
+        }
+        if row.traits.contains(Traits::MIX) {
+            require(!inst.has_literal() || inst.literal <= 0xffff, "its literal has 16 bits")?;
+        }
+        if row.src[2].class == Class::Accumulator && !gfx9 {
+            require(inst.src[2] != Operand(248), "the accumulator cannot be 1/(2 pi)")?;
+        }
+        if matches!(inst.op, Op::VReadlaneB32 | Op::VWritelaneB32) {
+            require(inst.src[1] != Operand::LITERAL, "a lane number cannot be a literal")?;
+        }
+        if row.format == Format::Mai && row.dst[0].dwords > 4 && row.src[2].class == Class::Accumulator {
+            let apart = inst.dst[0].code().abs_diff(inst.src[2].code());
+            require(
+                apart == 0 || apart >= row.dst[0].dwords.into() || inst.src[2].is_inline(),
+                "the accumulator partly overlaps the result",
+            )?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn extension(self, row: &Row, inst: &Inst, wide: bool) -> Verdict {
+        let gfx9 = self.family() == Family::Gfx9;
+        match inst.extension {
+            Extension::None => return Ok(()),
+            Extension::Broadcast { blgp, .. } => {
+                let dense = row.src[2].class == Class::Accumulator;
+                return require(row.format == Format::Mai && (dense || blgp == 0), "it takes no such broadcast");
+            }
+            Extension::Sdwa { .. } => {
+                require(row.traits.contains(Traits::SDWA) && !wide, "it has no SDWA form")?;
+                require(
+                    inst.omod == 0 || matches!(row.dst[0].ty, Type::F16 | Type::F32),
+                    "only a float can be scaled",
+                )?;
+                let extends_constant = (0..2).any(|index| inst.sext >> index & 1 == 1 && inst.src[index].is_inline());
+                require(!extends_constant, "a constant cannot be sign-extended")?;
+                let plain = inst.sext | inst.omod == 0 && inst.flags.is_empty();
+                require(
+                    plain || row.format == Format::Vopc || sdwa_selects_result(row),
+                    "it takes only a source selection",
+                )?;
+            }
+            Extension::Dpp8(_) => require(!gfx9, "this processor has no DPP8")?,
+            Extension::Dpp { control, .. } => {
+                let known = match control {
+                    0x150..=0x15f => true,
+                    _ if row.src[0].dwords > 1 || row.dst[0].class == Class::Vgpr && row.dst[0].dwords > 1 => false,
+                    0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => true,
+                    0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143 => gfx9,
+                    0x160..=0x16f => !gfx9,
+                    _ => false,
+                };
+                require(known, "the DPP control is not available")?;
+            }
+        }
+        if inst.extension.is_dpp() {
+            require(row.traits.contains(if wide { Traits::WIDE_DPP } else { Traits::DPP }), "it has no DPP form")?;
+            require(!row.src[1].is_present() || inst.src[1].is_vgpr(), "DPP's second source must be a VGPR")?;
+        }
+        require(!inst.has_literal(), "SDWA and DPP cannot take a literal")
+    }
+
+    pub(crate) fn validate_dual(self, rows: [&Row; 2], pair: [&Inst; 2]) -> Result<(), Error> {
+        let mut bus = ConstantBus::default();
+        for (row, inst) in rows.into_iter().zip(pair) {
+            if row.dual_code.is_none() || inst.wide || inst.extension != Extension::None {
+                return Err(illegal(row, "it cannot be half of a dual instruction"));
+            }
+            self.validate(row, inst)?;
+            for (operand, slot) in inst.src.iter().zip(row.src).take(3) {
+                // An implied VCC counts apart from one that is named.
+                bus.read(*operand, u8::from(slot.class != Class::Mask));
+            }
+        }
+        // Each source position has one read port per bank. An accumulator is read through the third.
+        let port = |half: usize, index: usize| {
+            let tied = index == 2 && rows[half].traits.contains(Traits::TIED);
+            let operand = if tied { pair[half].dst[0] } else { pair[half].src[index] };
+            operand.is_vgpr().then_some(operand.index() % if index == 2 { 2 } else { 4 })
+        };
+        let conflict = (0..3).any(|index| port(0, index).is_some() && port(0, index) == port(1, index));
+        let [x, y] = pair;
+        require(!conflict, "the halves of a dual instruction read the same register bank")
+            .and(require((x.dst[0].index() ^ y.dst[0].index()) & 1 == 1, "one destination must be even and one odd"))
+            .and(require(!(x.has_literal() && y.has_literal()) || x.literal == y.literal, "the literals differ"))
+            .and(require(bus.len <= 2, "it reads more scalar values than the constant bus carries"))
+            .map_err(|reason| illegal(rows[0], reason))
+    }
+}
