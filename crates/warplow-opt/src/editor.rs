@@ -228,7 +228,12 @@ impl<'a> Editor<'a> {
     }
 
     /// `address + offset`, in bytes.
-    pub fn offset_address(&mut self, point: Point, address: Value, offset: i64) -> Value {
+    pub fn offset_address(&mut self, point: Point, mut address: Value, mut offset: i64) -> Value {
+        if let Op::PtrAdd { scale } = self[address].op
+            && let Some(steps) = self.body.values.as_signed(self.operand(address, 1)).filter(|_| offset != 0)
+        {
+            (address, offset) = (self.operand(address, 0), offset.wrapping_add(steps.wrapping_mul(scale as i64)));
+        }
         if offset == 0 {
             return address;
         }

@@ -10,6 +10,7 @@ pub(crate) fn reinterpret(f: &mut Editor, point: Point, value: Value, to: Type) 
     let is_small_scalar = !to.is_vector() && to_bits <= 64;
     match f[value].op {
         _ if from == to => return value,
+        Op::Cast(CastOp::Bitcast) if f[f.operand(value, 0)].ty == to => return f.operand(value, 0),
         Op::Undef if to_bits <= from_bits => return f.undef(to),
         Op::Undef if is_small_scalar => return f.bits(to, 0),
         Op::Bits(bits) if is_small_scalar && (bits == 0 || to.kind() != Kind::Ptr) => {

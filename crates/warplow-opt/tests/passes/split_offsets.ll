@@ -1,0 +1,25 @@
+target datalayout = "e-p3:32:32-i64:64"
+
+define void @shared_base(ptr %p, i32 %i) {
+  %i1 = add nsw i32 %i, 32
+  %w1 = sext i32 %i1 to i64
+  %p1 = getelementptr i32, ptr %p, i64 %w1
+  store i32 1, ptr %p1
+  %i2 = add nsw i32 %i, -64
+  %p2 = getelementptr i32, ptr %p, i32 %i2
+  store i32 2, ptr %p2
+  ret void
+}
+
+define void @may_wrap(ptr %p, ptr addrspace(3) %narrow, i32 %i) {
+  %j = add nsw i32 %i, 32
+  %wide = zext i32 %j to i64
+  %q = getelementptr i32, ptr %p, i64 %wide
+  store i32 1, ptr %q
+  %k = add i32 %i, 8
+  %r = getelementptr i32, ptr %p, i32 %k
+  store i32 2, ptr %r
+  %s = getelementptr i32, ptr addrspace(3) %narrow, i32 %k
+  store i32 3, ptr addrspace(3) %s
+  ret void
+}
