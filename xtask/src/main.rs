@@ -1,6 +1,7 @@
 //! Development tasks that need reference tools or take long: `cargo xtask --help`.
 
 mod amdgpu_isa;
+mod bundle;
 mod cases;
 mod fuzz;
 mod measure;
@@ -28,6 +29,8 @@ enum Task {
     /// Make the AMDGPU opcode tables, or check them against llvm-mc
     #[command(subcommand)]
     AmdgpuIsa(amdgpu_isa::Task),
+    /// Make a folder that checks and times kernels on a machine with an NVIDIA GPU
+    GpuBundle(bundle::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -39,5 +42,6 @@ fn main() -> anyhow::Result<()> {
         Task::Triton(args) => triton::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
         Task::AmdgpuIsa(task) => amdgpu_isa::run(task),
+        Task::GpuBundle(args) => bundle::run(&args),
     }
 }

@@ -30,6 +30,12 @@ impl Cpu {
     }
 }
 
+impl fmt::Display for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Llc { "llc" } else { "warplow" })
+    }
+}
+
 impl fmt::Display for Cpu {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.to_possible_value().expect("no value is hidden").get_name())
@@ -80,8 +86,7 @@ pub struct Toolchain {
 
 impl fmt::Display for Toolchain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let compiler = if self.compiler == Compiler::Llc { "llc" } else { "warplow" };
-        write!(f, "{compiler} -mcpu={} -O{}", self.cpu, self.level)?;
+        write!(f, "{} -mcpu={} -O{}", self.compiler, self.cpu, self.level)?;
         self.flags.iter().try_for_each(|flag| write!(f, " {flag}"))
     }
 }
@@ -94,6 +99,10 @@ impl Toolchain {
             Compiler::Llc => tools::llvm("llc")?,
         };
         Ok(Self { compiler, cpu: Cpu::Sm80, level: 2, flags: Vec::new(), program })
+    }
+
+    pub fn at_level(&self, level: u8) -> Self {
+        Self { level, ..self.clone() }
     }
 
     /// Compiles IR to PTX or to a linked code object.

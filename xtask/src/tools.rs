@@ -63,10 +63,16 @@ pub fn progress(count: usize) -> ProgressBar {
     ProgressBar::new(count as u64).with_style(style)
 }
 
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.current_dir(workspace_root());
+    cargo
+}
+
 /// Builds the `warplow` command with a Cargo profile.
 pub fn warplow(profile: &str) -> Result<PathBuf> {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.current_dir(workspace_root()).args(["build", "--package", "warplow", "--profile", profile]);
+    let mut cargo = cargo();
+    cargo.args(["build", "--package", "warplow", "--profile", profile]);
     ensure!(cargo.status()?.success(), "cannot build warplow");
     Ok(target_dir().join(profile).join("warplow"))
 }

@@ -22,7 +22,7 @@ use crate::toolchain::{self, Compiler, Selection, Toolchain};
 use crate::tools;
 
 /// Programs to a host process.
-const BATCH: usize = 16;
+pub const BATCH: usize = 16;
 /// Far more than any program needs, and soon reached by a miscompiled loop.
 const STEP_LIMIT: u64 = 50_000_000;
 /// The share of programs, in percent, that may go unjudged before the run fails.
