@@ -331,6 +331,15 @@ impl Format {
         self.soft_fma(a, b, c, round)
     }
 
+    /// `(a * b + c) * 2^power`, rounded once.
+    pub fn scaled_fma(self, a: u64, b: u64, c: u64, power: i32, round: Round) -> u64 {
+        if power == 0 || ![a, b, c].iter().all(|&x| self.is_finite(x)) {
+            return self.fma(a, b, c, round);
+        }
+        let sum = self.unpack(a).times(self.unpack(b)).plus(self.unpack(c), round);
+        self.pack(Exact { exponent: sum.exponent + power.clamp(-5000, 5000), ..sum }, round)
+    }
+
     fn soft_fma(self, a: u64, b: u64, c: u64, round: Round) -> u64 {
         if ![a, b, c].iter().all(|&x| self.is_finite(x)) {
             return self.round_f64(self.to_f64(a).mul_add(self.to_f64(b), self.to_f64(c)), round);

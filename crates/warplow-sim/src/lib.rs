@@ -12,6 +12,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod amdgpu;
 mod error;
 pub mod float;
 mod launch;
@@ -65,7 +66,7 @@ pub fn run(module: &[u8], launch: &Launch, options: Options<'_>) -> Result<Outco
     let meter = meter::Meter::new(options, launch);
     match ModuleKind::of(module) {
         Some(ModuleKind::Ptx) => ptx::run(module, launch, meter),
-        Some(ModuleKind::CodeObject) => Err(Error::Unsupported("AMD code objects".into())),
+        Some(ModuleKind::CodeObject) => amdgpu::run(module, launch, meter),
         None => Err(Error::Module("neither PTX (which opens with `.version`) nor an AMD code object".into())),
     }
 }

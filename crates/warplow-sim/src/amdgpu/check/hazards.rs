@@ -1,0 +1,307 @@
+//! Pairs of instructions that hardware does not keep apart by itself.
+//!
+//! gfx942's rules are those of the CDNA3 manual (sections 4.5 and 7.5). Where the manual and LLVM differ, the rule is
+//! the strictest that `llc`'s output meets. AMD publishes none for gfx1100 but WMMA's; the rest are what `llc` guards
+//! against there.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use warplow_amdgpu_isa::{Extension, Family, Format, Inst, Op, Operand, Processor, Select, Traits};
+
+use crate::amdgpu::execute::{Pipe, Shape};
+use crate::amdgpu::program::{Span, Step, Unit};
+
+#[derive(Default)]
+pub(in crate::amdgpu) struct Hazards {
+    /// Instructions that may still matter, each with the value of `time` just after it.
+    recent: VecDeque<(Rc<Step>, u64)>,
+    /// Wait states so far on gfx9; vector ALU instructions so far on gfx11.
+    time: u64,
+    /// The memory instructions of one kind that came just before.
+    clause: Vec<Rc<Step>>,
+}
+
+impl Hazards {
+    #[inline]
+    pub fn check(&mut self, cpu: Processor, xnack: bool, step: &Rc<Step>) -> Result<(), String> {
+        match cpu.family() {
+            Family::Gfx9 if xnack => self.check_replay(cpu, step).and_then(|()| self.check_gfx9(cpu, step)),
+            Family::Gfx9 => self.check_gfx9(cpu, step),
+            Family::Gfx11 => self.check_gfx11(cpu, step),
+        }
+    }
+
+    fn check_gfx9(&mut self, cpu: Processor, step: &Rc<Step>) -> Result<(), String> {
+        let time = self.time;
+        self.recent.retain(|(first, since)| time - since < reach(first));
+        for (first, since) in &self.recent {
+            let Need(states, reason) = wait_states(first, step);
+            if time - since < states {
+                let (first, given) = (cpu.print(&first.inst.into()), time - since);
+                return Err(format!(
+                    "missing wait states: {reason} needs {states}, but there are {given} since `{first}`"
+                ));
+            }
+        }
+        self.time += if step.inst.op == Op::SNop { 1 + (step.inst.imm as u64 & 15) } else { 1 };
+        if reach(step) > 0 {
+            self.recent.push_back((step.clone(), self.time));
+        }
+        Ok(())
+    }
+
+    /// After a page fault, a run of loads is replayed from its start, so none may overwrite what another reads.
+    fn check_replay(&mut self, cpu: Processor, step: &Rc<Step>) -> Result<(), String> {
+        if self.clause.first().is_some_and(|first| first.unit != step.unit) {
+            self.clause.clear();
+        }
+        let starts = step.result().dwords != 0;
+        if !matches!(step.unit, Unit::ScalarMemory | Unit::VectorMemory) || self.clause.is_empty() && !starts {
+            return Ok(());
+        }
+        let clobbers = |writer: &Step, reader: &Step| writer.result().overlaps_any(&reader.reads);
+        let clash =
+            self.clause.iter().find(|other| clobbers(step, other) || clobbers(other, other) || clobbers(step, step));
+        if let Some(other) = clash {
+            let other = cpu.print(&other.inst.into());
+            return Err(format!(
+                "missing wait states: with xnack, a load must not overwrite an input of its clause, here with `{other}`"
+            ));
+        }
+        if self.clause.len() == CLAUSE_WINDOW {
+            self.clause.remove(0);
+        }
+        self.clause.push(step.clone());
+        Ok(())
+    }
+
+    fn check_gfx11(&mut self, cpu: Processor, step: &Rc<Step>) -> Result<(), String> {
+        if !step.unit.is_vector_alu() {
+            // These wait until every vector ALU result is written.
+            if matches!(step.unit, Unit::Lds | Unit::VectorMemory)
+                || step.inst.op == Op::SWaitcntDepctr && step.inst.imm >> 12 == 0
+            {
+                self.recent.retain(|(first, _)| first.unit != Unit::Transcendental);
+            }
+            return Ok(());
+        }
+        // The addend's high half may overlap: compilers leave it undefined when only the low result matters.
+        let low_sources =
+            || [0, 1, 2].map(|index| Span { dwords: step.source(index).dwords.min(1), ..step.source(index) });
+        if matches!(step.inst.op, Op::VMadU64U32 | Op::VMadI64I32) && step.result().overlaps_any(&low_sources()) {
+            return Err("hazard: on this processor, a 64-bit multiply-add's result must not overlap its sources".into());
+        }
+        let time = self.time;
+        self.recent.retain(|(_, since)| time - since <= TRANS_WINDOW);
+        let mut later_transcendentals = 0;
+        for (first, since) in self.recent.iter().rev() {
+            let adjacent = time == *since;
+            let cure = match (first.unit, step.unit) {
+                (Unit::Transcendental, _) => {
+                    later_transcendentals += 1;
+                    let early = later_transcendentals <= 2 && first.result().overlaps_any(&step.reads);
+                    early.then_some("reading a transcendental result needs s_waitcnt_depctr depctr_va_vdst(0)")
+                }
+                (Unit::Matrix(_), Unit::Matrix(_))
+                    if adjacent && first.result().overlaps_any(&[step.source(0), step.source(1)]) =>
+                {
+                    Some("a WMMA result as matrix A or B needs a vector instruction in between")
+                }
+                (Unit::Vector, _)
+                    if adjacent
+                        && matches!(step.inst.op, Op::VPermlane16B32 | Op::VPermlanex16B32 | Op::VPermlane64B32) =>
+                {
+                    Some("a lane permute after v_cmpx needs a vector instruction other than v_nop in between")
+                }
+                _ => None,
+            };
+            if let Some(cure) = cure {
+                return Err(format!("missing wait states: {cure}, after `{}`", cpu.print(&first.inst.into())));
+            }
+        }
+        self.time += 1;
+        if matches!(step.unit, Unit::Transcendental | Unit::Matrix(_)) || Span::EXEC.overlaps_any(&step.writes) {
+            self.recent.push_back((step.clone(), self.time));
+        } else if let Some((compare, since)) = self.recent.back_mut()
+            && (step.inst.op, compare.unit, *since) == (Op::VNop, Unit::Vector, time)
+        {
+            *since += 1;
+        }
+        Ok(())
+    }
+}
+
+/// How far back a clause is followed.
+const CLAUSE_WINDOW: usize = 5;
+/// A transcendental result is safe after more than this many vector instructions, or after two more of its kind.
+const TRANS_WINDOW: u64 = 5;
+
+/// The most wait states that anything can need after `step`.
+#[inline]
+fn reach(step: &Step) -> u64 {
+    match step.unit {
+        Unit::Matrix(_) => 19,
+        Unit::Dot => 3,
+        Unit::Vector | Unit::Transcendental => {
+            if step.writes.iter().any(|span| span.first.is_sgpr()) {
+                5
+            } else {
+                2
+            }
+        }
+        Unit::VectorMemory if step.source(Inst::DATA).dwords > 2 => 2,
+        Unit::Scalar if sets_register(step) => 2,
+        Unit::Scalar => Span::M0.overlaps_any(&step.writes).into(),
+        _ => 0,
+    }
+}
+
+fn sets_register(step: &Step) -> bool {
+    matches!(step.inst.op, Op::SSetregB32 | Op::SSetregImm32B32)
+}
+
+/// A number of wait states, and what needs them.
+struct Need(u64, &'static str);
+
+impl Need {
+    #[inline]
+    fn add(&mut self, applies: bool, states: u64, reason: &'static str) {
+        if applies && states > self.0 {
+            *self = Need(states, reason);
+        }
+    }
+}
+
+/// The wait states that must come between two instructions. `reach(first)` is not zero.
+fn wait_states(first: &Step, second: &Step) -> Need {
+    let mut need = Need(0, "");
+    let op = second.inst.op;
+    match first.unit {
+        Unit::Scalar if sets_register(first) => {
+            let same = (sets_register(second) || op == Op::SGetregB32) && (first.inst.imm ^ second.inst.imm) & 63 == 0;
+            need.add(same, 2, "using a hardware register after s_setreg");
+        }
+        Unit::Scalar => {
+            let implicit = matches!(
+                op,
+                Op::SSendmsg
+                    | Op::SMovrelsB32
+                    | Op::SMovrelsB64
+                    | Op::SMovreldB32
+                    | Op::SMovreldB64
+                    | Op::DsLoadAddtidB32
+                    | Op::DsStoreAddtidB32
+            );
+            let to_lds = second.unit == Unit::VectorMemory && second.has(Traits::LOAD) && second.result().dwords == 0;
+            need.add(implicit || to_lds, 1, "using m0 after a scalar write");
+        }
+        Unit::VectorMemory => {
+            let exempt = first.row.format == Format::Mubuf && first.inst.src[Inst::OFFSET].is_sgpr();
+            let overwrites = second.unit.is_vector_alu() && first.source(Inst::DATA).overlaps_any(&second.writes);
+            need.add(overwrites && !exempt, 2, "overwriting the data of a store wider than 64 bits");
+        }
+        Unit::Matrix(shape) => after_matrix(first, shape, second, &mut need),
+        _ if second.unit == Unit::Scalar => {}
+        _ => {
+            for &written in &first.writes {
+                if written.first.is_sgpr() {
+                    after_scalar_result(written, second, &mut need);
+                } else if written.overlaps_any(&second.reads) || written.overlaps_any(&second.writes) {
+                    after_vector_result(first, written, second, &mut need);
+                }
+            }
+        }
+    }
+    need
+}
+
+/// After a vector ALU instruction wrote the scalar registers `written`.
+fn after_scalar_result(written: Span, second: &Step, need: &mut Need) {
+    let (op, read) = (second.inst.op, written.overlaps_any(&second.reads));
+    need.add(
+        read && second.unit == Unit::VectorMemory,
+        5,
+        "vector memory reading an SGPR that a vector instruction wrote",
+    );
+    if !second.unit.is_vector_alu() {
+        return;
+    }
+    let (vcc, exec) = (written.overlaps(Span::VCC), written.overlaps(Span::EXEC));
+    let selects_lane = matches!(op, Op::VReadlaneB32 | Op::VWritelaneB32);
+    let tests_zero = second.inst.src.iter().any(|source| matches!(*source, Operand::VCCZ | Operand::EXECZ));
+    need.add(read, 2, "reading an SGPR that a vector instruction wrote");
+    need.add((vcc || exec) && tests_zero, 5, "reading vccz or execz after a vector write");
+    need.add(selects_lane && written.overlaps(second.source(1)), 4, "a lane number that a vector instruction wrote");
+    need.add(vcc && matches!(op, Op::VDivFmasF32 | Op::VDivFmasF64), 4, "v_div_fmas after a vector write of vcc");
+    need.add(exec && second.inst.extension.is_dpp(), 5, "DPP after a vector write of exec");
+    need.add(exec && (selects_lane || op == Op::VReadfirstlaneB32), 4, "a lane access after a vector write of exec");
+    need.add(exec && matches!(second.unit, Unit::Matrix(_)), 4, "a matrix instruction after a vector write of exec");
+}
+
+/// After a vector ALU instruction wrote the vector registers `written`, which `second` reads or writes.
+fn after_vector_result(first: &Step, written: Span, second: &Step, need: &mut Need) {
+    let (op, read, alu) = (second.inst.op, written.overlaps_any(&second.reads), second.unit.is_vector_alu());
+    let partial = match first.inst.extension {
+        Extension::Sdwa { dst, .. } => dst != Select::Dword,
+        _ => {
+            first.inst.op_sel & Inst::DST_HIGH != 0
+                || matches!(first.inst.op, Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32) && first.inst.op_sel & 4 != 0
+        }
+    };
+    let reads_lane = matches!(op, Op::VReadlaneB32 | Op::VReadfirstlaneB32);
+    need.add(alu && partial, 1, "using a register after a write to a selected part of it");
+    need.add(read && reads_lane, 1, "reading a lane of a fresh result");
+    need.add(
+        read && alu && first.unit == Unit::Transcendental && second.unit != Unit::Transcendental,
+        1,
+        "reading a transcendental result",
+    );
+    need.add(second.inst.extension.is_dpp(), 2, "DPP on a fresh result");
+    need.add(read && matches!(second.unit, Unit::Matrix(_)), 2, "a matrix instruction reading a fresh result");
+    // Only the same dot product can chain, through its accumulator.
+    let chains = op == first.inst.op && !written.overlaps_any(&[second.source(0), second.source(1)]);
+    need.add(first.unit == Unit::Dot && !chains, 3, "using a dot product's result");
+}
+
+fn after_matrix(first: &Step, shape: Shape, second: &Step, need: &mut Need) {
+    let (result, passes) = (first.result(), shape.cycles() / 4);
+    // Until the result is in its registers for the ALU and for memory, and until it can be an overlapping accumulator.
+    let (settled, stored, forwarded) = match shape.pipe() {
+        Pipe::Narrow => (passes + 3, passes + 3, passes + 1),
+        Pipe::Single => (passes + 2, passes + 2, passes),
+        Pipe::Double if passes == 4 => (6, 9, 4),
+        Pipe::Double => (11, 18, 9),
+    };
+    if let Unit::Matrix(next) = second.unit {
+        need.add(
+            result.overlaps_any(&[second.source(0), second.source(1)]),
+            settled,
+            "a matrix result as matrix A or B",
+        );
+        if result == second.source(2) {
+            need.add(passes == 2, 2, "accumulating into a 2-pass matrix result");
+            need.add(
+                shape.pipe() == Pipe::Double && passes == 4 && next == shape,
+                4,
+                "accumulating into a 4x4 f64 matrix result",
+            );
+        } else {
+            let exempt = shape.pipe() != Pipe::Narrow && next.pipe() == Pipe::Narrow;
+            need.add(
+                result.overlaps(second.source(2)) && !exempt,
+                forwarded,
+                "an accumulator that overlaps a matrix result",
+            );
+        }
+        return;
+    }
+    need.add(
+        result.overlaps_any(&second.reads),
+        if second.unit.is_memory() { stored } else { settled },
+        "reading a matrix result",
+    );
+    need.add(result.overlaps_any(&second.writes), settled, "overwriting a matrix result");
+    let overwrites_accumulator = shape.pipe() == Pipe::Narrow && first.source(2).overlaps_any(&second.writes);
+    need.add(overwrites_accumulator, passes - 1, "overwriting the accumulator that a matrix instruction reads");
+}

@@ -1,0 +1,7 @@
+//! The dependencies that hardware leaves to the compiler. Each check runs before the instruction, along the path taken.
+
+mod hazards;
+mod waits;
+
+pub(super) use hazards::Hazards;
+pub(super) use waits::{Counter, LdsLoads, Scoreboard};

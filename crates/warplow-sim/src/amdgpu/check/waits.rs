@@ -1,0 +1,180 @@
+//! Which memory results may still be in flight, given the `s_waitcnt`s so far.
+//!
+//! A wait for a count of N guarantees only that at most N operations are outstanding. Among operations that complete
+//! in order, that retires all but the last N. The others (scalar loads, messages and gfx9's flat accesses) may
+//! overtake or be overtaken, so they do not count towards N and only a wait for zero retires them.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use warplow_amdgpu_isa::{Family, Format, Operand, Processor};
+
+use crate::amdgpu::program::{Step, Unit};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::amdgpu) enum Counter {
+    Vm,
+    Lgkm,
+    /// gfx11's count of stores.
+    Vs,
+}
+
+const NAMES: [&str; 2] = ["vmcnt", "lgkmcnt"];
+/// No wait can tell more operations apart than this.
+const DEPTH: usize = 64;
+
+/// An operation's place on one counter. The default has been retired from the start.
+#[derive(Clone, Copy, Default)]
+pub(in crate::amdgpu) struct Ticket {
+    number: u64,
+    unordered: bool,
+}
+
+/// Operations on one counter. The arrays are for those in order and for the others.
+#[derive(Default)]
+struct Queue {
+    issued: [u64; 2],
+    retired: [u64; 2],
+    /// When the latest ordered operations complete, oldest first, and when all of the others have.
+    times: VecDeque<u64>,
+    unordered_time: u64,
+}
+
+impl Queue {
+    #[inline]
+    fn is_pending(&self, ticket: Ticket) -> bool {
+        ticket.number > self.retired[usize::from(ticket.unordered)]
+    }
+
+    fn push(&mut self, unordered: bool, time: u64) -> Ticket {
+        if unordered {
+            self.unordered_time = time;
+        } else {
+            if self.times.len() == DEPTH {
+                self.times.pop_front();
+            }
+            self.times.push_back(time);
+        }
+        self.issued[usize::from(unordered)] += 1;
+        Ticket { number: self.issued[usize::from(unordered)], unordered }
+    }
+}
+
+pub(in crate::amdgpu) struct Scoreboard {
+    queues: [Queue; 3],
+    /// For each operand number, the load that last wrote it, on `Vm` and on `Lgkm`.
+    loads: Vec<[Ticket; 2]>,
+}
+
+impl Default for Scoreboard {
+    fn default() -> Self {
+        Scoreboard { queues: Default::default(), loads: vec![Default::default(); 768] }
+    }
+}
+
+/// The counters that an instruction raises, and whether it completes out of order.
+fn counters(cpu: Processor, step: &Step) -> (&'static [Counter], bool) {
+    let gfx9 = cpu.family() == Family::Gfx9;
+    let on_vm = gfx9 || step.result().dwords != 0;
+    match (step.unit, step.row.format) {
+        (Unit::Lds, _) => (&[Counter::Lgkm], false),
+        (_, Format::Flat) if on_vm => (&[Counter::Vm, Counter::Lgkm], gfx9),
+        (_, Format::Flat) => (&[Counter::Vs, Counter::Lgkm], false),
+        (Unit::VectorMemory, _) => (if on_vm { &[Counter::Vm] } else { &[Counter::Vs] }, false),
+        _ => (&[Counter::Lgkm], true),
+    }
+}
+
+impl Scoreboard {
+    /// Refuses an instruction that reads or overwrites a register that a load may yet write.
+    #[inline]
+    pub fn check(&self, cpu: Processor, step: &Step) -> Result<(), String> {
+        if self.queues[..2].iter().all(|queue| queue.issued == queue.retired) {
+            return Ok(());
+        }
+        for (spans, is_write) in [(&step.reads[..], false), (&step.writes[..], true)] {
+            for code in spans.iter().flat_map(|span| span.codes()) {
+                for (index, ticket) in self.loads[code].into_iter().enumerate() {
+                    if self.queues[index].is_pending(ticket)
+                        && !(is_write && follows_in_order(cpu, step, index, ticket))
+                    {
+                        return Err(self.complain(cpu, code, index, is_write));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn complain(&self, cpu: Processor, code: usize, counter: usize, is_write: bool) -> String {
+        let ticket = self.loads[code][counter];
+        let count = if ticket.unordered { 0 } else { self.queues[counter].issued[0] - ticket.number };
+        let register = cpu.register_name(Operand::sgpr(0).plus(code as u16), 1);
+        let access = if is_write { "overwritten" } else { "read" };
+        format!(
+            "missing wait: {register} is {access} while a load into it may be in flight; it needs s_waitcnt {}({count})",
+            NAMES[counter]
+        )
+    }
+
+    /// Records a memory operation that completes at `time`, and gives its ticket on its first counter.
+    pub fn issue(&mut self, cpu: Processor, step: &Step, time: u64) -> Ticket {
+        let (counters, unordered) = counters(cpu, step);
+        let mut first = None;
+        for &counter in counters {
+            let ticket = self.queues[counter as usize].push(unordered, time);
+            if counter != Counter::Vs {
+                step.result().codes().for_each(|code| self.loads[code][counter as usize] = ticket);
+            }
+            first.get_or_insert(ticket);
+        }
+        first.unwrap_or_default()
+    }
+
+    /// Waits until at most `count` operations are outstanding, and gives the time when that is.
+    pub fn wait(&mut self, counter: Counter, count: usize) -> u64 {
+        let queue = &mut self.queues[counter as usize];
+        queue.retired[0] = queue.retired[0].max(queue.issued[0].saturating_sub(count as u64));
+        let time = queue.times.drain(..queue.times.len().saturating_sub(count)).max().unwrap_or(0);
+        if count > 0 {
+            return time;
+        }
+        queue.retired[1] = queue.issued[1];
+        time.max(queue.unordered_time)
+    }
+}
+
+/// Whether `step` is a load that must complete after the one with `ticket`, so that it may share its register.
+fn follows_in_order(cpu: Processor, step: &Step, counter: usize, ticket: Ticket) -> bool {
+    let (counters, unordered) = counters(cpu, step);
+    step.unit.is_memory() && !unordered && !ticket.unordered && counters.len() == 1 && counters[0] as usize == counter
+}
+
+/// Loads from memory straight into LDS that their waves have not waited for.
+#[derive(Default)]
+pub(in crate::amdgpu) struct LdsLoads(VecDeque<(u32, Ticket, Range<u64>)>);
+
+impl LdsLoads {
+    pub fn add(&mut self, wave: u32, ticket: Ticket, bytes: Range<u64>) {
+        // Hardware would have stalled until the oldest was done.
+        if self.0.len() == 16 * DEPTH {
+            self.0.pop_front();
+        }
+        self.0.push_back((wave, ticket, bytes));
+    }
+
+    pub fn retire(&mut self, wave: u32, scoreboard: &Scoreboard) {
+        self.0.retain(|load| load.0 != wave || scoreboard.queues[Counter::Vm as usize].is_pending(load.1));
+    }
+
+    #[inline]
+    pub fn check(&self, offset: u64, size: usize) -> Result<(), String> {
+        match self.0.iter().find(|load| offset < load.2.end && load.2.start < offset + size as u64) {
+            Some((wave, ..)) => Err(format!(
+                "missing wait: wave {wave}'s load into LDS at {offset} may be in flight; it needs s_waitcnt vmcnt"
+            )),
+            None => Ok(()),
+        }
+    }
+}

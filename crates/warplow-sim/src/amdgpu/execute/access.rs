@@ -1,0 +1,401 @@
+//! Loads, stores and atomics: each lane's address in each kind of memory, and the checked access.
+//!
+//! The HSA runtime runs in unaligned mode, so only atomics and scalar loads must be aligned.
+
+use warplow_amdgpu_isa::{Family, Flags, Format, Inst, Op, Operand, Row, Traits};
+
+use super::atomic::Atomic;
+use super::number::{Mode, Number};
+use crate::amdgpu::load::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::amdgpu::program::Step;
+use crate::amdgpu::wave::{Wave, lanes};
+use crate::amdgpu::{Block, Stop};
+use crate::float::F32;
+use crate::memory::{check_alignment, out_of_bounds, read_le, within};
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Load,
+    Store,
+    Atomic(Atomic),
+    /// A load whose result goes to LDS, at M0 plus four bytes a lane.
+    LoadToLds,
+}
+
+pub(in crate::amdgpu) struct Operation {
+    kind: Kind,
+    /// Of one access.
+    bytes: usize,
+    signed: bool,
+    /// For `d16`: the first bit of the half of the register that is used.
+    half: Option<u32>,
+    /// For the two-address LDS forms: the bytes in one unit of offset.
+    pair_stride: Option<usize>,
+    /// The address is four times the lane's number, and not a register.
+    by_lane: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Global(u64),
+    Lds(u64),
+    Scratch(u64),
+    /// Beyond a buffer's range, where loads give zero and stores are dropped.
+    Nowhere,
+}
+
+impl Operation {
+    pub fn of(row: &Row, inst: &Inst) -> Option<Self> {
+        let name = row.op.name();
+        let ty = name.split('_').find_map(Number::parse)?;
+        let kind = match row.traits {
+            traits if row.format == Format::Smem && (!traits.contains(Traits::LOAD) || name.contains("scratch")) => {
+                return None;
+            }
+            traits if traits.contains(Traits::ATOMIC) => {
+                Kind::Atomic(Atomic::of(name.split_once("_atomic_").map_or(&name["ds_".len()..], |parts| parts.1))?)
+            }
+            traits if traits.contains(Traits::STORE) => Kind::Store,
+            traits if traits.contains(Traits::LOAD) => {
+                if inst.dst[0] == Operand::NONE {
+                    Kind::LoadToLds
+                } else {
+                    Kind::Load
+                }
+            }
+            _ => return None,
+        };
+        let bytes = if let Kind::Atomic(atomic) = kind { atomic.bytes() } else { ty.bits as usize / 8 };
+        Some(Operation {
+            kind,
+            bytes,
+            signed: ty.signed,
+            half: name.contains("_d16").then_some(if name.contains("_hi") { 16 } else { 0 }),
+            pair_stride: name.contains("2addr").then_some(if name.contains("stride64") { 64 * bytes } else { bytes }),
+            by_lane: name.contains("addtid"),
+        })
+    }
+
+    pub fn execute(&self, block: &mut Block, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
+        let lds_start = u64::from(wave.m0() & 0x3_ffff).wrapping_add_signed(step.inst.imm.into());
+        if step.row.format == Format::Smem {
+            self.load_scalars(block, wave, step)?;
+        } else {
+            for lane in lanes(wave.exec()) {
+                self.access(block, wave, step, lane, lds_start).map_err(|cause| Stop::Fault(cause, Some(lane)))?;
+            }
+        }
+        let ticket = wave.scoreboard.issue(block.cpu, step, wave.clock.completion);
+        if let (Kind::LoadToLds, Some(first), Some(last)) =
+            (self.kind, lanes(wave.exec()).next(), wave.exec().checked_ilog2())
+        {
+            let at = |lane: u64| lds_start.wrapping_add(4 * lane);
+            block.lds_loads.add(wave.index, ticket, at(first as u64)..at(u64::from(last) + 1));
+        }
+        Ok(())
+    }
+
+    fn load_scalars(&self, block: &mut Block, wave: &mut Wave, step: &Step) -> Result<(), String> {
+        let inst = &step.inst;
+        let register = if inst.src[Inst::OFFSET] == Operand::NONE { 0 } else { wave.sgpr(inst.src[Inst::OFFSET], 1) };
+        let offset = register as i64 + i64::from(inst.imm);
+        let (base, limit) = if step.row.src[Inst::BASE].dwords == 4 {
+            let buffer = Resource::read(wave, inst.src[Inst::BASE]);
+            (buffer.base(), (buffer.records() * buffer.stride().max(1)) as i64)
+        } else {
+            (wave.sgpr(inst.src[Inst::BASE], 2), i64::MAX)
+        };
+        if offset < 0 && inst.src[Inst::OFFSET] != Operand::NONE {
+            return Err("a scalar load's offsets add up to a negative number".into());
+        }
+        let address = base.wrapping_add_signed(offset);
+        check_alignment(address, 4)?;
+        // Compilers widen a load up to its alignment, since that cannot cross into another page.
+        let may_overrun = address.is_multiple_of(self.bytes.min(16) as u64);
+        for dword in 0..self.bytes / 4 {
+            let mut data = [0; 4];
+            let at = address.wrapping_add(4 * dword as u64);
+            if offset + 4 * (dword as i64) < limit
+                && let Err(cause) = block.load(wave, 0, Place::Global(at), &mut data)
+            {
+                let piece = at & !(self.bytes.min(16) as u64 - 1);
+                if !may_overrun || block.load(wave, 0, Place::Global(piece), &mut [0]).is_err() {
+                    return Err(cause);
+                }
+                block.garbage.fill(&mut data);
+                for (index, byte) in data.chunks_mut(1).enumerate() {
+                    block.load(wave, 0, Place::Global(at + index as u64), byte).ok();
+                }
+            }
+            wave.set_sgpr(inst.dst[0].plus(dword as u16), 1, read_le(&data));
+        }
+        Ok(())
+    }
+
+    /// One lane's part. Registers are written last, since they may hold the address.
+    #[inline]
+    fn access(
+        &self,
+        block: &mut Block,
+        wave: &mut Wave,
+        step: &Step,
+        lane: usize,
+        lds_start: u64,
+    ) -> Result<(), String> {
+        let inst = &step.inst;
+        // What is stored, from both data operands in turn, and what is loaded.
+        let (mut stored, mut loaded) = ([0u8; 32], [0u8; 16]);
+        let second = if step.row.format == Format::Ds { step.source(Inst::BASE).codes() } else { 0..0 };
+        for (bytes, code) in stored.chunks_mut(4).zip(step.source(Inst::DATA).codes().chain(second)) {
+            let dword = wave.vector(Operand::sgpr(0).plus(code as u16))[lane] >> self.half.unwrap_or(0);
+            bytes.copy_from_slice(&dword.to_le_bytes());
+        }
+        // A buffer checks the range of each dword of a load or store.
+        let by_dword = step.row.format == Format::Mubuf && !matches!(self.kind, Kind::Atomic(_));
+        let size = if by_dword { self.bytes.min(4) } else { self.bytes };
+        let total = if self.pair_stride.is_some() { 2 * self.bytes } else { self.bytes };
+        for start in (0..total).step_by(size) {
+            let offset = match self.pair_stride {
+                Some(stride) => (inst.imm >> (8 * (start / size)) & 0xff) * stride as i32,
+                None => inst.imm + start as i32,
+            };
+            let place = self.place(block, wave, step, lane, offset, size)?;
+            match self.kind {
+                Kind::Load | Kind::LoadToLds => block.load(wave, lane, place, &mut loaded[start..][..size])?,
+                Kind::Store => block.store(wave, lane, place, &stored[start..][..size])?,
+                Kind::Atomic(atomic) => {
+                    let old = &mut loaded[start..][..size];
+                    if let Place::Global(address) | Place::Lds(address) = place {
+                        check_alignment(address, size)?;
+                    } else if let Place::Scratch(_) = place {
+                        return Err("hardware drops a flat atomic on scratch".into());
+                    }
+                    block.load(wave, lane, place, old)?;
+                    // An f32 sum in global memory has no denormals on gfx11; in LDS it follows the mode.
+                    let flushes = match place {
+                        Place::Lds(_) => Mode(wave.mode).flushes_inputs(F32),
+                        _ => block.cpu.family() == Family::Gfx11,
+                    } && is_f32_sum(inst.op);
+                    let flush = |raw| if flushes { F32.flush(raw) } else { raw };
+                    let [data, other] = [start, start + size].map(|at| read_le(&stored[at..][..size]));
+                    let new = flush(atomic.apply(flush(read_le(old)), flush(data), other));
+                    block.store(wave, lane, place, &new.to_le_bytes()[..size])?;
+                }
+            }
+        }
+
+        if self.bytes < 4 {
+            let value =
+                Number { bits: 8 * self.bytes as u32, signed: self.signed, ..Number::B32 }.value(read_le(&loaded[..4]));
+            loaded[..4].copy_from_slice(&(value as u32).to_le_bytes());
+        }
+        if let Kind::LoadToLds = self.kind {
+            let at = lds_start.wrapping_add(4 * lane as u64);
+            return block.write_lds(at, &loaded[..4]);
+        }
+        for (dword, bytes) in loaded.chunks(4).enumerate().take(step.result().dwords.into()) {
+            let (position, value) = (wave.position(inst.dst[0]) + dword, read_le(bytes) as u32);
+            let register = &mut wave.vectors[position][lane];
+            *register = match self.half {
+                // Error-correcting registers are written whole.
+                Some(first) if block.image.sramecc => (value & 0xffff) << first,
+                Some(first) => *register & !(0xffff << first) | (value & 0xffff) << first,
+                None => value,
+            };
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn place(
+        &self,
+        block: &Block,
+        wave: &Wave,
+        step: &Step,
+        lane: usize,
+        offset: i32,
+        size: usize,
+    ) -> Result<Place, String> {
+        let (inst, address) = (&step.inst, step.source(Inst::ADDRESS));
+        let dword = |index: u16| u64::from(wave.vector(address.first.plus(index))[lane]);
+        let vector = match address.dwords {
+            0 => {
+                if self.by_lane {
+                    4 * lane as u64
+                } else {
+                    0
+                }
+            }
+            1 => dword(0),
+            _ => dword(0) | dword(1) << 32,
+        };
+        let base =
+            |dwords| if inst.src[Inst::BASE] == Operand::NONE { 0 } else { wave.sgpr(inst.src[Inst::BASE], dwords) };
+        let moved = |address: u64| address.wrapping_add_signed(offset.into());
+        Ok(match step.row.format {
+            Format::Ds => {
+                Place::Lds(moved(vector + if self.by_lane { u64::from(wave.m0() & 0xffff) } else { 0 }) & 0xffff_ffff)
+            }
+            Format::Global => Place::Global(moved(vector.wrapping_add(base(2)))),
+            Format::Scratch => {
+                let uses_both = address.dwords != 0 && inst.src[Inst::BASE] != Operand::NONE;
+                if uses_both && block.cpu.family() == Family::Gfx11 && (vector & 3) + (moved(base(1)) & 3) > 3 {
+                    return Err("hazard: this processor misplaces a scratch access whose two offsets carry out of their low two bits".into());
+                }
+                Place::Scratch(moved(vector + base(1)))
+            }
+            // The aperture is chosen before the offset is added.
+            Format::Flat => match vector & !0xffff_ffff {
+                SHARED_APERTURE => Place::Lds(moved(vector - SHARED_APERTURE)),
+                PRIVATE_APERTURE => Place::Scratch(moved(vector - PRIVATE_APERTURE)),
+                _ => Place::Global(moved(vector)),
+            },
+            _ => {
+                let (index, vector) = if inst.flags.contains(Flags::IDXEN) {
+                    (Some(vector & 0xffff_ffff), vector >> 32)
+                } else {
+                    (None, vector)
+                };
+                let scalar = wave.scalar(inst.src[Inst::OFFSET], step.row.src[Inst::OFFSET], 0);
+                Resource::read(wave, inst.src[Inst::BASE]).place(
+                    block,
+                    index,
+                    moved(vector) & 0xffff_ffff,
+                    scalar,
+                    size as u64,
+                )?
+            }
+        })
+    }
+}
+
+fn is_f32_sum(op: Op) -> bool {
+    matches!(
+        op,
+        Op::DsAddF32 | Op::DsAddRtnF32 | Op::FlatAtomicAddF32 | Op::GlobalAtomicAddF32 | Op::BufferAtomicAddF32
+    )
+}
+
+/// A buffer resource descriptor.
+struct Resource(u128);
+
+impl Resource {
+    fn read(wave: &Wave, first: Operand) -> Self {
+        Resource(u128::from(wave.sgpr(first, 2)) | u128::from(wave.sgpr(first.plus(2), 2)) << 64)
+    }
+
+    fn field(&self, at: u32, width: u32) -> u64 {
+        (self.0 >> at) as u64 & ((1 << width) - 1)
+    }
+
+    fn base(&self) -> u64 {
+        self.field(0, 48)
+    }
+
+    fn stride(&self) -> u64 {
+        self.field(48, 14)
+    }
+
+    fn records(&self) -> u64 {
+        self.field(64, 32)
+    }
+
+    fn place(&self, block: &Block, index: Option<u64>, offset: u64, scalar: u64, size: u64) -> Result<Place, String> {
+        let gfx9 = block.cpu.family() == Family::Gfx9;
+        let (swizzle, format) =
+            if gfx9 { (self.field(63, 1), self.field(111, 4)) } else { (self.field(62, 2), self.field(108, 6)) };
+        if swizzle != 0 || self.field(119, 1) != 0 || self.field(126, 2) != 0 {
+            return Err("the resource is swizzled, adds the lane's number or is not a buffer; the simulator models none of these".into());
+        }
+        let (stride, records, record) = (self.stride(), self.records(), index.unwrap_or(0));
+        let in_range = match self.field(124, 2) {
+            _ if gfx9 && index.is_some() && stride != 0 => record < records,
+            _ if gfx9 => offset + size <= records,
+            0 => record < records && offset + size <= stride,
+            1 => record < records,
+            2 => records != 0,
+            _ => offset + size + scalar <= records,
+        };
+        // A resource without a data format is unbound.
+        Ok(if in_range && format != 0 {
+            Place::Global(self.base() + scalar + record * stride + offset)
+        } else {
+            Place::Nowhere
+        })
+    }
+}
+
+impl Block<'_> {
+    #[inline]
+    fn load(&mut self, wave: &mut Wave, lane: usize, place: Place, data: &mut [u8]) -> Result<(), String> {
+        let size = data.len();
+        data.copy_from_slice(match place {
+            Place::Global(address) => {
+                self.image.check_access(address, size, false).and_then(|()| self.memory.read(address, size))?
+            }
+            Place::Lds(offset) => {
+                self.lds_loads.check(offset, size)?;
+                self.lds(offset, size, "read")?
+            }
+            Place::Scratch(offset) => self.scratch(&mut wave.scratch[lane], offset, size, "read")?,
+            Place::Nowhere => &[0; 16][..size],
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn store(&mut self, wave: &mut Wave, lane: usize, place: Place, data: &[u8]) -> Result<(), String> {
+        let size = data.len();
+        let bytes = match place {
+            Place::Global(address) => {
+                self.image.check_access(address, size, true).and_then(|()| self.memory.write(address, size))?
+            }
+            Place::Lds(offset) => {
+                return self.lds_loads.check(offset, size).and_then(|()| self.write_lds(offset, data));
+            }
+            Place::Scratch(offset) => self.scratch(&mut wave.scratch[lane], offset, size, "write")?,
+            Place::Nowhere => return Ok(()),
+        };
+        self.changes += overwrite(bytes, data);
+        Ok(())
+    }
+
+    fn write_lds(&mut self, offset: u64, data: &[u8]) -> Result<(), String> {
+        self.changes += overwrite(self.lds(offset, data.len(), "write")?, data);
+        Ok(())
+    }
+
+    #[inline]
+    fn lds(&mut self, offset: u64, size: usize, access: &str) -> Result<&mut [u8], String> {
+        let declared = self.lds.len();
+        Ok(&mut self.lds[within(offset, size, declared)
+            .ok_or_else(|| out_of_bounds(access, size, offset, "the declared LDS", declared))?])
+    }
+
+    #[inline]
+    fn scratch<'a>(
+        &mut self,
+        scratch: &'a mut Vec<u8>,
+        offset: u64,
+        size: usize,
+        access: &str,
+    ) -> Result<&'a mut [u8], String> {
+        let declared = self.dispatch.scratch_bytes;
+        let range = within(offset, size, declared)
+            .ok_or_else(|| out_of_bounds(access, size, offset, "the declared scratch", declared))?;
+        let touched = scratch.len();
+        if touched < range.end {
+            scratch.resize(range.end.next_multiple_of(256), 0);
+            self.garbage.fill(&mut scratch[touched..]);
+        }
+        Ok(&mut scratch[range])
+    }
+}
+
+/// Gives 1 if the bytes changed.
+#[inline]
+fn overwrite(bytes: &mut [u8], data: &[u8]) -> u64 {
+    let changed = bytes != data;
+    bytes.copy_from_slice(data);
+    changed.into()
+}

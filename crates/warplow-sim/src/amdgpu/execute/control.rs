@@ -1,0 +1,125 @@
+//! Branches, calls, waits, hardware registers and the other instructions that compute nothing.
+
+use warplow_amdgpu_isa::{Family, Op, Operand, Waitcnt};
+
+use super::Flow;
+use crate::amdgpu::check::Counter;
+use crate::amdgpu::load::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::amdgpu::program::{INDEXING, Step};
+use crate::amdgpu::wave::Wave;
+use crate::amdgpu::{Block, Stop};
+
+const MODE: i32 = 1;
+const MEMORY_BASES: i32 = 15;
+const SHADER_CYCLES: i32 = 29;
+/// MODE's rounding, denormal, clamp, IEEE and f16 overflow bits.
+const FLOAT_MODES: u32 = 0x3ff | 1 << 23;
+const DEBUG_TRAP: i32 = 3;
+const DEALLOCATE_VGPRS: i32 = 3;
+const GET_REAL_TIME: i32 = 131;
+
+pub(super) fn execute(block: &mut Block, wave: &mut Wave, step: &Step) -> Result<Flow, Stop> {
+    let (cpu, inst, imm) = (block.cpu, &step.inst, step.inst.imm);
+    let next = wave.pc + step.size;
+    let branch =
+        |taken| Ok(if taken { Flow::Jump(next.wrapping_add_signed(4 * i64::from(imm as i16))) } else { Flow::Next });
+    let source = if inst.src[0].is_vector() { 0 } else { wave.scalar(inst.src[0], step.row.src[0], inst.literal) };
+    let mut wait = |wave: &mut Wave, counter, count: usize| {
+        wave.clock.wait_until(wave.scoreboard.wait(counter, count));
+        block.lds_loads.retire(wave.index, &wave.scoreboard);
+    };
+    match inst.op {
+        Op::SBranch => return branch(true),
+        Op::SCbranchScc0 => return branch(!wave.scc),
+        Op::SCbranchScc1 => return branch(wave.scc),
+        Op::SCbranchVccz => return branch(wave.mask(Operand::VCC) == 0),
+        Op::SCbranchVccnz => return branch(wave.mask(Operand::VCC) != 0),
+        Op::SCbranchExecz => return branch(wave.exec() == 0),
+        Op::SCbranchExecnz => return branch(wave.exec() != 0),
+        Op::SGetpcB64 => wave.set_sgpr(inst.dst[0], 2, next),
+        Op::SSetpcB64 => return Ok(Flow::Jump(source)),
+        Op::SSwappcB64 | Op::SCallB64 => {
+            wave.set_sgpr(inst.dst[0], 2, next);
+            return if inst.op == Op::SCallB64 { branch(true) } else { Ok(Flow::Jump(source)) };
+        }
+        Op::SBarrier => return Ok(Flow::Barrier),
+        Op::SSleep => return Ok(Flow::Yield),
+        Op::SEndpgm => {
+            [Counter::Vm, Counter::Lgkm, Counter::Vs].into_iter().for_each(|counter| wait(wave, counter, 0));
+            return Ok(Flow::End);
+        }
+        Op::STrap if imm == DEBUG_TRAP => {}
+        Op::STrap => return Err("the kernel trapped".into()),
+        Op::SCodeEnd => return Err("execution ran past the end of the code".into()),
+
+        Op::SWaitcnt => {
+            let (counts, most) = (Waitcnt::from_imm(cpu, imm), Waitcnt::none(cpu));
+            for (counter, count, most) in [(Counter::Vm, counts.vm, most.vm), (Counter::Lgkm, counts.lgkm, most.lgkm)] {
+                if count < most {
+                    wait(wave, counter, count.into());
+                }
+            }
+        }
+        Op::SWaitcntVmcnt => wait(wave, Counter::Vm, imm as usize),
+        Op::SWaitcntLgkmcnt => wait(wave, Counter::Lgkm, imm as usize),
+        Op::SWaitcntVscnt => wait(wave, Counter::Vs, imm as usize),
+        Op::SWaitIdle => {
+            [Counter::Vm, Counter::Lgkm, Counter::Vs].into_iter().for_each(|counter| wait(wave, counter, 0))
+        }
+
+        Op::SGetregB32 => {
+            let register = match imm & 63 {
+                MODE => wave.mode,
+                MEMORY_BASES => (SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48) as u32,
+                SHADER_CYCLES if cpu.family() == Family::Gfx11 => wave.clock.now as u32 & 0xf_ffff,
+                _ => return Err(Stop::Unsupported("this hardware register".into())),
+            };
+            wave.set_sgpr(inst.dst[0], 1, ((register & field(imm)) >> (imm >> 6 & 31)).into());
+        }
+        Op::SSetregB32 | Op::SSetregImm32B32 => {
+            let mode = wave.mode & !field(imm) | (source as u32) << (imm >> 6 & 31) & field(imm);
+            if imm & 63 != MODE || (mode ^ wave.mode) & !FLOAT_MODES != 0 {
+                return Err(Stop::Unsupported("hardware settings other than the float modes".into()));
+            }
+            wave.mode = mode;
+        }
+        Op::SRoundMode => wave.mode = wave.mode & !0xf | imm as u32 & 15,
+        Op::SDenormMode => wave.mode = wave.mode & !0xf0 | (imm as u32 & 15) << 4,
+        Op::SSetGprIdxOn | Op::SSetGprIdxIdx | Op::SSetGprIdxMode => {
+            let changed = match inst.op {
+                Op::SSetGprIdxIdx => 0xff,
+                Op::SSetGprIdxMode => 0xf000,
+                _ => 0xf0ff,
+            };
+            wave.set_sgpr(
+                Operand::M0,
+                1,
+                u64::from(wave.m0()) & !changed | (source & 0xff | (imm as u64) << 12) & changed,
+            );
+            wave.mode |= if inst.op == Op::SSetGprIdxOn { INDEXING } else { 0 };
+        }
+        Op::SSetGprIdxOff => wave.mode &= !INDEXING,
+
+        Op::SMemtime | Op::SMemrealtime | Op::SSendmsgRtnB32 | Op::SSendmsgRtnB64
+            if imm == 0 && cpu.family() == Family::Gfx9 || imm == GET_REAL_TIME =>
+        {
+            wave.set_sgpr(inst.dst[0], step.row.dst[0].dwords, wave.clock.now);
+            wave.scoreboard.issue(cpu, step, wave.clock.completion);
+        }
+        Op::SSendmsg if imm == DEALLOCATE_VGPRS && cpu.family() == Family::Gfx11 => {}
+        Op::SSendmsg => return Err(Stop::Unsupported("messages to the host, such as printf's".into())),
+
+        // Hints, waits that `check` sees to, and the caches, which are not modelled.
+        Op::SNop | Op::VNop | Op::SClause | Op::SDelayAlu | Op::SWaitcntDepctr | Op::SWaitcntExpcnt | Op::SSetprio => {}
+        Op::SSetInstPrefetchDistance | Op::SWakeup | Op::SIncperflevel | Op::SDecperflevel | Op::SIcacheInv => {}
+        Op::SDcacheInv | Op::SDcacheInvVol | Op::SDcacheWb | Op::SDcacheWbVol | Op::SGl1Inv | Op::DsNop => {}
+        Op::BufferInv | Op::BufferWbl2 | Op::BufferGl0Inv | Op::BufferGl1Inv => {}
+        _ => return Err(step.unsupported()),
+    }
+    Ok(Flow::Next)
+}
+
+/// The bits of a hardware register that `hwreg(id, first, count)` names.
+fn field(imm: i32) -> u32 {
+    (u32::MAX >> (31 - (imm >> 11 & 31))) << (imm >> 6 & 31)
+}

@@ -1,0 +1,185 @@
+//! Matrix products: gfx942's dense MFMA and gfx1100's WMMA.
+//!
+//! The manuals do not say in what order, or how precisely, the products of small floats are summed. Here they are
+//! summed in f64 and rounded once. f32 and f64 products are a chain of fused multiply-adds.
+
+use warplow_amdgpu_isa::{Extension, Flags, Operand};
+
+use super::number::Number;
+use crate::amdgpu::Stop;
+use crate::amdgpu::program::Step;
+use crate::amdgpu::wave::Wave;
+use crate::float::{F32, Round, TF32};
+
+/// `blocks` products of an `m` by `k` matrix with a `k` by `m` one.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::amdgpu) struct Shape {
+    m: u8,
+    k: u8,
+    blocks: u8,
+    factors: [Number; 2],
+    result: Number,
+    is_wmma: bool,
+    /// The factors are f32 cut to 10 bits of fraction.
+    is_xf32: bool,
+}
+
+/// MFMA's kinds of instruction, which have different hazards: the manual's XDL, SGEMM and DGEMM.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::amdgpu) enum Pipe {
+    Narrow,
+    Single,
+    Double,
+}
+
+/// Item `item` of `lane` in a register tuple of `ty` items.
+fn item(wave: &Wave, first: Operand, ty: Number, lane: usize, item: usize) -> u64 {
+    let bit = item * ty.bits as usize;
+    let dword = |index: usize| u64::from(wave.vectors[wave.position(first) + bit / 32 + index][lane]);
+    if ty.bits == 64 { dword(0) | dword(1) << 32 } else { dword(0) >> (bit % 32) & ty.mask() }
+}
+
+impl Shape {
+    /// Reads a name such as `v_mfma_f32_32x32x4_2b_f16`.
+    pub fn of(name: &str) -> Option<Shape> {
+        let mut words = name.strip_prefix("v_mfma_").or(name.strip_prefix("v_wmma_"))?.split('_').peekable();
+        let result = Number::parse(words.next()?)?;
+        let mut sizes = words.next()?.split('x').map(|size| size.parse().ok());
+        let (m, k) = (sizes.next()??, sizes.next_back()??);
+        let blocks = words
+            .next_if(|word| word.ends_with('b'))
+            .map_or(Some(1), |word| word.trim_end_matches('b').parse().ok())?;
+        let a = Number::parse(words.next()?)?;
+        let factors = [a, words.next().and_then(Number::parse).unwrap_or(a)];
+        Some(Shape {
+            m,
+            k,
+            blocks,
+            factors,
+            result,
+            is_wmma: name.starts_with("v_wmma"),
+            is_xf32: name.ends_with("xf32"),
+        })
+    }
+
+    pub fn pipe(self) -> Pipe {
+        match self.factors[0].bits {
+            64 => Pipe::Double,
+            32 if !self.is_xf32 => Pipe::Single,
+            _ => Pipe::Narrow,
+        }
+    }
+
+    pub fn cycles(self) -> u64 {
+        match (self.m, self.pipe()) {
+            _ if self.is_wmma => 32,
+            (4, Pipe::Double) => 16,
+            (m, Pipe::Narrow) if self.blocks == 1 => m.into(),
+            (m, _) => 2 * u64::from(m),
+        }
+    }
+
+    /// The lane and item of element (`row`, `column`) of a block of the result.
+    fn result_place(self, block: usize, row: usize, column: usize) -> (usize, usize) {
+        let m = usize::from(self.m);
+        if self.is_wmma {
+            return (column + 16 * (row % 2), row / 2);
+        }
+        let height = if self.pipe() == Pipe::Double { 1 } else { 4 };
+        let blocks_across = 64usize.div_ceil(m * m / height);
+        let rows_across = 64 / blocks_across / m;
+        let groups = m / (height * rows_across);
+        let lane = column + m * (row / height % rows_across + rows_across * (block % blocks_across));
+        (lane, row % height + height * (row / (height * rows_across) + groups * (block / blocks_across)))
+    }
+
+    /// Factor `side` as numbers, by block, then row of A or column of B, then k.
+    fn factor(self, wave: &Wave, step: &Step, side: usize) -> Result<Vec<f64>, Stop> {
+        let (inst, register) = (&step.inst, step.inst.src[side]);
+        let [m, k, blocks] = [self.m, self.k, self.blocks].map(usize::from);
+        let per_lane = if self.is_wmma { k } else { k * m * blocks / 64 };
+        let (cbsz, abid, blgp) = broadcast(step);
+        let is_double = self.pipe() == Pipe::Double;
+        if !is_double && (1 << cbsz > blocks || abid >> cbsz != 0) {
+            return Err("cbsz and abid name a block that the instruction does not have".into());
+        }
+        let negated = |mask: u8| mask >> side & 1 == 1;
+        let ty = Number { signed: !self.factors[side].sign_varies || negated(inst.neg), ..self.factors[side] };
+        let mut values = Vec::with_capacity(blocks * m * k);
+        for (line, depth) in (0..blocks * m).flat_map(|line| (0..k).map(move |depth| (line, depth))) {
+            let lane = line + m * blocks * (depth / per_lane);
+            let lane = match (side, blgp) {
+                _ if is_double => lane,
+                (0, _) => lane % (64 >> cbsz) + (64 >> cbsz) * abid,
+                (_, 0) => lane,
+                (_, 1 | 2) => lane % 32 + 32 * (blgp - 1),
+                (_, 3) => (lane + 16) % 64,
+                _ => lane % 16 + 16 * (blgp - 4),
+            };
+            let raw = item(wave, register, ty, lane, depth % per_lane);
+            if self.is_wmma && raw != item(wave, register, ty, lane + 16, depth) {
+                return Err(Stop::Fault(
+                    "WMMA needs lanes 16 to 31 to hold the same matrices A and B as lanes 0 to 15".into(),
+                    Some(lane + 16),
+                ));
+            }
+            let flips = if is_double { negated(blgp as u8) } else { negated([inst.neg, inst.neg_hi][depth % 2]) };
+            values.push(match ty.is_float {
+                false => ty.value(raw) as f64,
+                true if self.is_xf32 => TF32.to_f64(F32.convert(raw, TF32, Round::Zero)),
+                true => ty.format.to_f64(raw ^ (ty.format.sign_bit() * u64::from(flips))),
+            });
+        }
+        Ok(values)
+    }
+
+    pub fn execute(self, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
+        let (inst, ty) = (&step.inst, self.result);
+        let [m, k, blocks] = [self.m, self.k, self.blocks].map(usize::from);
+        let (a, b) = (self.factor(wave, step, 0)?, self.factor(wave, step, 1)?);
+        // A 16-bit result takes one half of each register.
+        let (stride, half) = if ty.bits == 16 { (2, usize::from(inst.op_sel >> 2 & 1)) } else { (1, 0) };
+        let negate = inst.neg & 4 != 0 || self.pipe() == Pipe::Double && broadcast(step).2 & 4 != 0;
+
+        let mut results = Vec::with_capacity(blocks * m * m);
+        for (line, column) in (0..blocks * m).flat_map(|line| (0..m).map(move |column| (line, column))) {
+            let (lane, index) = self.result_place(line / m, line % m, column);
+            let index = index * stride + half;
+            let accumulator = match inst.src[2] {
+                register if register.is_vector() => item(wave, register, ty, lane, index),
+                constant => constant.constant(step.row.src[2].ty, 0).unwrap_or(0) & ty.mask(),
+            };
+            let terms = a[line * k..][..k].iter().zip(&b[(line / m * m + column) * k..][..k]);
+            let value = if ty.is_float {
+                let start =
+                    ty.format.to_f64(if inst.neg_hi & 4 != 0 { ty.format.abs(accumulator) } else { accumulator });
+                let sum = terms.fold(if negate { -start } else { start }, |sum, (a, b)| match self.pipe() {
+                    Pipe::Narrow => sum + a * b,
+                    Pipe::Single => (*a as f32).mul_add(*b as f32, sum as f32).into(),
+                    Pipe::Double => a.mul_add(*b, sum),
+                });
+                ty.format.round_f64(sum, Round::NearestEven)
+            } else {
+                let sum = ty.value(accumulator) + terms.map(|(a, b)| a * b).sum::<f64>() as i128;
+                if inst.flags.contains(Flags::CLAMP) { ty.saturate(sum) } else { sum as u64 & ty.mask() }
+            };
+            results.push((lane, index * ty.bits as usize, value));
+        }
+        let first = wave.position(inst.dst[0]);
+        for (lane, bit, value) in results {
+            let register = &mut wave.vectors[first + bit / 32][lane];
+            *register = *register & !((ty.mask() as u32) << (bit % 32)) | (value as u32) << (bit % 32);
+            if ty.bits == 64 {
+                wave.vectors[first + bit / 32 + 1][lane] = (value >> 32) as u32;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn broadcast(step: &Step) -> (usize, usize, usize) {
+    match step.inst.extension {
+        Extension::Broadcast { cbsz, abid, blgp } => (cbsz.into(), abid.into(), blgp.into()),
+        _ => (0, 0, 0),
+    }
+}

@@ -1,0 +1,167 @@
+//! A kernel's metadata and descriptor, checked against each other and against AMDGPUUsage.
+
+use serde::Deserialize;
+use warplow_amdgpu_isa::Family;
+
+use super::{Image, damaged};
+use crate::memory::{Memory, read_le};
+use crate::{Error, Launch};
+
+#[derive(Deserialize)]
+struct Note {
+    #[serde(rename = "amdhsa.kernels")]
+    kernels: Vec<Metadata>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Metadata {
+    #[serde(rename = ".name")]
+    name: String,
+    #[serde(rename = ".symbol")]
+    symbol: String,
+    #[serde(rename = ".args", default)]
+    pub args: Vec<Argument>,
+    #[serde(rename = ".kernarg_segment_size")]
+    pub kernarg_bytes: u32,
+    #[serde(rename = ".kernarg_segment_align")]
+    pub kernarg_align: u32,
+    #[serde(rename = ".group_segment_fixed_size")]
+    lds_bytes: u32,
+    #[serde(rename = ".private_segment_fixed_size")]
+    scratch_bytes: u32,
+    #[serde(rename = ".wavefront_size")]
+    wave_size: u32,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    pub max_threads: u32,
+    #[serde(rename = ".reqd_workgroup_size")]
+    pub required_block: Option<[u32; 3]>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Argument {
+    #[serde(rename = ".offset")]
+    pub offset: u32,
+    #[serde(rename = ".size")]
+    pub size: u32,
+    #[serde(rename = ".value_kind")]
+    pub kind: String,
+}
+
+/// What a kernel's descriptor declares.
+pub(in crate::amdgpu) struct Kernel {
+    pub vgprs: u16,
+    pub agprs: u16,
+    /// Not counting VCC and the other named registers.
+    pub sgprs: u16,
+    pub(super) metadata: Metadata,
+    pub(super) descriptor_address: u64,
+    pub(super) entry: u64,
+    pub(super) lds_bytes: u32,
+    /// A thread's fixed scratch, or `None` if scratch is not enabled.
+    pub(super) scratch_bytes: Option<u32>,
+    pub(super) dynamic_stack: bool,
+    /// The initial MODE register.
+    pub(super) mode: u32,
+    /// Which user SGPRs are set, a bit each in their order.
+    pub(super) user_inputs: u32,
+    pub(super) user_sgprs: u32,
+    /// Which of the block's x, y and z and its info word follow the user SGPRs.
+    pub(super) system_inputs: u32,
+    /// How many of a thread's coordinates are set.
+    pub(super) thread_dimensions: u32,
+    /// The dwords of the arguments that are preloaded.
+    pub(super) preload: std::ops::Range<u32>,
+}
+
+/// Registers taken by each user SGPR input.
+pub(super) const USER_INPUT_DWORDS: [u32; 7] = [4, 2, 2, 2, 2, 2, 1];
+/// VCC, FLAT_SCRATCH and XNACK_MASK come out of a gfx9 wave's allocation.
+const NAMED_SGPRS: u32 = 6;
+
+impl Kernel {
+    pub(super) fn find(
+        image: &Image,
+        note: &[u8],
+        exported: &[(u64, String)],
+        launch: &Launch,
+        memory: &Memory,
+    ) -> Result<Kernel, Error> {
+        let mut deserializer = rmp_serde::Deserializer::from_read_ref(note);
+        deserializer.set_max_depth(32);
+        let Note { mut kernels } =
+            Note::deserialize(&mut deserializer).map_err(|error| damaged(format_args!("its metadata: {error}")))?;
+        let Some(index) = kernels.iter().position(|kernel| kernel.name == launch.kernel) else {
+            return Err(launch.unknown_kernel(kernels.iter().map(|kernel| kernel.name.as_str())));
+        };
+        let metadata = kernels.swap_remove(index);
+        let symbol = metadata.symbol.clone();
+        let address = exported.iter().find(|entry| entry.1 == symbol);
+        let address = address.ok_or_else(|| damaged(format_args!("it does not export the descriptor `{symbol}`")))?.0;
+        let wrong = |cause| damaged(format_args!("the descriptor `{symbol}`: {cause}"));
+        let bytes = memory.read(address, 64).map_err(|_| wrong("it lies outside the image"))?;
+        let field =
+            |at: usize, width: usize| (read_le(&bytes[at / 32 * 4..][..4]) >> (at % 32) & ((1 << width) - 1)) as u32;
+        // Bit positions of COMPUTE_PGM_RSRC3, 1 and 2, and of the properties.
+        let (rsrc3, rsrc1, rsrc2, properties) = (352, 384, 416, 448);
+
+        let (cpu, gfx9) = (image.cpu, image.cpu.family() == Family::Gfx9);
+        let wave_size = 64 >> field(properties + 10, 1);
+        if !gfx9 && wave_size == 64 && metadata.wave_size == 64 {
+            return Err(Error::Unsupported(format!("waves of 64 lanes on {}", cpu.name())));
+        }
+        let registers = 8 * (field(rsrc1, 6) + 1);
+        let vgprs = if cpu.has_agprs() { 4 * (field(rsrc3, 6) + 1) } else { registers };
+        let sgprs = if gfx9 { 16 * (field(rsrc1 + 6, 4) / 2 + 1) - NAMED_SGPRS } else { u32::MAX };
+        let preload = field(471, 9)..field(471, 9) + field(464, 7);
+        let entry = address.wrapping_add(read_le(&bytes[16..24]));
+        let kernel = Kernel {
+            vgprs: vgprs as u16,
+            agprs: registers.saturating_sub(vgprs).min(256) as u16,
+            sgprs: sgprs.min(cpu.sgpr_count().into()) as u16,
+            descriptor_address: address,
+            // Firmware that preloads arguments skips the code that would load them.
+            entry: entry.wrapping_add(if preload.is_empty() { 0 } else { 256 }),
+            lds_bytes: field(0, 32),
+            scratch_bytes: (field(rsrc2, 1) == 1).then_some(field(32, 32)),
+            dynamic_stack: field(properties + 11, 1) == 1,
+            mode: field(rsrc1 + 12, 8)
+                | field(rsrc1 + 21, 1) << 8
+                | field(rsrc1 + 23, 1) << 9
+                | field(rsrc1 + 26, 1) << 23,
+            user_inputs: field(properties, 7),
+            user_sgprs: field(rsrc2 + 1, 5),
+            system_inputs: field(rsrc2 + 7, 4),
+            thread_dimensions: field(rsrc2 + 11, 2) + 1,
+            preload,
+            metadata,
+        };
+
+        let inputs = USER_INPUT_DWORDS.iter().enumerate().filter(|(bit, _)| kernel.user_inputs >> bit & 1 == 1);
+        let needed = inputs.map(|(_, dwords)| dwords).sum::<u32>() + kernel.preload.len() as u32;
+        let metadata = &kernel.metadata;
+        let reserved = [&bytes[12..16], &bytes[24..44], &bytes[60..]];
+        let rules = [
+            (address.is_multiple_of(64), "it is not aligned to 64 bytes"),
+            (entry.is_multiple_of(256), "the entry point is not aligned to 256 bytes"),
+            (image.code_offset(kernel.entry).is_some(), "the entry point is not in an executable segment"),
+            (reserved.iter().all(|bytes| bytes.iter().all(|byte| *byte == 0)), "a reserved field is set"),
+            (wave_size == cpu.wave_size() && metadata.wave_size == wave_size, "the wave size is wrong"),
+            (vgprs <= registers.min(256), "it declares an impossible number of vector registers"),
+            (kernel.user_inputs & 0b10_0001 == 0, "it asks for scratch registers that this processor sets itself"),
+            (
+                needed <= kernel.user_sgprs && kernel.user_sgprs <= 16,
+                "the user SGPR count does not fit the enabled inputs",
+            ),
+            (
+                gfx9 || kernel.user_sgprs + kernel.system_inputs.count_ones() >= 16,
+                "gfx1100 sets its initial SGPRs wrongly unless there are at least 16",
+            ),
+            (gfx9 || kernel.preload.is_empty(), "this processor does not preload arguments"),
+            (kernel.thread_dimensions <= 3, "it asks for four thread coordinates"),
+            (kernel.lds_bytes == metadata.lds_bytes, "its LDS size is not the metadata's"),
+            (field(32, 32) == metadata.scratch_bytes, "its scratch size is not the metadata's"),
+            ([0, metadata.kernarg_bytes].contains(&field(64, 32)), "its argument size is not the metadata's"),
+        ];
+        rules.into_iter().find(|rule| !rule.0).map_or(Ok(kernel), |rule| Err(wrong(rule.1)))
+    }
+}

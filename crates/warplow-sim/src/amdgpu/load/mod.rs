@@ -1,0 +1,15 @@
+//! What the runtime and the command processor do before a kernel's first instruction.
+
+mod dispatch;
+mod image;
+mod kernel;
+
+pub(super) use dispatch::{Dispatch, PRIVATE_APERTURE, SHARED_APERTURE};
+pub(super) use image::Image;
+pub(super) use kernel::Kernel;
+
+use crate::Error;
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Module(format!("invalid code object: {cause}"))
+}

@@ -1,0 +1,191 @@
+//! The AMDGPU simulator: it loads a linked code object as the runtime does, and runs its machine code.
+//!
+//! `load` places the image and builds what a dispatch needs. `program` decodes an instruction the first time that it
+//! is reached, and works out once what it does and which registers it touches. `execute` gives it its effect, at once:
+//! memory has no latency. The delays of real hardware live in `check`, which tracks what would still be in flight and
+//! refuses code that depends on it, and in `timing`, which only estimates cycles.
+//!
+//! Blocks run one after another. The waves of a block take long turns, which exposes a missing barrier.
+
+mod check;
+mod execute;
+mod load;
+mod program;
+mod timing;
+mod wave;
+
+use warplow_amdgpu_isa::Processor;
+
+use self::execute::Flow;
+use self::load::{Dispatch, Image};
+use self::program::{Program, Step};
+use self::wave::{State, Wave};
+use crate::memory::{Garbage, Memory};
+use crate::meter::Meter;
+use crate::{Error, Fault, Launch, Outcome};
+
+/// Instructions in a wave's turn.
+const TURN: u32 = 20_000;
+
+/// Why an instruction did not run.
+enum Stop {
+    /// The kernel's mistake, with the lane that made it if it was one lane's.
+    Fault(String, Option<usize>),
+    Unsupported(String),
+}
+
+impl From<String> for Stop {
+    fn from(cause: String) -> Self {
+        Stop::Fault(cause, None)
+    }
+}
+
+impl From<&str> for Stop {
+    fn from(cause: &str) -> Self {
+        Stop::Fault(cause.into(), None)
+    }
+}
+
+/// What the waves of a block share.
+struct Block<'a> {
+    cpu: Processor,
+    image: &'a Image,
+    dispatch: &'a Dispatch,
+    memory: &'a mut Memory,
+    garbage: &'a mut Garbage,
+    lds: Vec<u8>,
+    lds_loads: check::LdsLoads,
+    /// How many stores have changed memory. A wave that spins can escape only after this has grown.
+    changes: u64,
+}
+
+pub(crate) fn run(module: &[u8], launch: &Launch, mut meter: Meter) -> Result<Outcome, Error> {
+    let mut memory = Memory::default();
+    let mut garbage = Garbage::default();
+    let args = memory.place_args(launch)?;
+    let (image, kernel) = Image::load(module, launch, &mut memory)?;
+    let dispatch = Dispatch::new(&image, kernel, launch, &args, &mut memory, &mut garbage)?;
+    let mut program = Program::new(&image, &dispatch.kernel);
+
+    let mut cycles = 0;
+    for id in launch.block_ids() {
+        let mut lds = vec![0; dispatch.lds_bytes];
+        garbage.fill(&mut lds);
+        let count = launch.threads_per_block().div_ceil(image.cpu.wave_size());
+        let mut waves: Vec<_> = (0..count).map(|index| dispatch.start_wave(launch, id, index, &mut garbage)).collect();
+        let mut block = Block {
+            cpu: image.cpu,
+            image: &image,
+            dispatch: &dispatch,
+            memory: &mut memory,
+            garbage: &mut garbage,
+            lds,
+            lds_loads: Default::default(),
+            changes: 0,
+        };
+        if let Err((index, stop)) = block.run(&mut waves, &mut program, &mut meter) {
+            return Err(block.report(stop, &waves[index], launch, id));
+        }
+        cycles += waves.iter().map(|wave| wave.clock.now).max().unwrap_or(0);
+        meter.finish_block();
+    }
+    meter.stats.cycles = Some(cycles);
+    Ok(Outcome { buffers: memory.into_buffers(launch, &args), stats: meter.stats })
+}
+
+impl Block<'_> {
+    /// Runs the waves to their ends. An error comes with its wave's index.
+    fn run(&mut self, waves: &mut [Wave], program: &mut Program, meter: &mut Meter) -> Result<(), (usize, Stop)> {
+        loop {
+            let mut ran = false;
+            for (index, wave) in waves.iter_mut().enumerate() {
+                if wave.state == State::Ready
+                    || matches!(wave.state, State::Spinning { changes } if changes != self.changes)
+                {
+                    wave.state = self.take_turn(wave, program, meter).map_err(|stop| (index, stop))?;
+                    ran = true;
+                }
+            }
+            if ran {
+                continue;
+            }
+            let waiting = waves.iter().position(|wave| wave.state == State::AtBarrier);
+            match (waiting, waves.iter().position(|wave| matches!(wave.state, State::Spinning { .. }))) {
+                (None, None) => return Ok(()),
+                (Some(waiting), Some(spinning)) => {
+                    let place = self.image.locate(waves[spinning].pc);
+                    return Err((
+                        waiting,
+                        format!("deadlock at a barrier: wave {spinning} spins for ever at {place}").into(),
+                    ));
+                }
+                (None, Some(spinning)) => {
+                    return Err((spinning, "deadlock: the wave spins for ever (blocks run one after another)".into()));
+                }
+                // As on hardware, a barrier does not wait for waves that have ended.
+                (Some(_), None) => {
+                    let mut arrived: Vec<_> = waves.iter_mut().filter(|wave| wave.state == State::AtBarrier).collect();
+                    let last = arrived.iter().map(|wave| wave.clock.now).max().unwrap_or(0);
+                    for wave in &mut arrived {
+                        (wave.state, wave.clock.now, wave.pc) = (State::Ready, last, wave.pc + 4);
+                    }
+                }
+            }
+        }
+    }
+
+    /// On an error, and at a barrier, the wave's `pc` stays at the instruction.
+    fn take_turn(&mut self, wave: &mut Wave, program: &mut Program, meter: &mut Meter) -> Result<State, Stop> {
+        for _ in 0..TURN {
+            let step = program.fetch(wave, self.memory)?;
+            meter.step(wave.exec().count_ones())?;
+            wave.scoreboard.check(self.cpu, &step)?;
+            wave.hazards.check(self.cpu, self.image.xnack, &step)?;
+            wave.clock.issue(self.cpu, &step);
+            match execute::execute(self, wave, &step)? {
+                Flow::Next => wave.pc += step.size,
+                Flow::Jump(target) => {
+                    if self.image.code_offset(target).is_none() {
+                        return Err(format!("jump to {target:#x}, which is not an instruction").into());
+                    }
+                    let backward = target <= wave.pc;
+                    wave.pc = target;
+                    wave.clock.jump(self.cpu);
+                    if backward && wave.repeats_itself(self.changes) {
+                        return Ok(State::Spinning { changes: self.changes });
+                    }
+                }
+                Flow::Yield => {
+                    wave.pc += step.size;
+                    break;
+                }
+                Flow::Barrier => return Ok(State::AtBarrier),
+                Flow::End => return Ok(State::Ended),
+            }
+        }
+        Ok(State::Ready)
+    }
+
+    fn report(&self, stop: Stop, wave: &Wave, launch: &Launch, block: [u32; 3]) -> Error {
+        let location = self.image.locate(wave.pc);
+        let decoded = self.image.code(wave.pc, self.memory).and_then(|code| self.cpu.decode(code).ok());
+        let instruction = decoded.map(|(bundle, _)| self.cpu.print(&bundle).to_string());
+        match (stop, instruction) {
+            (Stop::Unsupported(what), Some(text)) => Error::Unsupported(format!("{what} (at {location}: {text})")),
+            (Stop::Unsupported(what), None) => Error::Unsupported(format!("{what} (at {location})")),
+            (Stop::Fault(cause, lane), instruction) => {
+                let lane = lane.or(wave::lanes(wave.exec()).next()).unwrap_or(0);
+                let thread = launch.thread_id(wave.index * self.cpu.wave_size() + lane as u32);
+                let instruction = instruction.unwrap_or_else(|| "(no instruction)".into());
+                Fault { cause, instruction, location, block, thread }.into()
+            }
+        }
+    }
+}
+
+impl Step {
+    /// The refusal for an instruction that has no model.
+    fn unsupported(&self) -> Stop {
+        Stop::Unsupported(format!("`{}`", self.row.mnemonic()))
+    }
+}

@@ -1,0 +1,245 @@
+//! Decodes instructions as they are reached, and keeps with each what it does and which registers it touches.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use warplow_amdgpu_isa::{Bundle, Error, Extension, Format, Inst, Op, Operand, Processor, Row, Traits, Unused};
+
+use super::Stop;
+use super::execute::{Action, Shape};
+use super::load::{Image, Kernel};
+use super::wave::Wave;
+use crate::memory::Memory;
+
+/// MODE's bit that turns on gfx9's VGPR indexing.
+pub(super) const INDEXING: u32 = 1 << 27;
+
+/// Consecutive registers.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Span {
+    pub first: Operand,
+    pub dwords: u8,
+}
+
+impl Span {
+    pub const VCC: Span = Span { first: Operand::VCC, dwords: 2 };
+    pub const EXEC: Span = Span { first: Operand::EXEC, dwords: 2 };
+    pub const M0: Span = Span { first: Operand::M0, dwords: 1 };
+
+    /// The span of an operand, which is empty unless it is a register.
+    fn new(first: Operand, dwords: u8) -> Span {
+        let is_register = first.is_vector() || first.is_sgpr() && first != Operand::NULL;
+        if is_register { Span { first, dwords } } else { Span { first: Operand::ZERO, dwords: 0 } }
+    }
+
+    #[inline]
+    pub fn codes(self) -> std::ops::Range<usize> {
+        usize::from(self.first.code())..usize::from(self.first.code()) + usize::from(self.dwords)
+    }
+
+    #[inline]
+    pub fn overlaps(self, other: Span) -> bool {
+        let (a, b) = (self.codes(), other.codes());
+        a.start.max(b.start) < a.end.min(b.end)
+    }
+
+    #[inline]
+    pub fn overlaps_any(self, others: &[Span]) -> bool {
+        others.iter().any(|other| self.overlaps(*other))
+    }
+}
+
+/// The hardware that runs an instruction.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unit {
+    Scalar,
+    Vector,
+    Transcendental,
+    Dot,
+    Matrix(Shape),
+    ScalarMemory,
+    Lds,
+    VectorMemory,
+}
+
+impl Unit {
+    fn of(row: &Row) -> Unit {
+        let name = row.op.name();
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+        match row.format {
+            format if format.is_scalar_alu() => Unit::Scalar,
+            format if format.is_vector_memory() => Unit::VectorMemory,
+            Format::Smem => Unit::ScalarMemory,
+            Format::Ds => Unit::Lds,
+            _ if starts(&["v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_"]) => {
+                Unit::Transcendental
+            }
+            _ if starts(&["v_dot"]) => Unit::Dot,
+            _ => Shape::of(name).map_or(Unit::Vector, Unit::Matrix),
+        }
+    }
+
+    pub fn is_vector_alu(self) -> bool {
+        matches!(self, Unit::Vector | Unit::Transcendental | Unit::Dot | Unit::Matrix(_))
+    }
+
+    pub fn is_memory(self) -> bool {
+        matches!(self, Unit::ScalarMemory | Unit::Lds | Unit::VectorMemory)
+    }
+}
+
+/// An instruction, ready to run.
+pub(super) struct Step {
+    pub inst: Inst,
+    pub row: &'static Row,
+    pub action: Action,
+    pub unit: Unit,
+    /// In bytes.
+    pub size: u64,
+    /// The second half of a VOPD pair.
+    pub partner: Option<Box<Step>>,
+    /// What the instruction and its partner read, apart from EXEC and M0 where they are not named.
+    pub reads: SmallVec<[Span; 4]>,
+    pub writes: SmallVec<[Span; 2]>,
+}
+
+impl Step {
+    fn new(cpu: Processor, bundle: Bundle, size: u64) -> Result<Step, Stop> {
+        let inst = bundle.first;
+        let row = cpu.row(inst.op).ok_or("the processor lacks the instruction")?;
+        let partner = bundle.second.map(|second| Step::new(cpu, second.into(), size).map(Box::new)).transpose()?;
+        let (action, unit) = (Action::of(row, &inst), Unit::of(row));
+        let mut step =
+            Step { inst, row, action, unit, size, partner: None, reads: SmallVec::new(), writes: SmallVec::new() };
+
+        let mask = |register| Span::new(register, (cpu.wave_size() / 32) as u8);
+        step.reads = (0..4).map(|index| step.source(index)).collect();
+        step.writes = (0..2).map(|index| Span::new(inst.dst[index], row.dst[index].dwords)).collect();
+        if row.traits.contains(Traits::TIED)
+            || matches!(inst.extension, Extension::Sdwa { unused: Unused::Preserve, .. } if row.format != Format::Vopc)
+        {
+            step.reads.push(step.result());
+        }
+        match inst.op {
+            Op::VDivFmasF32 | Op::VDivFmasF64 | Op::SCbranchVccz | Op::SCbranchVccnz => {
+                step.reads.push(mask(Operand::VCC))
+            }
+            Op::VSwapB32 | Op::VSwapB16 => step.writes.push(step.source(0)),
+            op if op.name().starts_with("v_cmpx") => step.writes.push(mask(Operand::EXEC)),
+            _ => {}
+        }
+        if let Some(partner) = &partner {
+            step.reads.extend_from_slice(&partner.reads);
+            step.writes.extend_from_slice(&partner.writes);
+        }
+        step.reads.retain(|span| span.dwords != 0);
+        step.writes.retain(|span| span.dwords != 0);
+        Ok(Step { partner, ..step })
+    }
+
+    pub fn source(&self, index: usize) -> Span {
+        Span::new(self.inst.src[index], self.row.src_dwords(&self.inst, index))
+    }
+
+    /// The first destination.
+    pub fn result(&self) -> Span {
+        Span::new(self.inst.dst[0], self.row.dst[0].dwords)
+    }
+
+    pub fn has(&self, traits: Traits) -> bool {
+        self.row.traits.contains(traits)
+    }
+}
+
+pub(super) struct Program<'a> {
+    image: &'a Image,
+    kernel: &'a Kernel,
+    steps: FxHashMap<u64, Rc<Step>>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(image: &'a Image, kernel: &'a Kernel) -> Self {
+        Program { image, kernel, steps: FxHashMap::default() }
+    }
+
+    /// The wave's next instruction, with any index from M0 added to its registers.
+    #[inline]
+    pub fn fetch(&mut self, wave: &Wave, memory: &Memory) -> Result<Rc<Step>, Stop> {
+        let step = match self.steps.get(&wave.pc) {
+            Some(step) => step.clone(),
+            None => self.decode(wave.pc, memory)?,
+        };
+        match indices(&step, wave) {
+            None => Ok(step),
+            Some(indices) => self.indexed(&step, indices),
+        }
+    }
+
+    fn decode(&mut self, pc: u64, memory: &Memory) -> Result<Rc<Step>, Stop> {
+        let code = self.image.code(pc, memory).ok_or("execution ran past the end of the code")?;
+        let (bundle, size) = self.image.cpu.decode(code).map_err(|error| match error {
+            Error::UnsupportedFormat(kind) => Stop::Unsupported(format!("{kind} instructions")),
+            _ => format!("illegal instruction: {error}").into(),
+        })?;
+        let step = self.prepare(bundle, size as u64)?;
+        self.steps.insert(pc, step.clone());
+        Ok(step)
+    }
+
+    fn prepare(&self, bundle: Bundle, size: u64) -> Result<Rc<Step>, Stop> {
+        let (cpu, kernel) = (self.image.cpu, self.kernel);
+        let step = Step::new(cpu, bundle, size)?;
+        for span in step.reads.iter().chain(&step.writes) {
+            let (file, declared) = match span.first {
+                first if first.is_vgpr() => ("VGPRs", kernel.vgprs),
+                first if first.is_agpr() => ("AGPRs", kernel.agprs),
+                first if first.code() < cpu.sgpr_count() => ("SGPRs", kernel.sgprs),
+                _ => continue,
+            };
+            if u16::from(span.first.index()) + u16::from(span.dwords) > declared {
+                let name = cpu.register_name(span.first, span.dwords);
+                return Err(
+                    format!("{name} is beyond the {declared} {file} that the kernel's descriptor declares").into()
+                );
+            }
+        }
+        Ok(Rc::new(step))
+    }
+
+    #[cold]
+    fn indexed(&self, step: &Step, indices: [u32; 4]) -> Result<Rc<Step>, Stop> {
+        let mut inst = step.inst;
+        let ([src0, src1, src2, _], [dst, _]) = (&mut inst.src, &mut inst.dst);
+        for (operand, index) in [src0, src1, src2, dst].into_iter().zip(indices) {
+            let (is_indexed, file_size) = match step.unit {
+                Unit::Scalar => (operand.is_sgpr() && index != 0, self.kernel.sgprs),
+                _ => (operand.is_vector(), 256),
+            };
+            if is_indexed {
+                if u64::from(operand.index()) + u64::from(index) >= file_size.into() {
+                    return Err(format!("the register index {index} in m0 is out of range").into());
+                }
+                *operand = operand.plus(index as u16);
+            }
+        }
+        self.image.cpu.encode(&inst).map_err(|error| format!("after indexing, {error}"))?;
+        self.prepare(inst.into(), step.size)
+    }
+}
+
+/// What is added to the three sources and the destination, if anything is.
+#[inline]
+fn indices(step: &Step, wave: &Wave) -> Option<[u32; 4]> {
+    let m0 = wave.m0();
+    Some(match step.inst.op {
+        Op::SMovrelsB32 | Op::SMovrelsB64 | Op::VMovrelsB32 => [m0, 0, 0, 0],
+        Op::SMovreldB32 | Op::SMovreldB64 | Op::VMovreldB32 => [0, 0, 0, m0],
+        Op::VMovrelsdB32 => [m0, 0, 0, m0],
+        Op::SMovrelsd2B32 | Op::VMovrelsd2B32 => [m0 & 0x3ff, 0, 0, m0 >> 16 & 0x3ff],
+        _ if wave.mode & INDEXING != 0 && step.unit.is_vector_alu() => {
+            std::array::from_fn(|operand| (m0 >> (12 + operand) & 1) * (m0 & 0xff))
+        }
+        _ => return None,
+    })
+}
