@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::process::Command;
+use std::sync::OnceLock;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::generate::byte_string;
 use super::program::{BLOCK_THREADS, Dialect, OUTPUT_BYTES, Program, THREADS};
@@ -65,6 +66,19 @@ done:
     )
 }
 
+/// This machine's triple and data layout, on which a module's implicit alignments depend.
+fn target() -> Result<&'static [u8]> {
+    static LINES: OnceLock<Vec<u8>> = OnceLock::new();
+    if let Some(lines) = LINES.get() {
+        return Ok(lines);
+    }
+    let version = String::from_utf8(tools::output(Command::new(tools::llvm("llc")?).arg("--version"), b"")?)?;
+    let triple = version.lines().find_map(|line| line.trim().strip_prefix("Default target: "));
+    let triple = triple.context("llc names no default target")?;
+    let lines = tools::output(Command::new(tools::llvm("opt")?).args(["-S", "-mtriple", triple]), b"")?;
+    Ok(LINES.get_or_init(|| lines))
+}
+
 /// How the host compiles. Its own back end has faults too, and the two ways share few of them.
 #[derive(Clone, Copy)]
 pub enum Effort {
@@ -74,7 +88,7 @@ pub enum Effort {
 
 /// Each program's output. The programs must have different seeds.
 pub fn run(programs: &[&Program], effort: Effort) -> Result<Vec<Vec<u8>>> {
-    let mut ir = harness(programs).into_bytes();
+    let mut ir = [target()?, harness(programs).as_bytes()].concat();
     let mut lli = Command::new(tools::llvm("lli")?);
     // The baseline processor, since newer ones flush denormal bfloats.
     if cfg!(target_arch = "x86_64") {

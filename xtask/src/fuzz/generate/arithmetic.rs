@@ -85,7 +85,12 @@ impl Generator {
                 self.intrinsic(name, &[&a, &never_poison])
             }
             4 | 5 => {
-                let amount = if self.random.percent(50) { self.operand(&ty) } else { self.amount_operand(&ty) };
+                let amount = match self.random.percent(50) {
+                    // LLVM aborts on a variable amount at these widths, on the host too.
+                    _ if bits > 64 && !bits.is_power_of_two() => Value::splat(&ty, self.random.below(2 * bits) as i128),
+                    true => self.operand(&ty),
+                    false => self.amount_operand(&ty),
+                };
                 let (name, low) = (self.random.pick(&["fshl", "fshr"]), if self.random.percent(40) { &a } else { &b });
                 self.intrinsic(name, &[&a, low, &amount])
             }
@@ -110,7 +115,8 @@ impl Generator {
     }
 
     pub(super) fn overflow_intrinsic(&mut self) {
-        let ty = self.int_type();
+        // llc cannot select a multiplication of single bits.
+        let ty = Some(self.int_type()).filter(|ty| !self.is_tame() || *ty.scalar() != I1).unwrap_or(I32);
         let (a, b) = self.operand_pair(&ty);
         let name = format!("{}.with.overflow", self.random.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]));
         let pair = Type::Struct { fields: vec![ty.clone(), ty.with(I1)], packed: false };
@@ -193,8 +199,7 @@ impl Generator {
                 self.intrinsic("fma", &[&a, &b, &c])
             }
             2 => {
-                let sign = self.bits_of(&b);
-                let sign = self.cast("bitcast", &sign, &ty);
+                let sign = self.tame_nan(&b);
                 self.intrinsic("copysign", &[&a, &sign])
             }
             3 => {
@@ -274,7 +279,8 @@ impl Generator {
         }
         let (to, signed) = (a.ty.with(to), self.random.percent(50));
         let (from_bits, to_bits) = (a.ty.scalar().bits(), to.scalar().bits());
-        let widest = if self.is_tame() { 64 } else { 128 };
+        // llc converts a float to a single bit wrongly, and to more than 64 not at all.
+        let (narrowest, widest) = if self.is_tame() { (2, 64) } else { (1, 128) };
         let result = match (a.ty.format(), to.format()) {
             (None, None) => self.resize(&a, &to, signed),
             (None, Some(format)) => {
@@ -284,7 +290,7 @@ impl Generator {
                 self.cast(if signed { "sitofp" } else { "uitofp" }, &a, &to)
             }
             (Some(_), None) => {
-                let whole = self.float_to_int(&a, &to.with(Type::Int(to_bits.min(widest))), signed);
+                let whole = self.float_to_int(&a, &to.with(Type::Int(to_bits.clamp(narrowest, widest))), signed);
                 self.resize(&whole, &to, signed)
             }
             (Some(from), Some(format)) if from == format => return,

@@ -149,14 +149,16 @@ impl Generator {
     pub(super) fn copy(&mut self) {
         let size = self.random.between(1, REGION_BYTES - 8);
         let (to, from, byte) = (self.place(size), self.place(size), self.operand(&Type::Int(8)));
-        let length =
-            if self.random.percent(30) { self.variable_operand(&I32) } else { Value::splat(&I32, size as i128) };
+        let name = self.random.pick(&["memcpy", "memmove", "memset"]);
+        // llc drops a `memmove` of variable length between address spaces.
+        let varies = self.random.percent(30) && !(self.is_tame() && name == "memmove");
+        let length = if varies { self.variable_operand(&I32) } else { Value::splat(&I32, size as i128) };
         let (length, length_type) = (self.index_below(&length, size + 1), self.random.pick(&[I32, I64]));
         let length = match length.name.starts_with('%') {
             true => self.resize(&length, &length_type, false),
             false => Value { ty: length_type, ..length },
         };
-        let (name, target) = (self.random.pick(&["memcpy", "memmove", "memset"]), self.address(&to));
+        let target = self.address(&to);
         let (source, align) = match name {
             "memset" => (byte, 1),
             "memmove" => (self.address(&from), from.align),
@@ -220,7 +222,8 @@ impl Generator {
         let aligned = |call: String| {
             call.replace(&format!("{address},"), &format!("{} align {} {},", address.ty, place.align, address.name))
         };
-        if self.random.percent(50) {
+        // llc ignores the values that a masked load should pass through.
+        if self.random.percent(50) && !self.is_tame() {
             let call =
                 self.intrinsic_call(&ty.to_string(), "masked.load", &[&ty, &address.ty], &[&address, &mask, &value]);
             let result = self.emit(&ty, aligned(call));
