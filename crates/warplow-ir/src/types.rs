@@ -6,6 +6,7 @@ use std::fmt;
 
 /// What a type is, or for a vector what its lanes are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u16)]
 pub enum Kind {
     Void,
     Int,
@@ -26,6 +27,8 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// Without padding, two types are compared as one word.
+#[repr(C)]
 pub struct Type {
     kind: Kind,
     /// Zero for all but vectors.

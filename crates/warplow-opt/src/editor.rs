@@ -5,7 +5,7 @@
 //! pays nothing.
 
 use crate::TargetInfo;
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, packed_option::ReservedValue};
 use std::ops::{Index, Range};
 use warplow_ir::{
     Block, Body, CastOp, DomTree, Effects, Flags, Function, Inst, Module, Op, Pos, Span, Type, Types, Value,
@@ -35,6 +35,8 @@ pub(crate) struct Buffers {
     slots: Vec<Slot>,
     insertions: Vec<(u32, Value)>,
     code: Vec<Value>,
+    removals: Vec<Value>,
+    replaced: Vec<Value>,
 }
 
 pub(crate) struct Editor<'a> {
@@ -49,7 +51,8 @@ pub(crate) struct Editor<'a> {
     slots: &'a mut Vec<Slot>,
     insertions: &'a mut Vec<(u32, Value)>,
     spare_code: &'a mut Vec<Value>,
-    changed: bool,
+    removals: &'a mut Vec<Value>,
+    replaced: &'a mut Vec<Value>,
 }
 
 impl Index<Value> for Editor<'_> {
@@ -69,7 +72,7 @@ impl<'a> Editor<'a> {
         target: &'a dyn TargetInfo,
         buffers: &'a mut Buffers,
     ) -> Self {
-        let Buffers { dominators, slots, insertions, code: spare_code } = buffers;
+        let Buffers { dominators, slots, insertions, code: spare_code, removals, replaced } = buffers;
         slots.clear();
         slots.extend(body.values.insts.keys().map(|value| Slot { point: NOWHERE, replacement: value }));
         let (types, pos) = (&module.types, Pos::UNKNOWN);
@@ -84,7 +87,8 @@ impl<'a> Editor<'a> {
             slots,
             insertions,
             spare_code,
-            changed: false,
+            removals,
+            replaced,
         };
         editor.locate_instructions();
         editor
@@ -92,9 +96,10 @@ impl<'a> Editor<'a> {
 
     /// Must follow any direct change to the blocks.
     pub fn locate_instructions(&mut self) {
+        let slots = &mut self.slots[..];
         for (block, span) in self.body.blocks.iter() {
             for (value, index) in self.body.code[span.range()].iter().zip(span.start..) {
-                self.slots[value.index()].point = Point { index, block };
+                slots[value.index()].point = Point { index, block };
             }
         }
     }
@@ -211,7 +216,6 @@ impl<'a> Editor<'a> {
         let value = self.body.values.add(op, ty, operands, flags, self.pos);
         self.slots.push(Slot { point, replacement: value });
         self.insertions.push((point.index, value));
-        self.changed = true;
         value
     }
 
@@ -246,59 +250,64 @@ impl<'a> Editor<'a> {
     pub fn remove(&mut self, value: Value) {
         let inst = &mut self.body.values[value];
         (inst.op, inst.operands) = (Op::Removed, Span::default());
-        self.changed = true;
+        self.removals.push(value);
     }
 
     /// Takes out an instruction, and gives its uses to `new`.
     pub fn replace(&mut self, old: Value, new: Value) {
         self.slots[old.index()].replacement = self.resolve(new);
+        self.replaced.push(old);
         self.remove(old);
     }
 
     pub fn commit(&mut self) {
-        if !std::mem::take(&mut self.changed) {
-            return;
+        if !self.replaced.is_empty() {
+            self.apply_replacements();
         }
+        if !self.insertions.is_empty() || !self.removals.is_empty() {
+            self.rebuild_code();
+        }
+    }
+
+    fn apply_replacements(&mut self) {
+        // A value is replaced by one that is current at the time, so from last to first each chain has one more step.
+        for old in self.replaced.drain(..).rev() {
+            self.slots[old.index()].replacement = self.slots[self.slots[old.index()].replacement.index()].replacement;
+        }
+        let slots = &self.slots[..];
+        self.body.values.operands.iter_mut().for_each(|operand| *operand = slots[operand.index()].replacement);
+    }
+
+    fn rebuild_code(&mut self) {
         let Body { values, blocks, code: old_code, .. } = &mut *self.body;
+        for removed in self.removals.drain(..) {
+            let point = std::mem::replace(&mut self.slots[removed.index()].point, NOWHERE);
+            if let Some(entry) = old_code.get_mut(point.index as usize).filter(|entry| **entry == removed) {
+                *entry = Value::reserved_value();
+            }
+        }
         // New phis go before whatever else is inserted at the start of their block.
+        self.insertions.retain(|&(_, value)| !matches!(values[value].op, Op::Removed));
         self.insertions.sort_by_key(|&(index, value)| (index, !matches!(values[value].op, Op::Phi(_))));
         let mut insertions = self.insertions.drain(..).peekable();
         let code = &mut *self.spare_code;
         code.clear();
         code.reserve(old_code.len() + insertions.len());
-        for (block, span) in blocks.iter_mut() {
-            let start = code.len();
-            let mut keep = |value: Value| {
-                let inst = &values.insts[value];
-                if !matches!(inst.op, Op::Removed) {
-                    for operand in &mut values.operands[inst.operands.range()] {
-                        *operand = compress(self.slots, *operand);
-                    }
-                    self.slots[value.index()].point = Point { index: code.len() as u32, block };
-                    code.push(value);
-                }
-            };
-            for index in span.range() {
-                while let Some((_, value)) = insertions.next_if(|next| next.0 as usize == index) {
-                    keep(value);
-                }
-                keep(old_code[index]);
+        for span in blocks.values_mut() {
+            let (start, Range { start: mut from, end }) = (code.len(), span.range());
+            let is_kept = |value: &&Value| !value.is_reserved_value();
+            while let Some((index, value)) = insertions.next_if(|next| (next.0 as usize) < end) {
+                code.extend(old_code[from..index as usize].iter().filter(is_kept));
+                code.push(value);
+                from = index as usize;
             }
+            code.extend(old_code[from..end].iter().filter(is_kept));
             *span = Span { start: start as u32, len: (code.len() - start) as u32 };
         }
         std::mem::swap(old_code, code);
+        drop(insertions);
+        self.locate_instructions();
     }
-}
-
-/// Follows a chain of replacements, and halves it for the next time.
-#[inline]
-fn compress(slots: &mut [Slot], mut value: Value) -> Value {
-    while slots[value.index()].replacement != value {
-        let further = slots[slots[value.index()].replacement.index()].replacement;
-        slots[value.index()].replacement = further;
-        value = further;
-    }
-    value
 }
 
 /// Empties a table that is indexed by value or block, and fills it with `len` copies of `item`.

@@ -2,58 +2,14 @@
 //!
 //! `UPDATE_EXPECT=1 cargo test` rewrites the expected files.
 
-use warplow_ir::{Verifier, print_function, read};
-use warplow_opt::{Preparer, TargetInfo};
-
-/// Numbers its spaces as NVPTX does.
-struct Target;
-
-impl TargetInfo for Target {
-    fn flat_space(&self) -> u32 {
-        0
-    }
-
-    fn stack_space(&self) -> u32 {
-        5
-    }
-
-    fn global_space(&self) -> u32 {
-        1
-    }
-
-    fn kernel_pointer_space(&self) -> Option<u32> {
-        Some(1)
-    }
-
-    fn parameter_space(&self) -> Option<u32> {
-        Some(101)
-    }
-
-    fn is_constant_space(&self, space: u32) -> bool {
-        matches!(space, 4 | 101)
-    }
-
-    fn has_atomics(&self, space: u32) -> bool {
-        matches!(space, 1 | 3)
-    }
-
-    fn widest_access(&self, _space: u32) -> u32 {
-        16
-    }
-}
+mod support;
 
 fn check(name: &str, level: u8) {
     let path = format!("{}/tests/passes/{name}", env!("CARGO_MANIFEST_DIR"));
-    let source = std::fs::read(format!("{path}.ll")).unwrap();
-    let mut unit = read(&source, &mut |_, layout| Ok(layout.clone())).unwrap();
-    let (mut preparer, mut verifier, mut printed) = (Preparer::new(), Verifier::default(), Vec::new());
-    for (id, body) in &mut unit.bodies {
-        verifier.verify(&unit.module, body).unwrap();
-        preparer.run(&unit.module, *id, body, &Target, level, &mut |pass, body| {
-            verifier.verify(&unit.module, body).unwrap_or_else(|error| panic!("after {pass}: {error:?}"));
-        });
-        printed.push(print_function(&unit.module, *id, body));
-    }
+    let mut unit = support::read(&std::fs::read_to_string(format!("{path}.ll")).unwrap());
+    support::prepare(&mut unit, level);
+    let printed: Vec<_> =
+        unit.bodies.iter().map(|(id, body)| warplow_ir::print_function(&unit.module, *id, body)).collect();
     expect_test::expect_file![format!("{path}.out")].assert_eq(&printed.join("\n"));
 }
 

@@ -190,7 +190,7 @@ impl Reader<'_> {
         loop {
             match self.text.peek() {
                 b'#' if self.text.peek_second().is_ascii_digit() => {
-                    self.text.at += 1;
+                    self.text.step(1);
                     list.groups.push(self.text.small_number()?);
                 }
                 b'"' => {

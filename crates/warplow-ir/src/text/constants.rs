@@ -28,7 +28,7 @@ impl Reader<'_> {
         self.typed_value()
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
         if self.text.peek() == b'%' && !self.in_constant { self.local_value(ty) } else { self.constant(ty) }
     }
@@ -171,7 +171,7 @@ impl Reader<'_> {
             }
             _ if self.text.eat_word("dso_local_equivalent") || self.text.eat_word("no_cfi") => self.constant(ty),
             _ if matches!(word, b"blockaddress" | b"ptrauth") => Err(unsupported(pos, word)),
-            _ => match self.constant_expression(word)? {
+            _ => match self.constant_expression()? {
                 Some(value) => Ok(value),
                 None => Err(self.text.expected(&format!("a value of type {}", self.module.types.quote(ty)))),
             },
@@ -180,7 +180,7 @@ impl Reader<'_> {
 
     fn string_constant(&mut self) -> Result<Value> {
         let (pos, start) = (self.text.pos(), self.body.values.bytes.len());
-        self.text.at += 1;
+        self.text.step(1);
         unescape_into(self.text.string()?, &mut self.body.values.bytes);
         let len = (self.body.values.bytes.len() - start) as u64;
         let ty = self.intern(Compound::Array { element: Type::I8, len }, pos)?;

@@ -26,6 +26,8 @@ const WORD: u8 = 1;
 const NAME: u8 = 2;
 const SPACE: u8 = 4;
 const NESTS: u8 = 8;
+/// Space, or what may start a comment.
+const SKIPPED: u8 = 16;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -34,8 +36,9 @@ static CLASSES: [u8; 256] = {
         classes[byte] = match byte as u8 {
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => WORD | NAME,
             b'-' | b'$' | b'.' => NAME,
-            b' ' | b'\t' | b'\r' | b'\n' => SPACE,
-            b';' | b'/' | b'"' | b'(' | b')' | b'{' | b'}' | b'[' | b']' => NESTS,
+            b' ' | b'\t' | b'\r' | b'\n' => SPACE | SKIPPED,
+            b';' | b'/' => NESTS | SKIPPED,
+            b'"' | b'(' | b')' | b'{' | b'}' | b'[' | b']' => NESTS,
             _ => 0,
         };
         byte += 1;
@@ -48,23 +51,61 @@ fn is(byte: u8, class: u8) -> bool {
     CLASSES[usize::from(byte)] & class != 0
 }
 
+#[cold]
+fn padded<const N: usize>(source: &[u8], at: usize) -> [u8; N] {
+    std::array::from_fn(|index| source.get(at + index).copied().unwrap_or(0))
+}
+
+/// A one in each of eight bytes.
+pub(super) const ONES: u64 = u64::MAX / 255;
+
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub source: &'a [u8],
-    pub at: usize,
+    offset: u32,
+    /// The byte at `offset`, or zero at the end.
+    next: u8,
 }
 
 impl<'a> Cursor<'a> {
     /// Rests on the first token at or after `at`.
     pub fn new(source: &'a [u8], at: usize) -> Self {
-        let mut cursor = Self { source, at };
+        let mut cursor = Self { source, offset: 0, next: 0 };
         cursor.move_to(at);
         cursor
     }
 
     #[inline(always)]
     pub fn pos(&self) -> Pos {
-        Pos(self.at as u32)
+        Pos(self.offset)
+    }
+
+    #[inline(always)]
+    pub fn at(&self) -> usize {
+        self.offset as usize
+    }
+
+    /// Moves to exactly `at`.
+    #[inline(always)]
+    pub fn jump_to(&mut self, at: usize) {
+        (self.offset, self.next) = (at as u32, self.byte(at));
+    }
+
+    /// Moves within a token.
+    #[inline(always)]
+    pub fn step(&mut self, bytes: usize) {
+        self.jump_to(self.at() + bytes);
+    }
+
+    /// The bytes from `at`, with zeros past the end. One bounds check serves for all of them.
+    #[inline(always)]
+    pub fn window<const N: usize>(&self, at: usize) -> [u8; N] {
+        // The source is shorter than 4 GiB; saying so spares a check for overflow.
+        let at = at as u32 as usize;
+        match self.source.get(at..at + N).and_then(<[u8]>::first_chunk) {
+            Some(bytes) => *bytes,
+            None => padded(self.source, at),
+        }
     }
 
     /// Zero past the end.
@@ -75,29 +116,41 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn peek(&self) -> u8 {
-        self.byte(self.at)
+        self.next
     }
 
     #[inline(always)]
     pub fn peek_second(&self) -> u8 {
-        self.byte(self.at + 1)
+        self.byte(self.at() + 1)
     }
 
     #[inline(always)]
     pub fn rest(&self) -> &'a [u8] {
-        self.source.get(self.at..).unwrap_or_default()
+        self.source.get(self.at()..).unwrap_or_default()
     }
 
     /// Moves to the first token at or after `at`.
     #[inline(always)]
     pub fn move_to(&mut self, at: usize) {
-        let at = at + usize::from(self.byte(at) == b' ');
-        let next = self.byte(at);
-        self.at = if next <= b' ' || next == b';' || next == b'/' { self.skip_space(at) } else { at };
+        // Branches that are predicted at each caller beat arithmetic, which would chain one token's loads to the next.
+        match self.window(at) {
+            [b' ', next] if !is(next, SKIPPED) => (self.offset, self.next) = (at as u32 + 1, next),
+            [next, _] if !is(next, SKIPPED) => (self.offset, self.next) = (at as u32, next),
+            _ => self.skip_space(at),
+        }
+    }
+
+    /// Mostly, this is the end of a line and the indentation of the next.
+    #[inline(never)]
+    fn skip_space(&mut self, at: usize) {
+        match self.window(at) {
+            [b'\n', b' ', b' ', next] if !is(next, SKIPPED) => (self.offset, self.next) = (at as u32 + 3, next),
+            _ => self.jump_to(self.end_of_space(at)),
+        }
     }
 
     #[inline(never)]
-    fn skip_space(&self, mut at: usize) -> usize {
+    fn end_of_space(&self, mut at: usize) -> usize {
         loop {
             at = self.end_of(at, SPACE);
             let rest = self.source.get(at..).unwrap_or_default();
@@ -114,15 +167,17 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn end_of(&self, mut at: usize, class: u8) -> usize {
-        while is(self.byte(at), class) {
-            at += 1;
+        loop {
+            match self.window::<8>(at).into_iter().position(|byte| !is(byte, class)) {
+                Some(length) => return at + length,
+                None => at += 8,
+            }
         }
-        at
     }
 
     #[inline(always)]
     pub fn advance(&mut self, bytes: usize) {
-        self.move_to(self.at + bytes);
+        self.move_to(self.at() + bytes);
     }
 
     #[inline(always)]
@@ -141,7 +196,10 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn at_word(&self, word: &str) -> bool {
-        self.rest().starts_with(word.as_bytes()) && !is(self.byte(self.at + word.len()), WORD)
+        let (word, at) = (word.as_bytes(), self.at());
+        word.first() == Some(&self.next)
+            && self.source.get(at..at + word.len()) == Some(word)
+            && !is(self.byte(at + word.len()), WORD)
     }
 
     #[inline(always)]
@@ -161,7 +219,7 @@ impl<'a> Cursor<'a> {
     /// The keyword under the cursor, which may be empty.
     #[inline(always)]
     pub fn peek_word(&self) -> &'a [u8] {
-        self.source.get(self.at..self.end_of(self.at, WORD)).unwrap_or_default()
+        self.source.get(self.at()..self.end_of(self.at(), WORD)).unwrap_or_default()
     }
 
     /// Takes the keyword under the cursor if `meaning` knows it.
@@ -174,8 +232,22 @@ impl<'a> Cursor<'a> {
     }
 
     /// The value of the digits from `at`, which saturates, and their end.
+    ///
+    /// Up to four are converted at once, without a branch on their number: pairs of digits, then pairs of pairs.
     #[inline(always)]
-    pub fn digits(&self, mut at: usize) -> (u64, usize) {
+    pub fn digits(&self, at: usize) -> (u64, usize) {
+        let bytes = u64::from_le_bytes(self.window(at)) ^ (ONES * u64::from(b'0'));
+        let count = ((bytes.wrapping_add(ONES * 0x76) | bytes) & (ONES * 0x80)).trailing_zeros() / 8;
+        if count > 4 || count == 0 {
+            return self.any_digits(at);
+        }
+        let digits = (bytes as u32) << (32 - 8 * count);
+        let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff;
+        (u64::from((pairs & 0xff) * 100 + (pairs >> 16)), at + count as usize)
+    }
+
+    #[inline(never)]
+    fn any_digits(&self, mut at: usize) -> (u64, usize) {
         let mut value = 0u64;
         while let digit @ 0..=9 = self.byte(at).wrapping_sub(b'0') {
             value = value.saturating_mul(10).saturating_add(digit.into());
@@ -186,8 +258,8 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn number(&mut self) -> Result<u64> {
-        let (value, end) = self.digits(self.at);
-        if end == self.at {
+        let (value, end) = self.digits(self.at());
+        if end == self.at() {
             return Err(self.expected("a number"));
         }
         self.move_to(end);
@@ -203,8 +275,10 @@ impl<'a> Cursor<'a> {
     /// The name after the sigil under the cursor.
     #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'a>> {
-        let (number, end) = self.digits(self.at + 1);
-        if end != self.at + 1 && number < u64::from(u32::MAX) {
+        if self.peek_second().is_ascii_digit()
+            && let (number, end) = self.digits(self.at() + 1)
+            && number < u64::from(u32::MAX)
+        {
             self.move_to(end);
             return Ok(Name::Number(number as u32));
         }
@@ -212,11 +286,11 @@ impl<'a> Cursor<'a> {
     }
 
     fn text_name(&mut self) -> Result<&'a [u8]> {
-        self.at += 1;
+        self.step(1);
         if self.peek() == b'"' {
             return self.string();
         }
-        let (start, end) = (self.at, self.end_of(self.at, NAME));
+        let (start, end) = (self.at(), self.end_of(self.at(), NAME));
         if start == end || self.peek().is_ascii_digit() {
             return Err(self.expected("a name"));
         }
@@ -228,10 +302,10 @@ impl<'a> Cursor<'a> {
     pub fn label(&mut self) -> Option<Name<'a>> {
         let (name, end) = if self.peek() == b'"' {
             let length = memchr::memchr(b'"', &self.rest()[1..])?;
-            (Name::Text(&self.rest()[1..=length]), self.at + length + 2)
+            (Name::Text(&self.rest()[1..=length]), self.at() + length + 2)
         } else {
-            let (end, (number, digits_end)) = (self.end_of(self.at, NAME), self.digits(self.at));
-            let text = self.source.get(self.at..end).filter(|text| !text.is_empty())?;
+            let (end, (number, digits_end)) = (self.end_of(self.at(), NAME), self.digits(self.at()));
+            let text = self.source.get(self.at()..end).filter(|text| !text.is_empty())?;
             let numbered = digits_end == end && number < u64::from(u32::MAX);
             (if numbered { Name::Number(number as u32) } else { Name::Text(text) }, end)
         };
@@ -259,12 +333,18 @@ impl<'a> Cursor<'a> {
             let Some(plain) = self.rest().iter().position(|&byte| is(byte, NESTS)) else {
                 return Err(Error::at(start, "this bracket is not closed"));
             };
-            self.at += plain;
+            self.step(plain);
             match self.peek() {
                 b'"' => drop(self.string()?),
-                b';' | b'/' => self.at = self.skip_space(self.at).max(self.at + 1),
-                b'(' | b'{' | b'[' => (depth, self.at) = (depth + 1, self.at + 1),
-                _ if depth > 1 => (depth, self.at) = (depth - 1, self.at + 1),
+                b';' | b'/' => self.jump_to(self.end_of_space(self.at()).max(self.at() + 1)),
+                b'(' | b'{' | b'[' => {
+                    depth += 1;
+                    self.step(1);
+                }
+                _ if depth > 1 => {
+                    depth -= 1;
+                    self.step(1);
+                }
                 _ => {
                     self.advance(1);
                     return Ok(());
@@ -285,11 +365,11 @@ impl<'a> Cursor<'a> {
             [byte, ..] if !byte.is_ascii_graphic() => format!("the byte {byte:#04x}"),
             [first, ..] => {
                 let starts_name = is(*first, NAME) || matches!(first, b'%' | b'@' | b'!' | b'#');
-                let end = if starts_name { self.end_of(self.at + 1, NAME) } else { self.at + 1 };
-                format!("`{}`", String::from_utf8_lossy(&self.source[self.at..end.min(self.at + 60)]))
+                let end = if starts_name { self.end_of(self.at() + 1, NAME) } else { self.at() + 1 };
+                format!("`{}`", String::from_utf8_lossy(&self.source[self.at()..end.min(self.at() + 60)]))
             }
         };
-        Error::at(Pos(self.at.min(self.source.len()) as u32), format!("expected {what}, found {found}"))
+        Error::at(Pos(self.at().min(self.source.len()) as u32), format!("expected {what}, found {found}"))
     }
 }
 

@@ -68,11 +68,11 @@ impl<'a> Reader<'a> {
     /// Sizes the vectors by the number of lines, since growing them would touch twice the memory.
     fn body_with_room(&mut self, params: usize) -> Body {
         let mut body = Body::default();
-        if self.text.at >= self.locals.measured {
+        if self.text.at() >= self.locals.measured {
             let rest = self.text.rest();
             let length = memchr::memmem::find(rest, b"\n}").unwrap_or(rest.len());
             let lines = memchr::memchr_iter(b'\n', &rest[..length]).count().min(length / 16 + 1);
-            self.locals.measured = self.text.at + length;
+            self.locals.measured = self.text.at() + length;
             body.values.insts.reserve(params + lines + lines / 3 + 16);
             body.values.operands.reserve(lines * 2 + lines / 2);
             body.code.reserve(lines + lines / 8);
@@ -145,17 +145,21 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub(super) fn local_value(&mut self, ty: Type) -> Result<Value> {
-        let pos = self.text.pos();
-        let name = self.text.name()?;
-        match *self.locals.names.slot(name) {
-            Local::Value(value) if self.body.values[value].ty == ty => Ok(value),
-            local => self.early_or_wrong_local(local, name, ty, pos),
+        let (number, end) = self.text.digits(self.text.at() + 1);
+        if end != self.text.at() + 1
+            && let Some(&Local::Value(value)) = self.locals.names.dense(number)
+            && self.type_of(value) == ty
+        {
+            self.text.move_to(end);
+            return Ok(value);
         }
+        self.any_local_value(ty)
     }
 
     #[inline(never)]
-    fn early_or_wrong_local(&mut self, local: Local, name: Name<'a>, ty: Type, pos: Pos) -> Result<Value> {
-        let value = match local {
+    fn any_local_value(&mut self, ty: Type) -> Result<Value> {
+        let (pos, name) = (self.text.pos(), self.text.name()?);
+        let value = match *self.locals.names.slot(name) {
             Local::Value(value) => value,
             Local::Forward(index) => self.locals.forward[index as usize].0,
             Local::Label(_) => return Err(self.mismatch(pos, format!("`%{name}`"), Type::LABEL, ty)),

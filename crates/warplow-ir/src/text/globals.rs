@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
     fn alias(&mut self, qualifiers: &Qualifiers, pos: Pos) -> Result<Global> {
         self.ty()?;
         self.text.expect(b',')?;
-        let target = match self.constant_expression(self.text.peek_word())? {
+        let target = match self.constant_expression()? {
             Some(target) => target,
             None => self.typed_value()?,
         };

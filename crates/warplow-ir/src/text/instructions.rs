@@ -1,111 +1,43 @@
 //! Instructions other than calls. Constant expressions share this code, with their operands in parentheses.
 
+use super::opcodes::{Opcode, Pure};
 use super::{Reader, unsupported};
-use crate::{Access, Align, BinaryOp, CastOp, Compound, Error, Flags, FloatCondition, IntCondition, Kind, Op};
+use crate::{Access, Align, CastOp, Compound, Error, Flags, FloatCondition, IntCondition, Kind, Op};
 use crate::{Ordering, Pos, Result, RmwOp, Scope, Span, Type, Value};
-
-/// The operations that may also be constant expressions.
-#[derive(Clone, Copy)]
-enum Pure {
-    Binary(BinaryOp),
-    Cast(CastOp),
-    FNeg,
-    Freeze,
-    ICmp,
-    FCmp,
-    Select,
-    GetElementPtr,
-    ExtractElement,
-    InsertElement,
-    ShuffleVector,
-    ExtractValue,
-    InsertValue,
-}
-
-#[inline(always)]
-fn pure_opcode(word: &[u8]) -> Option<Pure> {
-    use {BinaryOp::*, CastOp::*};
-    Some(match word {
-        b"add" => Pure::Binary(Add),
-        b"sub" => Pure::Binary(Sub),
-        b"mul" => Pure::Binary(Mul),
-        b"udiv" => Pure::Binary(UDiv),
-        b"sdiv" => Pure::Binary(SDiv),
-        b"urem" => Pure::Binary(URem),
-        b"srem" => Pure::Binary(SRem),
-        b"shl" => Pure::Binary(Shl),
-        b"lshr" => Pure::Binary(LShr),
-        b"ashr" => Pure::Binary(AShr),
-        b"and" => Pure::Binary(And),
-        b"or" => Pure::Binary(Or),
-        b"xor" => Pure::Binary(Xor),
-        b"fadd" => Pure::Binary(FAdd),
-        b"fsub" => Pure::Binary(FSub),
-        b"fmul" => Pure::Binary(FMul),
-        b"fdiv" => Pure::Binary(FDiv),
-        b"frem" => Pure::Binary(FRem),
-        b"trunc" => Pure::Cast(Trunc),
-        b"zext" => Pure::Cast(ZExt),
-        b"sext" => Pure::Cast(SExt),
-        b"fptrunc" => Pure::Cast(FpTrunc),
-        b"fpext" => Pure::Cast(FpExt),
-        b"fptoui" => Pure::Cast(FpToUi),
-        b"fptosi" => Pure::Cast(FpToSi),
-        b"uitofp" => Pure::Cast(UiToFp),
-        b"sitofp" => Pure::Cast(SiToFp),
-        b"ptrtoint" | b"ptrtoaddr" => Pure::Cast(PtrToInt),
-        b"inttoptr" => Pure::Cast(IntToPtr),
-        b"bitcast" => Pure::Cast(Bitcast),
-        b"addrspacecast" => Pure::Cast(AddrSpaceCast),
-        b"fneg" => Pure::FNeg,
-        b"freeze" => Pure::Freeze,
-        b"icmp" => Pure::ICmp,
-        b"fcmp" => Pure::FCmp,
-        b"select" => Pure::Select,
-        b"getelementptr" => Pure::GetElementPtr,
-        b"extractelement" => Pure::ExtractElement,
-        b"insertelement" => Pure::InsertElement,
-        b"shufflevector" => Pure::ShuffleVector,
-        b"extractvalue" => Pure::ExtractValue,
-        b"insertvalue" => Pure::InsertValue,
-        _ => return None,
-    })
-}
 
 impl Reader<'_> {
     /// Returns the result, or nothing for an instruction that is dropped.
     #[inline(always)]
     pub(super) fn instruction(&mut self) -> Result<Option<Value>> {
-        let (start, pos, word) = (self.text, self.text.pos(), self.text.peek_word());
-        self.text.advance(word.len());
-        if let Some(opcode) = pure_opcode(word) {
-            return self.pure_operation(opcode, pos).map(Some);
-        }
-        let value = match word {
-            b"call" => return self.call(pos),
-            b"tail" | b"musttail" | b"notail" => {
+        let (start, pos) = (self.text, self.text.pos());
+        let Some((opcode, length)) = self.text.peek_opcode() else { return Err(self.not_an_instruction()) };
+        self.text.advance(length);
+        let value = match opcode {
+            Opcode::Pure(opcode) => self.pure_operation(opcode, pos)?,
+            Opcode::Call => return self.call(pos),
+            Opcode::Tail => {
                 self.text.expect_word("call")?;
                 return self.call(pos);
             }
-            b"load" => self.load(pos)?,
-            b"store" => self.store(pos)?,
-            b"phi" => self.phi(pos)?,
-            b"br" => self.branch(pos)?,
-            b"switch" => self.switch(pos)?,
-            b"alloca" => self.alloca(pos)?,
-            b"atomicrmw" => self.atomic_rmw(pos)?,
-            b"cmpxchg" => self.cmpxchg(pos)?,
-            b"fence" => {
+            Opcode::Load => self.load(pos)?,
+            Opcode::Store => self.store(pos)?,
+            Opcode::Phi => self.phi(pos)?,
+            Opcode::Branch => self.branch(pos)?,
+            Opcode::Switch => self.switch(pos)?,
+            Opcode::Alloca => self.alloca(pos)?,
+            Opcode::AtomicRmw => self.atomic_rmw(pos)?,
+            Opcode::CmpXchg => self.cmpxchg(pos)?,
+            Opcode::Fence => {
                 let (scope, ordering) = (self.scope()?, self.ordering()?);
                 self.emit(Op::Fence(ordering, scope), Type::VOID, [], Flags::empty(), pos)
             }
-            b"va_arg" => {
+            Opcode::VaArg => {
                 let list = self.typed_value()?;
                 self.text.expect(b',')?;
                 let ty = self.sized_type()?;
                 self.emit(Op::VaArg, ty, [list], Flags::empty(), pos)
             }
-            b"ret" => match self.ty()? {
+            Opcode::Return => match self.ty()? {
                 ty if Some(ty) != self.locals.result => {
                     return Err(self.mismatch(pos, "the returned value", ty, self.locals.result.unwrap_or(Type::VOID)));
                 }
@@ -115,21 +47,26 @@ impl Reader<'_> {
                     self.emit(Op::Return, Type::VOID, [value], Flags::empty(), pos)
                 }
             },
-            b"unreachable" => self.emit(Op::Unreachable, Type::VOID, [], Flags::empty(), pos),
-            b"invoke" | b"resume" | b"landingpad" | b"catchswitch" | b"catchret" | b"catchpad" | b"cleanupret"
-            | b"cleanuppad" | b"indirectbr" | b"callbr" => return Err(unsupported(pos, word)),
-            _ if start.peek() == b'}' || { start }.label().is_some() => {
-                return Err(Error::at(pos, "the block before this does not end in a terminator"));
-            }
-            _ => return Err(start.expected("an instruction")),
+            Opcode::Unreachable => self.emit(Op::Unreachable, Type::VOID, [], Flags::empty(), pos),
+            Opcode::Unsupported => return Err(unsupported(pos, start.peek_word())),
         };
         Ok(Some(value))
     }
 
-    /// Nothing, if `word` does not start a constant expression.
-    pub(super) fn constant_expression(&mut self, word: &[u8]) -> Result<Option<Value>> {
-        let (Some(opcode), pos) = (pure_opcode(word), self.text.pos()) else { return Ok(None) };
-        self.text.advance(word.len());
+    #[cold]
+    fn not_an_instruction(&self) -> Box<Error> {
+        if self.text.peek() == b'}' || { self.text }.label().is_some() {
+            return Error::at(self.text.pos(), "the block before this does not end in a terminator");
+        }
+        self.text.expected("an instruction")
+    }
+
+    /// Nothing, if no constant expression is next.
+    pub(super) fn constant_expression(&mut self) -> Result<Option<Value>> {
+        let (Some((Opcode::Pure(opcode), length)), pos) = (self.text.peek_opcode(), self.text.pos()) else {
+            return Ok(None);
+        };
+        self.text.advance(length);
         let value = self.pure_operation(opcode, pos)?;
         self.text.expect(b')')?;
         Ok(Some(value))
@@ -276,7 +213,7 @@ impl Reader<'_> {
         let mut ahead = self.text;
         let more = ahead.eat(b',') && ahead.peek() != b'!';
         if more {
-            self.text.at = ahead.at;
+            self.text = ahead;
         }
         more
     }

@@ -9,7 +9,7 @@ impl Cursor<'_> {
     #[inline(always)]
     pub(super) fn decimal(&mut self) -> Result<u64> {
         let negative = self.peek() == b'-';
-        let start = self.at + usize::from(negative);
+        let start = self.at() + usize::from(negative);
         let (mut value, mut at) = (0u64, start);
         while let digit @ 0..=9 = self.byte(at).wrapping_sub(b'0') {
             value = value.wrapping_mul(10).wrapping_add(digit.into());
@@ -30,7 +30,7 @@ impl Cursor<'_> {
             _ => (0, 10),
         };
         let mut bytes = vec![0u8; bits.div_ceil(8) as usize];
-        let (mut end, mut used) = (self.at + prefix, 0);
+        let (mut end, mut used) = (self.at() + prefix, 0);
         while let Some(mut carry) = char::from(self.byte(end)).to_digit(radix) {
             used = bytes.len().min(used + 1);
             for byte in &mut bytes[..used] {
@@ -39,7 +39,7 @@ impl Cursor<'_> {
             }
             end += 1;
         }
-        if end == self.at + prefix || matches!(self.byte(end), b'.' | b'x') {
+        if end == self.at() + prefix || matches!(self.byte(end), b'.' | b'x') {
             return Err(self.expected("an integer"));
         }
         match self.peek() {
@@ -70,6 +70,11 @@ impl Cursor<'_> {
     /// The bits of a float of the given kind.
     pub(super) fn float(&mut self, kind: Kind) -> Result<u128> {
         let rest = self.rest();
+        if let [b'0', b'.', b'0', b'0', b'0', b'0', b'0', b'0', b'e', b'+', b'0', b'0', b',' | b')' | b'\n', ..] = rest
+        {
+            self.advance(12);
+            return Ok(0);
+        }
         let in_literal = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'+' | b'-');
         let mut length = rest.iter().take(2000).take_while(|byte| in_literal(byte)).count();
         if rest[..length].ends_with(b"nan") && rest.get(length) == Some(&b'(') {

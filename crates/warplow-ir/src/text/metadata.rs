@@ -60,7 +60,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         };
         self.text.eat_word("distinct");
-        if std::mem::replace(&mut self.metadata.nodes.slot(number).definition, self.text.at as u32) != 0 {
+        if std::mem::replace(&mut self.metadata.nodes.slot(number).definition, self.text.at() as u32) != 0 {
             return Err(Error::at(pos, format!("`!{number}` is defined twice")));
         }
         self.node().map(drop)
@@ -69,7 +69,7 @@ impl<'a> Reader<'a> {
     /// Skips a reference to a node, or a node written in place.
     #[inline]
     fn node(&mut self) -> Result<Node> {
-        let start = self.text.at as u32;
+        let start = self.text.at() as u32;
         if self.text.peek() != b'!' {
             return Err(self.text.expected("metadata"));
         }
@@ -120,7 +120,7 @@ impl<'a> Reader<'a> {
     pub(super) fn metadata_operand(&mut self) -> Result<Value> {
         match (self.text.peek(), self.text.peek_second()) {
             (b'!', b'"') => {
-                self.text.at += 1;
+                self.text.step(1);
                 self.text.string()?;
             }
             (b'!', _) => drop(self.node()?),
@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
             return Ok(Item::Other);
         }
         if self.text.rest().starts_with(b"!\"") {
-            self.text.at += 1;
+            self.text.step(1);
             return self.text.string().map(Item::String);
         }
         if self.text.peek() == b'!' {

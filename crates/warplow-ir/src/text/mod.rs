@@ -17,6 +17,7 @@ mod intrinsics;
 mod literals;
 mod metadata;
 mod names;
+mod opcodes;
 mod types;
 
 use crate::{Body, DataLayout, Error, Flags, GlobalId, Module, Op, Pos, Result, Span, Type, Types, Unit, Value};
@@ -81,8 +82,8 @@ struct TargetLines<'a> {
 impl<'a> TargetLines<'a> {
     fn find(start: Cursor<'a>) -> Result<Self> {
         let mut lines = Self::default();
-        for at in memchr::memmem::find_iter(start.rest(), "target").map(|offset| start.at + offset) {
-            let before = start.source[start.at..at].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
+        for at in memchr::memmem::find_iter(start.rest(), "target").map(|offset| start.at() + offset) {
+            let before = start.source[start.at()..at].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
             let mut text = Cursor::new(start.source, at);
             if matches!(before, None | Some(b'\n')) && text.eat_word("target") {
                 if text.at_word("triple") || text.at_word("datalayout") {
@@ -180,7 +181,7 @@ impl Reader<'_> {
 
     fn skip_use_list_order(&mut self) -> Result<()> {
         let line = self.text.rest().split(|&byte| byte == b'\n').next().unwrap_or_default();
-        self.text.at += memchr::memrchr(b'{', line).unwrap_or(0);
+        self.text.step(memchr::memrchr(b'{', line).unwrap_or(0));
         self.text.skip_brackets()
     }
 

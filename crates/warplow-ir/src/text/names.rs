@@ -53,6 +53,12 @@ impl<'a, T: Copy + Default> Names<'a, T> {
         }
     }
 
+    /// A quick look that finds nearly every number that has been set.
+    #[inline(always)]
+    pub fn dense(&self, number: u64) -> Option<&T> {
+        self.numbered.dense.get(number as usize)
+    }
+
     #[inline(never)]
     fn named_slot(&mut self, text: &'a [u8]) -> &mut T {
         self.named.entry(text).or_default()

@@ -30,20 +30,22 @@ pub(super) struct TypeTable<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// The commonest types are known by their bytes, where what follows shows that the type goes no further.
     #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
-        let (ty, length) = match self.text.rest() {
-            [b'i', b'3', b'2', b' ', ..] => (Type::I32, 4),
-            [b'i', b'6', b'4', b' ', ..] => (Type::I64, 4),
-            [b'p', b't', b'r', b' ', b'%', ..] => (Type::ptr(0), 4),
-            [b'f', b'l', b'o', b'a', b't', b' ', ..] => (Type::FLOAT, 6),
+        let bytes = u64::from_le_bytes(self.text.window(self.text.at()));
+        let (ty, length) = match (bytes as u32).to_le_bytes() {
+            word if word == *b"i32 " => (Type::I32, 4),
+            word if word == *b"ptr " => (Type::ptr(0), 4),
+            word if word == *b"i64 " => (Type::I64, 4),
+            _ if bytes << 16 == u64::from_le_bytes(*b"\0\0float ") => (Type::FLOAT, 6),
             _ => return self.any_type(),
         };
-        if matches!(self.text.byte(self.text.at + length), b'%' | b'0'..=b'9') {
-            self.text.at += length;
-            return Ok(ty);
+        if !matches!((bytes >> (8 * length)) as u8, b'%' | b'-' | b'0'..=b'9') {
+            return self.any_type();
         }
-        self.any_type()
+        self.text.step(length);
+        Ok(ty)
     }
 
     #[inline(never)]
@@ -78,7 +80,7 @@ impl<'a> Reader<'a> {
         let pos = self.text.pos();
         match self.text.peek() {
             b'i' if self.text.peek_second().is_ascii_digit() => {
-                let (bits, end) = self.text.digits(self.text.at + 1);
+                let (bits, end) = self.text.digits(self.text.at() + 1);
                 if !(1..=u64::from(Type::MAX_INT_BITS)).contains(&bits) {
                     return Err(Error::at(pos, format!("integers must be 1 to {} bits wide", Type::MAX_INT_BITS)));
                 }
@@ -170,9 +172,9 @@ impl<'a> Reader<'a> {
         if after_angle.eat(b'<') && after_angle.peek() != b'{' {
             return self.nested(Self::vector_type);
         }
-        let (start, pos) = (self.text.at, self.text.pos());
+        let (start, pos) = (self.text.at(), self.text.pos());
         let (compound, close) = self.nested(Self::aggregate_type)?;
-        let text = &self.text.source[start..(self.text.at + 1).min(self.text.source.len())];
+        let text = &self.text.source[start..(self.text.at() + 1).min(self.text.source.len())];
         self.text.expect(close)?;
         let ty = self.intern(compound, pos)?;
         if self.types.trial.is_none() {
@@ -277,7 +279,7 @@ impl<'a> Reader<'a> {
         match *self.types.named.slot(name) {
             Named::At(body) => {
                 let resume = self.text;
-                self.text.at = body as usize;
+                self.text.jump_to(body as usize);
                 let ty = self.nested(|this| this.type_body(name))?;
                 self.text = resume;
                 Ok(ty)
@@ -292,17 +294,17 @@ impl<'a> Reader<'a> {
     fn search_for_definition(&mut self, wanted: Name<'a>) {
         let source = self.text.source;
         while matches!(self.types.named.slot(wanted), Named::Unknown) {
-            let from = self.types.searched.max(self.text.at).min(source.len());
+            let from = self.types.searched.max(self.text.at()).min(source.len());
             let Some(length) = memchr::memchr(b'\n', &source[from..]) else { return };
             let mut line = Cursor::new(source, from + length);
-            self.types.searched = line.at;
+            self.types.searched = line.at();
             if line.peek() == b'%'
                 && let Ok(name) = line.name()
                 && line.eat(b'=')
                 && line.eat_word("type")
                 && let slot @ Named::Unknown = self.types.named.slot(name)
             {
-                *slot = Named::At(line.at as u32);
+                *slot = Named::At(line.at() as u32);
             }
         }
     }
@@ -313,7 +315,7 @@ impl<'a> Reader<'a> {
         self.text.expect(b'=')?;
         self.text.expect_word("type")?;
         match *self.types.named.slot(name) {
-            Named::Read(_, start, end) if start as usize == self.text.at => self.text.at = end as usize,
+            Named::Read(_, start, end) if start as usize == self.text.at() => self.text.jump_to(end as usize),
             Named::Read(..) => return Err(Error::at(pos, format!("the type `%{name}` is defined twice"))),
             _ => drop(self.type_body(name)?),
         }
@@ -321,12 +323,12 @@ impl<'a> Reader<'a> {
     }
 
     fn type_body(&mut self, name: Name<'a>) -> Result<Type> {
-        let start = self.text.at as u32;
+        let start = self.text.at() as u32;
         *self.types.named.slot(name) = Named::BeingRead;
         let outer = std::mem::replace(&mut self.types.in_definition, true);
         let ty = if self.text.eat_word("opaque") { Type::OPAQUE } else { self.ty()? };
         self.types.in_definition = outer;
-        *self.types.named.slot(name) = Named::Read(ty, start, self.text.at as u32);
+        *self.types.named.slot(name) = Named::Read(ty, start, self.text.at() as u32);
         Ok(ty)
     }
 }
