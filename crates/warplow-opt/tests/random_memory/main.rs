@@ -128,6 +128,7 @@ fn kernel(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let types = (0..random.u8(1..5)).map(|_| TYPES[random.usize(..TYPES.len())]).collect();
     let objects = (0..random.u8(1..5)).map(|_| OBJECTS[random.usize(..OBJECTS.len())]).collect();
+    let objects = if random.u8(..4) == 0 { vec!["%a", "%b"] } else { objects };
     let mut generator = Generator { random, text: String::new(), names: 0, values: Vec::new(), types, objects };
     let copy = |to: &str, from: &str| format!("call void @llvm.memcpy(ptr {to}, ptr {from}, i64 32, i1 0)");
     for (alloca, contents) in [("%x", "%a"), ("%y", "%apart"), ("%z", "%by_value")] {
@@ -152,7 +153,7 @@ fn kernel(seed: u64) -> String {
 fn the_passes_keep_what_a_kernel_does() {
     use interpreter::{GLOBAL, PARAMETER, run};
     let arguments = [GLOBAL, GLOBAL, GLOBAL + 64, PARAMETER, GLOBAL + 128, u32::MAX.into(), 1, 255, 1, 0];
-    for seed in 0..std::env::var("KERNELS").map_or(600, |count| count.parse().unwrap()) {
+    for seed in 0..std::env::var("KERNELS").map_or(1000, |count| count.parse().unwrap()) {
         let source = kernel(seed);
         let mut unit = support::read(&source);
         let before = run(&unit, &arguments).unwrap();
