@@ -112,8 +112,9 @@ pub fn run(args: &Args) -> Result<()> {
 
     let seeds: Vec<_> = (0..args.fuzz).map(|index| args.seed.wrapping_add(index)).collect();
     let samples = seeds.par_chunks(fuzz::BATCH).flat_map(|seeds| fuzz::samples(seeds, Repertoire::Full));
-    let add =
-        |sample: fuzz::Sample| add_sample(&sample, out, &warplow.at_level(if sample.seed() % 4 == 0 { 0 } else { 2 }));
+    let add = |sample: fuzz::Sample| {
+        add_sample(&sample, out, &warplow.at_level(if sample.seed().is_multiple_of(4) { 0 } else { 2 }))
+    };
     let fuzz = samples.filter_map(Result::ok).map(add).collect::<Result<Vec<_>>>()?;
 
     println!("{} cases, {} of Triton's kernels and {} random programs", cases.len(), triton.len(), fuzz.len());

@@ -56,6 +56,9 @@ pub struct Selection {
     /// A further flag for the compiler, such as `--flag=--optimize`
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     flags: Vec<String>,
+    /// Also require that ptxas accepts the PTX
+    #[arg(long)]
+    ptxas: bool,
 }
 
 impl Selection {
@@ -66,7 +69,8 @@ impl Selection {
         }
         let mut toolchains = Vec::new();
         for &compiler in &self.compiler {
-            let base = Toolchain { flags: self.flags.clone(), ..Toolchain::new(compiler)? };
+            let ptxas = self.ptxas.then(tools::ptxas).transpose()?;
+            let base = Toolchain { flags: self.flags.clone(), ptxas, ..Toolchain::new(compiler)? };
             for &cpu in &self.cpu {
                 toolchains.extend(self.levels.iter().map(|&level| Toolchain { cpu, level, ..base.clone() }));
             }
@@ -82,6 +86,7 @@ pub struct Toolchain {
     pub level: u8,
     pub flags: Vec<String>,
     program: PathBuf,
+    ptxas: Option<PathBuf>,
 }
 
 impl fmt::Display for Toolchain {
@@ -98,7 +103,7 @@ impl Toolchain {
             Compiler::Warplow => tools::warplow("checked")?,
             Compiler::Llc => tools::llvm("llc")?,
         };
-        Ok(Self { compiler, cpu: Cpu::Sm80, level: 2, flags: Vec::new(), program })
+        Ok(Self { compiler, cpu: Cpu::Sm80, level: 2, flags: Vec::new(), program, ptxas: None })
     }
 
     pub fn at_level(&self, level: u8) -> Self {
@@ -110,7 +115,16 @@ impl Toolchain {
         let mut command = Command::new(&self.program);
         command.args(["-", "-o", "-", &format!("-mcpu={}", self.cpu), &format!("-O{}", self.level)]).args(&self.flags);
         match (self.cpu, self.compiler) {
-            (Cpu::Sm80, _) => tools::output(command.arg("-mattr=+ptx87"), ir),
+            (Cpu::Sm80, _) => {
+                let ptx = tools::output(command.arg("-mattr=+ptx87"), ir)?;
+                if let Some(ptxas) = &self.ptxas {
+                    let (source, object) = (tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?);
+                    std::fs::write(&source, &ptx)?;
+                    let mut ptxas = Command::new(ptxas);
+                    tools::output(ptxas.args(["-O0", "-arch=sm_80", "-o"]).args([object.path(), source.path()]), b"")?;
+                }
+                Ok(ptx)
+            }
             (_, Compiler::Warplow) => tools::output(command.arg("-filetype=hsaco"), ir),
             (_, Compiler::Llc) => {
                 let object = tempfile::NamedTempFile::new()?;

@@ -16,7 +16,7 @@ pub struct Options<'a> {
 }
 
 impl Options<'_> {
-    pub const DEFAULT_STEP_LIMIT: u64 = 1_000_000_000;
+    pub const DEFAULT_STEP_LIMIT: u64 = 100_000_000;
 }
 
 impl Default for Options<'_> {

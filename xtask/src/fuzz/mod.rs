@@ -25,6 +25,7 @@ use crate::tools;
 pub const BATCH: usize = 16;
 /// Far more than any program needs, and soon reached by a miscompiled loop.
 const STEP_LIMIT: u64 = 50_000_000;
+const SYMPTOM_LETTERS: usize = 30;
 /// The share of programs, in percent, that may go unjudged before the run fails.
 const MAX_UNJUDGED_PERCENT: usize = 2;
 
@@ -112,7 +113,10 @@ pub fn samples(seeds: &[u64], repertoire: Repertoire) -> Vec<Result<Sample>> {
 
 /// What stays the same about a failure while its program shrinks: the start of the message, without its numbers.
 fn symptom(error: &anyhow::Error) -> String {
-    error.to_string().chars().filter(|c| c.is_ascii_alphabetic()).take(24).collect()
+    // Words with a slash are the paths of temporary files.
+    let message = error.to_string();
+    let words = message.split_whitespace().filter(|word| !word.contains('/'));
+    words.flat_map(str::chars).filter(char::is_ascii_alphabetic).take(SYMPTOM_LETTERS).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -27,6 +27,7 @@ fn a_launch_must_fit_its_kernel() {
     assert!(error(&text, Launch { args: vec![Arg::Value(vec![0; 4])], ..good.clone() }).contains("a value of 4 bytes"));
     assert!(error(&text, Launch { shared_bytes: u32::MAX, ..good.clone() }).contains("does not fit shared memory"));
     assert!(error(&text.replace("out) {", "out) .reqntid 32 {"), good.clone()).contains("`.reqntid` [32]"));
+    assert!(error(&text, Launch { grid: [1, 65536, 1], ..good.clone() }).contains("allow at most"));
     assert!(error("define void @k()", good).contains("neither PTX"));
 }
 

@@ -132,7 +132,8 @@ impl Generator {
         let (signed, position) = (self.random.percent(50), self.random.below(bits) as i128);
         let mask = (u128::MAX >> (127 - self.random.below(bits.min(127)))) as i128;
         let result = match self.random.below(8) {
-            0 | 1 if bits <= 64 => {
+            // llc cannot select the high half of a product of single bits.
+            0 | 1 if bits <= 64 && (bits > 1 || !self.is_tame()) => {
                 let wide = ty.with(Type::Int(2 * bits));
                 let b_signed = signed != self.random.percent(15);
                 let (a, b) = (self.resize(&a, &wide, signed), self.resize(&b, &wide, b_signed));

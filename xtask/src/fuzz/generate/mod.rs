@@ -190,6 +190,8 @@ impl Generator {
         match self.random.below(20) {
             0..9 => Type::Int(self.random.pick(&[1, 8, 8, 16, 16, 32, 32, 32, 64, 64])),
             9..12 => Type::Int(self.random.between(2, 63)),
+            // llc aborts on some accesses to integers of more than 128 bits.
+            12 if self.is_tame() => Type::Int(self.random.pick(&[24, 40, 48, 56, 65, 96, 127])),
             12 => Type::Int(self.random.pick(&[24, 40, 48, 56, 65, 96, 127, 129, 160, 256])),
             13 => Type::Int(128),
             _ => Type::Float(self.random.pick(&[F16, F16, BF16, F32, F32, F32, F64, F64])),

@@ -264,7 +264,8 @@ impl Generator {
 
     /// Observes the pool's values from `first` on: all that are unused, and some others.
     pub(super) fn observe_from(&mut self, first: usize) {
-        for value in self.pool[first..].to_vec() {
+        for index in first..self.pool.len() {
+            let value = self.pool[index].clone();
             if !self.uses.contains_key(&value.name) || self.random.percent(15) {
                 self.observe(&value);
             }

@@ -54,8 +54,18 @@ fn order(d: &mut Decoder, ty: Type) -> impl Fn(u64, u64) -> Option<Ordering> + u
     }
 }
 
-/// Takes the operands `a, b{, c}`, and returns them with the truth table of the operation that combines with `c`.
-fn operands(d: &mut Decoder, ty: Type) -> Result<([Src; 3], impl Fn(bool, u64) -> u64 + use<>), Error> {
+/// The truth table of the operation that combines a comparison with a predicate.
+#[derive(Clone, Copy)]
+struct Combination(u64);
+
+impl Combination {
+    fn of(self, holds: bool, predicate: u64) -> u64 {
+        self.0 >> (2 * u64::from(holds) + predicate) & 1
+    }
+}
+
+/// Takes the operands `a, b{, c}`, and the operation that combines with `c`.
+fn operands(d: &mut Decoder, ty: Type) -> Result<([Src; 3], Combination), Error> {
     let [a, b] = d.srcs(ty)?;
     let (table, c): (u64, _) = match d.one_of(&["and", "or", "xor"]) {
         None => (0b1100, Src::constant(0)),
@@ -63,26 +73,26 @@ fn operands(d: &mut Decoder, ty: Type) -> Result<([Src; 3], impl Fn(bool, u64) -
         Some("or") => (0b1110, d.src(Type::PRED)?),
         Some(_) => (0b0110, d.src(Type::PRED)?),
     };
-    Ok(([a, b, c], move |holds: bool, c: u64| table >> (2 * u64::from(holds) + c) & 1))
+    Ok(([a, b, c], Combination(table)))
 }
 
 pub fn setp(d: &mut Decoder) -> Decoded {
     let (relation, ty) = (Relation::decode(d)?, d.ty()?);
     let (element, dsts) = (ty.element(), d.dst_pair(Type::PRED)?);
-    let (order, (srcs, combine)) = (order(d, element), operands(d, ty)?);
+    let (order, (srcs, combination)) = (order(d, element), operands(d, ty)?);
     Ok(Op::compute_many(dsts, srcs, move |[a, b, c]| {
         let first = relation.holds(order(a & element.mask(), b & element.mask()));
         let second = if ty.packed { relation.holds(order(a >> element.bits, b >> element.bits)) } else { !first };
-        [combine(first, c), combine(second, c)]
+        [combination.of(first, c), combination.of(second, c)]
     }))
 }
 
 pub fn set(d: &mut Decoder) -> Decoded {
     let (relation, result, ty) = (Relation::decode(d)?, d.ty()?, d.ty()?);
     let (dst, truth) = (d.dst(result)?, result.format().map_or(u64::MAX, |format| format.one()));
-    let (order, (srcs, combine)) = (order(d, ty.element()), operands(d, ty)?);
+    let (order, (srcs, combination)) = (order(d, ty.element()), operands(d, ty)?);
     Ok(Op::compute(dst, srcs, move |[a, b, c]| {
-        ty.map([a, b], |[a, b]| truth * combine(relation.holds(order(a, b)), c))
+        ty.map([a, b], |[a, b]| truth * combination.of(relation.holds(order(a, b)), c))
     }))
 }
 

@@ -32,7 +32,8 @@ pub(super) fn decode<'s>(
     let mut scopes = Scopes::new(globals);
     let (mut params, mut results) = (Vec::new(), Vec::new());
     if header.is_kernel {
-        for (&Declaration { name, size, align, at, .. }, arg) in header.params.iter().zip(args) {
+        for (param @ &Declaration { name, align, at, .. }, arg) in header.params.iter().zip(args) {
+            let size = param.extent();
             let address = device.params.declare(format!("`{name}`"), size, align)?;
             device.params.bytes(address, arg.len()).map_err(Error::Launch)?.copy_from_slice(arg);
             scopes.define(0, name, Symbol::Variable { space: Space::Param, address, size }, at)?;

@@ -9,6 +9,8 @@ use crate::ptx::types::Type;
 
 const MAX_NESTING: u32 = 64;
 
+type Operator = fn(i64, i64) -> Option<i64>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token<'s> {
     Name(&'s str),
@@ -207,7 +209,7 @@ impl<'s> Cursor<'s> {
     fn binary(&mut self, min_precedence: u32, depth: u32) -> Result<Constant, Error> {
         let mut left = self.unary(depth)?;
         while let Token::Mark(mark) = self.token {
-            let (precedence, apply): (u32, fn(i64, i64) -> Option<i64>) = match mark {
+            let (precedence, apply): (u32, Operator) = match mark {
                 '|' => (1, |a, b| Some(a | b)),
                 '^' => (2, |a, b| Some(a ^ b)),
                 '&' => (3, |a, b| Some(a & b)),

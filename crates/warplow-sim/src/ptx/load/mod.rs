@@ -19,6 +19,9 @@ use super::spaces::Device;
 use super::types::Space;
 use crate::{Error, Launch};
 
+const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
+const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+
 /// Dynamic shared memory suits any alignment that its declarations may reasonably ask for.
 const DYNAMIC_SHARED_ALIGN: u64 = 1024;
 
@@ -42,6 +45,7 @@ enum Symbol {
         space: Space,
         offset: u64,
         size: u64,
+        extent: u64,
     },
     /// Declared `.extern` and never defined.
     Undefined,
@@ -104,7 +108,7 @@ fn find_kernel(items: &Items<'_>, launch: &Launch) -> Result<usize, Error> {
         return Err(launch.unknown_kernel(kernels().map(|(_, header)| header.name)));
     };
     launch.check_parameters(&header.params.iter().map(|param| param.size).collect::<Vec<_>>())?;
-    check_directives(header, launch).map(|()| kernel)
+    check_shape(header, launch).map(|()| kernel)
 }
 
 fn parse_items(mut cursor: Cursor<'_>) -> Result<Items<'_>, Error> {
@@ -173,7 +177,12 @@ fn parse_header<'s>(cursor: &mut Cursor<'s>, is_kernel: bool) -> Result<Header<'
 }
 
 /// Refuses a launch that the driver would refuse.
-fn check_directives(kernel: &Header<'_>, launch: &Launch) -> Result<(), Error> {
+fn check_shape(kernel: &Header<'_>, launch: &Launch) -> Result<(), Error> {
+    for (name, size, limit) in [("grid", launch.grid, MAX_GRID), ("block", launch.block, MAX_BLOCK)] {
+        if size.iter().zip(limit).any(|(&length, limit)| length > limit) {
+            return Err(Error::Launch(format!("`{name}` is {size:?}, but NVIDIA's GPUs allow at most {limit:?}")));
+        }
+    }
     for (directive, numbers) in &kernel.directives {
         let product = numbers.iter().fold(1u64, |product, &number| product.saturating_mul(number));
         let fits = match *directive {

@@ -274,7 +274,9 @@ impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
             Some((Symbol::Register { bits: bits @ 16..=64, .. }, _)) => {
                 return self.read(atom, Type::bits(bits), Width::Exact);
             }
-            Some((Symbol::Variable { space, size, .. } | Symbol::InFrame { space, size, .. }, _)) => (space, size),
+            Some((Symbol::Variable { space, size, .. } | Symbol::InFrame { space, extent: size, .. }, _)) => {
+                (space, size)
+            }
             _ => return self.read(atom, Type::B64, Width::Exact),
         };
         if space != home && space != Space::Generic {
@@ -329,7 +331,9 @@ impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
     }
 
     pub(super) fn place_of(&mut self, name: &'s str) -> Result<Place, Error> {
-        if let Some((Symbol::InFrame { space: Space::Param, offset, size }, _)) = self.scopes.lookup(self.scope, name) {
+        if let Some((Symbol::InFrame { space: Space::Param, offset, size, .. }, _)) =
+            self.scopes.lookup(self.scope, name)
+        {
             return Ok(Place::Frame { offset, size: size as usize });
         }
         let Some(Register { slot, width: 1, bits: bits @ ..=64 }) = self.scopes.register(self.scope, name) else {

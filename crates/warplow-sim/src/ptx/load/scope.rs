@@ -85,10 +85,10 @@ impl<'a, 's> Scopes<'a, 's> {
             Some(space @ (Space::Local | Space::Param)) => {
                 // An odd multiple of the alignment, in a frame with twice the alignment, is aligned no better.
                 let offset = (self.frame_top.div_ceil(align) | 1) * align;
-                self.frame_top = offset + size;
+                self.frame_top = offset + variable.extent();
                 self.frame_size = self.frame_size.max(self.frame_top);
                 self.frame_align = self.frame_align.max(2 * align);
-                Symbol::InFrame { space, offset, size }
+                Symbol::InFrame { space, offset, size, extent: variable.extent() }
             }
             Some(_) => allocate(variable, device)?,
         };

@@ -139,6 +139,11 @@ impl<'s> Declaration<'s> {
         }
     }
 
+    /// The bytes that accesses may reach. Compilers read a parameter's tail padding along with its last field.
+    pub fn extent(&self) -> u64 {
+        if self.space == Some(Space::Param) { self.size.next_multiple_of(self.align) } else { self.size }
+    }
+
     /// Writes the initial values into the variable's zeroed `bytes`.
     pub fn initialise(&self, bytes: &mut [u8], globals: &Globals<'s>) -> Result<(), Error> {
         let size = self.ty.size();

@@ -34,7 +34,7 @@ struct Args {
     /// Print the instructions executed and, for AMD, the estimated cycles (simulator)
     #[arg(long, conflicts_with = "time")]
     stats: bool,
-    /// Stop a block after this many warp instructions (simulator) [default: 1000000000]
+    /// Stop a block after this many warp instructions (simulator) [default: 100000000]
     #[arg(long, value_name = "N", conflicts_with = "time")]
     step_limit: Option<u64>,
     /// Launch N more times and print the kernel's time (GPU)
