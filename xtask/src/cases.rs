@@ -38,6 +38,9 @@ pub struct LlcFailure {
 
 const EVERY_LEVEL: &[u8] = &[0, 1, 2, 3];
 
+const TRUE16_BYTE_SWAP: &str = "for llvm.bswap.i64 llc copies 16 bits of each dword (v_mov_b16) and then permutes all \
+                                32; with -mattr=-real-true16 the case is right";
+
 const LLC_FAILURES: &[LlcFailure] = &[
     LlcFailure {
         case: "arith-convert128",
@@ -60,6 +63,20 @@ const LLC_FAILURES: &[LlcFailure] = &[
         symptom: "elements differ",
         evidence: "llc's initialiser of `recs` gives <3 x float> 12 bytes and its code 16: the `i8 9` that is read \
                    from offset 48 is at offset 44",
+    },
+    LlcFailure {
+        case: "arith-bits128",
+        cpu: Cpu::Gfx1100,
+        levels: &[0],
+        symptom: "elements differ",
+        evidence: TRUE16_BYTE_SWAP,
+    },
+    LlcFailure {
+        case: "arith-int64",
+        cpu: Cpu::Gfx1100,
+        levels: &[0],
+        symptom: "elements differ",
+        evidence: TRUE16_BYTE_SWAP,
     },
 ];
 

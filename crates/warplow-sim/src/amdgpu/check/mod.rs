@@ -4,4 +4,4 @@ mod hazards;
 mod waits;
 
 pub(super) use hazards::Hazards;
-pub(super) use waits::{Counter, LdsLoads, Scoreboard};
+pub(super) use waits::{Counter, LdsLoads, Reached, Scoreboard};

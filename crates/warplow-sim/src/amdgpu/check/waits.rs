@@ -1,8 +1,9 @@
 //! Which memory results may still be in flight, given the `s_waitcnt`s so far.
 //!
 //! A wait for a count of N guarantees only that at most N operations are outstanding. Among operations that complete
-//! in order, that retires all but the last N. The others (scalar loads, messages and gfx9's flat accesses) may
-//! overtake or be overtaken, so they do not count towards N and only a wait for zero retires them.
+//! in order, that retires all but the last N. The others (scalar loads, messages, and gfx9's flat accesses whose
+//! lanes go both to LDS and elsewhere) may overtake or be overtaken, so they do not count towards N and only
+//! a wait for zero retires them.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -72,17 +73,11 @@ impl Default for Scoreboard {
     }
 }
 
-/// The counters that an instruction raises, and whether it completes out of order.
-fn counters(cpu: Processor, step: &Step) -> (&'static [Counter], bool) {
-    let gfx9 = cpu.family() == Family::Gfx9;
-    let on_vm = gfx9 || step.result().dwords != 0;
-    match (step.unit, step.row.format) {
-        (Unit::Lds, _) => (&[Counter::Lgkm], false),
-        (_, Format::Flat) if on_vm => (&[Counter::Vm, Counter::Lgkm], gfx9),
-        (_, Format::Flat) => (&[Counter::Vs, Counter::Lgkm], false),
-        (Unit::VectorMemory, _) => (if on_vm { &[Counter::Vm] } else { &[Counter::Vs] }, false),
-        _ => (&[Counter::Lgkm], true),
-    }
+/// Which memories the lanes of a flat access went to.
+#[derive(Clone, Copy, Default)]
+pub(in crate::amdgpu) struct Reached {
+    pub lds: bool,
+    pub other: bool,
 }
 
 impl Scoreboard {
@@ -96,7 +91,7 @@ impl Scoreboard {
             for code in spans.iter().flat_map(|span| span.codes()) {
                 for (index, ticket) in self.loads[code].into_iter().enumerate() {
                     if self.queues[index].is_pending(ticket)
-                        && !(is_write && follows_in_order(cpu, step, index, ticket))
+                        && !(is_write && follows_in_order(step, index, ticket))
                     {
                         return Err(self.complain(cpu, code, index, is_write));
                     }
@@ -118,18 +113,23 @@ impl Scoreboard {
         )
     }
 
-    /// Records a memory operation that completes at `time`, and gives its ticket on its first counter.
-    pub fn issue(&mut self, cpu: Processor, step: &Step, time: u64) -> Ticket {
-        let (counters, unordered) = counters(cpu, step);
-        let mut first = None;
-        for &counter in counters {
-            let ticket = self.queues[counter as usize].push(unordered, time);
-            if counter != Counter::Vs {
+    /// Records an operation that completes at `time`, and gives its ticket on the vector memory counter.
+    pub fn issue(&mut self, cpu: Processor, step: &Step, reached: Reached, time: u64) -> Ticket {
+        let (gfx9, flat) = (cpu.family() == Family::Gfx9, step.row.format == Format::Flat);
+        let vm = if gfx9 || step.result().dwords != 0 { Counter::Vm } else { Counter::Vs };
+        let on_vm = step.unit == Unit::VectorMemory && (reached.other || !reached.lds);
+        let on_lgkm = step.unit != Unit::VectorMemory || flat && reached.lds;
+        let unordered = gfx9 && on_vm && on_lgkm || !matches!(step.unit, Unit::Lds | Unit::VectorMemory);
+        let [vm_ticket, _] = [(vm, on_vm), (Counter::Lgkm, on_lgkm)].map(|(counter, needed)| {
+            // A flat access raises both counters. On gfx11 it keeps its place even on the one that it does not need.
+            let counted = needed || flat && !gfx9;
+            let ticket = if counted { self.queues[counter as usize].push(unordered, time) } else { Ticket::default() };
+            if needed && counter != Counter::Vs {
                 step.result().codes().for_each(|code| self.loads[code][counter as usize] = ticket);
             }
-            first.get_or_insert(ticket);
-        }
-        first.unwrap_or_default()
+            ticket
+        });
+        vm_ticket
     }
 
     /// Waits until at most `count` operations are outstanding, and gives the time when that is.
@@ -146,9 +146,8 @@ impl Scoreboard {
 }
 
 /// Whether `step` is a load that must complete after the one with `ticket`, so that it may share its register.
-fn follows_in_order(cpu: Processor, step: &Step, counter: usize, ticket: Ticket) -> bool {
-    let (counters, unordered) = counters(cpu, step);
-    step.unit.is_memory() && !unordered && !ticket.unordered && counters.len() == 1 && counters[0] as usize == counter
+fn follows_in_order(step: &Step, counter: usize, ticket: Ticket) -> bool {
+    !ticket.unordered && step.unit == [Unit::VectorMemory, Unit::Lds][counter]
 }
 
 /// Loads from memory straight into LDS that their waves have not waited for.

@@ -6,6 +6,7 @@ use warplow_amdgpu_isa::{Family, Flags, Format, Inst, Op, Operand, Row, Traits};
 
 use super::atomic::Atomic;
 use super::number::{Mode, Number};
+use crate::amdgpu::check::Reached;
 use crate::amdgpu::load::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::amdgpu::program::Step;
 use crate::amdgpu::wave::{Wave, lanes};
@@ -78,14 +79,19 @@ impl Operation {
 
     pub fn execute(&self, block: &mut Block, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
         let lds_start = u64::from(wave.m0() & 0x3_ffff).wrapping_add_signed(step.inst.imm.into());
+        let mut reached = Reached::default();
         if step.row.format == Format::Smem {
             self.load_scalars(block, wave, step)?;
         } else {
             for lane in lanes(wave.exec()) {
+                if step.row.format == Format::Flat {
+                    let high = wave.vector(step.inst.src[Inst::ADDRESS].plus(1))[lane];
+                    *if u64::from(high) << 32 == SHARED_APERTURE { &mut reached.lds } else { &mut reached.other } = true;
+                }
                 self.access(block, wave, step, lane, lds_start).map_err(|cause| Stop::Fault(cause, Some(lane)))?;
             }
         }
-        let ticket = wave.scoreboard.issue(block.cpu, step, wave.clock.completion);
+        let ticket = wave.scoreboard.issue(block.cpu, step, reached, wave.clock.completion);
         if let (Kind::LoadToLds, Some(first), Some(last)) =
             (self.kind, lanes(wave.exec()).next(), wave.exec().checked_ilog2())
         {

@@ -104,7 +104,7 @@ pub(super) fn execute(block: &mut Block, wave: &mut Wave, step: &Step) -> Result
             if imm == 0 && cpu.family() == Family::Gfx9 || imm == GET_REAL_TIME =>
         {
             wave.set_sgpr(inst.dst[0], step.row.dst[0].dwords, wave.clock.now);
-            wave.scoreboard.issue(cpu, step, wave.clock.completion);
+            wave.scoreboard.issue(cpu, step, Default::default(), wave.clock.completion);
         }
         Op::SSendmsg if imm == DEALLOCATE_VGPRS && cpu.family() == Family::Gfx11 => {}
         Op::SSendmsg => return Err(Stop::Unsupported("messages to the host, such as printf's".into())),

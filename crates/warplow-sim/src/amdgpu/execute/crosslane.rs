@@ -128,7 +128,7 @@ pub(super) fn execute(cpu: Processor, wave: &mut Wave, step: &Step) -> bool {
     let position = wave.position(inst.dst[0]);
     lanes(active).for_each(|lane| wave.vectors[position][lane] = values[lane]);
     if step.unit.is_memory() {
-        wave.scoreboard.issue(cpu, step, wave.clock.completion);
+        wave.scoreboard.issue(cpu, step, Default::default(), wave.clock.completion);
     }
     true
 }
