@@ -330,7 +330,9 @@ impl Row {
     #[inline]
     pub fn src_dwords(&self, inst: &Inst, index: usize) -> u8 {
         match self.format {
-            Format::Global if index == Inst::ADDRESS && inst.src[Inst::BASE] != Operand::NONE => 1,
+            Format::Global if index == Inst::ADDRESS && inst.src[Inst::BASE] != Operand::NONE => {
+                self.src[index].dwords / 2
+            }
             Format::Mubuf if index == Inst::ADDRESS => {
                 u8::from(inst.flags.contains(Flags::OFFEN)) + u8::from(inst.flags.contains(Flags::IDXEN))
             }

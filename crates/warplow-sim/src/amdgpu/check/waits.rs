@@ -90,9 +90,7 @@ impl Scoreboard {
         for (spans, is_write) in [(&step.reads[..], false), (&step.writes[..], true)] {
             for code in spans.iter().flat_map(|span| span.codes()) {
                 for (index, ticket) in self.loads[code].into_iter().enumerate() {
-                    if self.queues[index].is_pending(ticket)
-                        && !(is_write && follows_in_order(step, index, ticket))
-                    {
+                    if self.queues[index].is_pending(ticket) && !(is_write && follows_in_order(step, index, ticket)) {
                         return Err(self.complain(cpu, code, index, is_write));
                     }
                 }

@@ -86,7 +86,8 @@ impl Operation {
             for lane in lanes(wave.exec()) {
                 if step.row.format == Format::Flat {
                     let high = wave.vector(step.inst.src[Inst::ADDRESS].plus(1))[lane];
-                    *if u64::from(high) << 32 == SHARED_APERTURE { &mut reached.lds } else { &mut reached.other } = true;
+                    *if u64::from(high) << 32 == SHARED_APERTURE { &mut reached.lds } else { &mut reached.other } =
+                        true;
                 }
                 self.access(block, wave, step, lane, lds_start).map_err(|cause| Stop::Fault(cause, Some(lane)))?;
             }

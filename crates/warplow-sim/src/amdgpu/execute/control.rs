@@ -50,6 +50,7 @@ pub(super) fn execute(block: &mut Block, wave: &mut Wave, step: &Step) -> Result
         }
         Op::STrap if imm == DEBUG_TRAP => {}
         Op::STrap => return Err("the kernel trapped".into()),
+        Op::VIllegal => return Err("illegal instruction".into()),
         Op::SCodeEnd => return Err("execution ran past the end of the code".into()),
 
         Op::SWaitcnt => {

@@ -1,0 +1,7 @@
+//! The AMDGPU simulator on small assembled kernels. `cargo xtask cases` and `triton` prove it on compiled ones.
+
+mod checks;
+mod code_object;
+mod instructions;
+mod loading;
+mod robustness;

@@ -1,0 +1,143 @@
+//! No instruction and no file can crash the simulator, and what it leaves out is known.
+
+use warplow_amdgpu_isa::{Class, Flags, Format, Inst, Operand, Processor, Row, Slot, Traits};
+use warplow_sim::Error;
+
+use crate::code_object::{Kernel, run};
+
+struct Random(u64);
+
+impl Random {
+    fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 33) as usize % bound
+    }
+}
+
+/// More rounds than the default can be asked for in the environment.
+fn rounds(default: usize) -> usize {
+    std::env::var("WARPLOW_ROUNDS").map_or(default, |text| text.parse().unwrap())
+}
+
+/// The bytes of a plain instance of `row`.
+fn example(cpu: Processor, row: &Row) -> Vec<u8> {
+    let operand = |slot: Slot, first| match slot.class {
+        Class::Absent => Operand::NONE,
+        Class::Literal => Operand::LITERAL,
+        Class::Mask => Operand::VCC,
+        Class::Scalar => Operand::ZERO.plus(1),
+        Class::Sgpr if row.op.name().starts_with("s_waitcnt") => Operand::NULL,
+        Class::Sgpr => Operand::sgpr(16),
+        Class::Agpr => Operand::agpr(first),
+        _ => Operand::vgpr(first),
+    };
+    let mut inst = row.inst(&row.dst.map(|slot| operand(slot, 32)), &row.src.map(|slot| operand(slot, 32)));
+    inst.flags.set(Flags::GLC, row.traits.contains(Traits::ATOMIC) && row.format != Format::Ds);
+    inst.flags.set(Flags::OFFEN, row.format == Format::Mubuf && row.src[Inst::ADDRESS].is_present());
+    if row.format.is_vector_alu() && row.src[0].class == Class::Any {
+        inst.src = std::array::from_fn(|index| operand(row.src[index], 8 + 4 * index as u8));
+    }
+    cpu.encode(&inst).unwrap().bytes().collect()
+}
+
+/// A kernel of one instruction, after one that gives some of the registers `value`.
+fn around(cpu: Processor, instruction: &[u8], value: &str) -> Kernel {
+    let registers = [8, 9, 12, 13, 16, 17, 32, 33].map(|index| format!("v_mov_b32 v{index}, {value};")).concat();
+    let mut kernel = Kernel::whole(cpu, &format!("{registers} s_mov_b32 m0, 0; s_mov_b64 s[16:17], 0; s_nop 7"));
+    kernel.code.extend([instruction, &cpu.assemble("s_endpgm").unwrap()].concat());
+    Kernel { threads: 3, lds: 64, ..kernel }
+}
+
+#[test]
+fn only_these_instructions_are_left_out() {
+    let left_out = [
+        "_format_",
+        "s_atomic",
+        "s_buffer_atomic",
+        "^s_store",
+        "s_buffer_store",
+        "s_scratch",
+        "s_dcache_discard",
+        "v_smfmac",
+        "v_cube",
+        "qsad",
+        "v_mullit",
+        "v_cvt_sr",
+        "v_screen",
+        "v_swaprel",
+        "v_clrexcp",
+        "v_pipeflush",
+        "ds_append",
+        "ds_consume",
+        "ds_condxchg",
+        "ds_bvh",
+        "s_cbranch_cdbg",
+        "s_cbranch_i_fork",
+        "s_subvector",
+        "s_rfe",
+        "s_setkill",
+        "s_sethalt",
+        "s_setvskip",
+        "s_sendmsghalt",
+        "s_sendmsg_rtn",
+        "s_ttrace",
+        "s_endpgm_",
+        "s_wait_event",
+    ];
+    for cpu in Processor::ALL {
+        for row in cpu.rows() {
+            let outcome = around(cpu, &example(cpu, row), "0").run();
+            let refused =
+                matches!(outcome, Err(Error::Unsupported(what)) if what.starts_with(&format!("`{}`", row.mnemonic())));
+            assert_eq!(
+                refused,
+                left_out.iter().any(|part| format!("^{}", row.op.name()).contains(part)),
+                "{}",
+                row.mnemonic()
+            );
+        }
+    }
+}
+
+#[test]
+fn no_instruction_crashes_the_simulator() {
+    let mut random = Random(1);
+    let (mut ran, mut refused) = (0, 0);
+    for _ in 0..rounds(2000) {
+        let cpu = Processor::ALL[random.below(2)];
+        let mut bytes = example(cpu, &cpu.rows()[random.below(cpu.rows().len())]);
+        // Half of the 32-bit encodings get an SDWA or DPP word.
+        if bytes.len() == 4 && bytes[3] < 0x80 && random.below(2) == 0 {
+            (bytes[0], bytes[1]) = (249 + random.below(2) as u8, bytes[1] & !1);
+            bytes.extend([8, random.below(256) as u8, random.below(8) as u8, random.below(8) as u8]);
+        }
+        for _ in 0..random.below(4) {
+            let at = random.below(bytes.len());
+            bytes[at] ^= 1 << random.below(8);
+        }
+        let value =
+            ["0", "-1", "0x80000000", "0x7fffffff", "0x7ff00000", "0x10000", "0x7c007e00", "1", "v40"][random.below(9)];
+        *if around(cpu, &bytes, value).run().is_ok() { &mut ran } else { &mut refused } += 1;
+    }
+    assert!(ran > refused / 4 && refused > 0, "{ran} ran and {refused} were refused");
+}
+
+#[test]
+fn no_damage_crashes_the_loader() {
+    let mut random = Random(2);
+    let mut refused = 0;
+    for _ in 0..rounds(2000) {
+        let kernel = Kernel::new(Processor::ALL[random.below(2)], "ds_load_b32 v2, v1; scratch_store_b32 off, v0, off");
+        let mut module = kernel.bytes();
+        if random.below(10) == 0 {
+            module.truncate(4 + random.below(module.len() - 4));
+        }
+        for _ in 0..1 + random.below(4) {
+            let (at, length) = (random.below(module.len()), 1 << random.below(4));
+            let value = [0, 0xff, 0x80, random.below(256) as u8][random.below(4)];
+            module.iter_mut().skip(at).take(length).for_each(|byte| *byte = value);
+        }
+        refused += usize::from(run(&module, &kernel.launch()).is_err());
+    }
+    assert!(refused > 500, "only {refused} were refused");
+}
