@@ -1,0 +1,208 @@
+//! Turns ordered rules into matcher steps, and writes the table as Rust source.
+
+use super::check::{Head, Pattern, Scope};
+use super::lex::Kind;
+use super::order::Variant;
+use super::parse::Term;
+use super::{Error, Result};
+use crate::{Rule, SLOTS, Step, Table, TargetOp, Text, Vt, VtSet};
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Debug;
+use std::hash::Hash;
+
+/// A pool in which equal runs are kept once.
+struct Pool<T> {
+    items: Vec<T>,
+    starts: HashMap<Vec<T>, usize>,
+}
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), starts: HashMap::new() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Pool<T> {
+    fn add(&mut self, run: &[T]) -> usize {
+        *self.starts.entry(run.to_vec()).or_insert_with(|| {
+            self.items.extend_from_slice(run);
+            self.items.len() - run.len()
+        })
+    }
+}
+
+fn narrow(index: usize) -> Result<u16> {
+    u16::try_from(index).map_err(|_| Error("the patterns have outgrown the table's 16-bit indices".into()))
+}
+
+pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<String> {
+    let (mut opcodes, mut steps) = (Pool::default(), Pool::default());
+    let (mut starts, mut rules) = (Vec::new(), Vec::new());
+    for root in 0..=Table::target_root(narrow(scope.nodes.len())?) {
+        starts.push(narrow(rules.len())?);
+        for variant in roots.get(&root).into_iter().flatten() {
+            let pattern = &variant.pattern;
+            let mut program = Program { steps: Vec::new(), slots: 1, bindings: HashMap::new(), opcodes: &mut opcodes };
+            program.check(pattern, 0)?;
+            let total = program.steps.iter().all(|step| matches!(step, Step::Operand(..) | Step::HasType(..)));
+            program.emit(variant.rule.output, pattern, true)?;
+            let source = pattern.operands.first().filter(|first| first.annotated).map_or(VtSet::ALL, |first| first.types);
+            rules.push(Rule { features: variant.rule.features, steps: narrow(steps.add(&program.steps))?, source, total });
+        }
+    }
+
+    let mut text = String::new();
+    let mut intern = |string: &String| {
+        text.push_str(string);
+        Text((text.len() - string.len()) as u32, string.len() as u16)
+    };
+    let features: Vec<_> = scope.items.features.iter().map(&mut intern).collect();
+    let opcodes: Vec<_> = opcodes.items.iter().map(&mut intern).collect();
+    let mut params = Pool::default();
+    let mut target_ops = Vec::new();
+    for node in &scope.nodes {
+        let signature = narrow(params.add(&[&node.params[..], &node.results].concat()))?;
+        let (name, effect) = (intern(&node.name), node.effect);
+        target_ops.push(TargetOp { name, effect, signature, params: node.params.len() as u8, results: node.results.len() as u8 });
+    }
+
+    let fields = [
+        field("features", &features),
+        field("opcodes", &opcodes),
+        field("target_ops", &target_ops),
+        field("params", &params.items),
+        field("roots", &starts),
+        field("rules", &rules),
+        field("steps", &steps.items),
+    ];
+    Ok(format!(
+        "#[allow(unused_imports)]\npub static TABLE: warplow_codegen::patterns::Table = {{\n\
+         use warplow_codegen::patterns::{{Effect::*, Op::*, Param::*, Step::*, Vt::*, *}};\n\
+         Table {{\ntext: {text:?},\n{}}}\n}};\n{}{}",
+        fields.concat(),
+        node_constants(scope),
+        hook_dispatch(scope),
+    ))
+}
+
+fn field<T: Debug>(name: &str, items: &[T]) -> String {
+    format!("{name}: &[\n{}],\n", items.iter().map(|item| format!("{item:?},\n")).collect::<String>())
+}
+
+fn node_constants(scope: &Scope) -> String {
+    let own = scope.nodes.iter().enumerate().filter(|(_, node)| !node.intrinsic);
+    let constants = own.map(|(index, node)| format!("pub const {}: u16 = {index};\n", node.name.to_uppercase()));
+    format!("pub mod node {{\n{}}}\n", constants.collect::<String>())
+}
+
+fn hook_dispatch(scope: &Scope) -> String {
+    let predicates = scope.items.predicates.iter().enumerate();
+    let predicates: String = predicates.map(|(id, name)| format!("{id} => self.{name}(node),\n")).collect();
+    let splitters = scope.items.splitters.iter().enumerate().map(|(id, (name, count))| {
+        format!("{id} => self.{name}(node).map(|parts| out[..{count}].copy_from_slice(&parts)).is_some(),\n")
+    });
+    format!(
+        "impl warplow_codegen::Hooks for Hooks<'_> {{\n\
+         fn predicate(&self, id: u16, node: warplow_codegen::Node) -> bool {{\nmatch id {{\n{predicates}_ => false,\n}}\n}}\n\
+         fn split(&self, id: u16, node: warplow_codegen::Node, out: &mut [warplow_codegen::Operand]) -> bool {{\n\
+         match id {{\n{}_ => false,\n}}\n}}\n}}\n",
+        splitters.collect::<String>()
+    )
+}
+
+#[derive(Clone, Copy)]
+enum Binding {
+    Slot(u8),
+    /// The operands of the node in a slot, from this one on.
+    Rest(u8, u8),
+}
+
+/// The steps of one variant.
+struct Program<'p> {
+    steps: Vec<Step>,
+    slots: usize,
+    bindings: HashMap<String, Binding>,
+    opcodes: &'p mut Pool<String>,
+}
+
+impl Program<'_> {
+    fn take_slots(&mut self, pattern: &Pattern) -> Result<u8> {
+        self.slots += pattern.operands.len();
+        match self.slots <= SLOTS {
+            true => Ok((self.slots - pattern.operands.len()) as u8),
+            false => pattern.at.error(format_args!("a rule can name at most {SLOTS} nodes")),
+        }
+    }
+
+    fn check(&mut self, pattern: &Pattern, slot: u8) -> Result<()> {
+        let inner = slot != 0;
+        match pattern.head {
+            Head::Integer(value) => self.steps.push(Step::Equals(slot, value)),
+            Head::Generic(op) if inner => self.steps.push(Step::IsOp(slot, op)),
+            Head::Target(op) if inner => self.steps.push(Step::IsTargetOp(slot, op)),
+            _ => {}
+        }
+        // The table already picks a generic root by its type.
+        if pattern.annotated && (inner || matches!(pattern.head, Head::Target(_))) {
+            self.steps.push(Step::HasType(slot, pattern.types));
+        }
+        if let Some(signature) = &pattern.signature {
+            if inner {
+                self.steps.push(if pattern.shared { Step::Repeatable(slot) } else { Step::Foldable(slot) });
+            }
+            if signature.variadic && pattern.rest.is_none() {
+                self.steps.push(Step::Arity(slot, pattern.operands.len() as u8));
+            }
+        }
+        self.steps.extend(pattern.predicates.iter().map(|&predicate| Step::Predicate(slot, predicate)));
+        if let Some(name) = &pattern.binding
+            && let Some(Binding::Slot(earlier)) = self.bindings.insert(name.clone(), Binding::Slot(slot))
+        {
+            self.steps.push(Step::Same(earlier, slot));
+        }
+        if let Some(name) = &pattern.rest {
+            self.bindings.insert(name.clone(), Binding::Rest(slot, pattern.operands.len() as u8));
+        }
+        let first = self.take_slots(pattern)?;
+        if let Head::Splitter(hook) = pattern.head {
+            self.steps.push(Step::Split(slot, hook, first));
+        }
+        // Operations reject most nodes, so they are tried before variables are fetched.
+        let mut operands: Vec<_> = (0..).zip(&pattern.operands).collect();
+        operands.sort_by_key(|(_, operand)| matches!(operand.head, Head::Any | Head::Splitter(_)));
+        for (index, operand) in operands {
+            if pattern.signature.is_some() {
+                self.steps.push(Step::Operand(first + index, slot, index));
+            }
+            self.check(operand, first + index)?;
+        }
+        Ok(())
+    }
+
+    fn emit(&mut self, term: &Term, root: &Pattern, outermost: bool) -> Result<()> {
+        let (at, name) = (term.head.at, &term.head.text);
+        let Some(operands) = &term.operands else {
+            let step = match (self.bindings.get(name).filter(|_| term.head.kind == Kind::Word), term.run, term.integer()) {
+                (Some(&Binding::Slot(slot)), None, _) if outermost => Step::Alias(slot),
+                _ if outermost => return at.error("expected an instruction with its operands, or a variable"),
+                (Some(&Binding::Slot(slot)), None, _) => Step::Push(slot),
+                (Some(&Binding::Rest(slot, first)), Some((from, to)), _) => {
+                    Step::PushOperands(slot, first + from, to.map_or(u8::MAX, |to| first + to))
+                }
+                (None, None, Some(value)) => Step::PushInt(value),
+                _ => return at.error(format_args!("the pattern does not bind `{name}` in this way")),
+            };
+            self.steps.push(step);
+            return Ok(());
+        };
+        self.steps.push(Step::Open);
+        operands.iter().try_for_each(|operand| self.emit(operand, root, false))?;
+        let opcode = narrow(self.opcodes.add(std::slice::from_ref(name)))?;
+        self.steps.push(match term.types.unwrap_or(root.types).iter().collect::<Vec<_>>()[..] {
+            _ if outermost => Step::Emit(opcode),
+            [vt] if vt != Vt::Void => Step::EmitInner(opcode, vt),
+            _ => return at.error("an inner instruction needs one result type"),
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,17 @@
+//! Selection patterns.
+//!
+//! A target describes its instructions in `.pat` files. Its build script hands them to [`compile`], which checks them
+//! and writes a [`Table`] as Rust source. The one matcher in `warplow-codegen` runs that table. This crate also holds
+//! the vocabulary that both sides share: value types ([`Vt`]) and operations ([`Op`]).
+//!
+//! `docs/patterns.md` describes the language.
+
+mod compile;
+mod op;
+mod table;
+mod vt;
+
+pub use compile::{Error, Source, build, compile};
+pub use op::Op;
+pub use table::*;
+pub use vt::{Vt, VtSet};

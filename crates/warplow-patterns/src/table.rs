@@ -1,0 +1,152 @@
+//! The matcher table: what the pattern compiler writes and the selector reads.
+//!
+//! It is plain numbers and one string, so it needs no relocations and costs nothing at start-up.
+
+use crate::{Op, Vt, VtSet};
+
+/// The most nodes and operands that one rule may name.
+pub const SLOTS: usize = 24;
+
+/// A run of bytes in [`Table::text`].
+#[derive(Clone, Copy, Debug)]
+pub struct Text(pub u32, pub u16);
+
+/// One instruction of the matcher. Slot 0 holds the root. The checks come first; if all pass, the rest run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// `(slot, parent, index)`: puts an operand of the node in `parent` into `slot`.
+    Operand(u8, u8, u8),
+    /// `(slot, count)`
+    Arity(u8, u8),
+    IsOp(u8, Op),
+    IsTargetOp(u8, u16),
+    HasType(u8, VtSet),
+    /// The node is a constant with this value, sign-extended.
+    Equals(u8, i32),
+    Same(u8, u8),
+    /// The node may become part of the root's instruction: it has no other use, and no side effect lies between.
+    Foldable(u8),
+    /// The node may be computed again by the root's instruction.
+    Repeatable(u8),
+    Predicate(u8, u16),
+    /// `(slot, hook, first)`: a hook of the target takes the node apart, into the slots from `first` on.
+    Split(u8, u16, u8),
+
+    /// Starts the operand list of an instruction.
+    Open,
+    Push(u8),
+    /// `(slot, from, to)`: pushes a run of the node's operands. `to` is `u8::MAX` for all the rest.
+    PushOperands(u8, u8, u8),
+    PushInt(i32),
+    /// Ends an instruction whose result, of this type, is an operand of an outer one.
+    EmitInner(u16, Vt),
+    /// Ends the instruction that gives the root's results, and the rule.
+    Emit(u16),
+    /// Ends a rule whose root is the value in this slot under another name.
+    Alias(u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rule {
+    /// Bits numbered as in [`Table::features`].
+    pub features: u64,
+    /// Its first step in [`Table::steps`].
+    pub steps: u16,
+    /// What the root's first operand may be.
+    pub source: VtSet,
+    /// It checks nothing but types and features, so its operation is legal.
+    pub total: bool,
+}
+
+/// What a declared node may do besides computing its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Pure,
+    Reads,
+    /// It touches no memory, but must run where it stands.
+    Pinned,
+    Writes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Param {
+    Value(Vt),
+    /// A pointer, of any width.
+    Pointer,
+    /// An integer constant.
+    Immediate,
+}
+
+/// A node or intrinsic of the target's own.
+#[derive(Clone, Copy, Debug)]
+pub struct TargetOp {
+    pub name: Text,
+    pub effect: Effect,
+    /// Where its parameters start in [`Table::params`]; its results follow them.
+    pub signature: u16,
+    pub params: u8,
+    pub results: u8,
+}
+
+#[derive(Debug)]
+pub struct Table {
+    pub text: &'static str,
+    pub features: &'static [Text],
+    /// The instruction names and templates that rules emit.
+    pub opcodes: &'static [Text],
+    /// Sorted by name.
+    pub target_ops: &'static [TargetOp],
+    pub params: &'static [Param],
+    /// Where the rules of each root start: by operation and type, then by target operation, then the end.
+    pub roots: &'static [u16],
+    /// For each root, the best first.
+    pub rules: &'static [Rule],
+    pub steps: &'static [Step],
+}
+
+impl Table {
+    pub(crate) const fn generic_root(op: Op, vt: Vt) -> usize {
+        op as usize * Vt::ALL.len() + vt as usize
+    }
+
+    pub(crate) const fn target_root(op: u16) -> usize {
+        Op::ALL.len() * Vt::ALL.len() + op as usize
+    }
+
+    fn rules_at(&self, root: usize) -> &'static [Rule] {
+        &self.rules[self.roots[root] as usize..self.roots[root + 1] as usize]
+    }
+
+    #[inline]
+    pub fn rules_for(&self, op: Op, vt: Vt) -> &'static [Rule] {
+        self.rules_at(Self::generic_root(op, vt))
+    }
+
+    pub fn rules_for_target(&self, op: u16) -> &'static [Rule] {
+        self.rules_at(Self::target_root(op))
+    }
+
+    #[inline]
+    pub fn text(&self, Text(start, len): Text) -> &'static str {
+        &self.text[start as usize..][..len as usize]
+    }
+
+    pub fn find_target_op(&self, name: &str) -> Option<u16> {
+        self.target_ops.binary_search_by_key(&name, |op| self.text(op.name)).ok().map(|index| index as u16)
+    }
+
+    /// The parameters and the results.
+    pub fn signature(&self, op: u16) -> (&'static [Param], &'static [Param]) {
+        let op = &self.target_ops[op as usize];
+        self.params[op.signature as usize..][..op.params as usize + op.results as usize].split_at(op.params as usize)
+    }
+
+    /// The set of the features for which `holds` is true.
+    pub fn feature_set(&self, holds: impl Fn(&str) -> bool) -> u64 {
+        self.features.iter().enumerate().map(|(bit, &name)| u64::from(holds(self.text(name))) << bit).sum()
+    }
+
+    pub fn feature_names(&self, set: u64) -> impl Iterator<Item = &'static str> + '_ {
+        self.features.iter().enumerate().filter(move |(bit, _)| set >> bit & 1 != 0).map(|(_, &name)| self.text(name))
+    }
+}
