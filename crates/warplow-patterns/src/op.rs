@@ -64,6 +64,16 @@ impl Op {
     pub const fn is_commutative(self) -> bool {
         self.traits() & COMMUTATIVE != 0
     }
+
+    pub const fn is_comparison(self) -> bool {
+        self as u8 >= Self::Eq as u8 && self as u8 <= Self::FUne as u8
+    }
+
+    /// Whether it computes on floats, or converts to or from them.
+    pub const fn is_float(self) -> bool {
+        (self as u8 >= Self::FAdd as u8 && self as u8 <= Self::UiToFp as u8)
+            || (self as u8 >= Self::FOeq as u8 && self as u8 <= Self::FUne as u8)
+    }
 }
 
 operations! {

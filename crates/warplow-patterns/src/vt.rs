@@ -48,14 +48,50 @@ impl Vt {
         if self.bits() >= 64 { u64::MAX } else { (1 << self.bits()) - 1 }
     }
 
+    /// The narrowest integer type that holds this many bits, up to 128.
+    pub const fn int(bits: u32) -> Self {
+        match bits {
+            0..=1 => Self::I1,
+            2..=16 => Self::I16,
+            17..=32 => Self::I32,
+            33..=64 => Self::I64,
+            _ => Self::I128,
+        }
+    }
+
+    /// The type in which arithmetic on this many bits happens, a word at a time if they are more than 64.
+    pub const fn word(bits: u32) -> Self {
+        if bits <= 32 { Self::I32 } else { Self::I64 }
+    }
+
     /// The integer type of the same width.
     pub const fn as_int(self) -> Self {
-        match self.bits() {
-            16 => Self::I16,
-            32 => Self::I32,
-            64 => Self::I64,
-            _ => self,
+        Self::int(self.bits())
+    }
+
+    /// The bits of a float's fraction, without the implied one.
+    pub const fn fraction_bits(self) -> u32 {
+        match self {
+            Self::F16 => 10,
+            Self::BF16 => 7,
+            Self::F32 => 23,
+            _ => 52,
         }
+    }
+
+    /// A float's exponent bias.
+    pub const fn bias(self) -> u32 {
+        (1 << (self.bits() - self.fraction_bits() - 2)) - 1
+    }
+
+    /// The bits of a float's positive infinity, which are also the mask of its exponent.
+    pub const fn infinity(self) -> u64 {
+        (self.mask() >> 1) & !((1 << self.fraction_bits()) - 1)
+    }
+
+    /// The highest bit.
+    pub const fn sign_bit(self) -> u64 {
+        self.mask() ^ (self.mask() >> 1)
     }
 
     pub fn name(self) -> String {

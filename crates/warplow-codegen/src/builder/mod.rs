@@ -1,0 +1,273 @@
+//! The node factory. Every node is folded, checked for legality and numbered on its way into the graph.
+
+mod combine;
+mod control;
+mod divide;
+mod known;
+
+pub use control::Successor;
+
+use crate::parts::{MAX_PARTS, PartTable, Parts};
+use crate::{Dag, Label, Mem, Node, NodeData, Op, Target, Vt};
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use warplow_ir::{Align, Effects, Error, Flags, Module, Pos, Span, Type};
+use warplow_patterns::{Effect, Table};
+
+/// The parts of a value, or any other short list of nodes.
+pub type Nodes = SmallVec<[Node; 4]>;
+
+const NUMBERING_BITS: u32 = 12;
+
+pub struct Builder<'a> {
+    pub module: &'a Module,
+    pub target: &'a dyn Target,
+    pub dag: Dag,
+    pub(crate) table: &'static Table,
+    pub(crate) features: u64,
+    pub(crate) optimize: bool,
+    /// Of the instruction that is being translated.
+    pub(crate) pos: Pos,
+    pub(crate) error: Option<Box<Error>>,
+    parts: PartTable,
+    /// The last node with each hash. Forgetting older ones bounds the work, and only loses distant repeats.
+    numbering: Box<[u32; 1 << NUMBERING_BITS]>,
+    block: Label,
+    block_start: Node,
+    chain: Node,
+}
+
+impl<'a> Builder<'a> {
+    pub(crate) fn new(module: &'a Module, target: &'a dyn Target, optimize: bool) -> Self {
+        Self {
+            module,
+            target,
+            dag: Dag::default(),
+            table: target.table(),
+            features: 0,
+            optimize,
+            pos: Pos::UNKNOWN,
+            error: None,
+            parts: PartTable::default(),
+            numbering: Box::new([0; 1 << NUMBERING_BITS]),
+            block: Label::new(0),
+            block_start: Node::new(0),
+            chain: Node::new(0),
+        }
+    }
+
+    /// Records why the function cannot be compiled. The caller goes on with any value, and the translator stops after
+    /// the instruction.
+    #[cold]
+    pub fn fail(&mut self, message: impl Into<String>) {
+        self.error.get_or_insert_with(|| Error::at(self.pos, message));
+    }
+
+    #[inline]
+    pub fn vt(&self, node: Node) -> Vt {
+        self.dag[node].vt
+    }
+
+    #[inline]
+    pub fn parts(&mut self, ty: Type) -> Parts {
+        self.parts.get(&self.module.types, ty).unwrap_or_else(|| {
+            self.fail(format!("a value of type `{}` needs more than {MAX_PARTS} registers", self.module.types.display(ty)));
+            Parts::Many([].into())
+        })
+    }
+
+    pub fn pointer_vt(&self, space: u32) -> Vt {
+        Vt::word(self.module.types.layout().pointer(space).bits)
+    }
+
+    /// Whether the target has an instruction for every `op` that gives `vt` from a first operand of type `source`.
+    #[inline]
+    pub fn is_legal(&self, op: Op, vt: Vt, source: Vt) -> bool {
+        let mut rules = self.table.rules_for(op, vt).iter().rev();
+        rules.any(|rule| rule.total && rule.features & !self.features == 0 && rule.source.contains(source))
+    }
+
+    #[inline]
+    pub fn constant(&mut self, vt: Vt, bits: u64) -> Node {
+        self.number(Op::Const, 0, vt, &[], bits & vt.mask(), Flags::empty())
+    }
+
+    /// `value` must be zero or infinite, or exact and normal in `vt`.
+    pub fn float_constant(&mut self, vt: Vt, value: f64) -> Node {
+        let bits = value.abs().to_bits();
+        let magnitude = match value {
+            0.0 => 0,
+            _ if value.is_infinite() => vt.infinity(),
+            _ => (bits - (u64::from(Vt::F64.bias() - vt.bias()) << 52)) >> (52 - vt.fraction_bits()),
+        };
+        self.constant(vt, magnitude | if value.is_sign_negative() { vt.sign_bit() } else { 0 })
+    }
+
+    pub fn undef(&mut self, vt: Vt) -> Node {
+        self.leaf(Op::Undef, vt, 0)
+    }
+
+    /// An undefined value of any type.
+    pub fn undefined(&mut self, ty: Type) -> Nodes {
+        self.parts(ty).iter().map(|part| self.undef(part.vt)).collect()
+    }
+
+    /// A pure node without operands.
+    pub fn leaf(&mut self, op: Op, vt: Vt, imm: u64) -> Node {
+        self.number(op, 0, vt, &[], imm, Flags::empty())
+    }
+
+    /// The value of a pure operation: a simpler node that is equal to it, a new node, or an expansion.
+    pub fn make(&mut self, op: Op, vt: Vt, operands: &[Node], flags: Flags) -> Node {
+        if op.is_commutative() && self.dag.is_floating(operands[0]) && !self.dag.is_floating(operands[1]) {
+            let mut swapped = Nodes::from_slice(operands);
+            swapped.swap(0, 1);
+            return self.make(op, vt, &swapped, flags);
+        }
+        if let Some(simpler) = self.combine(op, vt, operands, flags) {
+            debug_assert_eq!(self.vt(simpler), vt, "{op:?}");
+            return simpler;
+        }
+        if !self.is_legal(op, vt, self.vt(operands[0]))
+            && let Some(expansion) = self.expand(op, vt, operands, flags)
+        {
+            debug_assert_eq!(self.vt(expansion), vt, "{op:?}");
+            return expansion;
+        }
+        self.number(op, 0, vt, operands, 0, flags)
+    }
+
+    /// A node of the target's own, with the effects that its declaration gives it.
+    pub fn target_node(&mut self, op: u16, results: &[Vt], operands: &[Node], imm: u64) -> Node {
+        self.target_node_with(op, effects_of(self.table, op), results, operands, imm)
+    }
+
+    pub fn target_node_with(&mut self, op: u16, effects: Effects, results: &[Vt], operands: &[Node], imm: u64) -> Node {
+        match (effects, results) {
+            (Effects::None, &[vt]) => self.number(Op::Target, op, vt, operands, imm, Flags::empty()),
+            _ => {
+                let node = self.ordered(Op::Target, effects, results, operands, imm);
+                self.dag.nodes[node].target_op = op;
+                node
+            }
+        }
+    }
+
+    /// A node that is never merged with another: it has effects, glue or several results.
+    pub fn ordered(&mut self, op: Op, effects: Effects, results: &[Vt], operands: &[Node], imm: u64) -> Node {
+        let node = self.push(op, results.first().copied().unwrap_or(Vt::Void), operands, imm);
+        for (index, &vt) in results.iter().enumerate().skip(1) {
+            self.push(Op::Result, vt, &[], index as u64);
+        }
+        let count = u16::try_from(results.len()).unwrap_or_else(|_| {
+            self.fail(format!("an instruction can have at most {} results", u16::MAX));
+            0
+        });
+        let data = &mut self.dag.nodes[node];
+        (data.effects, data.results) = (effects, count);
+        if effects >= Effects::Pinned {
+            self.chain = node;
+        }
+        node
+    }
+
+    /// A load, store, atomic or fence.
+    pub fn memory_node(&mut self, op: Op, results: &[Vt], operands: &[Node], mem: Mem, flags: Flags) -> Node {
+        let plain = mem.access.ordering == warplow_ir::Ordering::NotAtomic && !flags.contains(Flags::VOLATILE);
+        let effects = if op == Op::Load && plain { Effects::Reads } else { Effects::Any };
+        self.dag.accesses.push(mem);
+        let node = self.ordered(op, effects, results, operands, self.dag.accesses.len() as u64 - 1);
+        self.dag.nodes[node].flags = flags;
+        if op == Op::Load && results[0] == Vt::I32 {
+            (0..results.len()).for_each(|index| self.assume_less(node.result(index), 1 << (8 * mem.bytes)));
+        }
+        node
+    }
+
+    /// The address of `size` fresh bytes of the stack frame.
+    pub fn stack_slot(&mut self, size: u64, align: Align) -> Node {
+        let offset = align.round_up(self.dag.frame_size);
+        self.dag.frame_size = offset.saturating_add(size.max(1));
+        self.dag.frame_align = self.dag.frame_align.max(align);
+        if self.dag.frame_size > i32::MAX as u64 {
+            self.fail("the stack frame is larger than 2 GiB");
+        }
+        let address = self.leaf(Op::FrameAddress, self.pointer_vt(self.target.stack_space()), offset);
+        self.dag.nodes[address].zeros |= align.bytes() - 1;
+        address
+    }
+
+    #[inline]
+    fn push(&mut self, op: Op, vt: Vt, operands: &[Node], imm: u64) -> Node {
+        let operands = Span::append(&mut self.dag.operands, operands.iter().copied());
+        self.dag.nodes.push(NodeData {
+            op,
+            vt,
+            effects: Effects::None,
+            sign_bits: 1,
+            target_op: 0,
+            results: 1,
+            flags: Flags::empty(),
+            operands,
+            imm,
+            zeros: 0,
+            chain: self.chain,
+            block: self.block,
+            uses: 0,
+            pos: self.pos,
+        })
+    }
+
+    #[inline]
+    fn hash(op: Op, target_op: u16, vt: Vt, operands: &[Node], imm: u64) -> usize {
+        let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let head = mix(mix(0, op as u64 | (vt as u64) << 8 | u64::from(target_op) << 16), imm);
+        (operands.iter().fold(head, |hash, node| mix(hash, node.index() as u64)) >> (64 - NUMBERING_BITS)) as usize
+    }
+
+    #[inline]
+    fn lookup(&self, hash: usize, op: Op, vt: Vt, operands: &[Node]) -> Option<(Node, &NodeData)> {
+        let node = Node::from_u32(self.numbering[hash]);
+        let data = self.dag.nodes.get(node).filter(|data| data.op == op && data.vt == vt)?;
+        let visible = node >= self.block_start || matches!(op, Op::Const | Op::Undef);
+        (visible && data.results == 1 && data.effects == Effects::None && self.dag.operands(node) == operands).then_some((node, data))
+    }
+
+    /// An equal node that this block already has.
+    pub(crate) fn existing(&self, op: Op, vt: Vt, operands: &[Node]) -> Option<Node> {
+        self.lookup(Self::hash(op, 0, vt, operands, 0), op, vt, operands).map(|found| found.0)
+    }
+
+    #[inline]
+    fn number(&mut self, op: Op, target_op: u16, vt: Vt, operands: &[Node], imm: u64, flags: Flags) -> Node {
+        let hash = Self::hash(op, target_op, vt, operands, imm);
+        if let Some((node, data)) = self.lookup(hash, op, vt, operands)
+            && (data.imm, data.target_op, data.flags) == (imm, target_op, flags)
+        {
+            return node;
+        }
+        let (zeros, sign_bits) = known::known_bits(&self.dag, op, vt, operands, imm);
+        let node = self.push(op, vt, operands, imm);
+        let data = &mut self.dag.nodes[node];
+        (data.target_op, data.flags, data.zeros, data.sign_bits) = (target_op, flags, zeros, sign_bits);
+        self.numbering[hash] = node.as_u32();
+        node
+    }
+
+    /// Notes that an integer is less than `bound`.
+    pub fn assume_less(&mut self, node: Node, bound: u64) {
+        let data = &mut self.dag.nodes[node];
+        data.zeros |= data.vt.mask() & !(bound.next_power_of_two() - 1);
+        data.sign_bits = data.sign_bits.max(known::leading_zeros(data.zeros, data.vt) as u8);
+    }
+}
+
+/// The effects of a node or intrinsic that a pattern file declares.
+pub fn effects_of(table: &Table, op: u16) -> Effects {
+    match table.target_ops[op as usize].effect {
+        Effect::Pure => Effects::None,
+        Effect::Reads => Effects::Reads,
+        Effect::Pinned => Effects::Pinned,
+        Effect::Writes => Effects::Any,
+    }
+}

@@ -1,0 +1,128 @@
+//! Operations on the sign, exponent and significand of floats.
+
+use crate::dag::low_mask;
+use crate::{Builder, Extension, Node, Op, Scalar, Vt};
+use smallvec::smallvec;
+
+impl Builder<'_> {
+    /// `2^exponent`, for a 32-bit exponent in the normal range of `vt`.
+    pub(super) fn power_of_two(&mut self, vt: Vt, exponent: Node) -> Node {
+        let biased = build!(self, AnyExt: {vt.as_int()} (Add exponent {vt.bias()}));
+        build!(self, Bitcast: vt (Shl biased {vt.fraction_bits()}))
+    }
+
+    /// The biased exponent of a float's bits, as a 32-bit word.
+    pub(super) fn exponent_field(&mut self, vt: Vt, bits: Node) -> Node {
+        build!(self, And (Trunc: {Vt::I32} (LShr bits {vt.fraction_bits()})) {2 * vt.bias() + 1})
+    }
+
+    /// `x * 2^exponent`, rounded once.
+    pub(crate) fn ldexp(&mut self, x: Node, exponent: &Scalar) -> Node {
+        let (vt, b) = (self.vt(x), self);
+        if vt.bits() == 16 {
+            let widened = build!(b, FpExt: {Vt::F64} x);
+            return build!(b, FpTrunc: vt {b.ldexp(widened, exponent)});
+        }
+        let widened = b.resize(exponent, exponent.bits.max(32), Extension::Sign);
+        let above = b.int_with(Op::SMax, &widened, -4096);
+        let clamped = b.int_with(Op::SMin, &above, 4096);
+        let (mut x, mut exponent) = (x, b.resize(&clamped, 32, Extension::Sign).low());
+        // A step down leaves room for a whole significand, so that only the last product can lose bits that matter.
+        let (up, least) = (vt.bias() as i32, 1 - vt.bias() as i32);
+        let down = least + vt.fraction_bits() as i32 + 1;
+        for _ in 0..2 {
+            let step = build!(b, Select (Sgt exponent up) up (Select (Slt exponent least) down 0));
+            x = build!(b, FMul x {b.power_of_two(vt, step)});
+            exponent = build!(b, Sub exponent step);
+        }
+        let last = build!(b, SMin (SMax exponent least) up);
+        build!(b, FMul x {b.power_of_two(vt, last)})
+    }
+
+    /// A fraction of magnitude in `[0.5, 1)`, and a 32-bit exponent.
+    pub(crate) fn frexp(&mut self, x: Node) -> (Node, Node) {
+        let (vt, b) = (self.vt(x), self);
+        if vt.bits() == 16 {
+            let widened = build!(b, FpExt: {Vt::F32} x);
+            let (fraction, exponent) = b.frexp(widened);
+            return (build!(b, FpTrunc: vt fraction), exponent);
+        }
+        let original = b.float_bits(x);
+        let subnormal = build!(b, Eq (And original {vt.infinity()}) 0);
+        let normal = build!(b, Select subnormal (FMul x {2f64.powi(64)}) x);
+        let bits = b.float_bits(normal);
+        let exponent = build!(b, Sub {b.exponent_field(vt, bits)} (Select subnormal {vt.bias() + 63} {vt.bias() - 1}));
+        let fraction = build!(b, Or (And bits {!vt.infinity()}) {u64::from(vt.bias() - 1) << vt.fraction_bits()});
+        let ordinary = build!(b, And (FOne x 0.0) (FOlt (FAbs x) {f64::INFINITY}));
+        (build!(b, Select ordinary (Bitcast: vt fraction) x), build!(b, Select ordinary exponent 0))
+    }
+
+    /// `x` to an integer power, by squaring.
+    pub(crate) fn powi(&mut self, x: Node, exponent: &Scalar) -> Node {
+        let exponent = self.resize(exponent, 32, Extension::Sign).low();
+        let (one, magnitude) = (self.float_constant(self.vt(x), 1.0), build!(self, Abs exponent));
+        let step = |b: &mut Self, state: &[Node]| {
+            let [product, square, bits] = [state[0], state[1], state[2]];
+            let product = build!(b, Select (Ne (And bits 1) 0) (FMul product square) product);
+            let rest = build!(b, LShr bits 1);
+            (smallvec![product, build!(b, FMul square square), rest], build!(b, Ne rest 0))
+        };
+        let mut state = smallvec![one, x, magnitude];
+        match self.dag.as_constant(magnitude) {
+            Some(bits) => (0..64 - bits.leading_zeros()).for_each(|_| state = step(self, &state).0),
+            None => state = self.do_while(&state, step),
+        }
+        build!(self, Select (Slt exponent 0) (FDiv one {state[0]}) {state[0]})
+    }
+
+    /// Whether `x` is in one of the classes that `llvm.is.fpclass` numbers.
+    pub(crate) fn is_in_classes(&mut self, x: Node, classes: u64) -> Node {
+        let (vt, b) = (self.vt(x), self);
+        let (bits, sign, infinity) = (b.float_bits(x), vt.sign_bit(), vt.infinity());
+        let magnitude = build!(b, And bits {sign - 1});
+        let quiet = infinity | 1 << (vt.fraction_bits() - 1);
+        // The first magnitude of zero, subnormal, normal, infinite, signalling and quiet, and each one's class bits.
+        let starts = [0, 1, 1 << vt.fraction_bits(), infinity, infinity + 1, quiet, sign];
+        let chosen = |numbers: [u32; 6]| (0..6).map(|kind| (classes >> numbers[kind] & 1) << kind).sum::<u64>();
+        let (positive, negative) = (chosen([6, 7, 8, 9, 0, 1]), chosen([5, 4, 3, 2, 0, 1]));
+        let mut result = b.constant(Vt::I1, 0);
+        let both = positive & negative;
+        for (value, base, mut kinds) in [(magnitude, 0, both), (bits, 0, positive & !both), (bits, sign, negative & !both)] {
+            while kinds != 0 {
+                let first = kinds.trailing_zeros() as usize;
+                let end = first + (kinds >> first).trailing_ones() as usize;
+                let (from, length) = (base + starts[first], starts[end] - starts[first]);
+                let inside = if length == 1 { build!(b, Eq value from) } else { build!(b, Ult (Sub value from) length) };
+                result = build!(b, Or result inside);
+                kinds &= u64::MAX << end;
+            }
+        }
+        result
+    }
+
+    /// C's `fmod` on doubles: the remainder of the integer significands, brought up eleven bits at a time.
+    pub(super) fn exact_remainder(&mut self, x: Node, y: Node) -> Node {
+        let (b, vt) = (self, Vt::F64);
+        let invalid = build!(b, Or (FUeq (FAbs x) {f64::INFINITY}) (FUeq y 0.0));
+        let nan = b.constant(vt, vt.infinity() | 1 << 51);
+        let trivial = build!(b, Select invalid nan x);
+        let reducible = build!(b, And (Xor invalid 1) (FOge (FAbs x) (FAbs y)));
+        b.if_then(reducible, &[trivial], |b| {
+            let [(dividend, high), (divisor, low)] = [x, y].map(|value| {
+                let bits = b.float_bits(value);
+                let exponent = b.exponent_field(vt, bits);
+                let implied = build!(b, Select: {Vt::I64} (Eq exponent 0) 0 {1u64 << 52});
+                (build!(b, Or (And bits {low_mask(52)}) implied), build!(b, UMax exponent 1))
+            });
+            let gap = build!(b, Sub high low);
+            let remainder = b.do_while(&[dividend, gap], |b, state| {
+                let step = build!(b, UMin {state[1]} 11);
+                let gap = build!(b, Sub {state[1]} step);
+                (smallvec![build!(b, URem (Shl {state[0]} step) divisor), gap], build!(b, Ne gap 0))
+            })[0];
+            let fraction = build!(b, FMul (UiToFp: vt remainder) {2f64.powi(-52)});
+            let scale = build!(b, Sub low {vt.bias()});
+            smallvec![build!(b, CopySign (FMul fraction {b.power_of_two(vt, scale)}) x)]
+        })[0]
+    }
+}

@@ -1,0 +1,112 @@
+//! Loads and stores of any type, in the widest pieces that the alignment allows.
+
+use crate::{Builder, Mem, Node, Nodes, Op, Part, Vt};
+use smallvec::{SmallVec, smallvec};
+use warplow_ir::{Access, Align, Flags, Ordering, Type};
+
+/// A pointer, and how the memory there is accessed.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub pointer: Node,
+    pub space: u32,
+    pub access: Access,
+    pub flags: Flags,
+}
+
+impl Address {
+    pub fn new(pointer: Node, space: u32, align: Align) -> Self {
+        Self { pointer, space, access: Access::aligned(align), flags: Flags::empty() }
+    }
+
+    pub fn mem(&self, bytes: u32) -> Mem {
+        Mem { space: self.space, bytes, access: self.access }
+    }
+}
+
+/// One instruction's worth of a value: `count` elements like `first`.
+struct Chunk {
+    first: Part,
+    count: u32,
+}
+
+impl Chunk {
+    fn elements(&self) -> impl Iterator<Item = Part> + use<> {
+        let first = self.first;
+        (0..self.count).map(move |index| Part { offset: first.offset + u64::from(index * first.bits), ..first })
+    }
+}
+
+impl Builder<'_> {
+    pub fn offset_address(&mut self, address: Address, bytes: u64) -> Address {
+        let pointer = if bytes == 0 { address.pointer } else { build!(self, Add {address.pointer} bytes) };
+        Address { pointer, access: Access { align: address.access.align.at_offset(bytes), ..address.access }, ..address }
+    }
+
+    /// Covers the bytes that hold parts. Padding is included only where that saves instructions.
+    fn chunks(&mut self, parts: &[Part], address: Address) -> SmallVec<[Chunk; 2]> {
+        let mut chunks = SmallVec::new();
+        let end = parts.last().map_or(0, |last| last.end().div_ceil(8));
+        let (mut offset, mut rest) = (0, parts);
+        while let Some(next) = rest.iter().position(|part| part.end() > offset * 8) {
+            rest = &rest[next..];
+            offset = offset.max(rest[0].offset / 8);
+            let bytes = self.target.access_bytes(address.space, address.access.align.at_offset(offset), end - offset);
+            let mut inside = rest.iter().take_while(|part| part.offset < (offset + u64::from(bytes)) * 8);
+            let wide = rest[0].offset == offset * 8 && rest[0].bits > 32 && bytes % 8 == 0;
+            let bits = if wide { 64 } else { 8 * bytes.min(4) };
+            let vt = if inside.all(|part| part.vt == rest[0].vt && part.bits == bits) { rest[0].vt } else { Vt::word(bits) };
+            chunks.push(Chunk { first: Part { vt, bits, offset: offset * 8 }, count: 8 * bytes / bits });
+            offset += u64::from(bytes);
+        }
+        if address.access.ordering != Ordering::NotAtomic && !matches!(chunks[..], [Chunk { count: 1, .. }]) {
+            let align = address.access.align.bytes();
+            self.fail(format!("no instruction accesses {end} bytes atomically at an alignment of {align}"));
+        }
+        chunks
+    }
+
+    /// Whether one plain instruction moves the part as it is.
+    #[inline]
+    fn is_natural(parts: &[Part], address: Address) -> bool {
+        matches!(parts, &[Part { bits: bits @ (8 | 16 | 32 | 64), offset: 0, .. }] if address.access.align.bytes() * 8 >= bits.into())
+    }
+
+    pub fn load(&mut self, ty: Type, address: Address) -> Nodes {
+        let parts = self.parts(ty);
+        self.load_parts(&parts, address)
+    }
+
+    pub fn load_parts(&mut self, parts: &[Part], address: Address) -> Nodes {
+        if Self::is_natural(parts, address) {
+            let mem = address.mem(parts[0].bits / 8);
+            return smallvec![self.memory_node(Op::Load, &[parts[0].vt], &[address.pointer], mem, address.flags)];
+        }
+        let (mut pieces, mut nodes) = (SmallVec::<[Part; 8]>::new(), Nodes::new());
+        for chunk in self.chunks(parts, address) {
+            let at = self.offset_address(address, chunk.first.offset / 8);
+            let types: SmallVec<[Vt; 16]> = smallvec![chunk.first.vt; chunk.count as usize];
+            let load = self.memory_node(Op::Load, &types, &[at.pointer], at.mem(chunk.first.bits / 8), at.flags);
+            pieces.extend(chunk.elements());
+            nodes.extend((0..types.len()).map(|index| load.result(index)));
+        }
+        self.regroup(&pieces, &nodes, parts)
+    }
+
+    pub fn store(&mut self, ty: Type, nodes: &[Node], address: Address) {
+        let parts = self.parts(ty);
+        self.store_parts(&parts, nodes, address);
+    }
+
+    pub fn store_parts(&mut self, parts: &[Part], nodes: &[Node], address: Address) {
+        if Self::is_natural(parts, address) {
+            self.memory_node(Op::Store, &[], &[address.pointer, nodes[0]], address.mem(parts[0].bits / 8), address.flags);
+            return;
+        }
+        for chunk in self.chunks(parts, address) {
+            let at = self.offset_address(address, chunk.first.offset / 8);
+            let mut operands: SmallVec<[Node; 8]> = smallvec![at.pointer];
+            operands.extend(chunk.elements().map(|element| self.read_part(parts, nodes, element)));
+            self.memory_node(Op::Store, &[], &operands, at.mem(chunk.first.bits / 8), at.flags);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The target-independent code generator.
+//!
+//! [`Translator`] walks a function once and asks the [`Builder`] for nodes. The builder folds each node, numbers it,
+//! and expands it if the target has no pattern for it, so the [`Dag`] is legal and combined the moment it is complete.
+//! [`select`] then covers it with instructions, from the last node to the first.
+//!
+//! A target supplies a pattern table, a [`Target`] for its addresses and special cases, and an [`Abi`] for its calls.
+
+#[macro_use]
+mod expression;
+
+mod builder;
+mod dag;
+mod initializer;
+mod legalize;
+mod machine;
+mod parts;
+mod select;
+mod target;
+mod translate;
+
+pub use builder::{Builder, Nodes, Successor, effects_of};
+pub use dag::{Dag, DagBlock, Edge, Label, Mem, Node, NodeData};
+pub use expression::Arg;
+pub use initializer::{Initializer, Relocation};
+pub use legalize::{Address, Extension, Scalar};
+pub use machine::{MachineFunction, MachineInst, Operand, Reg};
+pub use parts::{Part, Parts};
+pub use select::{Hooks, select};
+pub use target::{Abi, Argument, AsmInput, AsmStatement, Call, Target};
+pub use translate::Translator;
+pub use warplow_patterns as patterns;
+pub use warplow_patterns::{Op, Vt};

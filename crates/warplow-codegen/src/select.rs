@@ -1,0 +1,226 @@
+//! The selector: covers the graph with instructions by running the target's matcher table.
+//!
+//! It goes from the last node to the first, so a node's users are selected before it is. A node that all of its users
+//! have folded is never wanted, and costs nothing. Instructions keep the order of their roots, which keeps side
+//! effects in chain order and glued nodes side by side.
+
+use crate::{Dag, MachineFunction, MachineInst, Node, Op, Operand, Reg, Vt};
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use warplow_ir::{Effects, Error, Result, Span};
+use warplow_patterns::{Rule, SLOTS, Step, Table};
+
+/// The predicates and splitters that a target's patterns name. The pattern compiler writes the implementation.
+pub trait Hooks {
+    fn predicate(&self, id: u16, node: Node) -> bool;
+    fn split(&self, id: u16, node: Node, out: &mut [Operand]) -> bool;
+}
+
+/// Selects the instructions of `dag` into `out`, whose buffers are reused.
+pub fn select(dag: &Dag, table: &Table, features: u64, hooks: &impl Hooks, out: &mut MachineFunction) -> Result<()> {
+    out.insts.clear();
+    out.operands.clear();
+    out.blocks.clear();
+    out.features_used = 0;
+    out.types.clear();
+    out.types.extend(dag.nodes.values().map(|node| node.vt));
+    out.homes.clear();
+    out.homes.extend(dag.nodes.keys().map(Reg::from));
+    out.wanted.clear();
+    out.wanted.resize(dag.nodes.len(), false);
+    for (_, arg) in dag.edges.iter().flat_map(|edge| dag.edge_copies(edge)) {
+        out.wanted[arg.index()] = true;
+    }
+
+    let slots = [Operand::Undef(Vt::Void); SLOTS];
+    let mut selector = Selector { dag, table, features, hooks, out, slots, stack: Vec::new(), aliases: Vec::new() };
+    for &block in dag.layout.iter().rev() {
+        let start = selector.out.insts.len();
+        for node in dag.block_nodes(block).rev() {
+            selector.visit(node)?;
+        }
+        selector.out.blocks.push(Span { start: start as u32, len: (selector.out.insts.len() - start) as u32 });
+    }
+    selector.finish();
+    Ok(())
+}
+
+struct Selector<'a, H> {
+    dag: &'a Dag,
+    table: &'a Table,
+    features: u64,
+    hooks: &'a H,
+    out: &'a mut MachineFunction,
+    slots: [Operand; SLOTS],
+    /// The operands of the instructions that are open.
+    stack: Vec<Operand>,
+    aliases: Vec<(Node, Node)>,
+}
+
+impl<H: Hooks> Selector<'_, H> {
+    fn visit(&mut self, node: Node) -> Result<()> {
+        let data = &self.dag[node];
+        if !self.out.wanted[node.index()] && data.effects < Effects::Pinned {
+            return Ok(());
+        }
+        let rules = match data.op {
+            Op::Const | Op::Undef | Op::Param => return Ok(()),
+            Op::Result => {
+                self.out.wanted[self.dag.producer(node).index()] = true;
+                return Ok(());
+            }
+            Op::Target => self.table.rules_for_target(data.target_op),
+            op => self.table.rules_for(op, data.vt),
+        };
+        self.slots[0] = node.into();
+        let source = self.dag.operands(node).first().map_or(Vt::Void, |&first| self.dag[first].vt);
+        for rule in rules {
+            if rule.features & !self.features == 0
+                && rule.source.contains(source)
+                && let Some(actions) = self.matches(&self.table.steps[rule.steps as usize..], node)
+            {
+                self.out.features_used |= rule.features;
+                self.emit(actions, node);
+                return Ok(());
+            }
+        }
+        Err(self.cannot_select(node, rules, source))
+    }
+
+    #[inline]
+    fn node(&self, slot: u8) -> Node {
+        match self.slots[slot as usize] {
+            Operand::Reg(reg) => Node::new(reg.index()),
+            // Only a splitter puts anything else in a slot, and then no step looks into it.
+            _ => Node::new(0),
+        }
+    }
+
+    /// Runs the checks of a rule, and gives the steps that follow them if all pass.
+    #[inline]
+    fn matches<'s>(&mut self, steps: &'s [Step], root: Node) -> Option<&'s [Step]> {
+        let dag = self.dag;
+        for (index, &step) in steps.iter().enumerate() {
+            let passed = match step {
+                Step::Operand(slot, parent, position) => {
+                    self.slots[slot as usize] = (*dag.operands(self.node(parent)).get(position as usize)?).into();
+                    true
+                }
+                Step::Arity(slot, count) => dag[self.node(slot)].operands.len == count.into(),
+                Step::IsOp(slot, op) => dag[self.node(slot)].op == op,
+                Step::IsTargetOp(slot, op) => {
+                    let data = &dag[self.node(slot)];
+                    data.op == Op::Target && data.target_op == op
+                }
+                Step::HasType(slot, types) => types.contains(dag[self.node(slot)].vt),
+                Step::Equals(slot, value) => dag.as_signed(self.node(slot)) == Some(value.into()),
+                Step::Same(a, b) => self.slots[a as usize] == self.slots[b as usize],
+                Step::Foldable(slot) => self.is_foldable(self.node(slot), root),
+                Step::Repeatable(slot) => {
+                    let data = &dag[self.node(slot)];
+                    data.effects == Effects::None && data.results == 1
+                }
+                Step::Predicate(slot, id) => self.hooks.predicate(id, self.node(slot)),
+                Step::Split(slot, id, first) => self.hooks.split(id, self.node(slot), &mut self.slots[first as usize..]),
+                _ => return Some(&steps[index..]),
+            };
+            if !passed {
+                return None;
+            }
+        }
+        None
+    }
+
+    /// Folding moves a node down to the root. That must not repeat it, take it into a loop, take a read past a side
+    /// effect, or part it from its glue.
+    fn is_foldable(&self, node: Node, root: Node) -> bool {
+        let (data, root) = (&self.dag[node], &self.dag[root]);
+        let may_move = match data.effects {
+            Effects::None => data.results == 1,
+            Effects::Reads => data.results == 1 && data.chain == root.chain,
+            Effects::Pinned | Effects::Any => false,
+        };
+        self.dag.is_floating(node) || (may_move && data.uses == 1 && data.block == root.block)
+    }
+
+    #[inline]
+    fn push(&mut self, operand: Operand) {
+        let Operand::Reg(reg) = operand else { return self.stack.push(operand) };
+        self.out.wanted[reg.index()] = true;
+        self.stack.push(self.out.operand_for(self.dag, Node::new(reg.index())));
+    }
+
+    fn emit(&mut self, steps: &[Step], root: Node) {
+        let first_inst = self.out.insts.len();
+        let mut open = SmallVec::<[usize; 8]>::new();
+        for &step in steps {
+            match step {
+                Step::Open => open.push(self.stack.len()),
+                Step::Push(slot) => self.push(self.slots[slot as usize]),
+                Step::PushOperands(slot, from, to) => {
+                    let end = if to == u8::MAX { usize::MAX } else { to as usize };
+                    for &operand in self.dag.operands(self.node(slot)).iter().take(end).skip(from as usize) {
+                        self.push(operand.into());
+                    }
+                }
+                Step::PushInt(value) => self.stack.push(Operand::int(value.into())),
+                Step::EmitInner(opcode, vt) => {
+                    let temporary = Reg::new(self.out.types.len());
+                    self.out.types.push(vt);
+                    self.close(opcode, open.pop(), temporary, 1, root);
+                    self.stack.push(Operand::Reg(temporary));
+                }
+                Step::Emit(opcode) => {
+                    self.close(opcode, open.pop(), root.into(), self.dag[root].results, root);
+                    // The whole list is reversed at the end.
+                    return self.out.insts[first_inst..].reverse();
+                }
+                Step::Alias(slot) => {
+                    let source = self.node(slot);
+                    self.out.wanted[source.index()] = true;
+                    return self.aliases.push((root, source));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn close(&mut self, opcode: u16, opened_at: Option<usize>, first_result: Reg, results: u16, node: Node) {
+        let operands = Span::append(&mut self.out.operands, self.stack.drain(opened_at.unwrap_or(0)..));
+        self.out.insts.push(MachineInst { opcode, results, first_result, operands, node });
+    }
+
+    /// Puts everything in forward order, and replaces aliases by what they stand for.
+    fn finish(self) {
+        let out = self.out;
+        out.insts.reverse();
+        out.blocks.reverse();
+        for block in &mut out.blocks {
+            block.start = out.insts.len() as u32 - block.start - block.len;
+        }
+        if self.aliases.is_empty() {
+            return;
+        }
+        for &(alias, source) in self.aliases.iter().rev() {
+            debug_assert!(!self.dag.is_floating(source), "the combiner folds casts of constants");
+            out.homes[alias.index()] = out.homes[source.index()];
+        }
+        for operand in &mut out.operands {
+            if let Operand::Reg(reg) = operand {
+                *reg = out.homes.get(reg.index()).copied().unwrap_or(*reg);
+            }
+        }
+    }
+
+    #[cold]
+    fn cannot_select(&self, node: Node, rules: &[Rule], source: Vt) -> Box<Error> {
+        let operands: Vec<_> = self.dag.operands(node).iter().map(|&operand| self.dag[operand].vt.name()).collect();
+        let (name, result) = (self.dag.op_name(node, self.table), self.dag[node].vt.name());
+        let mut message = format!("no instruction for `{name}({}) -> {result}`", operands.join(", "));
+        let missing = rules.iter().filter(|rule| rule.source.contains(source)).map(|rule| rule.features & !self.features);
+        if let Some(missing) = missing.min_by_key(|missing| missing.count_ones()).filter(|&missing| missing != 0) {
+            message += &format!(" (it needs {})", self.table.feature_names(missing).collect::<Vec<_>>().join(" and "));
+        }
+        Error::at(self.dag[node].pos, message)
+    }
+}

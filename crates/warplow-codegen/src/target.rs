@@ -1,0 +1,95 @@
+//! What the code generator asks of a target.
+
+use crate::{Builder, Mem, Node, Nodes, Op, Vt};
+use warplow_ir::{Align, CallSite, Effects, Flags, GlobalId, TargetIntrinsicId, Type};
+use warplow_patterns::Table;
+
+/// A processor, for the length of one module.
+pub trait Target: Sync {
+    fn table(&self) -> &'static Table;
+
+    /// The address space whose pointers can reach the others.
+    fn flat_space(&self) -> u32;
+
+    /// The address space of the stack.
+    fn stack_space(&self) -> u32;
+
+    /// The most bytes, of the `wanted` at an address aligned like this, that one load or store can move.
+    fn access_bytes(&self, space: u32, align: Align, wanted: u64) -> u32;
+
+    /// The address of a global, as a pointer into `space`.
+    fn global_address(&self, b: &mut Builder, global: GlobalId, space: u32) -> Node;
+
+    fn cast_address(&self, b: &mut Builder, address: Node, from: u32, to: u32) -> Node;
+
+    /// The entry of the pattern table that stands for an intrinsic. The others go to [`Abi::intrinsic`].
+    fn intrinsic(&self, id: TargetIntrinsicId) -> Option<u16>;
+
+    /// The alignment of a variadic argument in the caller's buffer, given that of its type.
+    fn variadic_align(&self, natural: Align) -> Align;
+
+    /// Whether an atomic that has a pattern also works on this memory.
+    fn has_atomic(&self, _op: Op, _vt: Vt, _mem: &Mem) -> bool {
+        true
+    }
+
+    /// Lowers by hand an operation that has no pattern, before the generic expansions are tried.
+    fn expand(&self, _b: &mut Builder, _op: Op, _vt: Vt, _operands: &[Node], _flags: Flags) -> Option<Node> {
+        None
+    }
+}
+
+/// A value and its type.
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub ty: Type,
+    pub parts: Nodes,
+}
+
+pub struct Call<'a> {
+    pub site: &'a CallSite,
+    /// The function that is called, if that is known and the call has its signature.
+    pub direct: Option<GlobalId>,
+    pub callee: Node,
+    pub args: &'a [Argument],
+    pub result: Type,
+}
+
+/// An inline assembly statement with its constraints taken apart. The template numbers the outputs, then the inputs.
+pub struct AsmStatement<'a> {
+    pub template: &'a [u8],
+    /// Each constraint, without its `=` and `&`, and its type.
+    pub outputs: Vec<(&'a [u8], Type)>,
+    pub inputs: Vec<AsmInput<'a>>,
+    /// The names between `~{` and `}`.
+    pub clobbers: Vec<&'a [u8]>,
+    pub effects: Effects,
+}
+
+pub struct AsmInput<'a> {
+    /// For a tied input, that of its output.
+    pub constraint: &'a [u8],
+    /// The output whose register it shares.
+    pub tied: Option<usize>,
+    pub value: &'a Argument,
+}
+
+/// The calling convention and the other hand-written lowerings of a target, for the length of one function.
+pub trait Abi {
+    /// The parts of each argument. Passes may have given a pointer another address space than the signature's.
+    fn arguments(&mut self, b: &mut Builder, types: &[Type]) -> Vec<Nodes>;
+
+    /// Ends the block with a return.
+    fn ret(&mut self, b: &mut Builder, value: Option<&Argument>);
+
+    fn call(&mut self, b: &mut Builder, call: &Call) -> Nodes;
+
+    /// The address of the first variadic argument of this function.
+    fn variadic_arguments(&mut self, b: &mut Builder) -> Node;
+
+    /// Gives the parts of all outputs.
+    fn inline_asm(&mut self, b: &mut Builder, asm: &AsmStatement) -> Nodes;
+
+    /// An intrinsic that the pattern table does not have. `None` if the target does not know it.
+    fn intrinsic(&mut self, b: &mut Builder, name: &str, args: &[Argument], result: Type) -> Option<Nodes>;
+}

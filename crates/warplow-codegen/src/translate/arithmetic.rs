@@ -1,0 +1,214 @@
+//! Arithmetic, comparisons, casts and selects, lane by lane.
+
+use super::FunctionTranslator;
+use crate::parts::{is_packed, scalar_vt};
+use crate::{Builder, Extension, Node, Nodes, Op, Scalar, Vt};
+use smallvec::{SmallVec, smallvec};
+use warplow_ir::{BinaryOp, CastOp, Flags, FloatCondition, Inst, IntCondition, Kind, Type, Value};
+
+impl<'a> FunctionTranslator<'_, 'a> {
+    /// The parts of a result of type `ty`, from the same lane of each operand.
+    #[inline]
+    pub(super) fn map_lanes<const N: usize>(
+        &mut self,
+        ty: Type,
+        operands: &[Value],
+        mut lane: impl FnMut(&mut Builder<'a>, &[Scalar; N]) -> Scalar,
+    ) -> Nodes {
+        let inputs: [_; N] = std::array::from_fn(|index| (self.ty(operands[index]), self.span(operands[index])));
+        let pool = &self.tables.pool;
+        self.b.build_lanes(ty, |b, index| {
+            let lanes = inputs.map(|(ty, span)| b.lane(ty, &pool[span.range()], index));
+            lane(b, &lanes)
+        })
+    }
+
+    /// An operation on whole parts, of operands that all have the same.
+    fn map_parts(&mut self, operands: &[Value], mut part: impl FnMut(&mut Builder<'a>, &[Node]) -> Node) -> Nodes {
+        let spans: SmallVec<[_; 3]> = operands.iter().map(|&operand| self.span(operand)).collect();
+        let parts = (0..spans[0].len).map(|index| {
+            let nodes: Nodes = spans.iter().map(|span| self.tables.pool[(span.start + index) as usize]).collect();
+            part(self.b, &nodes)
+        });
+        parts.collect()
+    }
+
+    /// An operation on pairs of 16-bit lanes, if the type has pairs and the target has the instruction.
+    fn map_pairs(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Option<Nodes> {
+        let vt = match ty.kind() {
+            _ if ty.lanes() < 2 => return None,
+            Kind::Half => Vt::V2F16,
+            Kind::BFloat => Vt::V2BF16,
+            _ if ty.int_bits() == Some(16) => Vt::V2I16,
+            _ => return None,
+        };
+        self.b.is_legal(op, vt, vt).then(|| {
+            self.map_parts(operands, |b, words| {
+                let pairs: Nodes = words.iter().map(|&word| build!(b, Bitcast: vt word)).collect();
+                build!(b, Bitcast: {Vt::I32} {b.make(op, vt, &pairs, flags)})
+            })
+        })
+    }
+
+    /// Whether no type here is one that floats cannot be computed in. If one is, the function is refused.
+    pub(super) fn can_compute(&mut self, ty: Type, operands: &[Value]) -> bool {
+        let quadruple = ty.kind() == Kind::Fp128 || operands.iter().any(|&operand| self.ty(operand).kind() == Kind::Fp128);
+        if quadruple {
+            self.b.fail("arithmetic on `fp128` is not supported");
+        }
+        !quadruple
+    }
+
+    pub(super) fn binary(&mut self, op: BinaryOp, inst: &Inst, operands: &[Value]) -> Nodes {
+        let op = match op {
+            BinaryOp::Add => Op::Add,
+            BinaryOp::Sub => Op::Sub,
+            BinaryOp::Mul => Op::Mul,
+            BinaryOp::UDiv => Op::UDiv,
+            BinaryOp::SDiv => Op::SDiv,
+            BinaryOp::URem => Op::URem,
+            BinaryOp::SRem => Op::SRem,
+            BinaryOp::Shl => Op::Shl,
+            BinaryOp::LShr => Op::LShr,
+            BinaryOp::AShr => Op::AShr,
+            BinaryOp::And => Op::And,
+            BinaryOp::Or => Op::Or,
+            BinaryOp::Xor => Op::Xor,
+            BinaryOp::FAdd => Op::FAdd,
+            BinaryOp::FSub => Op::FSub,
+            BinaryOp::FMul => Op::FMul,
+            BinaryOp::FDiv => Op::FDiv,
+            BinaryOp::FRem => Op::FRem,
+        };
+        if op.is_float() { self.float_lanes(op, inst, operands) } else { self.int_lanes(op, inst, operands) }
+    }
+
+    pub(super) fn int_lanes(&mut self, op: Op, inst: &Inst, operands: &[Value]) -> Nodes {
+        let ty = inst.ty;
+        if ty == Type::I32 || (ty == Type::I64 && !matches!(op, Op::Shl | Op::LShr | Op::AShr)) {
+            let nodes = [self.node(operands[0]), self.node(operands[1])];
+            return smallvec![self.b.make(op, self.b.vt(nodes[0]), &nodes, Flags::empty())];
+        }
+        if matches!(op, Op::And | Op::Or | Op::Xor) {
+            return self.map_parts(operands, |b, parts| build!(b, {op} {parts[0]} {parts[1]}));
+        }
+        let pairs = self.map_pairs(op, ty, operands, Flags::empty());
+        pairs.unwrap_or_else(|| self.map_lanes(ty, operands, |b, [x, y]| b.int_binary(op, x, y)))
+    }
+
+    /// An operation whose operands and result have one floating-point type.
+    pub(super) fn float_lanes(&mut self, op: Op, inst: &Inst, operands: &[Value]) -> Nodes {
+        let (ty, flags) = (inst.ty, inst.flags);
+        if !self.can_compute(ty, &[]) {
+            return self.b.undefined(ty);
+        }
+        if !is_packed(&self.b.module.types, ty) {
+            return self.map_parts(operands, |b, nodes| b.make(op, b.vt(nodes[0]), nodes, flags));
+        }
+        self.map_pairs(op, ty, operands, flags).unwrap_or_else(|| {
+            let inputs: SmallVec<[Nodes; 3]> = operands.iter().map(|&operand| self.parts(operand)).collect();
+            self.b.build_lanes(ty, |b, index| {
+                let lanes: Nodes = inputs.iter().map(|input| b.lane(ty, input, index).low()).collect();
+                Scalar::new(b.make(op, b.vt(lanes[0]), &lanes, flags), 16)
+            })
+        })
+    }
+
+    pub(super) fn int_comparison(&mut self, condition: IntCondition, ty: Type, operands: &[Value]) -> Nodes {
+        let op = match condition {
+            IntCondition::Eq => Op::Eq,
+            IntCondition::Ne => Op::Ne,
+            IntCondition::Ugt => Op::Ugt,
+            IntCondition::Uge => Op::Uge,
+            IntCondition::Ult => Op::Ult,
+            IntCondition::Ule => Op::Ule,
+            IntCondition::Sgt => Op::Sgt,
+            IntCondition::Sge => Op::Sge,
+            IntCondition::Slt => Op::Slt,
+            IntCondition::Sle => Op::Sle,
+        };
+        if matches!(self.ty(operands[0]), Type::I32 | Type::I64) {
+            let nodes = [self.node(operands[0]), self.node(operands[1])];
+            return smallvec![self.b.make(op, Vt::I1, &nodes, Flags::empty())];
+        }
+        self.map_lanes(ty, operands, |b, [x, y]| Scalar::new(b.int_compare(op, x, y), 1))
+    }
+
+    pub(super) fn float_comparison(&mut self, condition: FloatCondition, inst: &Inst, operands: &[Value]) -> Nodes {
+        if !self.can_compute(inst.ty, operands) {
+            return self.b.undefined(inst.ty);
+        }
+        self.map_lanes(inst.ty, operands, |b, [x, y]| {
+            let holds = match condition {
+                FloatCondition::False | FloatCondition::True => b.constant(Vt::I1, (condition == FloatCondition::True).into()),
+                // The fourteen others are in the same order in both enums.
+                _ => b.make(Op::ALL[Op::FOeq as usize + condition as usize - 1], Vt::I1, &[x.low(), y.low()], inst.flags),
+            };
+            Scalar::new(holds, 1)
+        })
+    }
+
+    pub(super) fn select(&mut self, ty: Type, operands: &[Value]) -> Nodes {
+        if self.ty(operands[0]).is_vector() {
+            return self.map_lanes(ty, operands, |b, [condition, x, y]| {
+                let words = x.words.iter().zip(&y.words).map(|(&x, &y)| build!(b, Select {condition.low()} x y));
+                Scalar { words: words.collect(), bits: x.bits }
+            });
+        }
+        let condition = self.node(operands[0]);
+        self.map_parts(&operands[1..], |b, parts| build!(b, Select condition {parts[0]} {parts[1]}))
+    }
+
+    /// A register holds one value already. Only what the combiner may read in two ways has to be fixed.
+    pub(super) fn freeze(&mut self, operand: Value) -> Nodes {
+        self.map_parts(&[operand], |b, part| match b.dag[part[0]].op {
+            Op::Undef => b.constant(b.vt(part[0]), 0),
+            Op::Pack | Op::PackBytes | Op::AnyExt => {
+                let (op, vt, operands) = (b.dag[part[0]].op, b.vt(part[0]), Nodes::from_slice(b.dag.operands(part[0])));
+                let fixed = operands.iter().map(|&x| if b.dag[x].op == Op::Undef { b.constant(b.vt(x), 0) } else { x });
+                let fixed: Nodes = fixed.collect();
+                b.make(if op == Op::AnyExt { Op::ZExt } else { op }, vt, &fixed, Flags::empty())
+            }
+            _ => part[0],
+        })
+    }
+
+    pub(super) fn cast(&mut self, op: CastOp, inst: &Inst, operand: Value) -> Nodes {
+        let (from, to) = (self.ty(operand), inst.ty);
+        if op == CastOp::Bitcast {
+            let nodes = self.parts(operand);
+            return self.b.bitcast(&nodes, from, to);
+        }
+        if !self.can_compute(to, &[operand]) {
+            return self.b.undefined(to);
+        }
+        let bits = self.b.module.types.scalar_bits(to);
+        let vt = scalar_vt(to.kind(), bits);
+        self.map_lanes(to, &[operand], |b, [x]| {
+            let node = match op {
+                CastOp::SExt => return b.resize(x, bits, Extension::Sign),
+                CastOp::FpToSi | CastOp::FpToUi => return b.float_to_int(x.low(), op == CastOp::FpToSi, bits),
+                CastOp::SiToFp | CastOp::UiToFp => b.int_to_float(x, op == CastOp::SiToFp, vt),
+                CastOp::FpExt => build!(b, FpExt: vt {x.low()}),
+                CastOp::FpTrunc => build!(b, FpTrunc: vt {x.low()}),
+                CastOp::AddrSpaceCast => b.cast_address(x.low(), from.address_space().unwrap_or(0), to.address_space().unwrap_or(0)),
+                _ => return b.resize(x, bits, Extension::Zero),
+            };
+            Scalar::new(node, bits)
+        })
+    }
+
+    /// Keeps constants outermost, where an addressing mode can take them.
+    pub(super) fn pointer_sum(&mut self, ty: Type, operands: &[Value], scale: u64) -> Nodes {
+        self.map_lanes(ty, operands, |b, [base, index]| {
+            let mut sum = base.clone();
+            let index = b.resize(index, base.bits.min(64), Extension::Sign).low();
+            let offset = build!(b, Mul index scale);
+            sum.words[0] = match b.dag.matches_with_constant(base.low(), Op::Add) {
+                Some((inner, constant)) if b.optimize => build!(b, Add (Add inner offset) constant),
+                _ => build!(b, Add {base.low()} offset),
+            };
+            sum
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! Blocks, phis and terminators.
+
+use super::{FunctionTranslator, label_of};
+use crate::{Nodes, Op, Successor};
+use cranelift_entity::EntityRef;
+use warplow_ir::{self as ir, Block, Body, Flags, Inst, Value};
+
+/// The value that a phi takes from one predecessor.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Incoming {
+    from: Block,
+    to: Block,
+    /// The phi's place in its block.
+    place: u32,
+    value: Value,
+}
+
+/// Sorting spares each edge a search through every phi, which is quadratic where many edges meet.
+pub(super) fn collect_incoming(body: &Body, out: &mut Vec<Incoming>) {
+    for to in body.blocks.keys() {
+        for (place, &phi) in (0..).zip(phis(body, to)) {
+            out.extend(body.incoming(phi).map(|(from, value)| Incoming { from, to, place, value }));
+        }
+    }
+    out.sort_unstable();
+    out.dedup_by_key(|incoming| (incoming.from, incoming.to, incoming.place));
+}
+
+fn phis(body: &Body, block: Block) -> &[Value] {
+    let insts = body.insts(block);
+    &insts[..insts.iter().take_while(|&&value| matches!(body.values[value].op, ir::Op::Phi(_))).count()]
+}
+
+impl<'t> FunctionTranslator<'t, '_> {
+    /// Makes parameters of the block's phis, and gives its other instructions.
+    pub(super) fn start_block(&mut self) -> &'t [Value] {
+        let (phis, mut types) = (phis(self.body, self.block), Vec::new());
+        for &phi in phis {
+            types.extend(self.b.parts(self.ty(phi)).iter().map(|part| part.vt));
+        }
+        let mut next = self.b.start_block(label_of(self.block), types);
+        for &phi in phis {
+            let count = self.b.parts(self.ty(phi)).len();
+            self.define(phi, &(0..count).map(|index| next.result(index)).collect::<Nodes>());
+            next = next.result(count);
+        }
+        if !self.tables.has_back_edge[self.block.index()] {
+            self.b.learn_params(label_of(self.block));
+        }
+        &self.body.insts(self.block)[phis.len()..]
+    }
+
+    /// The edge from this block to `to`, with the values of its phis.
+    pub(super) fn edge_to(&mut self, to: Block) -> Successor {
+        let key = (self.block, to);
+        let mut index = self.tables.incoming.partition_point(|incoming| (incoming.from, incoming.to) < key);
+        let mut args = Nodes::new();
+        while let Some(&incoming) = self.tables.incoming.get(index).filter(|incoming| (incoming.from, incoming.to) == key) {
+            let span = self.span(incoming.value);
+            args.extend_from_slice(&self.tables.pool[span.range()]);
+            index += 1;
+        }
+        self.b.successor(label_of(to), &args)
+    }
+
+    pub(super) fn terminator(&mut self, inst: &Inst, operands: &[Value]) {
+        let targets = self.body.successors(self.block);
+        if inst.flags.contains(Flags::NO_UNROLL) {
+            for &header in targets.iter().filter(|&&target| target <= self.block) {
+                self.b.dag.blocks[label_of(header)].no_unroll = true;
+            }
+        }
+        match (inst.op, operands) {
+            (ir::Op::Branch(_), []) => {
+                let to = self.edge_to(targets[0]);
+                self.b.jump(to);
+            }
+            (ir::Op::Branch(_), _) => {
+                let (condition, if_true, if_false) = (self.node(operands[0]), self.edge_to(targets[0]), self.edge_to(targets[1]));
+                self.b.branch(condition, if_true, if_false);
+            }
+            (ir::Op::Switch(_), _) => self.switch(operands[0], &operands[1..], targets),
+            (ir::Op::Return, _) => {
+                let value = operands.first().map(|&value| self.argument(value));
+                self.abi.ret(self.b, value.as_ref());
+            }
+            _ => self.b.terminate(Op::Unreachable, &[], &[]),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The DAG builder: one walk over a function's instructions, in an order where definitions come before uses.
+//!
+//! Each IR value maps to the nodes of its legal parts. Constants are made where they are used.
+
+mod aggregates;
+mod arithmetic;
+mod asm;
+mod calls;
+mod constants;
+mod flow;
+mod intrinsics;
+mod memory;
+mod switch;
+
+use crate::{Abi, Argument, Builder, Dag, Label, Node, Nodes, Target};
+use cranelift_entity::EntityRef;
+use warplow_ir::{self as ir, Block, Body, Module, Result, Span, Type, Value};
+
+/// Turns the functions of one module into graphs, and reuses its buffers from one to the next.
+pub struct Translator<'a> {
+    builder: Builder<'a>,
+    tables: Tables,
+}
+
+#[derive(Default)]
+struct Tables {
+    /// By value: its parts in `pool`, once they are known.
+    parts: Vec<Option<Span>>,
+    pool: Vec<Node>,
+    /// By value: how many operands name it, up to 255.
+    uses: Vec<u8>,
+    /// By block: whether a block that is not before it leads to it.
+    has_back_edge: Vec<bool>,
+    /// Each phi's value from each predecessor, sorted by predecessor and then by the phi's block.
+    incoming: Vec<flow::Incoming>,
+}
+
+impl<'a> Translator<'a> {
+    /// Without `optimize`, only folds that cost nothing are made.
+    pub fn new(module: &'a Module, target: &'a dyn Target, optimize: bool) -> Self {
+        Self { builder: Builder::new(module, target, optimize), tables: Tables::default() }
+    }
+
+    /// The body must be verified, have no unreachable block, and number each block after its dominators.
+    pub fn translate(&mut self, function: &ir::Global, body: &Body, features: u64, abi: &mut dyn Abi) -> Result<&Dag> {
+        let (b, tables) = (&mut self.builder, &mut self.tables);
+        b.dag.clear();
+        (b.features, b.pos) = (features, function.pos);
+        tables.reset(body);
+        body.blocks.keys().for_each(|_| _ = b.new_block());
+        FunctionTranslator { b, tables, body, abi, block: Body::ENTRY }.run()?;
+        self.builder.dag.count_uses();
+        Ok(&self.builder.dag)
+    }
+}
+
+impl Tables {
+    fn reset(&mut self, body: &Body) {
+        self.pool.clear();
+        self.parts.clear();
+        self.parts.resize(body.values.insts.len(), None);
+        self.uses.clear();
+        self.uses.resize(body.values.insts.len(), 0);
+        self.incoming.clear();
+        for &value in body.blocks.keys().flat_map(|block| body.insts(block)) {
+            for operand in body.values.operands(value) {
+                self.uses[operand.index()] = self.uses[operand.index()].saturating_add(1);
+            }
+        }
+        self.has_back_edge.clear();
+        self.has_back_edge.resize(body.blocks.len(), false);
+        for from in body.blocks.keys() {
+            for to in body.successors(from).iter().filter(|&&to| to <= from) {
+                self.has_back_edge[to.index()] = true;
+            }
+        }
+        flow::collect_incoming(body, &mut self.incoming);
+    }
+}
+
+struct FunctionTranslator<'t, 'a> {
+    b: &'t mut Builder<'a>,
+    tables: &'t mut Tables,
+    body: &'t Body,
+    abi: &'t mut dyn Abi,
+    block: Block,
+}
+
+fn label_of(block: Block) -> Label {
+    Label::new(block.index())
+}
+
+impl FunctionTranslator<'_, '_> {
+    fn run(&mut self) -> Result<()> {
+        let body = self.body;
+        for block in body.blocks.keys() {
+            self.block = block;
+            let rest = self.start_block();
+            if block == Body::ENTRY {
+                self.receive_arguments();
+            }
+            for &value in rest {
+                if let Some(error) = self.b.error.take() {
+                    return Err(error);
+                }
+                self.instruction(value);
+            }
+        }
+        self.b.error.take().map_or(Ok(()), Err)
+    }
+
+    fn receive_arguments(&mut self) {
+        let arguments = self.body.values.insts.values().take_while(|inst| matches!(inst.op, ir::Op::Arg(_)));
+        let types: Vec<Type> = arguments.map(|inst| inst.ty).collect();
+        for (index, parts) in self.abi.arguments(self.b, &types).iter().enumerate() {
+            self.define(Value::new(index), parts);
+        }
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let inst = &self.body.values[value];
+        if inst.pos != ir::Pos::UNKNOWN {
+            self.b.pos = inst.pos;
+        }
+        if inst.ty.lanes() != 0 || inst.ty.is_aggregate() {
+            // Refuses a type that is too large before anything relies on its parts.
+            self.b.parts(inst.ty);
+            if self.b.error.is_some() {
+                return;
+            }
+        }
+        let span = self.compute(value);
+        self.tables.parts[value.index()] = Some(span);
+    }
+
+    /// Translates an instruction or a constant.
+    fn compute(&mut self, value: Value) -> Span {
+        use ir::Op::*;
+        let inst = &self.body.values[value];
+        let (ty, operands) = (inst.ty, self.body.values.operands(value));
+        let nodes = match inst.op {
+            Bits(_) | Bytes(_) | Zero | Undef | Global(_) => self.constant(inst),
+            Binary(op) => self.binary(op, inst, operands),
+            FNeg => self.float_lanes(crate::Op::FNeg, inst, operands),
+            Cast(op) => self.cast(op, inst, operands[0]),
+            ICmp(condition) => self.int_comparison(condition, ty, operands),
+            FCmp(condition) => self.float_comparison(condition, inst, operands),
+            Select => self.select(ty, operands),
+            Freeze => self.freeze(operands[0]),
+            PtrAdd { scale } => self.pointer_sum(ty, operands, scale),
+
+            Aggregate => self.aggregate(ty, operands),
+            ExtractElement => self.extract_element(operands),
+            InsertElement => return self.insert_element(operands),
+            ShuffleVector(mask) => self.shuffle(ty, operands, mask),
+            ExtractValue(path) => return self.extract_value(ty, operands[0], path),
+            InsertValue(path) => return self.insert_value(operands, path),
+
+            Alloca { size, align } => self.alloca(ty, operands[0], size, align),
+            Load(_) | Store(_) | AtomicRmw(..) | CmpXchg(_) | Fence(..) | MemOp { .. } => self.memory(inst, operands),
+            VaArg => self.next_variadic(ty, operands[0]),
+
+            Call(call) => self.call(ty, operands, &self.body.calls[call]),
+            Intrinsic(intrinsic) => self.intrinsic(intrinsic, inst, operands),
+            TargetIntrinsic(id) => self.target_intrinsic(id, ty, operands),
+            Asm(asm) => self.inline_asm(ty, operands, &self.body.asms[asm]),
+
+            Branch(_) | Switch(_) | Return | Unreachable => {
+                self.terminator(inst, operands);
+                Nodes::new()
+            }
+            Arg(_) | Phi(_) | Removed => self.refuse(ty, "a value is used where it is not defined"),
+        };
+        Span::append(&mut self.tables.pool, nodes)
+    }
+
+    fn refuse(&mut self, ty: Type, message: impl Into<String>) -> Nodes {
+        self.b.fail(message);
+        self.b.undefined(ty)
+    }
+
+    fn define(&mut self, value: Value, parts: &[Node]) {
+        self.tables.parts[value.index()] = Some(Span::append(&mut self.tables.pool, parts.iter().copied()));
+    }
+
+    #[inline]
+    fn span(&mut self, value: Value) -> Span {
+        self.tables.parts[value.index()].unwrap_or_else(|| {
+            let span = self.compute(value);
+            // An address or an expression has instructions, which the next use may not be dominated by.
+            if self.tables.pool[span.range()].iter().all(|&node| self.b.dag.is_floating(node)) {
+                self.tables.parts[value.index()] = Some(span);
+            }
+            span
+        })
+    }
+
+    fn parts(&mut self, value: Value) -> Nodes {
+        let span = self.span(value);
+        self.tables.pool[span.range()].into()
+    }
+
+    /// The first part, which for a pointer or a narrow scalar is the only one.
+    #[inline]
+    fn node(&mut self, value: Value) -> Node {
+        let span = self.span(value);
+        self.tables.pool[span.start as usize]
+    }
+
+    #[inline]
+    fn ty(&self, value: Value) -> Type {
+        self.body.values[value].ty
+    }
+
+    fn argument(&mut self, value: Value) -> Argument {
+        Argument { ty: self.ty(value), parts: self.parts(value) }
+    }
+}
