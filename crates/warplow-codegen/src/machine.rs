@@ -49,7 +49,7 @@ pub struct MachineInst {
     pub first_result: Reg,
     /// In [`MachineFunction::operands`].
     pub operands: Span,
-    /// The root of the pattern that made it, which has its flags, its memory access and its position.
+    /// The node that has its flags, memory access and position: the load that its pattern folded, or else the root.
     pub node: Node,
 }
 

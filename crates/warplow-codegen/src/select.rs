@@ -33,7 +33,7 @@ pub fn select(dag: &Dag, table: &Table, features: u64, hooks: &impl Hooks, out: 
     }
 
     let slots = [Operand::Undef(Vt::Void); SLOTS];
-    let mut selector = Selector { dag, table, features, hooks, out, slots, stack: Vec::new(), aliases: Vec::new() };
+    let mut selector = Selector { dag, table, features, hooks, out, slots, origin: Node::new(0), stack: Vec::new(), aliases: Vec::new() };
     for &block in dag.layout.iter().rev() {
         let start = selector.out.insts.len();
         for node in dag.block_nodes(block).rev() {
@@ -52,6 +52,8 @@ struct Selector<'a, H> {
     hooks: &'a H,
     out: &'a mut MachineFunction,
     slots: [Operand; SLOTS],
+    /// The load that the rule being tried has folded, or else its root.
+    origin: Node,
     /// The operands of the instructions that are open.
     stack: Vec<Operand>,
     aliases: Vec<(Node, Node)>,
@@ -100,6 +102,7 @@ impl<H: Hooks> Selector<'_, H> {
     #[inline]
     fn matches<'s>(&mut self, steps: &'s [Step], root: Node) -> Option<&'s [Step]> {
         let dag = self.dag;
+        self.origin = root;
         for (index, &step) in steps.iter().enumerate() {
             let passed = match step {
                 Step::Operand(slot, parent, position) => {
@@ -115,7 +118,11 @@ impl<H: Hooks> Selector<'_, H> {
                 Step::HasType(slot, types) => types.contains(dag[self.node(slot)].vt),
                 Step::Equals(slot, value) => dag.as_signed(self.node(slot)) == Some(value.into()),
                 Step::Same(a, b) => self.slots[a as usize] == self.slots[b as usize],
-                Step::Foldable(slot) => self.is_foldable(self.node(slot), root),
+                Step::Foldable(slot) => {
+                    let node = self.node(slot);
+                    self.origin = if dag[node].effects == Effects::Reads { node } else { self.origin };
+                    self.is_foldable(node, root)
+                }
                 Step::Repeatable(slot) => {
                     let data = &dag[self.node(slot)];
                     data.effects == Effects::None && data.results == 1
@@ -167,11 +174,11 @@ impl<H: Hooks> Selector<'_, H> {
                 Step::EmitInner(opcode, vt) => {
                     let temporary = Reg::new(self.out.types.len());
                     self.out.types.push(vt);
-                    self.close(opcode, open.pop(), temporary, 1, root);
+                    self.close(opcode, open.pop(), temporary, 1);
                     self.stack.push(Operand::Reg(temporary));
                 }
                 Step::Emit(opcode) => {
-                    self.close(opcode, open.pop(), root.into(), self.dag[root].results, root);
+                    self.close(opcode, open.pop(), root.into(), self.dag[root].results);
                     // The whole list is reversed at the end.
                     return self.out.insts[first_inst..].reverse();
                 }
@@ -185,9 +192,9 @@ impl<H: Hooks> Selector<'_, H> {
         }
     }
 
-    fn close(&mut self, opcode: u16, opened_at: Option<usize>, first_result: Reg, results: u16, node: Node) {
+    fn close(&mut self, opcode: u16, opened_at: Option<usize>, first_result: Reg, results: u16) {
         let operands = Span::append(&mut self.out.operands, self.stack.drain(opened_at.unwrap_or(0)..));
-        self.out.insts.push(MachineInst { opcode, results, first_result, operands, node });
+        self.out.insts.push(MachineInst { opcode, results, first_result, operands, node: self.origin });
     }
 
     /// Puts everything in forward order, and replaces aliases by what they stand for.

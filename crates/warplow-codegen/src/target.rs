@@ -2,17 +2,12 @@
 
 use crate::{Builder, Mem, Node, Nodes, Op, Vt};
 use warplow_ir::{Align, CallSite, Effects, Flags, GlobalId, TargetIntrinsicId, Type};
+use warplow_opt::TargetInfo;
 use warplow_patterns::Table;
 
 /// A processor, for the length of one module.
-pub trait Target: Sync {
+pub trait Target: TargetInfo {
     fn table(&self) -> &'static Table;
-
-    /// The address space whose pointers can reach the others.
-    fn flat_space(&self) -> u32;
-
-    /// The address space of the stack.
-    fn stack_space(&self) -> u32;
 
     /// The most bytes, of the `wanted` at an address aligned like this, that one load or store can move.
     fn access_bytes(&self, space: u32, align: Align, wanted: u64) -> u32;
@@ -23,7 +18,7 @@ pub trait Target: Sync {
     fn cast_address(&self, b: &mut Builder, address: Node, from: u32, to: u32) -> Node;
 
     /// The entry of the pattern table that stands for an intrinsic. The others go to [`Abi::intrinsic`].
-    fn intrinsic(&self, id: TargetIntrinsicId) -> Option<u16>;
+    fn intrinsic(&self, id: TargetIntrinsicId) -> Option<DeclaredIntrinsic>;
 
     /// The alignment of a variadic argument in the caller's buffer, given that of its type.
     fn variadic_align(&self, natural: Align) -> Align;
@@ -36,6 +31,28 @@ pub trait Target: Sync {
     /// Lowers by hand an operation that has no pattern, before the generic expansions are tried.
     fn expand(&self, _b: &mut Builder, _op: Op, _vt: Vt, _operands: &[Node], _flags: Flags) -> Option<Node> {
         None
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct DeclaredIntrinsic {
+    /// In [`Table::target_ops`].
+    pub op: u16,
+    /// A number that its result is known to be less than.
+    pub bound: Option<u64>,
+}
+
+impl DeclaredIntrinsic {
+    /// Finds an intrinsic by its name after `llvm.`, with or without the suffixes that give the spaces of its pointers.
+    pub fn find(table: &Table, name: &str) -> Option<Self> {
+        let mut name = name.strip_prefix("llvm.")?;
+        loop {
+            if let Some(op) = table.find_target_op(name) {
+                return Some(Self { op, bound: None });
+            }
+            let (stem, suffix) = name.rsplit_once(".p")?;
+            name = Some(stem).filter(|_| suffix.starts_with(|c: char| c.is_ascii_digit()) && !suffix.contains('.'))?;
+        }
     }
 }
 

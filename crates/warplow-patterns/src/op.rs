@@ -65,6 +65,10 @@ impl Op {
         self.traits() & COMMUTATIVE != 0
     }
 
+    pub const fn accesses_memory(self) -> bool {
+        self as u8 >= Self::Load as u8 && self as u8 <= Self::CmpXchg as u8
+    }
+
     pub const fn is_comparison(self) -> bool {
         self as u8 >= Self::Eq as u8 && self as u8 <= Self::FUne as u8
     }

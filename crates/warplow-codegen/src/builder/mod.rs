@@ -8,7 +8,7 @@ mod known;
 pub use control::Successor;
 
 use crate::parts::{MAX_PARTS, PartTable, Parts};
-use crate::{Dag, Label, Mem, Node, NodeData, Op, Target, Vt};
+use crate::{Dag, Label, Mem, Node, NodeData, Op, Settings, Target, Vt};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use warplow_ir::{Align, Effects, Error, Flags, Module, Pos, Span, Type};
@@ -25,7 +25,7 @@ pub struct Builder<'a> {
     pub dag: Dag,
     pub(crate) table: &'static Table,
     pub(crate) features: u64,
-    pub(crate) optimize: bool,
+    pub settings: Settings,
     /// Of the instruction that is being translated.
     pub(crate) pos: Pos,
     pub(crate) error: Option<Box<Error>>,
@@ -38,14 +38,14 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub(crate) fn new(module: &'a Module, target: &'a dyn Target, optimize: bool) -> Self {
+    pub(crate) fn new(module: &'a Module, target: &'a dyn Target, settings: Settings) -> Self {
         Self {
             module,
             target,
             dag: Dag::default(),
             table: target.table(),
             features: 0,
-            optimize,
+            settings,
             pos: Pos::UNKNOWN,
             error: None,
             parts: PartTable::default(),
@@ -193,7 +193,7 @@ impl<'a> Builder<'a> {
             self.fail("the stack frame is larger than 2 GiB");
         }
         let address = self.leaf(Op::FrameAddress, self.pointer_vt(self.target.stack_space()), offset);
-        self.dag.nodes[address].zeros |= align.bytes() - 1;
+        self.assume_aligned(address, align);
         address
     }
 
@@ -252,6 +252,11 @@ impl<'a> Builder<'a> {
         (data.target_op, data.flags, data.zeros, data.sign_bits) = (target_op, flags, zeros, sign_bits);
         self.numbering[hash] = node.as_u32();
         node
+    }
+
+    pub fn assume_aligned(&mut self, address: Node, align: Align) {
+        let data = &mut self.dag.nodes[address];
+        data.zeros |= (align.bytes() - 1) & data.vt.mask();
     }
 
     /// Notes that an integer is less than `bound`.

@@ -15,7 +15,7 @@ struct Cell {
 }
 
 impl Builder<'_> {
-    pub(crate) fn atomic_rmw(&mut self, op: RmwOp, ty: Type, address: Address, value: &[Node]) -> Nodes {
+    pub fn atomic_rmw(&mut self, op: RmwOp, ty: Type, address: Address, value: &[Node]) -> Nodes {
         if address.space == self.target.stack_space() {
             return self.update_private(ty, address, |b, old| b.rmw_result(op, ty, old, value));
         }
@@ -37,7 +37,7 @@ impl Builder<'_> {
     }
 
     /// The old value's parts, then whether it was replaced.
-    pub(crate) fn compare_exchange(&mut self, ty: Type, address: Address, expected: &[Node], new: &[Node]) -> Nodes {
+    pub fn compare_exchange(&mut self, ty: Type, address: Address, expected: &[Node], new: &[Node]) -> Nodes {
         let bits = self.module.types.bits(ty) as u32;
         let is_expected = |b: &mut Self, old: &[Node]| {
             let [old, expected] = [old, expected].map(|words| Scalar { words: words.into(), bits });

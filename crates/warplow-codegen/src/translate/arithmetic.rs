@@ -205,7 +205,7 @@ impl<'a> FunctionTranslator<'_, 'a> {
             let index = b.resize(index, base.bits.min(64), Extension::Sign).low();
             let offset = build!(b, Mul index scale);
             sum.words[0] = match b.dag.matches_with_constant(base.low(), Op::Add) {
-                Some((inner, constant)) if b.optimize => build!(b, Add (Add inner offset) constant),
+                Some((inner, constant)) if b.settings.level > 0 => build!(b, Add (Add inner offset) constant),
                 _ => build!(b, Add {base.low()} offset),
             };
             sum

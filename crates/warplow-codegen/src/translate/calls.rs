@@ -27,7 +27,13 @@ impl FunctionTranslator<'_, '_> {
         let args: Vec<Argument> = operands.iter().map(|&arg| self.argument(arg)).collect();
         let name = &self.b.module.target_intrinsics[id].name;
         let (lowered, fault) = match self.b.target.intrinsic(id) {
-            Some(op) => (self.b.declared_intrinsic(op, &args, result), "is called with the wrong types"),
+            Some(declared) => {
+                let nodes = self.b.declared_intrinsic(declared.op, &args, result);
+                if let (Some(&[node]), Some(bound)) = (nodes.as_deref(), declared.bound) {
+                    self.b.assume_less(node, bound);
+                }
+                (nodes, "is called with the wrong types")
+            }
             None => (self.abi.intrinsic(self.b, name, &args, result), "is not supported"),
         };
         lowered.unwrap_or_else(|| self.refuse(result, format!("the intrinsic `{name}` {fault}")))
@@ -41,7 +47,8 @@ impl Builder<'_> {
         let (params, results) = self.table.signature(op);
         let (mut params, mut operands) = (params.iter(), Nodes::new());
         for arg in args {
-            if arg.ty == Type::int(128) && params.next() == Some(&Param::Value(Vt::I128)) {
+            if arg.ty == Type::int(128) {
+                params.next().filter(|&&param| param == Param::Value(Vt::I128))?;
                 operands.push(self.join_words(&arg.parts));
                 continue;
             }

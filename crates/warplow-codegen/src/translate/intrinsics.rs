@@ -2,7 +2,7 @@
 
 use super::FunctionTranslator;
 use crate::legalize::Checked;
-use crate::{Builder, Extension, Nodes, Op, Scalar, Vt};
+use crate::{Builder, Contraction, Extension, Nodes, Op, Scalar, Vt};
 use smallvec::smallvec;
 use warplow_ir::{Effects, Flags, Inst, Intrinsic, Reduction, Type, Value};
 
@@ -107,6 +107,11 @@ impl FunctionTranslator<'_, '_> {
             CopySign => Op::CopySign,
             Canonicalize => Op::Canonicalize,
             Sqrt => Op::Sqrt,
+            FMulAdd if self.b.settings.contraction == Contraction::Off => {
+                return self.map_lanes(ty, operands, |b, [x, y, z]| {
+                    Scalar::new(build!(b, FAdd (FMul {x.low()} {y.low()}) {z.low()}), bits)
+                });
+            }
             Fma | FMulAdd => Op::Fma,
             MinNum | MinimumNum => Op::MinNum,
             MaxNum | MaximumNum => Op::MaxNum,

@@ -12,7 +12,7 @@ mod intrinsics;
 mod memory;
 mod switch;
 
-use crate::{Abi, Argument, Builder, Dag, Label, Node, Nodes, Target};
+use crate::{Abi, Argument, Builder, Dag, Label, Node, Nodes, Settings, Target};
 use cranelift_entity::EntityRef;
 use warplow_ir::{self as ir, Block, Body, Module, Result, Span, Type, Value};
 
@@ -36,9 +36,8 @@ struct Tables {
 }
 
 impl<'a> Translator<'a> {
-    /// Without `optimize`, only folds that cost nothing are made.
-    pub fn new(module: &'a Module, target: &'a dyn Target, optimize: bool) -> Self {
-        Self { builder: Builder::new(module, target, optimize), tables: Tables::default() }
+    pub fn new(module: &'a Module, target: &'a dyn Target, settings: Settings) -> Self {
+        Self { builder: Builder::new(module, target, settings), tables: Tables::default() }
     }
 
     /// The body must be verified, have no unreachable block, and number each block after its dominators.

@@ -44,7 +44,10 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
             let pattern = &variant.pattern;
             let mut program = Program { steps: Vec::new(), slots: 1, bindings: HashMap::new(), opcodes: &mut opcodes };
             program.check(pattern, 0)?;
-            let total = program.steps.iter().all(|step| matches!(step, Step::Operand(..) | Step::HasType(..)));
+            // A splitter can refuse a node, except for the address of a memory access, which always has some form.
+            let accesses_memory = matches!(pattern.head, Head::Generic(op) if op.accesses_memory());
+            let always_passes = |step: &Step| matches!(step, Step::Operand(..) | Step::HasType(..)) || (accesses_memory && matches!(step, Step::Split(..)));
+            let total = program.steps.iter().all(always_passes);
             program.emit(variant.rule.output, pattern, true)?;
             let source = pattern.operands.first().filter(|first| first.annotated).map_or(VtSet::ALL, |first| first.types);
             rules.push(Rule { features: variant.rule.features, steps: narrow(steps.add(&program.steps))?, source, total });

@@ -1,0 +1,151 @@
+//! The path of each function from IR to code, and the sharing of functions among threads.
+
+use crate::{Abi, Dag, MachineFunction, Target, Trace, Translator};
+use std::sync::{Mutex, PoisonError};
+use warplow_ir::{Body, Error, Flags, Function, GlobalId, Linkage, Module, Result, Verifier, print_function};
+use warplow_opt::Preparer;
+
+/// A module with fewer values than this compiles faster than threads start and warm up.
+const PARALLEL_VALUES: usize = 60_000;
+
+/// When a multiplication and an addition may be rounded as one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Contraction {
+    Off,
+    /// Where the IR allows it, by `contract` or `llvm.fmuladd`.
+    #[default]
+    On,
+    Fast,
+}
+
+impl Contraction {
+    /// Whether an operation with these flags may be fused.
+    pub fn allows(self, flags: Flags) -> bool {
+        self == Self::Fast || (self == Self::On && flags.contains(Flags::CONTRACT))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub level: u8,
+    pub contraction: Contraction,
+    /// The most threads to use; zero for as many as the machine has.
+    pub threads: usize,
+}
+
+/// A function whose instructions are chosen.
+pub struct Selected<'a> {
+    pub id: GlobalId,
+    pub function: &'a Function,
+    pub dag: &'a Dag,
+    pub machine: &'a MachineFunction,
+}
+
+/// A whole target, for the length of one module.
+pub trait Backend: Target + Sized {
+    type Lowering: Abi;
+    /// The buffers of one thread.
+    type Emitter: Default;
+    /// One finished function.
+    type Code: Send;
+
+    fn processor(&self) -> &str;
+
+    /// The features of the pattern table that hold in a function.
+    fn features(&self, function: &Function) -> u64;
+
+    fn lowering(&self, id: GlobalId, function: &Function) -> Result<Self::Lowering>;
+
+    /// Calls [`select`](crate::select) with the target's hooks.
+    fn select(&self, lowering: &Self::Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()>;
+
+    fn emit(&self, emitter: &mut Self::Emitter, lowering: &Self::Lowering, selected: &Selected, trace: &mut Trace) -> Result<Self::Code>;
+
+    /// The output file, from the functions in the order of the source.
+    fn finish(&self, functions: Vec<(GlobalId, Self::Code)>) -> Result<Vec<u8>>;
+}
+
+/// Everything that one thread reuses from function to function.
+struct Worker<'a, B: Backend> {
+    backend: &'a B,
+    module: &'a Module,
+    level: u8,
+    verifier: Verifier,
+    preparer: Preparer,
+    translator: Translator<'a>,
+    machine: MachineFunction,
+    emitter: B::Emitter,
+}
+
+impl<'a, B: Backend> Worker<'a, B> {
+    fn new(backend: &'a B, module: &'a Module, settings: Settings) -> Self {
+        let (verifier, preparer, machine, emitter) = Default::default();
+        let translator = Translator::new(module, backend, settings);
+        Self { backend, module, level: settings.level, verifier, preparer, translator, machine, emitter }
+    }
+
+    /// `None` for a function whose body is only there to be inlined.
+    fn compile(&mut self, id: GlobalId, mut body: Body, trace: &mut Trace) -> Result<Option<(GlobalId, B::Code)>> {
+        let (backend, module, global) = (self.backend, self.module, &self.module.globals[id]);
+        self.verifier.verify(module, &body)?;
+        trace.after("verify", || print_function(module, id, &body));
+        let Some(function) = global.as_function().filter(|_| global.linkage != Linkage::AvailableExternally) else {
+            return Ok(None);
+        };
+        let mut generate = || {
+            let after_pass = &mut |pass, body: &Body| trace.after(pass, || print_function(module, id, body));
+            self.preparer.run(module, id, &mut body, backend, self.level, after_pass);
+
+            let (features, mut lowering) = (backend.features(function), backend.lowering(id, function)?);
+            let dag = self.translator.translate(global, &body, features, &mut lowering)?;
+            trace.after("dag", || format!("{}:\n{}", global.display_name(), dag.dump(backend.table())));
+
+            backend.select(&lowering, dag, features, &mut self.machine)?;
+            trace.after("select", || format!("{}:\n{}", global.display_name(), self.machine.dump(dag, backend.table())));
+
+            backend.emit(&mut self.emitter, &lowering, &Selected { id, function, dag, machine: &self.machine }, trace)
+        };
+        generate().map(|code| Some((id, code))).map_err(|error| {
+            Error::at(error.pos, format!("{}, in function `{}` for {}", error.message, global.display_name(), backend.processor()))
+        })
+    }
+}
+
+/// Compiles the bodies of a module. Neither the output nor the error depends on the number of threads.
+pub fn compile<B: Backend>(backend: &B, module: &Module, bodies: Vec<(GlobalId, Body)>, settings: Settings, trace: &mut Trace) -> Result<Vec<u8>> {
+    let values: usize = bodies.iter().map(|(_, body)| body.values.insts.len()).sum();
+    let threads = match settings.threads {
+        _ if values < PARALLEL_VALUES || trace.is_active() => 1,
+        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        threads => threads,
+    };
+    let helpers = threads.min(bodies.len()).saturating_sub(1);
+    let queue = Mutex::new(bodies.into_iter().enumerate());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = |trace: &mut Trace| {
+        let (mut worker, mut done) = (Worker::new(backend, module, settings), Vec::new());
+        while let Some((index, (id, body))) = next() {
+            let code = worker.compile(id, body, trace);
+            let failed = code.is_err();
+            done.push((index, code));
+            if failed {
+                break;
+            }
+        }
+        done
+    };
+    let mut done = std::thread::scope(|scope| {
+        // If the system has no thread to give, the others take its share.
+        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, || work(&mut Trace::default())).ok();
+        let helpers: Vec<_> = (0..helpers).filter_map(spawn).collect();
+        let mut done = work(trace);
+        for helper in helpers {
+            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        done
+    });
+    done.sort_by_key(|entry| entry.0);
+    let output = backend.finish(done.into_iter().filter_map(|entry| entry.1.transpose()).collect::<Result<_>>()?)?;
+    trace.after("finish", String::new);
+    Ok(output)
+}

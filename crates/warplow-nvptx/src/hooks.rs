@@ -1,0 +1,79 @@
+//! The pattern table, and the predicates and splitters that its rules name.
+
+use cranelift_entity::EntityRef;
+use warplow_codegen::{Contraction, Dag, Node, Op, Operand, Vt};
+use warplow_ir::{Flags, GlobalId, Module};
+
+include!(concat!(env!("OUT_DIR"), "/patterns.rs"));
+
+pub struct Hooks<'a> {
+    pub dag: &'a Dag,
+    pub module: &'a Module,
+    pub contraction: Contraction,
+}
+
+impl Hooks<'_> {
+    fn contract(&self, node: Node) -> bool {
+        self.contraction.allows(self.dag[node].flags)
+    }
+
+    fn approximate(&self, node: Node) -> bool {
+        self.dag[node].flags.contains(Flags::AFN)
+    }
+
+    fn is_one(&self, node: Node) -> bool {
+        let vt = self.dag[node].vt;
+        self.dag.as_constant(node) == Some(u64::from(vt.bias()) << vt.fraction_bits())
+    }
+
+    fn byte_access(&self, node: Node) -> bool {
+        self.dag.mem(node).bytes == 1
+    }
+
+    fn half_access(&self, node: Node) -> bool {
+        self.dag.mem(node).bytes == 2
+    }
+
+    /// A register or a name, and a 32-bit offset.
+    fn address(&self, node: Node) -> Option<[Operand; 2]> {
+        let fits = |&(_, offset): &(Node, i64)| offset.unsigned_abs() < 1 << 30;
+        let (base, offset) = Some(self.dag.base_and_offset(node)).filter(fits).unwrap_or((node, 0));
+        let data = &self.dag[base];
+        let is_name = match data.op {
+            Op::GlobalAddress => self.module.globals[GlobalId::new(data.imm as usize)].as_variable().is_some(),
+            Op::FrameAddress => true,
+            op => op == Op::Target && data.target_op == node::PARAMETER,
+        };
+        Some([if is_name { Operand::Symbol(base) } else { base.into() }, Operand::int(offset)])
+    }
+
+    /// The 32-bit value that a 64-bit one is the sign extension of.
+    fn signed_word(&self, node: Node) -> Option<[Operand; 1]> {
+        self.word(node).filter(|_| self.dag.fits_signed(node, 32))
+    }
+
+    fn unsigned_word(&self, node: Node) -> Option<[Operand; 1]> {
+        self.word(node).filter(|_| self.dag.fits_unsigned(node, 32))
+    }
+
+    fn word(&self, node: Node) -> Option<[Operand; 1]> {
+        match self.dag[node].op {
+            Op::Const => Some([Operand::Imm(self.dag[node].imm & Vt::I32.mask(), Vt::I32)]),
+            Op::ZExt | Op::SExt => Some(self.dag.operands(node)[0]).filter(|&word| self.dag[word].vt == Vt::I32).map(|word| [word.into()]),
+            _ => None,
+        }
+    }
+
+    /// The factor that a constant shift stands for.
+    fn scale(&self, amount: Node) -> Option<[Operand; 1]> {
+        self.dag.as_constant(amount).filter(|&amount| amount < 31).map(|amount| [Operand::int(1 << amount)])
+    }
+
+    /// A word that holds the low byte of `node`, and which of its bytes that is.
+    fn byte_source(&self, node: Node) -> Option<[Operand; 2]> {
+        let unmasked = self.dag.matches_with_constant(node, Op::And).filter(|&(_, mask)| mask & 0xff == 0xff).map_or(node, |pair| pair.0);
+        let shift = self.dag.matches_with_constant(unmasked, Op::LShr).filter(|&(_, bits)| bits % 8 == 0);
+        let (word, bits) = shift.unwrap_or((unmasked, 0));
+        Some([word.into(), Operand::int(bits as i64 / 8)])
+    }
+}

@@ -1,0 +1,83 @@
+//! Finds the module's intrinsics in the pattern table, and lowers the few that are generic operations in disguise.
+
+use crate::hooks::TABLE;
+use crate::space;
+use warplow_codegen::{Address, Argument, Builder, DeclaredIntrinsic, Nodes, effects_of};
+use warplow_ir::{Access, Align, Effects, Flags, Module, Ordering, RmwOp, Scope, Type};
+
+/// Also tells the module what each intrinsic's effects are.
+pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
+    let resolved = module.target_intrinsics.values_mut().map(|intrinsic| {
+        let declared = DeclaredIntrinsic::find(&TABLE, &intrinsic.name);
+        intrinsic.effects = match declared {
+            Some(declared) => effects_of(&TABLE, declared.op),
+            None if intrinsic.name.starts_with("llvm.nvvm.ld") => Effects::Reads,
+            None if intrinsic.name.starts_with("llvm.nvvm.ptr.") => Effects::None,
+            None => Effects::Any,
+        };
+        declared.map(|declared| DeclaredIntrinsic { bound: bound(&intrinsic.name), ..declared })
+    });
+    resolved.collect()
+}
+
+/// One more than the greatest value of a special register.
+fn bound(name: &str) -> Option<u64> {
+    Some(match name.strip_prefix("llvm.nvvm.read.ptx.sreg.")? {
+        "laneid" => 32,
+        "warpsize" => 33,
+        "tid.z" => 64,
+        "ntid.z" => 65,
+        "tid.x" | "tid.y" => 1024,
+        "ntid.x" | "ntid.y" => 1025,
+        "ctaid.y" | "ctaid.z" | "nctaid.y" | "nctaid.z" => 1 << 16,
+        "ctaid.x" | "nctaid.x" => 1 << 31,
+        _ => return None,
+    })
+}
+
+pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type) -> Option<Nodes> {
+    let words: Vec<&str> = name.strip_prefix("llvm.nvvm.")?.split('.').collect();
+    let (first, rest) = args.split_first()?;
+    let from = first.ty.address_space().filter(|_| !first.ty.is_vector())?;
+    let pointer = first.parts[0];
+    match (&words[..], rest) {
+        (["ptr", _, "to", ..], []) => {
+            let to = result.address_space().filter(|_| !result.is_vector())?;
+            Some([b.cast_address(pointer, from, to)].into_iter().collect())
+        }
+        (["ldg" | "ldu", "global", ..], [align]) => {
+            let align = Align::from_log2(b.dag.as_constant(*align.parts.first()?)?.max(1).trailing_zeros());
+            let address = Address::new(b.cast_address(pointer, from, space::GLOBAL), space::GLOBAL, align);
+            Some(b.load(result, Address { flags: Flags::INVARIANT, ..address }))
+        }
+        (["atomic", "load", operation, ..], _) => atomic(b, operation, Scope::Device, first, rest, result),
+        (["atomic", operation, "gen", _, "cta", ..], _) => atomic(b, operation, Scope::Block, first, rest, result),
+        (["atomic", operation, "gen", _, "sys", ..], _) => atomic(b, operation, Scope::System, first, rest, result),
+        _ => None,
+    }
+}
+
+fn atomic(b: &mut Builder, operation: &str, scope: Scope, pointer: &Argument, values: &[Argument], ty: Type) -> Option<Nodes> {
+    let is_int = matches!(ty, Type::I16 | Type::I32 | Type::I64);
+    if values.iter().any(|value| value.ty != ty) || !(is_int || (operation == "add" && ty.is_float() && ty.scalar() != Type::FP128)) {
+        return None;
+    }
+    let access = Access { align: b.module.types.align(ty), ordering: Ordering::Monotonic, scope };
+    let address = Address { pointer: pointer.parts[0], space: pointer.ty.address_space()?, access, flags: Flags::empty() };
+    let op = match (operation, values) {
+        ("cas", [expected, new]) => return Some(b.compare_exchange(ty, address, &expected.parts, &new.parts)[..1].into()),
+        ("add", _) if !is_int => RmwOp::FAdd,
+        ("add", _) => RmwOp::Add,
+        ("exch", _) => RmwOp::Xchg,
+        ("max", _) => RmwOp::Max,
+        ("min", _) => RmwOp::Min,
+        ("and", _) => RmwOp::And,
+        ("or", _) => RmwOp::Or,
+        ("xor", _) => RmwOp::Xor,
+        ("inc", _) => RmwOp::UIncWrap,
+        ("dec", _) => RmwOp::UDecWrap,
+        _ => return None,
+    };
+    let [value] = values else { return None };
+    Some(b.atomic_rmw(op, ty, address, &value.parts))
+}

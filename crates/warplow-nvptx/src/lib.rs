@@ -1,0 +1,28 @@
+//! The NVIDIA target.
+//!
+//! PTX has unlimited registers and `ptxas` optimises it again, so there are no machine passes: the selected
+//! instructions are printed as they come. The instructions are in `patterns/`, the calling convention is in `abi`, and
+//! `print` writes the module.
+
+mod abi;
+mod hooks;
+mod intrinsics;
+mod print;
+mod processor;
+mod space;
+mod target;
+
+pub use processor::{Config, PROCESSORS, Processor};
+
+use warplow_codegen::{Settings, Trace};
+use warplow_ir::{Result, Unit};
+
+/// The stages that this target adds to the pipeline.
+pub const STAGES: &[&str] = &["print"];
+
+/// Compiles a verified module to PTX.
+pub fn compile(Unit { mut module, bodies }: Unit, config: Config, settings: Settings, trace: &mut Trace) -> Result<Vec<u8>> {
+    let intrinsics = intrinsics::resolve(&mut module);
+    let backend = target::Nvptx::new(&module, config, settings.contraction, intrinsics);
+    warplow_codegen::compile(&backend, &module, bodies, settings, trace)
+}

@@ -1,0 +1,240 @@
+//! Function bodies: registers, labels, branches, and the copies that stand for phis.
+//!
+//! A predecessor writes the parameters of all its successors before it branches. That is safe unless the successor
+//! dominates it, since only then can the old values still be live. So the parameters of loop headers are written to
+//! stand-ins, which the header copies. `ptxas` removes the copies.
+
+use super::text::Hex;
+use super::{Version, asm, signature};
+use crate::abi::Lowering;
+use crate::hooks::TABLE;
+use crate::target::Nvptx;
+use cranelift_entity::{EntityRef, SecondaryMap};
+use warplow_codegen::{Dag, Label, MachineFunction, Operand, Reg, Selected, Vt};
+use warplow_ir::{Convention, Error, GlobalId, Result};
+
+/// The register classes: type, and the prefix of their names.
+const CLASSES: [(&str, &str); 5] = [("pred", "%p"), ("b16", "%rs"), ("b32", "%r"), ("b64", "%rd"), ("b128", "%rq")];
+
+fn class_of(vt: Vt) -> usize {
+    match vt.bits() {
+        1 => 0,
+        16 => 1,
+        32 => 2,
+        64 => 3,
+        _ => 4,
+    }
+}
+
+pub struct FunctionText {
+    pub(crate) text: Vec<u8>,
+    /// The globals that it names, with repeats.
+    pub(super) named: Vec<GlobalId>,
+    pub(super) version: u32,
+}
+
+/// A PTX register.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Register {
+    class: u8,
+    /// From 1; zero is a register that has no name yet.
+    number: u32,
+}
+
+impl super::text::Piece for Register {
+    #[inline]
+    fn append_to(self, out: &mut Vec<u8>) {
+        put!(out, CLASSES[self.class as usize].1, self.number);
+    }
+}
+
+/// The buffers of one thread.
+#[derive(Default)]
+pub struct Printer {
+    body: Vec<u8>,
+    line: Vec<u8>,
+    registers: Vec<Register>,
+    blocks: SecondaryMap<Label, BlockState>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct BlockState {
+    place: u32,
+    /// One more than the place of the last predecessor that wrote its parameters.
+    written_by: u32,
+    is_header: bool,
+}
+
+pub(super) struct FunctionPrinter<'a> {
+    pub target: &'a Nvptx<'a>,
+    pub lowering: &'a Lowering,
+    pub id: GlobalId,
+    pub dag: &'a Dag,
+    pub machine: &'a MachineFunction,
+    pub flushes_subnormals: bool,
+    pub body: &'a mut Vec<u8>,
+    /// The instruction that is being written. Those that it turns out to need first go straight to `body`.
+    pub line: &'a mut Vec<u8>,
+    pub named: Vec<GlobalId>,
+    pub version: Version,
+    pub error: Option<Box<Error>>,
+    /// The block that is being printed, and the one after it.
+    pub block: (Label, Option<Label>),
+    /// Two for each register of the machine function: its own and its stand-in.
+    registers: &'a mut Vec<Register>,
+    counts: [u32; CLASSES.len()],
+    blocks: &'a mut SecondaryMap<Label, BlockState>,
+}
+
+impl Printer {
+    pub fn function(&mut self, target: &Nvptx, lowering: &Lowering, selected: &Selected) -> Result<FunctionText> {
+        let &Selected { id, function, dag, machine } = selected;
+        self.body.clear();
+        self.blocks.clear();
+        self.registers.clear();
+        self.registers.resize(2 * machine.types.len(), Register::default());
+        let denormals = function.attrs.string("denormal-fp-math-f32").or(function.attrs.string("denormal-fp-math"));
+        let needed = TABLE.feature_names(machine.features_used).filter_map(|name| name.strip_prefix("ptx")?.parse().ok());
+        let mut printer = FunctionPrinter {
+            target,
+            lowering,
+            id,
+            dag,
+            machine,
+            flushes_subnormals: denormals.is_some_and(|mode| mode.starts_with("preserve-sign")),
+            body: &mut self.body,
+            line: &mut self.line,
+            named: Vec::new(),
+            version: Version(needed.max().unwrap_or(0)),
+            error: None,
+            block: (dag.layout[0], None),
+            registers: &mut self.registers,
+            counts: [0; CLASSES.len()],
+            blocks: &mut self.blocks,
+        };
+        printer.print_blocks();
+        let FunctionPrinter { named, mut version, counts, error, .. } = printer;
+        error.map_or(Ok(()), Err)?;
+        if target.config.version.is_none() {
+            version.0 = version.0.max(asm::version_needed(lowering.asm.all_text()));
+        }
+
+        let mut text = Vec::with_capacity(self.body.len() + 1024);
+        signature::print(&mut text, target, id, function);
+        if function.convention == Convention::Kernel {
+            signature::launch_bounds(&mut text, target, function, target.module.globals[id].pos, &mut version)?;
+        }
+        put!(&mut text, "\n{\n");
+        if dag.frame_size != 0 {
+            put!(&mut text, "\t.local .align ", dag.frame_align.bytes(), " .b8 $frame[", dag.frame_size, "];\n");
+        }
+        for ((ty, prefix), count) in CLASSES.into_iter().zip(counts).filter(|&(_, count)| count != 0) {
+            put!(&mut text, "\t.reg .", ty, " ", prefix, "<", count + 1, ">;\n");
+        }
+        put!(&mut text, &self.body[..], "}\n");
+        Ok(FunctionText { text, named, version: version.0 })
+    }
+}
+
+impl FunctionPrinter<'_> {
+    fn print_blocks(&mut self) {
+        let (dag, machine) = (self.dag, self.machine);
+        for (place, &label) in (0..).zip(&dag.layout) {
+            self.blocks[label].place = place;
+        }
+        for edge in &dag.edges {
+            self.blocks[edge.to].is_header |= self.blocks[edge.from].place >= self.blocks[edge.to].place;
+        }
+        for (place, (&label, insts)) in dag.layout.iter().zip(&machine.blocks).enumerate() {
+            self.block = (label, dag.layout.get(place + 1).copied());
+            if place != 0 {
+                put!(self.body, "$L", label.as_u32(), ":\n");
+            }
+            if dag.blocks[label].no_unroll && self.blocks[label].is_header {
+                put!(self.body, "\t.pragma \"nounroll\";\n");
+            }
+            if self.blocks[label].is_header {
+                for param in dag.params(label).filter(|&param| dag[param].uses != 0) {
+                    let (own, stand_in) = (self.register(param.into()), self.named_register(param.into(), true));
+                    put!(self.body, "\tmov.", CLASSES[own.class as usize].0, " ", own, ", ", stand_in, ";\n");
+                }
+            }
+            let Some((terminator, insts)) = machine.insts[insts.range()].split_last() else { continue };
+            insts.iter().for_each(|inst| self.instruction(inst));
+            self.write_successor_params(label, place as u32);
+            self.instruction(terminator);
+        }
+    }
+
+    fn write_successor_params(&mut self, label: Label, place: u32) {
+        let dag = self.dag;
+        for edge in dag.edges_from(label) {
+            if std::mem::replace(&mut self.blocks[edge.to].written_by, place + 1) != place + 1 {
+                for (param, arg) in dag.edge_copies(edge) {
+                    let register = self.named_register(param.into(), self.blocks[edge.to].is_header);
+                    self.copy(register, self.machine.operand_for(dag, arg));
+                }
+            }
+        }
+    }
+
+    fn fresh_register(&mut self, vt: Vt) -> Register {
+        let class = class_of(vt);
+        self.counts[class] += 1;
+        Register { class: class as u8, number: self.counts[class] }
+    }
+
+    #[inline]
+    fn named_register(&mut self, reg: Reg, stand_in: bool) -> Register {
+        let index = 2 * reg.index() + usize::from(stand_in);
+        if self.registers[index].number == 0 {
+            self.registers[index] = self.fresh_register(self.machine.types[reg.index()]);
+        }
+        self.registers[index]
+    }
+
+    #[inline]
+    pub fn register(&mut self, reg: Reg) -> Register {
+        self.named_register(reg, false)
+    }
+
+    /// Writes a move ahead of the current line. Nothing is moved for an undefined value.
+    pub fn copy(&mut self, to: Register, from: Operand) {
+        let from = match from {
+            Operand::Reg(reg) => Ok(self.register(reg)),
+            Operand::Imm(bits, vt) => Err((bits, vt)),
+            Operand::Undef(_) | Operand::Symbol(_) => return,
+        };
+        put!(self.body, "\tmov.", CLASSES[to.class as usize].0, " ", to, ", ");
+        match from {
+            Ok(register) => put!(self.body, register),
+            Err((bits, Vt::I128)) => put!(self.body, "{", bits, ", 0}"),
+            Err((bits, vt)) => immediate(self.body, bits, vt),
+        }
+        put!(self.body, ";\n");
+    }
+
+    /// The operand in a register, where it is put first if it is a constant.
+    pub fn in_register(&mut self, operand: Operand) -> Register {
+        let (bits, vt) = match operand {
+            Operand::Reg(reg) => return self.register(reg),
+            Operand::Imm(bits, vt) => (bits, vt),
+            Operand::Undef(vt) => (0, vt),
+            Operand::Symbol(_) => unreachable!("only addresses take symbols"),
+        };
+        let register = self.fresh_register(vt);
+        self.copy(register, Operand::Imm(bits, vt));
+        register
+    }
+}
+
+pub fn immediate(out: &mut Vec<u8>, bits: u64, vt: Vt) {
+    match vt {
+        Vt::F32 => put!(out, "0f", Hex(bits, 8)),
+        Vt::F64 => put!(out, "0d", Hex(bits, 16)),
+        Vt::I1 | Vt::I16 => put!(out, bits),
+        Vt::I32 => put!(out, i64::from(bits as i32)),
+        Vt::I64 => put!(out, bits as i64),
+        _ => put!(out, "0x", Hex(bits, vt.bits() / 4)),
+    }
+}

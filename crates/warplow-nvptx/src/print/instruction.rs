@@ -1,0 +1,310 @@
+//! Fills in the instruction templates of the pattern files.
+//!
+//! | Directive | Stands for |
+//! | --- | --- |
+//! | `$0`, `$1` | an operand, as an immediate if PTX has one for it |
+//! | `$0..2`, `$1..` | a run of operands, in registers |
+//! | `$d`, `$d1`, `$results` | the results (in braces if several), one result, the results without braces |
+//! | `$ftz`, `$rn` | `.ftz` if the function flushes subnormals; `.rn` if the node may not be contracted |
+//! | `$space`, `$width` | the state space in the node's immediate; the width of the first operand |
+//! | `$access`, `$type` | a memory access's ordering, scope and space; its vector length and element type |
+//! | `$address`, `$values` | the first two operands as base and offset; the others, in braces if several |
+//! | `$fence ` | the fence that comes before a sequentially consistent access |
+//! | `$symbol`, `$bytes` | the name that the node stands for; a `prmt` selector from the last two operands |
+//!
+//! The directives for branches, calls, fences and inline assembly stand for whole statements.
+
+use super::function::{FunctionPrinter, immediate};
+use super::signature::{declare, listed};
+use crate::abi::{Slot, Symbol};
+use crate::hooks::TABLE;
+use crate::space;
+use cranelift_entity::EntityRef;
+use warplow_codegen::{Label, MachineInst, Node, Op, Operand, Reg, Vt};
+use warplow_ir::{Error, Flags, GlobalId, Ordering, Scope};
+
+impl FunctionPrinter<'_> {
+    pub(super) fn instruction(&mut self, inst: &MachineInst) {
+        let template = TABLE.text(TABLE.opcodes[inst.opcode as usize]).as_bytes();
+        let operands = self.machine.operands(inst);
+        self.line.clear();
+        let (mut rest, mut lists_operands) = (template, true);
+        while let Some(special) = rest.iter().position(|&byte| byte == b'$' || byte == b' ') {
+            put!(self.line, &rest[..special]);
+            rest = if rest[special] == b' ' {
+                lists_operands = false;
+                self.line.push(b' ');
+                &rest[special + 1..]
+            } else {
+                self.directive(&rest[special + 1..], inst, operands)
+            };
+        }
+        put!(self.line, rest);
+        if self.line.is_empty() {
+            return;
+        }
+        if lists_operands {
+            let mut separator = " ";
+            if inst.results != 0 {
+                let result = self.register(inst.first_result);
+                put!(self.line, std::mem::replace(&mut separator, ", "), result);
+            }
+            for &operand in operands {
+                put!(self.line, std::mem::replace(&mut separator, ", "));
+                self.operand(operand);
+            }
+        }
+        put!(self.body, "\t", &self.line[..], ";\n");
+    }
+
+    pub(super) fn fail(&mut self, node: Node, message: String) {
+        self.error.get_or_insert_with(|| Error::at(self.dag[node].pos, message));
+    }
+
+    /// Writes the directive at the start of `text`, and gives what follows it.
+    fn directive<'t>(&mut self, text: &'t [u8], inst: &MachineInst, operands: &[Operand]) -> &'t [u8] {
+        let (name, rest) = text.split_at(text.iter().take_while(|&&byte| byte.is_ascii_lowercase() || byte == b'_').count());
+        let ((index, rest), node) = (number(rest), inst.node);
+        let data = &self.dag[node];
+        match (name, index) {
+            (b"", Some(first)) => {
+                let Some((end, rest)) = rest.strip_prefix(b"..").map(number) else {
+                    self.operand(operands[first]);
+                    return rest;
+                };
+                self.register_list(operands[first..end.unwrap_or(operands.len())].iter().copied(), false);
+                return rest;
+            }
+            (b"d", Some(index)) => self.operand(Operand::Reg(Reg::new(inst.first_result.index() + index))),
+            (b"d" | b"results", _) => self.register_list(inst.results().map(Operand::Reg), name == b"d"),
+            (b"ftz", _) if self.flushes_subnormals => put!(self.line, ".ftz"),
+            (b"rn", _) if !self.target.contraction.allows(data.flags) => put!(self.line, ".rn"),
+            (b"ftz" | b"rn", _) => {}
+            (b"space", _) => self.space(node, data.imm as u32),
+            (b"width", _) => put!(self.line, self.dag[self.dag.operands(node)[0]].vt.bits()),
+            (b"access", _) => self.access(node),
+            (b"type", _) => self.access_type(node, if data.op == Op::Load { inst.results.into() } else { operands.len() - 2 }),
+            (b"address", _) => self.address(operands[0], operands[1]),
+            (b"values", _) if operands.len() == 3 => self.operand(operands[2]),
+            (b"values", _) => self.register_list(operands[2..].iter().copied(), true),
+            (b"fence", _) => {
+                let mem = self.dag.mem(node);
+                if mem.access.ordering == Ordering::SeqCst && space::is_shared_among_threads(mem.space) {
+                    self.fence(node);
+                }
+                return &rest[1..];
+            }
+            (b"whole_fence", _) => self.fence(node),
+            (b"symbol", _) => self.symbol(node, 0),
+            (b"bytes", _) => put!(self.line, as_int(operands[2]) + 16 * (4 + as_int(operands[3]))),
+            (b"jump", _) => self.go_to(self.dag.edges_from(self.block.0)[0].to),
+            (b"branch", _) => self.branch(operands[0]),
+            (b"jump_table", _) => self.jump_table(operands[0]),
+            (b"open_call", _) => self.open_call(data.imm as usize),
+            (b"call", _) => self.call(data.imm as usize, operands.first().copied()),
+            (b"close_call", _) => put!(self.body, "\t}\n"),
+            (b"asm", _) => self.inline_asm(inst, operands),
+            _ => unreachable!("unknown directive in `{}`", String::from_utf8_lossy(text)),
+        }
+        rest
+    }
+
+    #[inline]
+    fn operand(&mut self, operand: Operand) {
+        match operand {
+            Operand::Imm(bits, vt @ (Vt::I16 | Vt::I32 | Vt::I64 | Vt::F32 | Vt::F64)) => immediate(self.line, bits, vt),
+            Operand::Undef(vt @ (Vt::I16 | Vt::I32 | Vt::I64 | Vt::F32 | Vt::F64)) => immediate(self.line, 0, vt),
+            _ => {
+                let register = self.in_register(operand);
+                put!(self.line, register);
+            }
+        }
+    }
+
+    fn register_list(&mut self, operands: impl ExactSizeIterator<Item = Operand>, braces_if_several: bool) {
+        let braces = braces_if_several && operands.len() > 1;
+        for (index, operand) in operands.enumerate() {
+            let register = self.in_register(operand);
+            put!(self.line, if index != 0 { ", " } else if braces { "{" } else { "" }, register);
+        }
+        if braces {
+            self.line.push(b'}');
+        }
+    }
+
+    fn space(&mut self, node: Node, space: u32) {
+        match space::suffix(space).filter(|_| space != space::SHARED_CLUSTER || self.target.config.processor.sm >= 90) {
+            Some(suffix) => put!(self.line, suffix),
+            None => self.fail(node, format!("no instruction reaches address space {space}")),
+        }
+    }
+
+    fn scope(&self, scope: Scope) -> &'static str {
+        match scope {
+            Scope::Thread | Scope::Wave | Scope::Block => ".cta",
+            Scope::Cluster if self.target.config.processor.sm >= 90 => ".cluster",
+            Scope::Cluster | Scope::Device => ".gpu",
+            Scope::System => ".sys",
+        }
+    }
+
+    fn fence(&mut self, node: Node) {
+        let access = self.dag.mem(node).access;
+        let (kind, scope) = (if access.ordering == Ordering::SeqCst { "sc" } else { "acq_rel" }, self.scope(access.scope));
+        if access.scope != Scope::Thread {
+            put!(self.body, "\tfence.", kind, scope, ";\n");
+        }
+    }
+
+    /// PTX has no sequentially consistent accesses: one is a fence followed by an acquire, or for a store a release.
+    fn access(&mut self, node: Node) {
+        let (data, mem) = (&self.dag[node], self.dag.mem(node));
+        let ordering = match mem.access.ordering {
+            _ if !space::is_shared_among_threads(mem.space) => "",
+            Ordering::NotAtomic => "",
+            _ if mem.access.scope == Scope::Thread => ".relaxed",
+            Ordering::Unordered | Ordering::Monotonic => ".relaxed",
+            Ordering::SeqCst if data.op == Op::Store => ".release",
+            Ordering::Acquire | Ordering::SeqCst => ".acquire",
+            Ordering::Release => ".release",
+            Ordering::AcqRel => ".acq_rel",
+        };
+        let is_volatile = data.flags.contains(Flags::VOLATILE) && space::is_shared_among_threads(mem.space);
+        let scope = self.scope(mem.access.scope);
+        match ordering {
+            "" if is_volatile => put!(self.line, ".volatile"),
+            "" => {}
+            _ => put!(self.line, ordering, scope),
+        }
+        if data.op != Op::Load && (mem.space == space::CONST || (mem.space == space::PARAM && data.op != Op::Store)) {
+            self.fail(node, format!("address space {} cannot be written", mem.space));
+        }
+        self.space(node, mem.space);
+        if data.flags.contains(Flags::INVARIANT) && mem.space == space::GLOBAL && ordering.is_empty() && !is_volatile {
+            put!(self.line, ".nc");
+        }
+    }
+
+    fn access_type(&mut self, node: Node, count: usize) {
+        if count > 1 {
+            put!(self.line, ".v", count);
+        }
+        let bits = 8 * self.dag.mem(node).bytes;
+        put!(self.line, if self.dag[node].vt.bits() > bits { ".u" } else { ".b" }, bits);
+    }
+
+    fn address(&mut self, base: Operand, offset: Operand) {
+        self.line.push(b'[');
+        match base {
+            Operand::Symbol(node) => self.symbol(node, as_int(offset)),
+            _ => {
+                let register = self.in_register(base);
+                put!(self.line, register);
+                self.offset(as_int(offset));
+            }
+        }
+        self.line.push(b']');
+    }
+
+    fn offset(&mut self, offset: i64) {
+        if offset != 0 {
+            put!(self.line, "+", offset);
+        }
+    }
+
+    fn symbol(&mut self, node: Node, offset: i64) {
+        let (data, names) = (&self.dag[node], &self.target.names);
+        match (data.op, Symbol::decode(data.imm)) {
+            (Op::GlobalAddress, _) => {
+                let id = GlobalId::new(data.imm as usize);
+                self.named.push(id);
+                put!(self.line, names.of(id));
+            }
+            (Op::FrameAddress, _) => {
+                put!(self.line, "$frame");
+                return self.offset(offset + data.imm as i64);
+            }
+            (_, Symbol::Formal(index)) => put!(self.line, names.of(self.id), "_param_", index),
+            (_, Symbol::Result) => put!(self.line, "func_retval0"),
+            (_, Symbol::Argument(index)) => put!(self.line, "$arg", index),
+            (_, Symbol::CallResult) => put!(self.line, "$result"),
+        }
+        self.offset(offset);
+    }
+
+    fn go_to(&mut self, label: Label) {
+        if self.block.1 != Some(label) {
+            put!(self.body, "\tbra.uni $L", label.as_u32(), ";\n");
+        }
+    }
+
+    fn branch(&mut self, condition: Operand) {
+        let (edges, condition) = (self.dag.edges_from(self.block.0), self.in_register(condition));
+        let inverted = self.block.1 == Some(edges[0].to);
+        let (taken, otherwise) = (edges[usize::from(inverted)].to, edges[usize::from(!inverted)].to);
+        put!(self.body, if inverted { "\t@!" } else { "\t@" }, condition, " bra $L", taken.as_u32(), ";\n");
+        self.go_to(otherwise);
+    }
+
+    fn jump_table(&mut self, index: Operand) {
+        let (index, table) = (self.in_register(index), self.block.0.as_u32());
+        put!(self.body, "$table", table, ": .branchtargets");
+        for (place, edge) in self.dag.edges_from(self.block.0).iter().enumerate() {
+            put!(self.body, if place == 0 { " $L" } else { ", $L" }, edge.to.as_u32());
+        }
+        put!(self.body, ";\n\tbrx.idx ", index, ", $table", table, ";\n");
+    }
+
+    fn open_call(&mut self, index: usize) {
+        let (prototype, out) = (&self.lowering.calls[index].prototype, &mut *self.body);
+        put!(out, "\t{\n");
+        for (place, slot, _) in listed(prototype, "") {
+            put!(out, "\t");
+            declare(out, slot, |out| put!(out, "$arg", place));
+            put!(out, ";\n");
+        }
+        if prototype.result != Slot::Empty {
+            put!(out, "\t");
+            declare(out, prototype.result, |out| put!(out, "$result"));
+            put!(out, ";\n");
+        }
+    }
+
+    fn call(&mut self, index: usize, callee: Option<Operand>) {
+        let (call, callee) = (&self.lowering.calls[index], callee.map(|callee| self.in_register(callee)));
+        let (prototype, out) = (&call.prototype, &mut *self.body);
+        let result = if prototype.result == Slot::Empty { "" } else { "($result), " };
+        if let Some(id) = call.direct {
+            self.named.push(id);
+            put!(out, "\tcall.uni ", result, self.target.names.of(id));
+        } else if let Some(callee) = callee {
+            put!(out, "$prototype", index, ": .callprototype (");
+            if prototype.result != Slot::Empty {
+                declare(out, prototype.result, |out| put!(out, "_"));
+            }
+            put!(out, ") _ (");
+            for (_, slot, separator) in listed(prototype, ", ") {
+                put!(out, separator);
+                declare(out, slot, |out| put!(out, "_"));
+            }
+            put!(out, ");\n\tcall ", result, callee);
+        }
+        put!(out, ", (");
+        listed(prototype, ", ").for_each(|(place, _, separator)| put!(out, separator, "$arg", place));
+        match callee {
+            Some(_) => put!(out, "), $prototype", index, ";\n"),
+            None => put!(out, ");\n"),
+        }
+    }
+}
+
+/// The number at the start of `text`, if there is one, and what follows it.
+pub(super) fn number(text: &[u8]) -> (Option<usize>, &[u8]) {
+    let (digits, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let value = digits.iter().fold(0usize, |value, digit| value.saturating_mul(10).saturating_add(usize::from(digit - b'0')));
+    (Some(value).filter(|_| !digits.is_empty()), rest)
+}
+
+fn as_int(operand: Operand) -> i64 {
+    if let Operand::Imm(bits, _) = operand { bits as i64 } else { 0 }
+}

@@ -1,0 +1,92 @@
+//! Processors, PTX versions, and the options that choose among them.
+
+use crate::space;
+use warplow_ir::DataLayout;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Processor {
+    pub name: &'static str,
+    /// The compute capability, as in 90.
+    pub(crate) sm: u32,
+    /// The first PTX version that knows it, as in 78.
+    pub(crate) first_version: u32,
+}
+
+macro_rules! processors {
+    ($($sm:literal $($suffix:ident)? => $version:literal),*) => {
+        &[$(Processor { name: concat!("sm_", $sm $(, stringify!($suffix))?), sm: $sm, first_version: $version }),*]
+    };
+}
+
+pub const PROCESSORS: &[Processor] = processors![
+    70 => 60, 72 => 61, 75 => 63, 80 => 70, 86 => 71, 87 => 74, 89 => 78, 90 => 78, 90 a => 80,
+    100 => 86, 100 a => 86, 100 f => 88, 101 => 86, 101 a => 86, 101 f => 88, 103 => 88, 103 a => 88, 103 f => 88,
+    110 => 90, 110 a => 90, 110 f => 90, 120 => 87, 120 a => 87, 120 f => 88, 121 => 88, 121 a => 88, 121 f => 88
+];
+
+/// The last minor version of each major version of PTX.
+const VERSIONS: [(u32, u32); 4] = [(6, 5), (7, 8), (8, 8), (9, 1)];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    pub(crate) processor: Processor,
+    /// The PTX version that was asked for. Without one, the lowest that serves is used.
+    pub(crate) version: Option<u32>,
+    short_pointers: bool,
+}
+
+impl Config {
+    /// `features` is in the form of `-mattr`.
+    pub fn new(processor: Processor, features: &str, short_pointers: bool) -> Result<Self, String> {
+        let mut config = Self { processor, version: None, short_pointers };
+        for feature in features.split(',').map(str::trim).filter(|feature| !feature.is_empty()) {
+            let name = feature.strip_prefix('+').unwrap_or(feature);
+            let is_version = |number: &u32| VERSIONS.iter().any(|&(major, last)| number / 10 == major && number % 10 <= last);
+            match name.strip_prefix("ptx").and_then(|digits| digits.parse().ok()).filter(is_version) {
+                Some(version) => config.version = config.version.max(Some(version)),
+                // Clang repeats the processor among the features.
+                None if name == processor.name => {}
+                None => return Err(format!("unknown feature `{feature}` for {}; the features are +ptx60 to +ptx91", processor.name)),
+            }
+        }
+        config.allow(processor.first_version, processor.name).map(|_| config)
+    }
+
+    /// Gives back `version` if the output may have it, and otherwise says that `what` needs it.
+    pub(crate) fn allow(&self, version: u32, what: &str) -> Result<u32, String> {
+        match self.version {
+            Some(asked) if asked < version => Err(format!("{what} needs +ptx{version} or later, not +ptx{asked}")),
+            _ => Ok(version),
+        }
+    }
+
+    /// The version that the output has at least.
+    pub(crate) fn least_version(&self) -> u32 {
+        self.version.unwrap_or(self.processor.first_version)
+    }
+
+    /// Whether a feature of the pattern files holds.
+    pub(crate) fn has(&self, feature: &str) -> bool {
+        let Processor { name, sm, .. } = self.processor;
+        let specific = name.ends_with(['a', 'f']);
+        let number = |prefix| feature.strip_prefix(prefix).and_then(|digits: &str| digits.parse::<u32>().ok());
+        match feature {
+            "sm90a" => specific && sm == 90,
+            "datacenter_blackwell" => specific && matches!(sm, 100 | 103),
+            "any_blackwell" => specific && sm >= 100,
+            "reallocates_registers" => specific,
+            _ if let Some(least) = number("sm") => sm >= least,
+            _ => number("ptx").is_some_and(|needed| self.version.is_none_or(|asked| asked >= needed)),
+        }
+    }
+
+    /// The target's layout. A module that was optimised with 32-bit shared pointers keeps them.
+    pub fn data_layout(&self, declared: &DataLayout) -> Result<DataLayout, String> {
+        if declared.pointer(space::GENERIC).bits != 64 {
+            return Err("only 64-bit NVPTX is supported".into());
+        }
+        let short = self.short_pointers || declared.pointer(space::SHARED).bits == 32;
+        let pointers = if short { "p3:32:32-p4:32:32-p5:32:32-p7:32:32-" } else { "" };
+        DataLayout::parse(&format!("e-{pointers}p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32"))
+    }
+}

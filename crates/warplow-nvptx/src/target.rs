@@ -1,0 +1,173 @@
+//! NVPTX as the passes and the code generator see it.
+
+use crate::abi::Lowering;
+use crate::hooks::{Hooks, TABLE, node};
+use crate::print::{self, FunctionText, Names, Printer};
+use crate::{Config, space};
+use cranelift_entity::EntityRef;
+use warplow_codegen::patterns::Table;
+use warplow_codegen::{
+    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, Initializer, MachineFunction, Node, Op, Selected, Target, TargetInfo, Trace, Vt,
+    build,
+};
+use warplow_ir::{Align, Convention, Error, Function, GlobalId, GlobalKind, Module, Result, TargetIntrinsicId};
+
+pub struct Nvptx<'a> {
+    pub module: &'a Module,
+    pub config: Config,
+    pub contraction: Contraction,
+    pub names: Names,
+    features: u64,
+    intrinsics: Vec<Option<DeclaredIntrinsic>>,
+}
+
+impl<'a> Nvptx<'a> {
+    pub fn new(module: &'a Module, config: Config, contraction: Contraction, intrinsics: Vec<Option<DeclaredIntrinsic>>) -> Self {
+        let features = TABLE.feature_set(|feature| config.has(feature));
+        Self { module, config, contraction, names: Names::new(module), features, intrinsics }
+    }
+
+    /// The variable or function that a global is or aliases, and the offset into it.
+    pub fn resolve_alias(&self, mut id: GlobalId) -> Result<(GlobalId, i64)> {
+        let (mut offset, pos) = (0i64, self.module.globals[id].pos);
+        for _ in self.module.globals.keys() {
+            let GlobalKind::Alias(target) = self.module.globals[id].kind else { return Ok((id, offset)) };
+            let [address] = Initializer::new(self.module, target, pos)?.relocations[..] else { break };
+            (id, offset) = (address.global, offset.wrapping_add(address.addend));
+        }
+        Err(Error::at(pos, "this alias does not lead to a variable or function"))
+    }
+}
+
+impl TargetInfo for Nvptx<'_> {
+    fn flat_space(&self) -> u32 {
+        space::GENERIC
+    }
+
+    fn stack_space(&self) -> u32 {
+        space::LOCAL
+    }
+
+    fn global_space(&self) -> u32 {
+        space::GLOBAL
+    }
+
+    fn kernel_pointer_space(&self) -> Option<u32> {
+        Some(space::GLOBAL)
+    }
+
+    fn parameter_space(&self) -> Option<u32> {
+        Some(space::PARAM)
+    }
+
+    fn is_constant_space(&self, space: u32) -> bool {
+        matches!(space, space::CONST | space::PARAM)
+    }
+
+    fn has_atomics(&self, space: u32) -> bool {
+        // The legaliser makes plain accesses of atomics on the stack, which no instruction could reach.
+        space::is_shared_among_threads(space) || space == space::LOCAL
+    }
+
+    fn widest_access(&self, _space: u32) -> u32 {
+        16
+    }
+
+    fn may_alias(&self, a: u32, b: u32) -> bool {
+        (a.min(b), a.max(b)) == (space::SHARED, space::SHARED_CLUSTER)
+    }
+
+    fn accepts_narrowed_pointer(&self, intrinsic: &str, operand: usize, space: u32) -> bool {
+        let is = |family: &str| intrinsic.strip_prefix("llvm.nvvm.").is_some_and(|name| name.starts_with(family));
+        let is_matrix = is("ldmatrix.") || is("stmatrix.");
+        operand == 0 && ((space == space::SHARED && is_matrix) || (matches!(space, space::SHARED | space::GLOBAL) && is("wmma.")))
+    }
+}
+
+impl Target for Nvptx<'_> {
+    fn table(&self) -> &'static Table {
+        &TABLE
+    }
+
+    fn access_bytes(&self, space: u32, align: Align, wanted: u64) -> u32 {
+        1 << wanted.min(align.bytes()).min(self.widest_access(space).into()).ilog2()
+    }
+
+    fn global_address(&self, b: &mut Builder, global: GlobalId, space: u32) -> Node {
+        let (id, offset) = self.resolve_alias(global).unwrap_or_else(|error| {
+            b.fail(error.message);
+            (global, 0)
+        });
+        let global = &self.module.globals[id];
+        let home = if global.as_variable().is_some() { space::of_variable(global.address_space) } else { space };
+        let address = b.leaf(Op::GlobalAddress, b.pointer_vt(home), id.index() as u64);
+        if global.as_variable().is_some() {
+            b.assume_aligned(address, global.align.unwrap_or(Align::ONE));
+        }
+        let address = build!(b, Add address offset);
+        b.cast_address(address, home, space)
+    }
+
+    fn cast_address(&self, b: &mut Builder, address: Node, from: u32, to: u32) -> Node {
+        if let Some(unknown) = [from, to].into_iter().find(|&space| space::suffix(space).is_none()) {
+            b.fail(format!("address space {unknown} has no generic addresses"));
+        }
+        let wide = b.resize_node(address, Vt::I64, Extension::Zero);
+        let data = b.dag[wide];
+        let is_converted = data.op == Op::Target && data.target_op == node::TO_GENERIC && data.imm == to.into();
+        let generic = match from {
+            space::GENERIC => wide,
+            space::PARAM => b.target_node(node::PARAMETER_TO_GENERIC, &[Vt::I64], &[wide], 0),
+            _ => b.target_node(node::TO_GENERIC, &[Vt::I64], &[wide], from.into()),
+        };
+        let result = match to {
+            space::GENERIC => generic,
+            _ if from == space::GENERIC && is_converted => b.dag.operands(wide)[0],
+            _ => b.target_node(node::FROM_GENERIC, &[Vt::I64], &[generic], to.into()),
+        };
+        b.resize_node(result, b.pointer_vt(to), Extension::Any)
+    }
+
+    fn intrinsic(&self, id: TargetIntrinsicId) -> Option<DeclaredIntrinsic> {
+        self.intrinsics[id.index()]
+    }
+
+    fn variadic_align(&self, natural: Align) -> Align {
+        natural
+    }
+}
+
+impl Backend for Nvptx<'_> {
+    type Lowering = Lowering;
+    type Emitter = Printer;
+    type Code = FunctionText;
+
+    fn processor(&self) -> &str {
+        self.config.processor.name
+    }
+
+    fn features(&self, _function: &Function) -> u64 {
+        self.features
+    }
+
+    fn lowering(&self, id: GlobalId, function: &Function) -> Result<Lowering> {
+        match function.convention {
+            Convention::Other(number) => Err(Error::at(self.module.globals[id].pos, format!("calling convention {number} is not supported"))),
+            _ => Ok(Lowering::new(id, self.config)),
+        }
+    }
+
+    fn select(&self, _lowering: &Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()> {
+        warplow_codegen::select(dag, &TABLE, features, &Hooks { dag, module: self.module, contraction: self.contraction }, out)
+    }
+
+    fn emit(&self, printer: &mut Printer, lowering: &Lowering, selected: &Selected, trace: &mut Trace) -> Result<FunctionText> {
+        let function = printer.function(self, lowering, selected)?;
+        trace.after("print", || String::from_utf8_lossy(&function.text).into_owned());
+        Ok(function)
+    }
+
+    fn finish(&self, functions: Vec<(GlobalId, FunctionText)>) -> Result<Vec<u8>> {
+        print::module(self, &functions)
+    }
+}
