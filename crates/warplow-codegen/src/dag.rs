@@ -255,7 +255,8 @@ impl Dag {
                 let data = &self[node];
                 if data.uses != 0 || data.effects >= Effects::Pinned {
                     let (name, operands) = (self.op_name(node, table), list(self.operands(node)));
-                    let chain = if data.effects == Effects::None { String::new() } else { format!(" after {}", data.chain) };
+                    let chain =
+                        if data.effects == Effects::None { String::new() } else { format!(" after {}", data.chain) };
                     _ = writeln!(out, "  {node}: {} = {name}({operands}){chain}", data.vt.name());
                 }
             }

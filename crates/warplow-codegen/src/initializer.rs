@@ -60,13 +60,19 @@ impl Layout<'_> {
             Op::Bytes(span) => self.write_bytes(&constants.bytes[span.range()], offset),
             Op::Aggregate => (0..).zip(constants.operands(value)).try_for_each(|(index, &member)| {
                 let lane = u128::from(index) * u128::from(types.scalar_bits(inst.ty));
-                self.write(member, offset + types.member(inst.ty, index).map_or(lane, |(_, start)| 8 * u128::from(start)))
+                self.write(
+                    member,
+                    offset + types.member(inst.ty, index).map_or(lane, |(_, start)| 8 * u128::from(start)),
+                )
             }),
             Op::Cast(CastOp::Bitcast) => self.write(constants.operands(value)[0], offset),
             _ => {
                 let (bits, (number, address)) = (types.scalar_bits(inst.ty), self.evaluate(value)?);
                 let Some((global, space)) = address else {
-                    return self.write_bytes(&(number as u64 & low_mask(bits)).to_le_bytes()[..bits.div_ceil(8) as usize], offset);
+                    return self.write_bytes(
+                        &(number as u64 & low_mask(bits)).to_le_bytes()[..bits.div_ceil(8) as usize],
+                        offset,
+                    );
                 };
                 if bits % 8 != 0 || offset % 8 != 0 || offset / 8 > MAX_BYTES.into() {
                     return Err(self.unsupported());
@@ -104,7 +110,8 @@ impl Layout<'_> {
             return Err(self.unsupported());
         }
         let operand_bits = || types.scalar_bits(constants[constants.operands(value)[0]].ty);
-        let operands = constants.operands(value).iter().map(|&operand| self.evaluate(operand)).collect::<Result<Vec<_>>>()?;
+        let operands =
+            constants.operands(value).iter().map(|&operand| self.evaluate(operand)).collect::<Result<Vec<_>>>()?;
         let space = inst.ty.address_space().unwrap_or(0);
         let (number, address) = match (inst.op, &operands[..]) {
             (Op::Bits(bits), _) => (bits as i64, None),
@@ -113,16 +120,24 @@ impl Layout<'_> {
             (Op::Cast(CastOp::AddrSpaceCast), &[(number, Some((global, _)))]) => (number, Some((global, space))),
             (Op::Cast(CastOp::AddrSpaceCast), &[(0, None)]) => (0, None),
             (Op::Cast(CastOp::Bitcast | CastOp::SExt), &[(number, None)]) => (number, None),
-            (Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc | CastOp::ZExt), &[(number, address)]) => match address {
-                // Widening an address that was cut short does not bring its high bits back.
-                Some((_, space)) if bits > operand_bits() && operand_bits() < types.layout().pointer(space).bits => {
-                    return Err(self.unsupported());
+            (Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc | CastOp::ZExt), &[(number, address)]) => {
+                match address {
+                    // Widening an address that was cut short does not bring its high bits back.
+                    Some((_, space))
+                        if bits > operand_bits() && operand_bits() < types.layout().pointer(space).bits =>
+                    {
+                        return Err(self.unsupported());
+                    }
+                    Some(_) => (number, address),
+                    None => (number & low_mask(operand_bits()) as i64, None),
                 }
-                Some(_) => (number, address),
-                None => (number & low_mask(operand_bits()) as i64, None),
-            },
-            (Op::PtrAdd { scale }, &[(base, address), (index, None)]) => (base.wrapping_add(index.wrapping_mul(scale as i64)), address),
-            (Op::Binary(BinaryOp::Add), &[(x, address), (y, None)] | &[(x, None), (y, address)]) => (x.wrapping_add(y), address),
+            }
+            (Op::PtrAdd { scale }, &[(base, address), (index, None)]) => {
+                (base.wrapping_add(index.wrapping_mul(scale as i64)), address)
+            }
+            (Op::Binary(BinaryOp::Add), &[(x, address), (y, None)] | &[(x, None), (y, address)]) => {
+                (x.wrapping_add(y), address)
+            }
             (Op::Binary(BinaryOp::Sub), &[(x, address), (y, None)]) => (x.wrapping_sub(y), address),
             (Op::Binary(BinaryOp::Sub), &[(x, left), (y, right)]) if left == right => (x.wrapping_sub(y), None),
             (Op::Binary(BinaryOp::Mul), &[(x, None), (y, None)]) => (x.wrapping_mul(y), None),

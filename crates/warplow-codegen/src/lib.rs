@@ -17,8 +17,8 @@ mod machine;
 mod parts;
 mod pipeline;
 mod select;
-mod trace;
 mod target;
+mod trace;
 mod translate;
 
 pub use builder::{Builder, Nodes, Successor, effects_of};

@@ -59,7 +59,13 @@ pub trait Backend: Target + Sized {
     /// Calls [`select`](crate::select) with the target's hooks.
     fn select(&self, lowering: &Self::Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()>;
 
-    fn emit(&self, emitter: &mut Self::Emitter, lowering: &Self::Lowering, selected: &Selected, trace: &mut Trace) -> Result<Self::Code>;
+    fn emit(
+        &self,
+        emitter: &mut Self::Emitter,
+        lowering: &Self::Lowering,
+        selected: &Selected,
+        trace: &mut Trace,
+    ) -> Result<Self::Code>;
 
     /// The output file, from the functions in the order of the source.
     fn finish(&self, functions: Vec<(GlobalId, Self::Code)>) -> Result<Vec<u8>>;
@@ -101,18 +107,28 @@ impl<'a, B: Backend> Worker<'a, B> {
             trace.after("dag", || format!("{}:\n{}", global.display_name(), dag.dump(backend.table())));
 
             backend.select(&lowering, dag, features, &mut self.machine)?;
-            trace.after("select", || format!("{}:\n{}", global.display_name(), self.machine.dump(dag, backend.table())));
+            trace
+                .after("select", || format!("{}:\n{}", global.display_name(), self.machine.dump(dag, backend.table())));
 
             backend.emit(&mut self.emitter, &lowering, &Selected { id, function, dag, machine: &self.machine }, trace)
         };
         generate().map(|code| Some((id, code))).map_err(|error| {
-            Error::at(error.pos, format!("{}, in function `{}` for {}", error.message, global.display_name(), backend.processor()))
+            Error::at(
+                error.pos,
+                format!("{}, in function `{}` for {}", error.message, global.display_name(), backend.processor()),
+            )
         })
     }
 }
 
 /// Compiles the bodies of a module. Neither the output nor the error depends on the number of threads.
-pub fn compile<B: Backend>(backend: &B, module: &Module, bodies: Vec<(GlobalId, Body)>, settings: Settings, trace: &mut Trace) -> Result<Vec<u8>> {
+pub fn compile<B: Backend>(
+    backend: &B,
+    module: &Module,
+    bodies: Vec<(GlobalId, Body)>,
+    settings: Settings,
+    trace: &mut Trace,
+) -> Result<Vec<u8>> {
     let values: usize = bodies.iter().map(|(_, body)| body.values.insts.len()).sum();
     let threads = match settings.threads {
         _ if values < PARALLEL_VALUES || trace.is_active() => 1,

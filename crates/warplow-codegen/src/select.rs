@@ -33,7 +33,17 @@ pub fn select(dag: &Dag, table: &Table, features: u64, hooks: &impl Hooks, out: 
     }
 
     let slots = [Operand::Undef(Vt::Void); SLOTS];
-    let mut selector = Selector { dag, table, features, hooks, out, slots, origin: Node::new(0), stack: Vec::new(), aliases: Vec::new() };
+    let mut selector = Selector {
+        dag,
+        table,
+        features,
+        hooks,
+        out,
+        slots,
+        origin: Node::new(0),
+        stack: Vec::new(),
+        aliases: Vec::new(),
+    };
     for &block in dag.layout.iter().rev() {
         let start = selector.out.insts.len();
         for node in dag.block_nodes(block).rev() {
@@ -128,7 +138,9 @@ impl<H: Hooks> Selector<'_, H> {
                     data.effects == Effects::None && data.results == 1
                 }
                 Step::Predicate(slot, id) => self.hooks.predicate(id, self.node(slot)),
-                Step::Split(slot, id, first) => self.hooks.split(id, self.node(slot), &mut self.slots[first as usize..]),
+                Step::Split(slot, id, first) => {
+                    self.hooks.split(id, self.node(slot), &mut self.slots[first as usize..])
+                }
                 _ => return Some(&steps[index..]),
             };
             if !passed {
@@ -224,7 +236,8 @@ impl<H: Hooks> Selector<'_, H> {
         let operands: Vec<_> = self.dag.operands(node).iter().map(|&operand| self.dag[operand].vt.name()).collect();
         let (name, result) = (self.dag.op_name(node, self.table), self.dag[node].vt.name());
         let mut message = format!("no instruction for `{name}({}) -> {result}`", operands.join(", "));
-        let missing = rules.iter().filter(|rule| rule.source.contains(source)).map(|rule| rule.features & !self.features);
+        let missing =
+            rules.iter().filter(|rule| rule.source.contains(source)).map(|rule| rule.features & !self.features);
         if let Some(missing) = missing.min_by_key(|missing| missing.count_ones()).filter(|&missing| missing != 0) {
             message += &format!(" (it needs {})", self.table.feature_names(missing).collect::<Vec<_>>().join(" and "));
         }

@@ -59,7 +59,9 @@ impl Hooks<'_> {
     fn word(&self, node: Node) -> Option<[Operand; 1]> {
         match self.dag[node].op {
             Op::Const => Some([Operand::Imm(self.dag[node].imm & Vt::I32.mask(), Vt::I32)]),
-            Op::ZExt | Op::SExt => Some(self.dag.operands(node)[0]).filter(|&word| self.dag[word].vt == Vt::I32).map(|word| [word.into()]),
+            Op::ZExt | Op::SExt => {
+                Some(self.dag.operands(node)[0]).filter(|&word| self.dag[word].vt == Vt::I32).map(|word| [word.into()])
+            }
             _ => None,
         }
     }
@@ -71,7 +73,11 @@ impl Hooks<'_> {
 
     /// A word that holds the low byte of `node`, and which of its bytes that is.
     fn byte_source(&self, node: Node) -> Option<[Operand; 2]> {
-        let unmasked = self.dag.matches_with_constant(node, Op::And).filter(|&(_, mask)| mask & 0xff == 0xff).map_or(node, |pair| pair.0);
+        let unmasked = self
+            .dag
+            .matches_with_constant(node, Op::And)
+            .filter(|&(_, mask)| mask & 0xff == 0xff)
+            .map_or(node, |pair| pair.0);
         let shift = self.dag.matches_with_constant(unmasked, Op::LShr).filter(|&(_, bits)| bits % 8 == 0);
         let (word, bits) = shift.unwrap_or((unmasked, 0));
         Some([word.into(), Operand::int(bits as i64 / 8)])

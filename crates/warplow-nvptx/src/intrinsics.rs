@@ -57,15 +57,27 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type) -> Op
     }
 }
 
-fn atomic(b: &mut Builder, operation: &str, scope: Scope, pointer: &Argument, values: &[Argument], ty: Type) -> Option<Nodes> {
+fn atomic(
+    b: &mut Builder,
+    operation: &str,
+    scope: Scope,
+    pointer: &Argument,
+    values: &[Argument],
+    ty: Type,
+) -> Option<Nodes> {
     let is_int = matches!(ty, Type::I16 | Type::I32 | Type::I64);
-    if values.iter().any(|value| value.ty != ty) || !(is_int || (operation == "add" && ty.is_float() && ty.scalar() != Type::FP128)) {
+    if values.iter().any(|value| value.ty != ty)
+        || !(is_int || (operation == "add" && ty.is_float() && ty.scalar() != Type::FP128))
+    {
         return None;
     }
     let access = Access { align: b.module.types.align(ty), ordering: Ordering::Monotonic, scope };
-    let address = Address { pointer: pointer.parts[0], space: pointer.ty.address_space()?, access, flags: Flags::empty() };
+    let address =
+        Address { pointer: pointer.parts[0], space: pointer.ty.address_space()?, access, flags: Flags::empty() };
     let op = match (operation, values) {
-        ("cas", [expected, new]) => return Some(b.compare_exchange(ty, address, &expected.parts, &new.parts)[..1].into()),
+        ("cas", [expected, new]) => {
+            return Some(b.compare_exchange(ty, address, &expected.parts, &new.parts)[..1].into());
+        }
         ("add", _) if !is_int => RmwOp::FAdd,
         ("add", _) => RmwOp::Add,
         ("exch", _) => RmwOp::Xchg,

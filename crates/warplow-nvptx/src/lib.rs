@@ -12,7 +12,7 @@ mod processor;
 mod space;
 mod target;
 
-pub use processor::{Config, PROCESSORS, Processor};
+pub use processor::{Config, PROCESSORS, Processor, data_layout};
 
 use warplow_codegen::{Settings, Trace};
 use warplow_ir::{Result, Unit};
@@ -21,7 +21,12 @@ use warplow_ir::{Result, Unit};
 pub const STAGES: &[&str] = &["print"];
 
 /// Compiles a verified module to PTX.
-pub fn compile(Unit { mut module, bodies }: Unit, config: Config, settings: Settings, trace: &mut Trace) -> Result<Vec<u8>> {
+pub fn compile(
+    Unit { mut module, bodies }: Unit,
+    config: Config,
+    settings: Settings,
+    trace: &mut Trace,
+) -> Result<Vec<u8>> {
     let intrinsics = intrinsics::resolve(&mut module);
     let backend = target::Nvptx::new(&module, config, settings.contraction, intrinsics);
     warplow_codegen::compile(&backend, &module, bodies, settings, trace)

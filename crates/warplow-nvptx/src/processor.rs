@@ -32,21 +32,26 @@ pub struct Config {
     pub(crate) processor: Processor,
     /// The PTX version that was asked for. Without one, the lowest that serves is used.
     pub(crate) version: Option<u32>,
-    short_pointers: bool,
 }
 
 impl Config {
     /// `features` is in the form of `-mattr`.
-    pub fn new(processor: Processor, features: &str, short_pointers: bool) -> Result<Self, String> {
-        let mut config = Self { processor, version: None, short_pointers };
+    pub fn new(processor: Processor, features: &str) -> Result<Self, String> {
+        let mut config = Self { processor, version: None };
         for feature in features.split(',').map(str::trim).filter(|feature| !feature.is_empty()) {
             let name = feature.strip_prefix('+').unwrap_or(feature);
-            let is_version = |number: &u32| VERSIONS.iter().any(|&(major, last)| number / 10 == major && number % 10 <= last);
+            let is_version =
+                |number: &u32| VERSIONS.iter().any(|&(major, last)| number / 10 == major && number % 10 <= last);
             match name.strip_prefix("ptx").and_then(|digits| digits.parse().ok()).filter(is_version) {
                 Some(version) => config.version = config.version.max(Some(version)),
                 // Clang repeats the processor among the features.
                 None if name == processor.name => {}
-                None => return Err(format!("unknown feature `{feature}` for {}; the features are +ptx60 to +ptx91", processor.name)),
+                None => {
+                    return Err(format!(
+                        "unknown feature `{feature}` for {}; the features are +ptx60 to +ptx91",
+                        processor.name
+                    ));
+                }
             }
         }
         config.allow(processor.first_version, processor.name).map(|_| config)
@@ -79,14 +84,14 @@ impl Config {
             _ => number("ptx").is_some_and(|needed| self.version.is_none_or(|asked| asked >= needed)),
         }
     }
+}
 
-    /// The target's layout. A module that was optimised with 32-bit shared pointers keeps them.
-    pub fn data_layout(&self, declared: &DataLayout) -> Result<DataLayout, String> {
-        if declared.pointer(space::GENERIC).bits != 64 {
-            return Err("only 64-bit NVPTX is supported".into());
-        }
-        let short = self.short_pointers || declared.pointer(space::SHARED).bits == 32;
-        let pointers = if short { "p3:32:32-p4:32:32-p5:32:32-p7:32:32-" } else { "" };
-        DataLayout::parse(&format!("e-{pointers}p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32"))
+/// The target's layout. A module that was optimised with 32-bit shared pointers keeps them.
+pub fn data_layout(declared: &DataLayout, short_pointers: bool) -> Result<DataLayout, String> {
+    if declared.pointer(space::GENERIC).bits != 64 {
+        return Err("only 64-bit NVPTX is supported".into());
     }
+    let short = short_pointers || declared.pointer(space::SHARED).bits == 32;
+    let pointers = if short { "p3:32:32-p4:32:32-p5:32:32-p7:32:32-" } else { "" };
+    DataLayout::parse(&format!("e-{pointers}p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32"))
 }

@@ -7,8 +7,8 @@ use crate::{Config, space};
 use cranelift_entity::EntityRef;
 use warplow_codegen::patterns::Table;
 use warplow_codegen::{
-    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, Initializer, MachineFunction, Node, Op, Selected, Target, TargetInfo, Trace, Vt,
-    build,
+    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, Initializer, MachineFunction, Node, Op, Selected,
+    Target, TargetInfo, Trace, Vt, build,
 };
 use warplow_ir::{Align, Convention, Error, Function, GlobalId, GlobalKind, Module, Result, TargetIntrinsicId};
 
@@ -22,7 +22,12 @@ pub struct Nvptx<'a> {
 }
 
 impl<'a> Nvptx<'a> {
-    pub fn new(module: &'a Module, config: Config, contraction: Contraction, intrinsics: Vec<Option<DeclaredIntrinsic>>) -> Self {
+    pub fn new(
+        module: &'a Module,
+        config: Config,
+        contraction: Contraction,
+        intrinsics: Vec<Option<DeclaredIntrinsic>>,
+    ) -> Self {
         let features = TABLE.feature_set(|feature| config.has(feature));
         Self { module, config, contraction, names: Names::new(module), features, intrinsics }
     }
@@ -80,7 +85,9 @@ impl TargetInfo for Nvptx<'_> {
     fn accepts_narrowed_pointer(&self, intrinsic: &str, operand: usize, space: u32) -> bool {
         let is = |family: &str| intrinsic.strip_prefix("llvm.nvvm.").is_some_and(|name| name.starts_with(family));
         let is_matrix = is("ldmatrix.") || is("stmatrix.");
-        operand == 0 && ((space == space::SHARED && is_matrix) || (matches!(space, space::SHARED | space::GLOBAL) && is("wmma.")))
+        operand == 0
+            && ((space == space::SHARED && is_matrix)
+                || (matches!(space, space::SHARED | space::GLOBAL) && is("wmma.")))
     }
 }
 
@@ -152,16 +159,30 @@ impl Backend for Nvptx<'_> {
 
     fn lowering(&self, id: GlobalId, function: &Function) -> Result<Lowering> {
         match function.convention {
-            Convention::Other(number) => Err(Error::at(self.module.globals[id].pos, format!("calling convention {number} is not supported"))),
+            Convention::Other(number) => {
+                Err(Error::at(self.module.globals[id].pos, format!("calling convention {number} is not supported")))
+            }
             _ => Ok(Lowering::new(id, self.config)),
         }
     }
 
     fn select(&self, _lowering: &Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()> {
-        warplow_codegen::select(dag, &TABLE, features, &Hooks { dag, module: self.module, contraction: self.contraction }, out)
+        warplow_codegen::select(
+            dag,
+            &TABLE,
+            features,
+            &Hooks { dag, module: self.module, contraction: self.contraction },
+            out,
+        )
     }
 
-    fn emit(&self, printer: &mut Printer, lowering: &Lowering, selected: &Selected, trace: &mut Trace) -> Result<FunctionText> {
+    fn emit(
+        &self,
+        printer: &mut Printer,
+        lowering: &Lowering,
+        selected: &Selected,
+        trace: &mut Trace,
+    ) -> Result<FunctionText> {
         let function = printer.function(self, lowering, selected)?;
         trace.after("print", || String::from_utf8_lossy(&function.text).into_owned());
         Ok(function)

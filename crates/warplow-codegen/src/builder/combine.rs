@@ -226,7 +226,9 @@ impl Builder<'_> {
         let y = b.dag.operands(x).first().copied().unwrap_or(x);
         let origin = b.vt(y);
         Some(match (op, inner) {
-            (Op::Trunc, Op::ZExt | Op::SExt | Op::AnyExt) if origin.bits() < vt.bits() => b.apply(inner, Some(vt), &[y.into()]),
+            (Op::Trunc, Op::ZExt | Op::SExt | Op::AnyExt) if origin.bits() < vt.bits() => {
+                b.apply(inner, Some(vt), &[y.into()])
+            }
             (Op::Trunc, Op::ZExt | Op::SExt | Op::AnyExt | Op::Trunc | Op::Pack) if origin.bits() >= vt.bits() => {
                 build!(b, Trunc: vt y)
             }

@@ -35,7 +35,8 @@ impl Builder<'_> {
     /// Gives a block's parameters the known bits that all of their values share. Every edge to it must exist.
     pub(crate) fn learn_params(&mut self, label: Label) {
         for index in 0..self.dag.blocks[label].params {
-            let values = self.dag.edges_into(label).map(|edge| &self.dag[self.dag.operands[(edge.args.start + index) as usize]]);
+            let values =
+                self.dag.edges_into(label).map(|edge| &self.dag[self.dag.operands[(edge.args.start + index) as usize]]);
             let known = values.map(|value| (value.zeros, value.sign_bits)).reduce(|x, y| (x.0 & y.0, x.1.min(y.1)));
             let param = &mut self.dag.nodes[self.block_start.result(index as usize)];
             (param.zeros, param.sign_bits) = known.unwrap_or((0, 1));

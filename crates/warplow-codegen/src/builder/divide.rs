@@ -27,7 +27,8 @@ impl Builder<'_> {
     pub(super) fn combine_division(&mut self, op: Op, vt: Vt, x: Node, y: Node) -> Option<Node> {
         let b = self;
         let both = |holds: &dyn Fn(Node) -> bool| holds(x) && holds(y);
-        let (low_x, low_y) = (|b: &mut Self| build!(b, Trunc: {Vt::I32} x), |b: &mut Self| build!(b, Trunc: {Vt::I32} y));
+        let (low_x, low_y) =
+            (|b: &mut Self| build!(b, Trunc: {Vt::I32} x), |b: &mut Self| build!(b, Trunc: {Vt::I32} y));
         Some(match op {
             Op::SDiv if both(&|node| b.dag.is_nonnegative(node)) => build!(b, UDiv x y),
             Op::SRem if both(&|node| b.dag.is_nonnegative(node)) => build!(b, URem x y),

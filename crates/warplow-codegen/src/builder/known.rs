@@ -41,7 +41,8 @@ pub fn known_bits(dag: &Dag, op: Op, vt: Vt, operands: &[Node], imm: u64) -> (u6
         Op::UMulHi => (!low_mask((length(0) + length(1)).saturating_sub(width)), 1),
         Op::UDiv => (!low_mask(length(0)), 1),
         Op::URem => (!low_mask(length(0).min(length(1))), 1),
-        Op::Shl => amount().map_or((low_mask(trailing(0)), 1), |by| (zeros(0) << by | low_mask(by), signs(0).saturating_sub(by))),
+        Op::Shl => amount()
+            .map_or((low_mask(trailing(0)), 1), |by| (zeros(0) << by | low_mask(by), signs(0).saturating_sub(by))),
         Op::LShr => amount().map_or((!low_mask(length(0)), 1), |by| (zeros(0) >> by | !low_mask(width - by), 1)),
         Op::AShr => amount().map_or((0, signs(0)), |by| ((sign_extend(zeros(0), width) >> by) as u64, signs(0) + by)),
         Op::SExtInReg => amount().map_or((0, 1), |bits| (sign_extend(zeros(0), bits) as u64, width - bits + 1)),

@@ -71,7 +71,10 @@ impl<'a> Builder<'a> {
     #[inline]
     pub fn parts(&mut self, ty: Type) -> Parts {
         self.parts.get(&self.module.types, ty).unwrap_or_else(|| {
-            self.fail(format!("a value of type `{}` needs more than {MAX_PARTS} registers", self.module.types.display(ty)));
+            self.fail(format!(
+                "a value of type `{}` needs more than {MAX_PARTS} registers",
+                self.module.types.display(ty)
+            ));
             Parts::Many([].into())
         })
     }
@@ -230,7 +233,8 @@ impl<'a> Builder<'a> {
         let node = Node::from_u32(self.numbering[hash]);
         let data = self.dag.nodes.get(node).filter(|data| data.op == op && data.vt == vt)?;
         let visible = node >= self.block_start || matches!(op, Op::Const | Op::Undef);
-        (visible && data.results == 1 && data.effects == Effects::None && self.dag.operands(node) == operands).then_some((node, data))
+        (visible && data.results == 1 && data.effects == Effects::None && self.dag.operands(node) == operands)
+            .then_some((node, data))
     }
 
     /// An equal node that this block already has.

@@ -62,7 +62,10 @@ impl Builder<'_> {
                     self.do_while(&[guess], |b, state| {
                         let found = attempt(b, state[0]);
                         let old = b.value_in_cell(&cell, ty, found);
-                        (smallvec![found], build!(b, And (Ne (And (Xor found {state[0]}) others) 0) {is_expected(b, &old)}))
+                        (
+                            smallvec![found],
+                            build!(b, And (Ne (And (Xor found {state[0]}) others) 0) {is_expected(b, &old)}),
+                        )
                     })[0]
                 }
             };
@@ -85,7 +88,12 @@ impl Builder<'_> {
     }
 
     /// No other thread can see the stack.
-    fn update_private(&mut self, ty: Type, address: Address, update: impl FnOnce(&mut Self, &[Node]) -> Nodes) -> Nodes {
+    fn update_private(
+        &mut self,
+        ty: Type,
+        address: Address,
+        update: impl FnOnce(&mut Self, &[Node]) -> Nodes,
+    ) -> Nodes {
         let address = Address { access: Access::aligned(address.access.align), ..address };
         let old = self.load(ty, address);
         let new = update(self, &old);
@@ -119,7 +127,10 @@ impl Builder<'_> {
             _ => return None,
         };
         let mem = address.mem(bits / 8);
-        if vt.bits() != bits || !self.is_legal(native, vt, self.vt(address.pointer)) || !self.target.has_atomic(native, vt, &mem) {
+        if vt.bits() != bits
+            || !self.is_legal(native, vt, self.vt(address.pointer))
+            || !self.target.has_atomic(native, vt, &mem)
+        {
             return None;
         }
         if op == RmwOp::Sub && native == Op::AtomicAdd {
@@ -182,7 +193,13 @@ impl Builder<'_> {
     /// What the cell held, and whether that was `expected`.
     fn swap_cell(&mut self, cell: &Cell, expected: Node, new: Node) -> (Node, Node) {
         let (address, bits) = (cell.address, cell.vt.bits());
-        let found = self.memory_node(Op::CmpXchg, &[cell.vt], &[address.pointer, expected, new], address.mem(bits / 8), address.flags);
+        let found = self.memory_node(
+            Op::CmpXchg,
+            &[cell.vt],
+            &[address.pointer, expected, new],
+            address.mem(bits / 8),
+            address.flags,
+        );
         let [x, y] = [found, expected].map(|content| Scalar { words: self.split_words(content), bits });
         (found, self.int_compare(Op::Eq, &x, &y))
     }
@@ -211,7 +228,11 @@ impl Builder<'_> {
                 RmwOp::FMaximum => Op::Maximum,
                 RmwOp::FMinimum => Op::Minimum,
             };
-            if plain.is_float() { Scalar::new(build!(b, {plain} {x.low()} {y.low()}), x.bits) } else { b.int_binary(plain, x, y) }
+            if plain.is_float() {
+                Scalar::new(build!(b, {plain} {x.low()} {y.low()}), x.bits)
+            } else {
+                b.int_binary(plain, x, y)
+            }
         })
     }
 

@@ -54,7 +54,8 @@ impl Builder<'_> {
         if let Some(bytes) = self.dag.as_constant(length).filter(|&bytes| bytes <= STRAIGHT_BYTES) {
             return self.move_piece(to, from, bytes);
         }
-        let align = if let Source::Memory(from) = from { to.access.align.min(from.access.align) } else { to.access.align };
+        let align =
+            if let Source::Memory(from) = from { to.access.align.min(from.access.align) } else { to.access.align };
         let step = align.bytes().min(16);
         let (zero, whole) = (self.constant(self.vt(length), 0), build!(self, And length {!(step - 1)}));
         let mut runs = [(zero, whole, step), (whole, length, 1)];
@@ -73,11 +74,13 @@ impl Builder<'_> {
             b.do_while(&[first], |b, state| {
                 let next = build!(b, Add {state[0]} {if backward { step.wrapping_neg() } else { step }});
                 let mut at = |address: Address| {
-                    let offset = b.resize_node(if backward { next } else { state[0] }, b.vt(address.pointer), Extension::Zero);
+                    let offset =
+                        b.resize_node(if backward { next } else { state[0] }, b.vt(address.pointer), Extension::Zero);
                     let access = Access::aligned(Align::covering(step));
                     Address { pointer: build!(b, Add {address.pointer} offset), access, ..address }
                 };
-                let (to, from) = (at(to), if let Source::Memory(from) = from { Source::Memory(at(from)) } else { from });
+                let (to, from) =
+                    (at(to), if let Source::Memory(from) = from { Source::Memory(at(from)) } else { from });
                 b.move_piece(to, from, step);
                 (smallvec![next], build!(b, Ne next last))
             });
@@ -87,7 +90,8 @@ impl Builder<'_> {
 
     fn move_piece(&mut self, to: Address, from: Source, bytes: u64) {
         // Parts no wider than the accesses spare packing bytes only to take them apart again.
-        let align = if let Source::Memory(from) = from { to.access.align.max(from.access.align) } else { Align::covering(4) };
+        let align =
+            if let Source::Memory(from) = from { to.access.align.max(from.access.align) } else { Align::covering(4) };
         let step = align.bytes().min(4);
         let part = |offset: u64| Part { vt: Vt::I32, bits: 8 * (bytes - offset).min(step) as u32, offset: 8 * offset };
         let parts: Vec<Part> = (0..bytes).step_by(step as usize).map(part).collect();

@@ -69,7 +69,10 @@ impl Builder<'_> {
     pub fn float_to_int(&mut self, x: Node, signed: bool, bits: u32) -> Scalar {
         let b = self;
         if bits <= 64 {
-            return Scalar::new(b.apply(if signed { Op::FpToSi } else { Op::FpToUi }, Some(Vt::word(bits)), &[x.into()]), bits);
+            return Scalar::new(
+                b.apply(if signed { Op::FpToSi } else { Op::FpToUi }, Some(Vt::word(bits)), &[x.into()]),
+                bits,
+            );
         }
         let double = build!(b, FpExt: {Vt::F64} x);
         let image = b.float_bits(double);

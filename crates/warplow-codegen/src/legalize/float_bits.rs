@@ -87,12 +87,15 @@ impl Builder<'_> {
         let (positive, negative) = (chosen([6, 7, 8, 9, 0, 1]), chosen([5, 4, 3, 2, 0, 1]));
         let mut result = b.constant(Vt::I1, 0);
         let both = positive & negative;
-        for (value, base, mut kinds) in [(magnitude, 0, both), (bits, 0, positive & !both), (bits, sign, negative & !both)] {
+        for (value, base, mut kinds) in
+            [(magnitude, 0, both), (bits, 0, positive & !both), (bits, sign, negative & !both)]
+        {
             while kinds != 0 {
                 let first = kinds.trailing_zeros() as usize;
                 let end = first + (kinds >> first).trailing_ones() as usize;
                 let (from, length) = (base + starts[first], starts[end] - starts[first]);
-                let inside = if length == 1 { build!(b, Eq value from) } else { build!(b, Ult (Sub value from) length) };
+                let inside =
+                    if length == 1 { build!(b, Eq value from) } else { build!(b, Ult (Sub value from) length) };
                 result = build!(b, Or result inside);
                 kinds &= u64::MAX << end;
             }

@@ -33,7 +33,9 @@ impl Builder<'_> {
         let vt = Vt::word(bits);
         let piece = |b: &mut Self, vt, start: u32, most: u32| match bits.checked_sub(start) {
             None | Some(0) => b.undef(vt),
-            Some(left) => b.read_part(from, nodes, Part { vt, bits: left.min(most), offset: offset + u64::from(start) }),
+            Some(left) => {
+                b.read_part(from, nodes, Part { vt, bits: left.min(most), offset: offset + u64::from(start) })
+            }
         };
         let all_on = |grid: u64| from.iter().all(|part| part.offset.abs_diff(offset) % grid == 0 && part.bits % 8 == 0);
         match from {

@@ -43,7 +43,8 @@ impl Builder<'_> {
 
     /// `BSwap` or `BitReverse`.
     pub(crate) fn int_reverse(&mut self, op: Op, x: &Scalar) -> Scalar {
-        let words: Nodes = self.extend(x, Extension::Any).words.iter().rev().map(|&word| build!(self, {op} word)).collect();
+        let words: Nodes =
+            self.extend(x, Extension::Any).words.iter().rev().map(|&word| build!(self, {op} word)).collect();
         let whole = Scalar { bits: self.vt(words[0]).bits() * words.len() as u32, words };
         Scalar { bits: x.bits, ..self.int_with(Op::LShr, &whole, (whole.bits - x.bits).into()) }
     }
@@ -109,7 +110,8 @@ impl Builder<'_> {
         }
         let (result, overflow) = self.int_checked(checked, x, y);
         let limit = if checked.signed {
-            let (negative, least, greatest) = (self.is_negative(x), self.int_min(x.bits, false), self.int_min(x.bits, true));
+            let (negative, least, greatest) =
+                (self.is_negative(x), self.int_min(x.bits, false), self.int_min(x.bits, true));
             self.int_select(negative, &least, &greatest)
         } else {
             self.int(x.bits, -1)

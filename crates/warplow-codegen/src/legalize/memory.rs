@@ -39,7 +39,11 @@ impl Chunk {
 impl Builder<'_> {
     pub fn offset_address(&mut self, address: Address, bytes: u64) -> Address {
         let pointer = if bytes == 0 { address.pointer } else { build!(self, Add {address.pointer} bytes) };
-        Address { pointer, access: Access { align: address.access.align.at_offset(bytes), ..address.access }, ..address }
+        Address {
+            pointer,
+            access: Access { align: address.access.align.at_offset(bytes), ..address.access },
+            ..address
+        }
     }
 
     /// Covers the bytes that hold parts. Padding is included only where that saves instructions.
@@ -54,7 +58,8 @@ impl Builder<'_> {
             let mut inside = rest.iter().take_while(|part| part.offset < (offset + u64::from(bytes)) * 8);
             let wide = rest[0].offset == offset * 8 && rest[0].bits > 32 && bytes % 8 == 0;
             let bits = if wide { 64 } else { 8 * bytes.min(4) };
-            let vt = if inside.all(|part| part.vt == rest[0].vt && part.bits == bits) { rest[0].vt } else { Vt::word(bits) };
+            let vt =
+                if inside.all(|part| part.vt == rest[0].vt && part.bits == bits) { rest[0].vt } else { Vt::word(bits) };
             chunks.push(Chunk { first: Part { vt, bits, offset: offset * 8 }, count: 8 * bytes / bits });
             offset += u64::from(bytes);
         }
@@ -99,7 +104,13 @@ impl Builder<'_> {
 
     pub fn store_parts(&mut self, parts: &[Part], nodes: &[Node], address: Address) {
         if Self::is_natural(parts, address) {
-            self.memory_node(Op::Store, &[], &[address.pointer, nodes[0]], address.mem(parts[0].bits / 8), address.flags);
+            self.memory_node(
+                Op::Store,
+                &[],
+                &[address.pointer, nodes[0]],
+                address.mem(parts[0].bits / 8),
+                address.flags,
+            );
             return;
         }
         for chunk in self.chunks(parts, address) {

@@ -98,7 +98,13 @@ impl Builder<'_> {
         let mut words = if bits > x.bits { self.extend(x, extension).words } else { x.words.clone() };
         words[0] = self.resize_node(words[0], vt, extension);
         let (count, top) = (bits.div_ceil(64) as usize, words[words.len() - 1]);
-        let fill = if count > words.len() && extension == Extension::Sign { build!(self, AShr top 63) } else if count > words.len() { self.constant(vt, 0) } else { top };
+        let fill = if count > words.len() && extension == Extension::Sign {
+            build!(self, AShr top 63)
+        } else if count > words.len() {
+            self.constant(vt, 0)
+        } else {
+            top
+        };
         words.resize(count, fill);
         Scalar { words, bits }
     }
@@ -113,7 +119,8 @@ impl Builder<'_> {
     pub(crate) fn int_min(&mut self, bits: u32, inverted: bool) -> Scalar {
         let flip = if inverted { u64::MAX } else { 0 };
         let mut result = self.int(bits, flip as i64);
-        result.words[(bits as usize - 1) / 64] = self.constant(Vt::word(bits), u64::MAX << (result.top_bits() - 1) ^ flip);
+        result.words[(bits as usize - 1) / 64] =
+            self.constant(Vt::word(bits), u64::MAX << (result.top_bits() - 1) ^ flip);
         result
     }
 

@@ -72,7 +72,9 @@ impl Builder<'_> {
         let mut words = Nodes::from_slice(x);
         for distance in (0..).map(|bit| 1 << bit).take_while(|&distance| distance < count) {
             let moves = build!(b, Ne (And amount {64 * distance as u64}) 0);
-            words = (0..count).map(|index| build!(b, Select moves {source(&words, index, distance)} {words[index]})).collect();
+            words = (0..count)
+                .map(|index| build!(b, Select moves {source(&words, index, distance)} {words[index]}))
+                .collect();
         }
         let shifted = (0..count).map(|index| match (op, words[index], source(&words, index, 1)) {
             (Op::Shl, word, _) if index == 0 => build!(b, Shl word (And amount 63)),

@@ -44,7 +44,9 @@ impl FunctionTranslator<'_, '_> {
         let mut candidates: Vec<Nodes> = (0..ty.lanes()).map(|lane| b.lane(ty, vector, lane).words).collect();
         for bit in 0..ty.lanes().next_power_of_two().trailing_zeros() {
             let odd = build!(b, Ne (And index {1u32 << bit}) 0);
-            let choose = |pair: &[Nodes]| pair[0].iter().zip(&pair[pair.len() - 1]).map(|(&x, &y)| build!(b, Select odd y x)).collect();
+            let choose = |pair: &[Nodes]| {
+                pair[0].iter().zip(&pair[pair.len() - 1]).map(|(&x, &y)| build!(b, Select odd y x)).collect()
+            };
             candidates = candidates.chunks(2).map(choose).collect();
         }
         candidates.swap_remove(0)
@@ -80,7 +82,11 @@ impl FunctionTranslator<'_, '_> {
     /// How many of an aggregate's parts come before the member at `path`.
     fn first_part(&mut self, ty: Type, path: Span) -> u32 {
         let step = |(ty, offset), &index: &u32| {
-            self.b.module.types.member(ty, index.into()).map_or((ty, offset), |(member, start)| (member, offset + start))
+            self.b
+                .module
+                .types
+                .member(ty, index.into())
+                .map_or((ty, offset), |(member, start)| (member, offset + start))
         };
         let (_, offset) = self.body.values.indices[path.range()].iter().fold((ty, 0), step);
         self.b.parts(ty).partition_point(|part| part.offset < offset * 8) as u32

@@ -52,7 +52,8 @@ impl<'a> FunctionTranslator<'_, 'a> {
 
     /// Whether no type here is one that floats cannot be computed in. If one is, the function is refused.
     pub(super) fn can_compute(&mut self, ty: Type, operands: &[Value]) -> bool {
-        let quadruple = ty.kind() == Kind::Fp128 || operands.iter().any(|&operand| self.ty(operand).kind() == Kind::Fp128);
+        let quadruple =
+            ty.kind() == Kind::Fp128 || operands.iter().any(|&operand| self.ty(operand).kind() == Kind::Fp128);
         if quadruple {
             self.b.fail("arithmetic on `fp128` is not supported");
         }
@@ -140,9 +141,13 @@ impl<'a> FunctionTranslator<'_, 'a> {
         }
         self.map_lanes(inst.ty, operands, |b, [x, y]| {
             let holds = match condition {
-                FloatCondition::False | FloatCondition::True => b.constant(Vt::I1, (condition == FloatCondition::True).into()),
+                FloatCondition::False | FloatCondition::True => {
+                    b.constant(Vt::I1, (condition == FloatCondition::True).into())
+                }
                 // The fourteen others are in the same order in both enums.
-                _ => b.make(Op::ALL[Op::FOeq as usize + condition as usize - 1], Vt::I1, &[x.low(), y.low()], inst.flags),
+                _ => {
+                    b.make(Op::ALL[Op::FOeq as usize + condition as usize - 1], Vt::I1, &[x.low(), y.low()], inst.flags)
+                }
             };
             Scalar::new(holds, 1)
         })
@@ -191,7 +196,9 @@ impl<'a> FunctionTranslator<'_, 'a> {
                 CastOp::SiToFp | CastOp::UiToFp => b.int_to_float(x, op == CastOp::SiToFp, vt),
                 CastOp::FpExt => build!(b, FpExt: vt {x.low()}),
                 CastOp::FpTrunc => build!(b, FpTrunc: vt {x.low()}),
-                CastOp::AddrSpaceCast => b.cast_address(x.low(), from.address_space().unwrap_or(0), to.address_space().unwrap_or(0)),
+                CastOp::AddrSpaceCast => {
+                    b.cast_address(x.low(), from.address_space().unwrap_or(0), to.address_space().unwrap_or(0))
+                }
                 _ => return b.resize(x, bits, Extension::Zero),
             };
             Scalar::new(node, bits)

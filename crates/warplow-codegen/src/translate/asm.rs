@@ -31,14 +31,18 @@ fn read_constraints<'a>(
 ) -> Result<(), &'static str> {
     let constraints = || constraints.split(|&byte| byte == b',').filter(|constraint| !constraint.is_empty());
     let outputs = constraints().filter(|constraint| constraint[0] == b'=').count() as u64;
-    let members = if result.kind() == Kind::Struct { types.member_count(result) } else { u64::from(result != Type::VOID) };
+    let members =
+        if result.kind() == Kind::Struct { types.member_count(result) } else { u64::from(result != Type::VOID) };
     let mut args = args.iter();
     for constraint in constraints() {
         match constraint {
             [b'~', b'{', name @ .., b'}'] => statement.clobbers.push(name),
-            [b'*', ..] | [b'=', b'*', ..] | [b'=', b'&', b'*', ..] => return Err("with indirect operands is not supported"),
+            [b'*', ..] | [b'=', b'*', ..] | [b'=', b'&', b'*', ..] => {
+                return Err("with indirect operands is not supported");
+            }
             [b'=', b'&', class @ ..] | [b'=', class @ ..] => {
-                let member = types.member(result, statement.outputs.len() as u64).filter(|_| result.kind() == Kind::Struct);
+                let member =
+                    types.member(result, statement.outputs.len() as u64).filter(|_| result.kind() == Kind::Struct);
                 statement.outputs.push((class, member.map_or(result, |member| member.0)));
             }
             _ => {

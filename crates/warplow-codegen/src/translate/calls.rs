@@ -18,7 +18,8 @@ impl FunctionTranslator<'_, '_> {
         {
             direct = Some(id);
         }
-        let has_signature = |id: &_| module.globals[*id].as_function().is_some_and(|function| function.signature == site.signature);
+        let has_signature =
+            |id: &_| module.globals[*id].as_function().is_some_and(|function| function.signature == site.signature);
         let call = Call { site, direct: direct.filter(has_signature), callee: self.node(callee), args: &args, result };
         if self.b.error.is_some() { Nodes::new() } else { self.abi.call(self.b, &call) }
     }

@@ -55,7 +55,9 @@ impl<'t> FunctionTranslator<'t, '_> {
         let key = (self.block, to);
         let mut index = self.tables.incoming.partition_point(|incoming| (incoming.from, incoming.to) < key);
         let mut args = Nodes::new();
-        while let Some(&incoming) = self.tables.incoming.get(index).filter(|incoming| (incoming.from, incoming.to) == key) {
+        while let Some(&incoming) =
+            self.tables.incoming.get(index).filter(|incoming| (incoming.from, incoming.to) == key)
+        {
             let span = self.span(incoming.value);
             args.extend_from_slice(&self.tables.pool[span.range()]);
             index += 1;
@@ -76,7 +78,8 @@ impl<'t> FunctionTranslator<'t, '_> {
                 self.b.jump(to);
             }
             (ir::Op::Branch(_), _) => {
-                let (condition, if_true, if_false) = (self.node(operands[0]), self.edge_to(targets[0]), self.edge_to(targets[1]));
+                let (condition, if_true, if_false) =
+                    (self.node(operands[0]), self.edge_to(targets[0]), self.edge_to(targets[1]));
                 self.b.branch(condition, if_true, if_false);
             }
             (ir::Op::Switch(_), _) => self.switch(operands[0], &operands[1..], targets),

@@ -70,7 +70,8 @@ impl FunctionTranslator<'_, '_> {
             SShlSat | UShlSat => Op::Shl,
             _ => Op::And,
         };
-        let signed = matches!(intrinsic, SAddWithOverflow | SSubWithOverflow | SMulWithOverflow | SAddSat | SSubSat | SShlSat);
+        let signed =
+            matches!(intrinsic, SAddWithOverflow | SSubWithOverflow | SMulWithOverflow | SAddSat | SSubSat | SShlSat);
         let checked = Checked { op, signed };
         match intrinsic {
             SMax | SMin | UMax | UMin => self.int_lanes(op, inst, operands),
@@ -136,18 +137,27 @@ impl FunctionTranslator<'_, '_> {
                 });
             }
             FpToSiSat | FpToUiSat => {
-                return self.map_lanes(ty, operands, |b, [x]| b.float_to_int_saturating(x.low(), intrinsic == FpToSiSat, bits));
+                return self.map_lanes(ty, operands, |b, [x]| {
+                    b.float_to_int_saturating(x.low(), intrinsic == FpToSiSat, bits)
+                });
             }
             IsFpClass => {
                 let classes = self.body.values.as_bits(operands[1]).unwrap_or(0);
                 return self.map_lanes(ty, operands, |b, [x]| Scalar::new(b.is_in_classes(x.low(), classes), 1));
             }
-            Ldexp => return self.map_lanes(ty, operands, |b, [x, exponent]| Scalar::new(b.ldexp(x.low(), exponent), bits)),
-            Powi => return self.map_lanes(ty, operands, |b, [x, exponent]| Scalar::new(b.powi(x.low(), exponent), bits)),
+            Ldexp => {
+                return self.map_lanes(ty, operands, |b, [x, exponent]| Scalar::new(b.ldexp(x.low(), exponent), bits));
+            }
+            Powi => {
+                return self.map_lanes(ty, operands, |b, [x, exponent]| Scalar::new(b.powi(x.low(), exponent), bits));
+            }
             _ => {
                 return self.map_lanes_to_pair(ty, operands, |b, [x], exponent_bits| {
                     let (fraction, exponent) = b.frexp(x.low());
-                    (Scalar::new(fraction, x.bits), b.resize(&Scalar::new(exponent, 32), exponent_bits, Extension::Sign))
+                    (
+                        Scalar::new(fraction, x.bits),
+                        b.resize(&Scalar::new(exponent, 32), exponent_bits, Extension::Sign),
+                    )
                 });
             }
         };
@@ -160,14 +170,16 @@ impl FunctionTranslator<'_, '_> {
         let (ty, flags) = (inst.ty, inst.flags);
         if !flags.contains(Flags::AFN) || ty.scalar() == Type::DOUBLE || intrinsic == Intrinsic::Pow {
             let name = format!("{intrinsic:?}").to_lowercase();
-            let message = format!("no instruction computes `llvm.{name}` on `{}` accurately", self.b.module.types.display(ty));
+            let message =
+                format!("no instruction computes `llvm.{name}` on `{}` accurately", self.b.module.types.display(ty));
             return self.refuse(ty, message);
         }
         self.map_lanes(ty, operands, |b, [x]| {
             let single = build!(b, FpExt: {Vt::F32} {x.low()});
             let result = match intrinsic {
                 Intrinsic::Exp | Intrinsic::Exp10 => {
-                    let scaled = build!(b, FMul single {f64::from(if intrinsic == Intrinsic::Exp { LOG2_E } else { LOG2_10 })});
+                    let scaled =
+                        build!(b, FMul single {f64::from(if intrinsic == Intrinsic::Exp { LOG2_E } else { LOG2_10 })});
                     b.make(Op::Exp2, Vt::F32, &[scaled], flags)
                 }
                 _ => {
@@ -212,7 +224,8 @@ impl FunctionTranslator<'_, '_> {
             terms = vec![terms[1..].iter().fold(terms[0].clone(), |sum, term| combine(&sum, term))];
         }
         while terms.len() > 1 {
-            terms = terms.chunks(2).map(|pair| if let [x, y] = pair { combine(x, y) } else { pair[0].clone() }).collect();
+            terms =
+                terms.chunks(2).map(|pair| if let [x, y] = pair { combine(x, y) } else { pair[0].clone() }).collect();
         }
         self.b.build_lanes(inst.ty, |_, _| terms[0].clone())
     }

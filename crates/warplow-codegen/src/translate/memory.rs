@@ -67,7 +67,11 @@ impl FunctionTranslator<'_, '_> {
                 return self.b.compare_exchange(ty, address, &expected, &new);
             }
             ir::Op::Fence(ordering, scope) => {
-                let mem = Mem { space: self.b.target.flat_space(), bytes: 0, access: Access { align: Align::ONE, ordering, scope } };
+                let mem = Mem {
+                    space: self.b.target.flat_space(),
+                    bytes: 0,
+                    access: Access { align: Align::ONE, ordering, scope },
+                };
                 self.b.memory_node(Op::Fence, &[], &[], mem, Flags::empty());
             }
             ir::Op::MemOp { op, dest_align, source_align } => {

@@ -30,7 +30,8 @@ struct Switch<'b, 'a> {
 impl FunctionTranslator<'_, '_> {
     pub(super) fn switch(&mut self, key: Value, cases: &[Value], targets: &[Block]) {
         let mut edges = FxHashMap::default();
-        let successors: Vec<_> = targets.iter().map(|&to| *edges.entry(to).or_insert_with(|| self.edge_to(to))).collect();
+        let successors: Vec<_> =
+            targets.iter().map(|&to| *edges.entry(to).or_insert_with(|| self.edge_to(to))).collect();
         let (ty, words) = (self.ty(key), self.parts(key));
         let key = self.b.lane(ty, &words, 0);
         if key.is_wide() {
@@ -47,7 +48,8 @@ impl FunctionTranslator<'_, '_> {
         let word = self.b.extend_word(key.low(), key.bits, Extension::Zero);
         let width = self.b.vt(word).bits();
         let value = |case| crate::dag::sign_extend(self.body.values.as_bits(case).unwrap_or(0), width);
-        let ranges = cases.iter().zip(&successors[1..]).map(|(&case, &to)| Range { first: value(case), last: value(case), to });
+        let ranges =
+            cases.iter().zip(&successors[1..]).map(|(&case, &to)| Range { first: value(case), last: value(case), to });
         let mut ranges: Vec<_> = ranges.filter(|range| range.to.label != successors[0].label).collect();
         ranges.sort_unstable_by_key(|range| range.first);
         ranges.dedup_by(|next, kept| {
@@ -107,7 +109,11 @@ impl Switch<'_, '_> {
         }
         for (index, &Range { first, last, to }) in ranges.iter().enumerate() {
             let (b, key) = (&mut *self.b, self.key);
-            let inside = if first == last { build!(b, Eq key first) } else { build!(b, Ule (Sub key first) {last.abs_diff(first)}) };
+            let inside = if first == last {
+                build!(b, Eq key first)
+            } else {
+                build!(b, Ule (Sub key first) {last.abs_diff(first)})
+            };
             self.test(inside, to, index + 1 == ranges.len());
         }
     }
@@ -138,7 +144,8 @@ impl Switch<'_, '_> {
 fn bit_masks(ranges: &[Range]) -> Option<Vec<(Successor, u64)>> {
     let mut masks: Vec<(Successor, u64)> = Vec::new();
     for range in ranges {
-        let bits = crate::dag::low_mask(range.last.abs_diff(range.first) as u32 + 1) << range.first.abs_diff(ranges[0].first);
+        let bits =
+            crate::dag::low_mask(range.last.abs_diff(range.first) as u32 + 1) << range.first.abs_diff(ranges[0].first);
         match masks.iter_mut().find(|mask| mask.0.label == range.to.label) {
             Some(mask) => mask.1 |= bits,
             None => masks.push((range.to, bits)),

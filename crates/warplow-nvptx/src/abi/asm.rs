@@ -3,7 +3,7 @@
 use crate::hooks::node;
 use crate::space;
 use smallvec::SmallVec;
-use warplow_codegen::{AsmInput, AsmStatement, Builder, Extension, Node, Nodes, Scalar, Vt};
+use warplow_codegen::{Argument, AsmInput, AsmStatement, Builder, Extension, Node, Nodes, Scalar, Vt};
 use warplow_ir::{Span, Type};
 
 /// How an input is written into the template.
@@ -41,8 +41,10 @@ impl AsmText {
             operands.push(node);
             self.inputs.push(kind);
         }
-        let types: SmallVec<[Vt; 16]> = statement.outputs.iter().map(|&(constraint, ty)| register(b, constraint, ty)).collect();
-        let asm = b.target_node_with(node::INLINE_ASM, statement.effects, &types, &operands, self.statements.len() as u64);
+        let types: SmallVec<[Vt; 16]> =
+            statement.outputs.iter().map(|&(constraint, ty)| register(b, constraint, ty)).collect();
+        let asm =
+            b.target_node_with(node::INLINE_ASM, statement.effects, &types, &operands, self.statements.len() as u64);
         let template = Span { start: self.templates.len() as u32, len: statement.template.len() as u32 };
         self.templates.extend_from_slice(statement.template);
         self.statements.push((template, Span { start: first_input, len: operands.len() as u32 }));
@@ -71,9 +73,9 @@ fn fits(b: &Builder, ty: Type, vt: Vt) -> bool {
     (1..=u64::from(vt.bits())).contains(&b.module.types.bits(ty)) || (is_short_pointer && vt == Vt::I32)
 }
 
-fn register(b: &mut Builder, constraint: &[u8], ty: Type) -> Vt {
-    // Of several alternatives, the first register will do.
-    let class = constraint.iter().find_map(|letter| match letter {
+/// Of several alternatives, the first register will do.
+fn class(constraint: &[u8]) -> Option<Vt> {
+    constraint.iter().filter(|_| constraint.iter().all(u8::is_ascii_alphabetic)).find_map(|letter| match letter {
         b'b' => Some(Vt::I1),
         b'c' | b'h' => Some(Vt::I16),
         b'r' => Some(Vt::I32),
@@ -82,12 +84,17 @@ fn register(b: &mut Builder, constraint: &[u8], ty: Type) -> Vt {
         b'd' => Some(Vt::F64),
         b'q' => Some(Vt::I128),
         _ => None,
-    });
+    })
+}
+
+fn register(b: &mut Builder, constraint: &[u8], ty: Type) -> Vt {
     let name = || String::from_utf8_lossy(constraint);
-    match class.filter(|_| constraint.iter().all(u8::is_ascii_alphabetic)) {
+    match class(constraint) {
         None => b.fail(format!("the inline assembly constraint `{}` is not supported", name())),
         Some(vt) if fits(b, ty, vt) => return vt,
-        Some(_) => b.fail(format!("`{}` does not fit the inline assembly constraint `{}`", b.module.types.display(ty), name())),
+        Some(_) => {
+            b.fail(format!("`{}` does not fit the inline assembly constraint `{}`", b.module.types.display(ty), name()))
+        }
     }
     Vt::Void
 }
@@ -101,6 +108,11 @@ fn lower_input(b: &mut Builder, &AsmInput { constraint, tied, value }: &AsmInput
         let bits = value.ty.int_bits().filter(|_| !value.ty.is_vector());
         let constant = bits.map_or(value.parts[0], |bits| b.extend_word(value.parts[0], bits, Extension::of(bits > 1)));
         return (constant, Input::Immediate);
+    }
+    // Triton passes a whole struct where it means its first member, and `llc` takes it so.
+    if let Some((ty, _)) = b.module.types.member(value.ty, 0) {
+        let first = Argument { ty, parts: value.parts[..b.parts(ty).len()].into() };
+        return lower_input(b, &AsmInput { constraint, tied, value: &first });
     }
     let (vt, bits) = (register(b, constraint, value.ty), b.module.types.bits(value.ty) as u32);
     let node = match value.parts[..] {

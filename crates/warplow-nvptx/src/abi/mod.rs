@@ -81,7 +81,9 @@ fn write(b: &mut Builder, symbol: Symbol, slot: Slot, value: &Argument, attrs: &
     let address = symbol.address(b, slot);
     match (slot, value.ty.kind()) {
         (Slot::Empty, _) => {}
-        (Slot::Bytes { size, .. }, Kind::Ptr) if attrs.by_value().is_some() => copy(b, address, pointee(value, attrs), size),
+        (Slot::Bytes { size, .. }, Kind::Ptr) if attrs.by_value().is_some() => {
+            copy(b, address, pointee(value, attrs), size)
+        }
         (Slot::Scalar(width), Kind::Int) => {
             let narrow = b.lane(value.ty, &value.parts, 0);
             let whole = b.resize(&narrow, width, Extension::of(attrs.flags.contains(ParamFlags::SIGN_EXT)));
@@ -132,7 +134,8 @@ fn variadic_buffer(b: &mut Builder, args: &[Argument], attrs: &[ParamAttrs]) -> 
 impl Abi for Lowering {
     fn arguments(&mut self, b: &mut Builder, types: &[Type]) -> Vec<Nodes> {
         let function = self.function(b);
-        let (prototype, is_kernel) = (Prototype::of(&b.module.types, function), function.convention == Convention::Kernel);
+        let (prototype, is_kernel) =
+            (Prototype::of(&b.module.types, function), function.convention == Convention::Kernel);
         if is_kernel && (prototype.result != Slot::Empty || prototype.params.len() != types.len()) {
             b.fail("a kernel can neither return a value nor be variadic");
         }
@@ -142,7 +145,8 @@ impl Abi for Lowering {
                 values.push(read(b, Symbol::Formal(index), slot, ty));
                 continue;
             };
-            let (parameter, wanted) = (Symbol::Formal(index).address(b, slot), ty.address_space().unwrap_or(space::GENERIC));
+            let (parameter, wanted) =
+                (Symbol::Formal(index).address(b, slot), ty.address_space().unwrap_or(space::GENERIC));
             let is_constant = is_kernel && attrs.flags.contains(ParamFlags::GRID_CONSTANT) && self.config.has("ptx77");
             let source = if slot != Slot::Empty && (wanted == space::PARAM || is_constant) {
                 parameter
@@ -172,10 +176,14 @@ impl Abi for Lowering {
             b.fail("a kernel cannot be called");
         }
         let by_site = Prototype::new(types, site.signature, &site.result, &site.params, false);
-        let agrees = |callee: &&Function| callee.params.iter().zip(&site.params).all(|(x, y)| x.by_value().is_some() == y.by_value().is_some());
-        let (prototype, direct) = callee.filter(agrees).map_or((by_site, None), |callee| (Prototype::of(types, callee), call.direct));
+        let agrees = |callee: &&Function| {
+            callee.params.iter().zip(&site.params).all(|(x, y)| x.by_value().is_some() == y.by_value().is_some())
+        };
+        let (prototype, direct) =
+            callee.filter(agrees).map_or((by_site, None), |callee| (Prototype::of(types, callee), call.direct));
         let fixed = types.signature(site.signature).map_or(0, |(_, params, _)| params.len());
-        let buffer = (prototype.params.len() > fixed).then(|| variadic_buffer(b, &call.args[fixed..], &site.params[fixed..]));
+        let buffer =
+            (prototype.params.len() > fixed).then(|| variadic_buffer(b, &call.args[fixed..], &site.params[fixed..]));
 
         let index = self.calls.len() as u64;
         b.target_node(node::OPEN_CALL, &[], &[], index);

@@ -18,7 +18,8 @@ pub enum Slot {
 impl Slot {
     pub fn new(types: &Types, ty: Type, attrs: &ParamAttrs, in_kernel: bool) -> Self {
         let bits = types.scalar_bits(ty);
-        let is_scalar = matches!(ty.kind(), Kind::Int | Kind::Ptr | Kind::Float | Kind::Double) && !ty.is_vector() && bits <= 64;
+        let is_scalar =
+            matches!(ty.kind(), Kind::Int | Kind::Ptr | Kind::Float | Kind::Double) && !ty.is_vector() && bits <= 64;
         let (stored, align) = match attrs.by_value() {
             Some(pointee) => (pointee, types.align(pointee).max(attrs.align.unwrap_or(Align::ONE))),
             None if is_scalar => return Self::Scalar(bits.next_power_of_two().max(if in_kernel { 8 } else { 32 })),
@@ -39,7 +40,13 @@ impl Slot {
     }
 
     pub fn size(self) -> u64 {
-        if let Self::Bytes { size, .. } = self { size } else if self == Self::Empty { 0 } else { self.align().bytes() }
+        if let Self::Bytes { size, .. } = self {
+            size
+        } else if self == Self::Empty {
+            0
+        } else {
+            self.align().bytes()
+        }
     }
 }
 
@@ -54,10 +61,19 @@ impl Prototype {
     pub fn new(types: &Types, signature: Type, result: &ParamAttrs, params: &[ParamAttrs], is_kernel: bool) -> Self {
         let (result_type, param_types, variadic) = types.signature(signature).unwrap_or((Type::VOID, &[], false));
         let params = param_types.iter().zip(params).map(|(&ty, attrs)| Slot::new(types, ty, attrs, is_kernel));
-        Self { result: Slot::new(types, result_type, result, false), params: params.chain(variadic.then_some(Slot::Scalar(64))).collect() }
+        Self {
+            result: Slot::new(types, result_type, result, false),
+            params: params.chain(variadic.then_some(Slot::Scalar(64))).collect(),
+        }
     }
 
     pub fn of(types: &Types, function: &Function) -> Self {
-        Self::new(types, function.signature, &function.result, &function.params, function.convention == Convention::Kernel)
+        Self::new(
+            types,
+            function.signature,
+            &function.result,
+            &function.params,
+            function.convention == Convention::Kernel,
+        )
     }
 }

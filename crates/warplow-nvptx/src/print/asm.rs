@@ -10,13 +10,43 @@ use warplow_codegen::{MachineInst, Operand, Reg};
 /// Words that only PTX of this version or later has. The list is of what is common, not of everything.
 const NEW_WORDS: &[(u32, &[&str])] = &[
     (87, &["kind::mxf", "kind::f8f6f4"]),
-    (86, &["tcgen05", "e2m1", "e2m3", "e3m2", "ue8m0", ".f32x2", "sync_restrict", "st.bulk", "clusterlaunchcontrol", "shared::cta.global"]),
+    (
+        86,
+        &[
+            "tcgen05",
+            "e2m1",
+            "e2m3",
+            "e3m2",
+            "ue8m0",
+            ".f32x2",
+            "sync_restrict",
+            "st.bulk",
+            "clusterlaunchcontrol",
+            "shared::cta.global",
+        ],
+    ),
     (85, &["ordered_metadata"]),
     (84, &[".f32.e4m3.e", ".f32.e5m2.e"]),
     (83, &[".b128", "tensormap::generic", "tensormap.replace"]),
     (82, &[".mmio", "wgmma.mma_async.sp"]),
-    (81, &["e4m3x2", "e5m2x2", "multimem", "st.async", "red.async", "satfinite.f16", "satfinite.bf16", "satfinite.tf32"]),
-    (80, &["async.bulk", "elect.sync", "_tx", "fence.proxy.async", "mbarrier_init", "16x2.relu", "arrive.release", "wait.acquire", "parity.acquire"]),
+    (
+        81,
+        &["e4m3x2", "e5m2x2", "multimem", "st.async", "red.async", "satfinite.f16", "satfinite.bf16", "satfinite.tf32"],
+    ),
+    (
+        80,
+        &[
+            "async.bulk",
+            "elect.sync",
+            "_tx",
+            "fence.proxy.async",
+            "mbarrier_init",
+            "16x2.relu",
+            "arrive.release",
+            "wait.acquire",
+            "parity.acquire",
+        ],
+    ),
     (78, &["::cta", "::cluster", ".cluster", "movmatrix", "stmatrix", "try_wait", "griddepcontrol"]),
     (77, &["cvta.param"]),
     (76, &["szext", "bmsk"]),
@@ -69,7 +99,10 @@ impl FunctionPrinter<'_> {
             let outputs = usize::from(inst.results);
             let Some(index) = index.filter(|&index| index < outputs + inputs.len()) else {
                 let context = String::from_utf8_lossy(&rest[dollar..rest.len().min(dollar + 8)]);
-                return self.fail(inst.node, format!("inline assembly has `{}`, which names no operand", context.escape_debug()));
+                return self.fail(
+                    inst.node,
+                    format!("inline assembly has `{}`, which names no operand", context.escape_debug()),
+                );
             };
             rest = after;
             let register = match index.checked_sub(outputs).map(|index| (inputs[index], operands[index])) {

@@ -94,7 +94,8 @@ impl Printer {
         self.registers.clear();
         self.registers.resize(2 * machine.types.len(), Register::default());
         let denormals = function.attrs.string("denormal-fp-math-f32").or(function.attrs.string("denormal-fp-math"));
-        let needed = TABLE.feature_names(machine.features_used).filter_map(|name| name.strip_prefix("ptx")?.parse().ok());
+        let needed =
+            TABLE.feature_names(machine.features_used).filter_map(|name| name.strip_prefix("ptx")?.parse().ok());
         let mut printer = FunctionPrinter {
             target,
             lowering,

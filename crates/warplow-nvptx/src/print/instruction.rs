@@ -63,7 +63,8 @@ impl FunctionPrinter<'_> {
 
     /// Writes the directive at the start of `text`, and gives what follows it.
     fn directive<'t>(&mut self, text: &'t [u8], inst: &MachineInst, operands: &[Operand]) -> &'t [u8] {
-        let (name, rest) = text.split_at(text.iter().take_while(|&&byte| byte.is_ascii_lowercase() || byte == b'_').count());
+        let (name, rest) =
+            text.split_at(text.iter().take_while(|&&byte| byte.is_ascii_lowercase() || byte == b'_').count());
         let ((index, rest), node) = (number(rest), inst.node);
         let data = &self.dag[node];
         match (name, index) {
@@ -83,7 +84,9 @@ impl FunctionPrinter<'_> {
             (b"space", _) => self.space(node, data.imm as u32),
             (b"width", _) => put!(self.line, self.dag[self.dag.operands(node)[0]].vt.bits()),
             (b"access", _) => self.access(node),
-            (b"type", _) => self.access_type(node, if data.op == Op::Load { inst.results.into() } else { operands.len() - 2 }),
+            (b"type", _) => {
+                self.access_type(node, if data.op == Op::Load { inst.results.into() } else { operands.len() - 2 })
+            }
             (b"address", _) => self.address(operands[0], operands[1]),
             (b"values", _) if operands.len() == 3 => self.operand(operands[2]),
             (b"values", _) => self.register_list(operands[2..].iter().copied(), true),
@@ -112,7 +115,9 @@ impl FunctionPrinter<'_> {
     #[inline]
     fn operand(&mut self, operand: Operand) {
         match operand {
-            Operand::Imm(bits, vt @ (Vt::I16 | Vt::I32 | Vt::I64 | Vt::F32 | Vt::F64)) => immediate(self.line, bits, vt),
+            Operand::Imm(bits, vt @ (Vt::I16 | Vt::I32 | Vt::I64 | Vt::F32 | Vt::F64)) => {
+                immediate(self.line, bits, vt)
+            }
             Operand::Undef(vt @ (Vt::I16 | Vt::I32 | Vt::I64 | Vt::F32 | Vt::F64)) => immediate(self.line, 0, vt),
             _ => {
                 let register = self.in_register(operand);
@@ -125,7 +130,17 @@ impl FunctionPrinter<'_> {
         let braces = braces_if_several && operands.len() > 1;
         for (index, operand) in operands.enumerate() {
             let register = self.in_register(operand);
-            put!(self.line, if index != 0 { ", " } else if braces { "{" } else { "" }, register);
+            put!(
+                self.line,
+                if index != 0 {
+                    ", "
+                } else if braces {
+                    "{"
+                } else {
+                    ""
+                },
+                register
+            );
         }
         if braces {
             self.line.push(b'}');
@@ -150,7 +165,8 @@ impl FunctionPrinter<'_> {
 
     fn fence(&mut self, node: Node) {
         let access = self.dag.mem(node).access;
-        let (kind, scope) = (if access.ordering == Ordering::SeqCst { "sc" } else { "acq_rel" }, self.scope(access.scope));
+        let (kind, scope) =
+            (if access.ordering == Ordering::SeqCst { "sc" } else { "acq_rel" }, self.scope(access.scope));
         if access.scope != Scope::Thread {
             put!(self.body, "\tfence.", kind, scope, ";\n");
         }
@@ -301,7 +317,8 @@ impl FunctionPrinter<'_> {
 /// The number at the start of `text`, if there is one, and what follows it.
 pub(super) fn number(text: &[u8]) -> (Option<usize>, &[u8]) {
     let (digits, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
-    let value = digits.iter().fold(0usize, |value, digit| value.saturating_mul(10).saturating_add(usize::from(digit - b'0')));
+    let value =
+        digits.iter().fold(0usize, |value, digit| value.saturating_mul(10).saturating_add(usize::from(digit - b'0')));
     (Some(value).filter(|_| !digits.is_empty()), rest)
 }
 

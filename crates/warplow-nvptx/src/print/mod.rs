@@ -49,7 +49,8 @@ fn linkage(global: &Global) -> &'static str {
 
 pub fn module(target: &Nvptx, functions: &[(GlobalId, FunctionText)]) -> Result<Vec<u8>> {
     let module = target.module;
-    let mut version = Version(functions.iter().map(|(_, function)| function.version).fold(target.config.least_version(), u32::max));
+    let mut version =
+        Version(functions.iter().map(|(_, function)| function.version).fold(target.config.least_version(), u32::max));
     let mut named = EntitySet::new();
     for &id in functions.iter().flat_map(|(_, function)| &function.named) {
         named.insert(id);
@@ -64,7 +65,16 @@ pub fn module(target: &Nvptx, functions: &[(GlobalId, FunctionText)]) -> Result<
     let mut text = Vec::with_capacity(size + 4096);
     let out = &mut text;
     let texture_mode = if module.triple.split('-').any(|part| part == "nvcl") { ", texmode_independent" } else { "" };
-    put!(out, ".version ", version.0 / 10, ".", version.0 % 10, "\n.target ", target.config.processor.name, texture_mode);
+    put!(
+        out,
+        ".version ",
+        version.0 / 10,
+        ".",
+        version.0 % 10,
+        "\n.target ",
+        target.config.processor.name,
+        texture_mode
+    );
     put!(out, "\n.address_size 64\n\n", &module.asm[..]);
     for (id, global) in module.globals.iter().filter(|&(id, _)| named.contains(id)) {
         if let Some(function) = global.as_function() {
@@ -87,8 +97,12 @@ fn aliases(target: &Nvptx, named: &mut EntitySet<GlobalId>, version: &mut Versio
         let (aliasee, offset) = target.resolve_alias(id)?;
         let global = &target.module.globals[aliasee];
         let Some(function) = global.as_function().filter(|_| alias.linkage != Linkage::Internal) else { continue };
-        if offset != 0 || function.convention == Convention::Kernel || matches!(linkage(global), ".weak " | ".extern ") {
-            return Err(Error::at(alias.pos, "PTX can only alias a device function that is defined here and is not weak"));
+        if offset != 0 || function.convention == Convention::Kernel || matches!(linkage(global), ".weak " | ".extern ")
+        {
+            return Err(Error::at(
+                alias.pos,
+                "PTX can only alias a device function that is defined here and is not weak",
+            ));
         }
         version.require(target, 63, "an alias", alias.pos)?;
         named.insert(aliasee);

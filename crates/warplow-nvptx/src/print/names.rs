@@ -33,7 +33,13 @@ impl Names {
                 names.text.extend_from_slice(name);
             } else {
                 // A rewritten name has a `$`, so it can only meet others that do.
-                let with_dollar = || module.globals.values().filter(|global| global.name.contains(&b'$')).map(|global| global.name.to_vec());
+                let with_dollar = || {
+                    module
+                        .globals
+                        .values()
+                        .filter(|global| global.name.contains(&b'$'))
+                        .map(|global| global.name.to_vec())
+                };
                 let taken = taken.get_or_insert_with(|| with_dollar().collect());
                 let mut spelling = rewrite(name, id);
                 while !taken.insert(spelling.clone()) {

@@ -51,7 +51,8 @@ pub fn print(out: &mut Vec<u8>, target: &Nvptx, id: GlobalId, function: &Functio
         }
     }
     put!(out, ")");
-    if function.attrs.no_return && !is_kernel && prototype.result == Slot::Empty && target.config.least_version() >= 64 {
+    if function.attrs.no_return && !is_kernel && prototype.result == Slot::Empty && target.config.least_version() >= 64
+    {
         put!(out, " .noreturn");
     }
 }
@@ -67,12 +68,23 @@ fn kernel_scalar(out: &mut Vec<u8>, ty: Type, bits: u32, attrs: &ParamAttrs) {
 }
 
 /// The directives between a kernel's parameters and its body.
-pub fn launch_bounds(out: &mut Vec<u8>, target: &Nvptx, function: &Function, pos: Pos, version: &mut Version) -> Result<()> {
+pub fn launch_bounds(
+    out: &mut Vec<u8>,
+    target: &Nvptx,
+    function: &Function,
+    pos: Pos,
+    version: &mut Version,
+) -> Result<()> {
     let slots = Prototype::of(&target.module.types, function).params;
     match slots.iter().fold(0, |end, slot| slot.align().round_up(end).saturating_add(slot.size())) {
         ..=CLASSIC_PARAMETER_BYTES => {}
         ..=MAX_PARAMETER_BYTES => version.require(target, 81, "more than 4096 bytes of kernel parameters", pos)?,
-        bytes => return Err(Error::at(pos, format!("the parameters take {bytes} bytes, and a kernel can have {MAX_PARAMETER_BYTES}"))),
+        bytes => {
+            return Err(Error::at(
+                pos,
+                format!("the parameters take {bytes} bytes, and a kernel can have {MAX_PARAMETER_BYTES}"),
+            ));
+        }
     }
     let (attrs, has_clusters) = (&function.attrs, target.config.processor.sm >= 90);
     let directives = [
@@ -93,7 +105,10 @@ pub fn launch_bounds(out: &mut Vec<u8>, target: &Nvptx, function: &Function, pos
             Some([0, ..]) => {}
             Some(numbers) => {
                 put!(out, "\n", directive);
-                numbers.iter().enumerate().for_each(|(index, &number)| put!(out, if index == 0 { " " } else { ", " }, number));
+                numbers
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, &number)| put!(out, if index == 0 { " " } else { ", " }, number));
             }
         }
     }

@@ -54,7 +54,8 @@ impl<'a> Variables<'a> {
     fn initializer(&self, id: GlobalId) -> Result<Initializer> {
         let global = &self.target.module.globals[id];
         let value = global.as_variable().and_then(|variable| variable.initializer).filter(|_| is_defined(global));
-        let mut initializer = value.map_or(Ok(Initializer::default()), |value| Initializer::new(self.target.module, value, global.pos))?;
+        let mut initializer = value
+            .map_or(Ok(Initializer::default()), |value| Initializer::new(self.target.module, value, global.pos))?;
         for relocation in &mut initializer.relocations {
             let (global, offset) = self.target.resolve_alias(relocation.global)?;
             (relocation.global, relocation.addend) = (global, relocation.addend.wrapping_add(offset));
@@ -75,7 +76,11 @@ impl<'a> Variables<'a> {
                 }
                 Some((id, State::Open)) => {
                     self.states[id] = State::Declared;
-                    self.print_one(id, &path.iter().rfind(|entry| entry.0 == id).map(|entry| entry.1.clone()).unwrap_or_default(), true)?;
+                    self.print_one(
+                        id,
+                        &path.iter().rfind(|entry| entry.0 == id).map(|entry| entry.1.clone()).unwrap_or_default(),
+                        true,
+                    )?;
                 }
                 Some(_) => {}
                 None => {
@@ -93,12 +98,15 @@ impl<'a> Variables<'a> {
 
     fn print_one(&mut self, id: GlobalId, initializer: &Initializer, ahead: bool) -> Result<()> {
         let Some((global, variable)) = self.variable(id) else { return Ok(()) };
-        let (types, name, home) = (&self.target.module.types, self.target.names.of(id), space::of_variable(global.address_space));
+        let (types, name, home) =
+            (&self.target.module.types, self.target.names.of(id), space::of_variable(global.address_space));
         let refuse = |cause: &str| Err(Error::at(global.pos, format!("`{}` {cause}", global.display_name())));
         let has = |key: &str| variable.annotations.iter().any(|annotation| annotation == key);
         match home {
             _ if variable.thread_local => return refuse("is thread-local, which PTX has no place for"),
-            space::SHARED if !initializer.is_zero() => return refuse("is in shared memory, which cannot be initialised"),
+            space::SHARED if !initializer.is_zero() => {
+                return refuse("is in shared memory, which cannot be initialised");
+            }
             space::GLOBAL | space::CONST | space::SHARED => {}
             _ => return refuse(&format!("is in address space {home}, where PTX has no variables")),
         }
@@ -111,7 +119,10 @@ impl<'a> Variables<'a> {
         };
         let out = &mut self.out;
         put!(out, linkage, space::suffix(home).unwrap_or(""));
-        if let Some(kind) = [("texture", " .texref "), ("surface", " .surfref "), ("sampler", " .samplerref ")].iter().find(|kind| has(kind.0)) {
+        if let Some(kind) = [("texture", " .texref "), ("surface", " .surfref "), ("sampler", " .samplerref ")]
+            .iter()
+            .find(|kind| has(kind.0))
+        {
             put!(out, kind.1, name, ";\n");
             return Ok(());
         }
@@ -120,7 +131,18 @@ impl<'a> Variables<'a> {
         let relocations = &initializer.relocations;
         let element = if !relocations.is_empty() && size % 8 == 0 && relocations.iter().all(is_word) { 8 } else { 1 };
         put!(out, if has("managed") { " .attribute(.managed)" } else { "" }, " .align ", align.max(element));
-        put!(out, if element == 8 { " .u64 " } else if relocations.is_empty() { " .b8 " } else { " .u8 " }, name, "[");
+        put!(
+            out,
+            if element == 8 {
+                " .u64 "
+            } else if relocations.is_empty() {
+                " .b8 "
+            } else {
+                " .u8 "
+            },
+            name,
+            "["
+        );
         if size != 0 || is_defined(global) {
             put!(out, (size / element).max(1));
         }
@@ -136,13 +158,23 @@ impl<'a> Variables<'a> {
     }
 
     /// An address that is not a whole element is written a byte at a time, with masks.
-    fn print_elements(&mut self, global: &Global, Initializer { bytes, relocations }: &Initializer, element: u64) -> Result<()> {
+    fn print_elements(
+        &mut self,
+        global: &Global,
+        Initializer { bytes, relocations }: &Initializer,
+        element: u64,
+    ) -> Result<()> {
         let end = relocations.last().map_or(0, |last| last.offset + u64::from(last.bytes)).max(bytes.len() as u64);
         let mut relocations = &relocations[..];
         for offset in (0..end).step_by(element as usize) {
             put!(&mut self.out, if offset == 0 { " = {" } else { ", " });
             let Some(relocation) = relocations.first().filter(|relocation| relocation.offset <= offset) else {
-                let word = bytes.iter().skip(offset as usize).take(element as usize).rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+                let word = bytes
+                    .iter()
+                    .skip(offset as usize)
+                    .take(element as usize)
+                    .rev()
+                    .fold(0, |word, &byte| word << 8 | u64::from(byte));
                 put!(&mut self.out, word);
                 continue;
             };
@@ -162,10 +194,17 @@ impl<'a> Variables<'a> {
         let (pointee, name) = (&self.target.module.globals[relocation.global], self.target.names.of(relocation.global));
         let home = pointee.as_variable().map(|_| space::of_variable(pointee.address_space));
         match home {
-            Some(space::GLOBAL | space::CONST) if relocation.space == space::GENERIC => put!(&mut self.out, "generic(", name, ")"),
+            Some(space::GLOBAL | space::CONST) if relocation.space == space::GENERIC => {
+                put!(&mut self.out, "generic(", name, ")")
+            }
             Some(space::GLOBAL | space::CONST) if home == Some(relocation.space) => put!(&mut self.out, name),
             None if relocation.addend == 0 => put!(&mut self.out, name),
-            _ => return Err(Error::at(holder.pos, format!("PTX cannot put this address of `{}` in an initialiser", pointee.display_name()))),
+            _ => {
+                return Err(Error::at(
+                    holder.pos,
+                    format!("PTX cannot put this address of `{}` in an initialiser", pointee.display_name()),
+                ));
+            }
         }
         if relocation.addend != 0 {
             put!(&mut self.out, "+", relocation.addend as u64);

@@ -147,7 +147,10 @@ impl<'a> Scope<'a> {
             binding: term.binding.clone().or(variable),
             types: term.types.unwrap_or(VtSet::ALL),
             annotated: term.types.is_some(),
-            predicates: tests.into_iter().map(|name| index_of(name, &self.items.predicates, "predicate")).collect::<Result<_>>()?,
+            predicates: tests
+                .into_iter()
+                .map(|name| index_of(name, &self.items.predicates, "predicate"))
+                .collect::<Result<_>>()?,
             shared: !shared.is_empty(),
             operands,
             rest,

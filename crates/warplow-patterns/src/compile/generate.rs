@@ -46,11 +46,20 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
             program.check(pattern, 0)?;
             // A splitter can refuse a node, except for the address of a memory access, which always has some form.
             let accesses_memory = matches!(pattern.head, Head::Generic(op) if op.accesses_memory());
-            let always_passes = |step: &Step| matches!(step, Step::Operand(..) | Step::HasType(..)) || (accesses_memory && matches!(step, Step::Split(..)));
+            let always_passes = |step: &Step| {
+                matches!(step, Step::Operand(..) | Step::HasType(..))
+                    || (accesses_memory && matches!(step, Step::Split(..)))
+            };
             let total = program.steps.iter().all(always_passes);
             program.emit(variant.rule.output, pattern, true)?;
-            let source = pattern.operands.first().filter(|first| first.annotated).map_or(VtSet::ALL, |first| first.types);
-            rules.push(Rule { features: variant.rule.features, steps: narrow(steps.add(&program.steps))?, source, total });
+            let source =
+                pattern.operands.first().filter(|first| first.annotated).map_or(VtSet::ALL, |first| first.types);
+            rules.push(Rule {
+                features: variant.rule.features,
+                steps: narrow(steps.add(&program.steps))?,
+                source,
+                total,
+            });
         }
     }
 
@@ -66,7 +75,13 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
     for node in &scope.nodes {
         let signature = narrow(params.add(&[&node.params[..], &node.results].concat()))?;
         let (name, effect) = (intern(&node.name), node.effect);
-        target_ops.push(TargetOp { name, effect, signature, params: node.params.len() as u8, results: node.results.len() as u8 });
+        target_ops.push(TargetOp {
+            name,
+            effect,
+            signature,
+            params: node.params.len() as u8,
+            results: node.results.len() as u8,
+        });
     }
 
     let fields = [
@@ -185,16 +200,17 @@ impl Program<'_> {
     fn emit(&mut self, term: &Term, root: &Pattern, outermost: bool) -> Result<()> {
         let (at, name) = (term.head.at, &term.head.text);
         let Some(operands) = &term.operands else {
-            let step = match (self.bindings.get(name).filter(|_| term.head.kind == Kind::Word), term.run, term.integer()) {
-                (Some(&Binding::Slot(slot)), None, _) if outermost => Step::Alias(slot),
-                _ if outermost => return at.error("expected an instruction with its operands, or a variable"),
-                (Some(&Binding::Slot(slot)), None, _) => Step::Push(slot),
-                (Some(&Binding::Rest(slot, first)), Some((from, to)), _) => {
-                    Step::PushOperands(slot, first + from, to.map_or(u8::MAX, |to| first + to))
-                }
-                (None, None, Some(value)) => Step::PushInt(value),
-                _ => return at.error(format_args!("the pattern does not bind `{name}` in this way")),
-            };
+            let step =
+                match (self.bindings.get(name).filter(|_| term.head.kind == Kind::Word), term.run, term.integer()) {
+                    (Some(&Binding::Slot(slot)), None, _) if outermost => Step::Alias(slot),
+                    _ if outermost => return at.error("expected an instruction with its operands, or a variable"),
+                    (Some(&Binding::Slot(slot)), None, _) => Step::Push(slot),
+                    (Some(&Binding::Rest(slot, first)), Some((from, to)), _) => {
+                        Step::PushOperands(slot, first + from, to.map_or(u8::MAX, |to| first + to))
+                    }
+                    (None, None, Some(value)) => Step::PushInt(value),
+                    _ => return at.error(format_args!("the pattern does not bind `{name}` in this way")),
+                };
             self.steps.push(step);
             return Ok(());
         };

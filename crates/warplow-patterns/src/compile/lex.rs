@@ -106,10 +106,16 @@ fn bindings(keyword: &Token, header: &[Token]) -> Result<Vec<Vec<(String, String
         let values = &binder[split + 1..];
         let rows: Vec<Vec<_>> = match names.len() {
             1 => values.iter().map(|value| vec![value]).collect(),
-            _ => values.split_inclusive(|token| token.is(")")).map(|row| row.iter().filter(|token| token.kind != Kind::Punctuation).collect()).collect(),
+            _ => values
+                .split_inclusive(|token| token.is(")"))
+                .map(|row| row.iter().filter(|token| token.kind != Kind::Punctuation).collect())
+                .collect(),
         };
         if let Some(row) = rows.iter().find(|row| row.len() != names.len()) {
-            return row.first().map_or(keyword.at, |token| token.at).error(format_args!("expected {} values", names.len()));
+            return row
+                .first()
+                .map_or(keyword.at, |token| token.at)
+                .error(format_args!("expected {} values", names.len()));
         }
         let extend = |outer: &Vec<(String, String)>, row: &Vec<&Token>| {
             let inner = names.iter().zip(row).map(|(name, value)| (format!("<{}>", name.text), value.text.clone()));

@@ -34,7 +34,10 @@ pub fn order<'a>(rules: &'a [CheckedRule<'a>]) -> Result<BTreeMap<usize, Vec<Var
             }
         }
         if !reachable {
-            return rule.pattern.at.error(format_args!("this rule is unreachable: the one at {hidden_by} always matches first"));
+            return rule
+                .pattern
+                .at
+                .error(format_args!("this rule is unreachable: the one at {hidden_by} always matches first"));
         }
     }
     Ok(roots)
@@ -48,7 +51,9 @@ impl Variant<'_> {
 
 impl<'a> Pattern<'a> {
     fn size(&self) -> usize {
-        usize::from(self.head != Head::Any) + self.predicates.len() + self.operands.iter().map(Self::size).sum::<usize>()
+        usize::from(self.head != Head::Any)
+            + self.predicates.len()
+            + self.operands.iter().map(Self::size).sum::<usize>()
     }
 
     fn roots(&self) -> Vec<(usize, Option<Vt>)> {

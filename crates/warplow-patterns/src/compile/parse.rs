@@ -153,7 +153,8 @@ impl<'t, 'a> Parser<'t, 'a> {
 
     fn declaration(&mut self, items: &mut Items<'a>) -> Result<()> {
         let intrinsic = self.name()?.is("intrinsic");
-        let effects = [("pure", Effect::Pure), ("reads", Effect::Reads), ("pinned", Effect::Pinned), ("writes", Effect::Writes)];
+        let effects =
+            [("pure", Effect::Pure), ("reads", Effect::Reads), ("pinned", Effect::Pinned), ("writes", Effect::Writes)];
         let Some((_, effect)) = effects.into_iter().find(|(word, _)| self.eat(word)) else {
             return self.expected("`pure`, `reads`, `pinned` or `writes`");
         };

@@ -9,7 +9,10 @@ fn faults_are_reported_where_they_are() {
     for (text, expected) in [
         ("add:f32(a, b) => x(a, b);", "t.pat:1:1: this is f32, where i32|i64|v2i16 is needed"),
         ("add:i32(a, b:i64) => x(a, b);", "t.pat:1:12: this is i64, where i32 is needed"),
-        ("fadd(add(a, b), c) => x(a);", "t.pat:1:6: this is f16|bf16|f32|f64|v2f16|v2bf16, where i32|i64|v2i16 is needed"),
+        (
+            "fadd(add(a, b), c) => x(a);",
+            "t.pat:1:6: this is f16|bf16|f32|f64|v2f16|v2bf16, where i32|i64|v2i16 is needed",
+        ),
         ("zext:i32(a:i64) => x(a);", "t.pat:1:1: `zext` cannot go between these widths"),
         ("zext:i64(a:i32) => a;", "t.pat:1:20: `a` is narrower than the result"),
         ("add(a) => x(a);", "t.pat:1:1: `add` takes 2 operands, not 1"),
@@ -62,6 +65,7 @@ fn commuted_forms_are_made_once() {
 
 #[test]
 fn loops_multiply() {
-    let table = build(r#"for (t s) in (i32 a) (i64 b), op in add mul { <op>:<t>(x, y) => "<op>.<s>"(x, y); }"#).unwrap();
+    let table =
+        build(r#"for (t s) in (i32 a) (i64 b), op in add mul { <op>:<t>(x, y) => "<op>.<s>"(x, y); }"#).unwrap();
     assert!(table.contains(r#"text: "add.aadd.bmul.amul.b""#), "{table}");
 }

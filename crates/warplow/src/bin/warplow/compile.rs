@@ -1,0 +1,111 @@
+//! `warplow IN -o OUT`: a thin layer on the library.
+
+use crate::flags::{self, TargetFlags};
+use crate::output;
+use clap::{Parser, ValueEnum};
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+use warplow::FileType;
+
+/// Compiles LLVM IR for a GPU. Flags are spelled as llc's are, with one dash or two.
+#[derive(Parser)]
+#[command(name = "warplow", version, args_override_self = true, after_help = after_help())]
+struct Args {
+    /// LLVM IR, or - for standard input
+    #[arg(default_value = "-")]
+    input: PathBuf,
+    /// The output file, or - for standard output [default: the input with .s, or - if it is -]
+    #[arg(short, value_name = "FILE", allow_hyphen_values = true)]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetFlags,
+    /// The kind of output; null compiles and writes nothing
+    #[arg(long, value_name = "TYPE", default_value = "asm")]
+    filetype: Kind,
+    /// The most threads for a large module [default: one a core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// Show the time that each stage takes, on standard error
+    #[arg(long)]
+    time_passes: bool,
+    /// Show each function after a stage, on standard error
+    #[arg(long, value_name = "STAGE", value_delimiter = ',')]
+    print_after: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Kind {
+    Asm,
+    Obj,
+    Null,
+}
+
+fn after_help() -> String {
+    let list = |names: Vec<&str>| names.chunks(8).map(|row| format!("  {}\n", row.join(" "))).collect::<String>();
+    let (processors, stages) = (list(warplow::processors()), list(warplow::stages()));
+    format!("Processors:\n{processors}\nStages:\n{stages}\nTo run a kernel, see `warplow run --help`.")
+}
+
+pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
+    let args = match flags::parse::<Args>("warplow", args) {
+        Ok(args) => args,
+        Err(status) => return status,
+    };
+    compile(args).map_or_else(
+        |message| {
+            _ = writeln!(io::stderr(), "{message}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn compile(args: Args) -> Result<(), String> {
+    let standard = Path::new("-");
+    if args.target.mcpu.as_deref() == Some("help") {
+        let list = warplow::processors().join("\n") + "\n";
+        return output::write(standard, list.as_bytes()).map_err(|error| format!("warplow: error: {error}"));
+    }
+    let mut options = args.target.options();
+    options.file_type = if args.filetype == Kind::Obj { FileType::Object } else { FileType::Assembly };
+    (options.time_passes, options.print_after) = (args.time_passes, args.print_after);
+    options.threads = args.threads.unwrap_or(0);
+
+    let from_stdin = args.input == standard;
+    let name = if from_stdin { "<stdin>".into() } else { args.input.to_string_lossy() };
+    let source = if from_stdin { read_stdin() } else { std::fs::read(&args.input) };
+    let source = source.map_err(|error| format!("{name}: error: {error}"))?;
+    let compiled = warplow::compile(&source, &options).map_err(|error| error.report(&name))?;
+    if args.time_passes || !compiled.dumps.is_empty() {
+        _ = write!(io::stderr(), "{}{}", compiled.dumps, time_table(&compiled.times));
+    }
+    let path = match args.output {
+        _ if args.filetype == Kind::Null => return Ok(()),
+        Some(path) => path,
+        None if from_stdin => standard.to_owned(),
+        None => beside(&args.input, if args.filetype == Kind::Obj { "o" } else { "s" }),
+    };
+    output::write(&path, &compiled.bytes).map_err(|error| format!("{}: error: {error}", path.display()))
+}
+
+fn read_stdin() -> io::Result<Vec<u8>> {
+    let mut source = Vec::new();
+    io::stdin().read_to_end(&mut source).map(|_| source)
+}
+
+/// Only an IR file's own extension is replaced, so the output is never the input.
+fn beside(input: &Path, extension: &str) -> PathBuf {
+    let is_ir = input.extension().is_some_and(|own| own == "ll" || own == "bc");
+    if is_ir { input.with_extension(extension) } else { input.with_added_extension(extension) }
+}
+
+fn time_table(times: &[(&str, Duration)]) -> String {
+    let total: Duration = times.iter().map(|entry| entry.1).sum();
+    let row = |&(stage, time): &(&str, Duration)| {
+        format!("{:>10.3} ms {:>5.1}%  {stage}\n", 1e3 * time.as_secs_f64(), 100.0 * time.div_duration_f64(total))
+    };
+    times.iter().chain((!times.is_empty()).then_some(&("total", total))).map(row).collect()
+}

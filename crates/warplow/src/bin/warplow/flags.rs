@@ -1,0 +1,77 @@
+//! The flags that say what to compile for, in `llc`'s spelling.
+
+use clap::{Parser, ValueEnum};
+use std::ffi::OsString;
+use std::process::ExitCode;
+use warplow::{FpContract, OptLevel, Options};
+
+#[derive(clap::Args)]
+pub struct TargetFlags {
+    /// The processor [default: the module's]
+    #[arg(long, value_name = "CPU")]
+    pub mcpu: Option<String>,
+    /// The target triple [default: the module's, else the processor's]
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// The architecture: nvptx64
+    #[arg(long, value_name = "ARCH")]
+    march: Option<String>,
+    /// Features, such as +ptx87 [default: the lowest PTX version that serves]
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// The optimisation level, 0 to 3
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// When to fuse a multiplication and an addition
+    #[arg(long, value_name = "WHEN", default_value = "on")]
+    fp_contract: Contract,
+    /// Use 32-bit pointers for shared, constant and local memory
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", default_value = "false")]
+    #[arg(value_name = "BOOL", value_parser = clap::builder::BoolishValueParser::new(), hide_default_value = true)]
+    #[arg(action = clap::ArgAction::Set, hide_possible_values = true)]
+    nvptx_short_ptr: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Contract {
+    Off,
+    On,
+    Fast,
+}
+
+impl TargetFlags {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.processor = self.mcpu.clone().filter(|name| !name.is_empty());
+        options.triple = self.mtriple.clone().or(self.march.clone());
+        options.features = self.mattr.join(",");
+        options.opt_level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(self.level)];
+        options.fp_contract = [FpContract::Off, FpContract::On, FpContract::Fast][self.fp_contract as usize];
+        options.short_pointers = self.nvptx_short_ptr;
+        options
+    }
+}
+
+/// Parses a command line in which a long flag may have one dash or two. On failure, or after showing help, gives the
+/// exit status.
+pub fn parse<T: Parser>(name: &str, args: impl Iterator<Item = OsString>) -> Result<T, ExitCode> {
+    let (mut spelled, mut only_files) = (vec![OsString::from(name)], false);
+    for arg in args {
+        let is_value = spelled.last().is_some_and(|last| last == "--mattr" || last == "-o");
+        only_files |= arg == "--";
+        spelled.push(match arg.as_encoded_bytes() {
+            _ if is_value || only_files => arg,
+            [b'-', b'-', b'O' | b'o'] | [b'-', b'-', b'O' | b'o', b'0'..=b'9' | b'=', ..] => {
+                arg.to_string_lossy()[1..].into()
+            }
+            [b'-', b'O' | b'o', b'0'..=b'9' | b'=', ..] | [b'-', b'O', ..] => arg,
+            [b'-', letter, _, ..] if letter.is_ascii_alphabetic() => {
+                ["-".as_ref(), arg.as_os_str()].into_iter().collect()
+            }
+            _ => arg,
+        });
+    }
+    T::try_parse_from(spelled).map_err(|error| {
+        if error.print().is_err() || error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    })
+}

@@ -1,0 +1,97 @@
+//! Errors, and how they are shown.
+
+use std::any::Any;
+use std::fmt;
+
+/// A long line is shown only this many characters to each side of the fault.
+const CONTEXT: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The options are wrong, or name no target.
+    Options,
+    /// The module is malformed, or has something that cannot be compiled for the target.
+    Module,
+    /// A fault in Warplow.
+    Internal,
+}
+
+/// A place in the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    /// The line, without its end.
+    pub text: String,
+}
+
+/// Why a compilation failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub location: Option<Location>,
+}
+
+impl Error {
+    pub(crate) fn in_options(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Options, message: message.into(), location: None }
+    }
+
+    /// A name that is not among `known`, with the nearest one that is.
+    pub(crate) fn unknown(what: &str, name: &str, known: &[&str]) -> Self {
+        let distances = known.iter().map(|known| (strsim::damerau_levenshtein(&name.to_lowercase(), known), known));
+        let nearest = distances.min_by_key(|entry| entry.0).filter(|entry| entry.0 <= 2);
+        let suggestion = nearest.map_or(String::new(), |(_, nearest)| format!(" did you mean `{nearest}`?"));
+        let separator = if suggestion.is_empty() { "." } else { ";" };
+        Self::in_options(format!("unknown {what} `{name}`{separator}{suggestion} The {what}s are {}", known.join(", ")))
+    }
+
+    pub(crate) fn in_module(error: warplow_ir::Error, source: &[u8]) -> Self {
+        let location = source.split_at_checked(error.pos.0 as usize).map(|(before, after)| {
+            let start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
+            let end = before.len() + after.iter().position(|&byte| byte == b'\n').unwrap_or(after.len());
+            Location {
+                line: 1 + before.iter().filter(|&&byte| byte == b'\n').count(),
+                column: 1 + String::from_utf8_lossy(&before[start..]).chars().count(),
+                text: String::from_utf8_lossy(&source[start..end]).trim_end_matches('\r').to_owned(),
+            }
+        });
+        Self { kind: ErrorKind::Module, message: error.message, location }
+    }
+
+    pub(crate) fn internal(panic: &(dyn Any + Send)) -> Self {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let message =
+            format!("internal error, please report it with this module: {}", cause.unwrap_or("unknown cause"));
+        Self { kind: ErrorKind::Internal, message, location: None }
+    }
+
+    /// The error as a compiler shows it: `file:line:column`, the cause, the line, and a caret under the place.
+    pub fn report(&self, file: &str) -> String {
+        let Some(Location { line, column, text }) = &self.location else {
+            let place = if self.kind == ErrorKind::Options { "warplow" } else { file };
+            return format!("{place}: error: {}", self.message);
+        };
+        let skipped = column.saturating_sub(CONTEXT + 1);
+        let printable = text.chars().skip(skipped).take(2 * CONTEXT).map(|c| if c.is_control() { ' ' } else { c });
+        let (shown, caret) = (printable.collect::<String>(), column - skipped);
+        format!("{file}:{line}:{column}: error: {}\n{shown}\n{:>caret$}", self.message, '^')
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(Location { line, column, .. }) = &self.location {
+            write!(f, "{line}:{column}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

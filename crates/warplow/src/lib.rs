@@ -1,0 +1,71 @@
+//! Warplow compiles LLVM IR for GPUs, without LLVM.
+//!
+//! ```
+//! let ir = b"define ptx_kernel void @store(ptr %out) {
+//!   store i32 42, ptr %out
+//!   ret void
+//! }";
+//! let output = warplow::compile(ir, &warplow::Options::for_processor("sm_80"))?;
+//! assert!(String::from_utf8_lossy(&output.bytes).contains(".entry store("));
+//! # Ok::<(), warplow::Error>(())
+//! ```
+//!
+//! The library keeps no global state, and never prints or exits.
+
+mod error;
+mod options;
+mod target;
+
+pub use error::{Error, ErrorKind, Location};
+pub use options::{FileType, FpContract, OptLevel, Options};
+pub use target::processors;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+use warplow_codegen::Trace;
+
+/// What a compilation made.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// The output file.
+    pub bytes: Vec<u8>,
+    /// With [`Options::time_passes`], the time that each stage took.
+    pub times: Vec<(&'static str, Duration)>,
+    /// What [`Options::print_after`] asked for. Its form may change.
+    pub dumps: String,
+}
+
+/// The names that [`Options::print_after`] takes, in the order in which the stages run. They may change.
+pub fn stages() -> Vec<&'static str> {
+    let mut stages = vec!["verify"];
+    for &stage in [warplow_codegen::PASS_NAMES, &["dag", "select"], warplow_nvptx::STAGES].into_iter().flatten() {
+        if !stages.contains(&stage) {
+            stages.push(stage);
+        }
+    }
+    stages
+}
+
+/// Compiles one module of LLVM IR.
+pub fn compile(source: &[u8], options: &Options) -> Result<Output, Error> {
+    // A fault of ours must not take down a host that compiles on demand.
+    catch_unwind(AssertUnwindSafe(|| run(source, options))).unwrap_or_else(|panic| Err(Error::internal(&*panic)))
+}
+
+fn run(source: &[u8], options: &Options) -> Result<Output, Error> {
+    let fault = |error: Box<warplow_ir::Error>| Error::in_module(*error, source);
+    let mut trace = Trace::new(options.time_passes, options.checked_stages()?);
+
+    let request = target::Request::new(options)?;
+    let mut unit =
+        warplow_ir::read(source, &mut |triple, layout| request.data_layout(triple, layout)).map_err(fault)?;
+    trace.after("read", String::new);
+    warplow_ir::verify_module(&unit.module).map_err(fault)?;
+    unit.module.triple = options.triple.clone().unwrap_or(unit.module.triple);
+    let bytes = match request.resolve(&unit.module)? {
+        target::Target::Nvptx(config) => warplow_nvptx::compile(unit, config, options.settings(), &mut trace),
+    };
+
+    Ok(Output { bytes: bytes.map_err(fault)?, times: trace.times, dumps: trace.dumps })
+}

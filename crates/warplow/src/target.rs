@@ -1,0 +1,92 @@
+//! Chooses the target: from the options, else from the module.
+
+use crate::{Error, FileType, Options};
+use warplow_ir::{DataLayout, Module};
+use warplow_nvptx as nvptx;
+
+/// `llc`'s, for a module that names none.
+const DEFAULT_NVIDIA_PROCESSOR: &str = "sm_75";
+
+/// The names that [`Options::processor`] takes.
+pub fn processors() -> Vec<&'static str> {
+    nvptx::PROCESSORS.iter().map(|processor| processor.name).collect()
+}
+
+pub enum Target {
+    Nvptx(nvptx::Config),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Vendor {
+    Nvidia,
+}
+
+impl Vendor {
+    fn of_triple(triple: &str) -> Result<Self, String> {
+        match triple.split('-').next() {
+            Some("nvptx64") => Ok(Self::Nvidia),
+            _ => Err(format!("the target `{triple}` is not supported; Warplow compiles for nvptx64")),
+        }
+    }
+
+    fn of_processor(name: &str) -> Result<Self, Error> {
+        nvidia_processor(name).map(|_| Self::Nvidia)
+    }
+}
+
+fn nvidia_processor(name: &str) -> Result<nvptx::Processor, Error> {
+    let found = nvptx::PROCESSORS.iter().find(|processor| processor.name == name);
+    found.copied().ok_or_else(|| Error::unknown("processor", name, &processors()))
+}
+
+/// What the options say of the target. The data layout must be settled from it before the module is read, and the
+/// processor only after.
+pub struct Request<'a> {
+    options: &'a Options,
+    vendor: Option<Vendor>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(options: &'a Options) -> Result<Self, Error> {
+        let by_triple = options.triple.as_deref().map(Vendor::of_triple).transpose().map_err(Error::in_options)?;
+        let by_processor = options.processor.as_deref().map(Vendor::of_processor).transpose()?;
+        Ok(Self { options, vendor: by_triple.or(by_processor) })
+    }
+
+    fn vendor(&self, module_triple: &str) -> Result<Vendor, String> {
+        match self.vendor {
+            Some(vendor) if self.options.triple.is_some() || module_triple.is_empty() => Ok(vendor),
+            None if module_triple.is_empty() => {
+                Err("the module has no target triple; name a processor with -mcpu".into())
+            }
+            _ => Vendor::of_triple(module_triple),
+        }
+    }
+
+    pub fn data_layout(&self, module_triple: &str, declared: &DataLayout) -> Result<DataLayout, String> {
+        match self.vendor(module_triple)? {
+            Vendor::Nvidia => nvptx::data_layout(declared, self.options.short_pointers),
+        }
+    }
+
+    pub fn resolve(&self, module: &Module) -> Result<Target, Error> {
+        let options = self.options;
+        let attribute = |key| module.globals.values().find_map(|global| global.as_function()?.attrs.string(key));
+        let processor = options.processor.as_deref().or_else(|| attribute("target-cpu"));
+        match self.vendor(&module.triple).map_err(Error::in_options)? {
+            Vendor::Nvidia if options.file_type != FileType::Assembly => {
+                Err(Error::in_options("NVPTX has no object files; its only file type is `asm`"))
+            }
+            Vendor::Nvidia => {
+                // The module's PTX version goes with the module's processor.
+                let own =
+                    attribute("target-features").filter(|_| options.processor.is_none() && options.features.is_empty());
+                let version = own.and_then(|own| own.split(',').filter(|feature| feature.starts_with("+ptx")).max());
+                let processor = nvidia_processor(processor.unwrap_or(DEFAULT_NVIDIA_PROCESSOR))?;
+                nvptx::Config::new(processor, version.unwrap_or(&options.features))
+                    .map(Target::Nvptx)
+                    .map_err(Error::in_options)
+            }
+        }
+    }
+}
