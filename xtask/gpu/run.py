@@ -18,10 +18,10 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Callable, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import probes
@@ -64,7 +64,9 @@ class Worker:
 
     def start(self) -> None:
         command = [str(BUNDLE / "worker"), self.device]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
         self.description = self.receive()["device"]
 
     def stop(self) -> None:
@@ -132,7 +134,9 @@ class Session:
     def check_modules(self, part: str, launches: Path = BUNDLE) -> list[Json]:
         def check(job: tuple[str, Json]) -> Json:
             folder, module = job
-            reply = module if "error" in module else self.device.run(BUNDLE / folder / module["file"], launches / folder)
+            reply = (
+                module if "error" in module else self.device.run(BUNDLE / folder / module["file"], launches / folder)
+            )
             problem = reply.get("error") or "\n".join(reply["mismatches"]) or None
             return result(f"{part}, {module['name']}", folder, problem, module.get("known_failure", False))
 
@@ -143,7 +147,8 @@ class Session:
         entry = self.manifest["cases"][0]
         folder = BUNDLE / entry["folder"]
         flags = ["--time", "5"] if self.options.device == "cuda" else []
-        command = [BUNDLE / "warplow", "run", folder / entry["modules"][0]["file"], "--launch", folder / "launch.json"]
+        module = folder / entry["modules"][0]["file"]
+        command = [str(BUNDLE / "warplow"), "run", str(module), "--launch", str(folder / "launch.json")]
         done = subprocess.run([*command, *flags], capture_output=True, text=True, timeout=JOB_SECONDS, check=False)
         print(f"  {'; '.join((done.stderr + done.stdout).splitlines())}")
         return [result("warplow run", entry["folder"], done.stderr if done.returncode else None)]
@@ -185,7 +190,9 @@ class Session:
                     likeness = "close" if close and arg.tolerance and not problem else "DIFFERENT"
                     problem = None if likeness == "close" else f"argument {index} differs from llc's"
         llc, warplow = (1e6 * statistics.median(times or [float("nan")]) for times in seconds)
-        print(f"  {name:24} llc {llc:8.1f} us, warplow {warplow:8.1f} us, ratio {warplow / llc:.3f}, results {likeness}")
+        print(
+            f"  {name:24} llc {llc:8.1f} us, warplow {warplow:8.1f} us, ratio {warplow / llc:.3f}, results {likeness}"
+        )
         return {**result("timing", name, problem), "llc_microseconds": llc, "warplow_microseconds": warplow}
 
     def timing(self) -> list[Json]:
@@ -243,7 +250,9 @@ def main() -> int:
     parser.add_argument("--results", type=Path, default=Path("results.json"), help="where to save every result")
     parser.add_argument("--seconds", type=float, default=170, help="start nothing after this time")
     parser.add_argument("--jobs", type=int, default=min(12, os.cpu_count() or 1), help="processes on the GPU")
-    parser.add_argument("--device", choices=["cuda", "sim"], default="cuda", help="`sim` tries the bundle without a GPU")
+    parser.add_argument(
+        "--device", choices=["cuda", "sim"], default="cuda", help="`sim` tries the bundle without a GPU"
+    )
     options = parser.parse_args()
     # Every module is compiled afresh by the driver, and nothing is left in the home folder.
     os.environ["CUDA_CACHE_DISABLE"] = "1"

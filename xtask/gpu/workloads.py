@@ -9,9 +9,10 @@ from __future__ import annotations
 
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable, Union
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class Output:
 class Workload:
     kernel: str
     grid: list[int]
-    args: list[Union[Array, Output, int, float]]
+    args: list[Array | Output | int | float]
 
 
 def noise(seed: int, shape: tuple[int, ...], dtype: type) -> Array:
