@@ -11,6 +11,8 @@ use clap::{Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use warplow_sim::{Launch, ModuleKind, Options, Progress};
 
+use crate::flags::{self, TargetFlags};
+
 /// A run shows progress once it has taken this long.
 const QUIET_TIME: Duration = Duration::from_secs(1);
 /// The time between lines of progress where standard error is not a terminal.
@@ -40,6 +42,8 @@ struct Args {
     /// Launch N more times and print the kernel's time (GPU)
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     time: Option<u32>,
+    #[command(flatten, next_help_heading = "For LLVM IR")]
+    target: TargetFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -54,13 +58,18 @@ type Buffers = Vec<Option<Vec<u8>>>;
 
 /// Runs the command with the arguments that follow `run`.
 pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
-    let args = match Args::try_parse_from(std::iter::once("warplow run".into()).chain(args)) {
+    let args = match flags::parse::<Args>("warplow run", args) {
         Ok(args) => args,
-        Err(error) => {
-            return if error.print().is_err() || error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        Err(status) => return status,
+    };
+    let module = match load(&args) {
+        Ok(module) => module,
+        Err(report) => {
+            eprintln!("{report}");
+            return ExitCode::FAILURE;
         }
     };
-    run(&args).map_or_else(
+    run(&args, &module).map_or_else(
         |error| {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE
@@ -69,11 +78,27 @@ pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
     )
 }
 
-fn run(args: &Args) -> Result<()> {
-    let path = || args.module.display().to_string();
-    let module = std::fs::read(&args.module).with_context(path)?;
+/// Something that can run, and its name for messages.
+struct Module {
+    bytes: Vec<u8>,
+    name: String,
+}
+
+/// Reads the module, and compiles it if it is IR. The error is a whole report, in the compiler's form.
+fn load(args: &Args) -> Result<Module, String> {
+    let name = args.module.display().to_string();
+    let bytes = std::fs::read(&args.module).map_err(|error| format!("error: {name}: {error}"))?;
+    if ModuleKind::of(&bytes).is_some() {
+        return Ok(Module { bytes, name });
+    }
+    let compiled = warplow::compile(&bytes, &args.target.options()).map_err(|error| error.report(&name))?;
+    // A fault's line is one of the output, not of the file.
+    Ok(Module { bytes: compiled.bytes, name: format!("the code compiled from {name}") })
+}
+
+fn run(args: &Args, module: &Module) -> Result<()> {
     let launch = Launch::read(&args.launch)?;
-    let buffers = execute(args, &module, &launch).with_context(path)?;
+    let buffers = execute(args, &module.bytes, &launch).with_context(|| module.name.clone())?;
     if let Some(folder) = &args.out {
         launch.write_buffers(&buffers, folder).with_context(|| folder.display().to_string())?;
     }
