@@ -55,6 +55,7 @@ struct Block<'a> {
     garbage: &'a mut Garbage,
     lds: Vec<u8>,
     lds_loads: check::LdsLoads,
+    unpublished: check::Unpublished,
     /// How many stores have changed memory. A wave that spins can escape only after this has grown.
     changes: u64,
 }
@@ -81,6 +82,7 @@ pub(crate) fn run(module: &[u8], launch: &Launch, mut meter: Meter) -> Result<Ou
             garbage: &mut garbage,
             lds,
             lds_loads: Default::default(),
+            unpublished: Default::default(),
             changes: 0,
         };
         if let Err((index, stop)) = block.run(&mut waves, &mut program, &mut meter) {
@@ -126,7 +128,9 @@ impl Block<'_> {
                 (Some(_), None) => {
                     let mut arrived: Vec<_> = waves.iter_mut().filter(|wave| wave.state == State::AtBarrier).collect();
                     let last = arrived.iter().map(|wave| wave.clock.now).max().unwrap_or(0);
+                    self.unpublished = Default::default();
                     for wave in &mut arrived {
+                        self.unpublished.add(wave.index, &mut wave.stores, &wave.scoreboard);
                         (wave.state, wave.clock.now, wave.pc) = (State::Ready, last, wave.pc + 4);
                     }
                 }

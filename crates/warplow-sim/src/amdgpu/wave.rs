@@ -2,7 +2,7 @@
 
 use warplow_amdgpu_isa::{Operand, Processor, Slot};
 
-use super::check::{Hazards, Scoreboard};
+use super::check::{Hazards, Scoreboard, Stores};
 use super::load::{Kernel, PRIVATE_APERTURE, SHARED_APERTURE};
 use super::timing::Clock;
 use crate::memory::Garbage;
@@ -45,6 +45,7 @@ pub(super) struct Wave {
     /// Each lane's scratch, as far as it has been touched.
     pub scratch: Vec<Vec<u8>>,
     pub scoreboard: Scoreboard,
+    pub stores: Stores,
     pub hazards: Hazards,
     pub clock: Clock,
     vgprs: usize,
@@ -73,6 +74,7 @@ impl Wave {
             mode: 0,
             scratch: vec![Vec::new(); MAX_LANES],
             scoreboard: Scoreboard::default(),
+            stores: Stores::default(),
             hazards: Hazards::default(),
             clock: Clock::default(),
             vgprs: kernel.vgprs.into(),

@@ -51,6 +51,22 @@ fn a_result_needs_its_wait() {
 }
 
 #[test]
+fn a_barrier_needs_the_stores_before_it_waited_for() {
+    let lds = ("ds_store_b32 v1, v0", "ds_load_b32 v2, v3", "s_waitcnt lgkmcnt(0)");
+    let global = ("global_store_b32 v1, v0, s[2:3]", "global_load_b32 v2, v3, s[2:3]", "s_waitcnt_vscnt null, 0");
+    for (cpu, (store, load, wait)) in [(Gfx942, lds), (Gfx1100, lds), (Gfx1100, global)] {
+        // Reads a word of the thread's own, or of the other wave's.
+        let kernel = |wait, flip| {
+            let body = format!("{store}; {wait}; s_barrier; v_xor_b32 v3, {flip}, v1; {load}");
+            Kernel { threads: 128, ..Kernel::new(cpu, &body) }
+        };
+        kernel(wait, 256).run().unwrap();
+        kernel("", 0).run().unwrap();
+        assert!(kernel("", 256).error().contains("before the barrier"));
+    }
+}
+
+#[test]
 fn gfx942_needs_each_wait_state() {
     let matrix = "v_mfma_f32_32x32x8_f16 a[0:15], v[4:5], v[6:7], a[16:31]";
     let double = "v_mfma_f64_16x16x4_f64 v[8:15], v[4:5], v[6:7], 0";

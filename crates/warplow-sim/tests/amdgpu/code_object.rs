@@ -58,9 +58,9 @@ impl Kernel {
         let mut words = [0; 16];
         words[..5].copy_from_slice(&[self.lds, self.scratch, 16, 0, (CODE - DESCRIPTOR) as u32]);
         words[11] = if gfx9 { self.vgprs / 4 - 1 } else { 0 };
-        // Denormals are kept, and the clamp and IEEE modes are on.
+        // Denormals are kept, and the clamp and IEEE modes are on. So is WGP mode on gfx1100.
         words[12] =
-            0x00af_0000 | ((self.vgprs + self.agprs) / 8 - 1) | if gfx9 { (self.sgprs / 8 - 1) << 6 } else { 0 };
+            0x00af_0000 | ((self.vgprs + self.agprs) / 8 - 1) | if gfx9 { (self.sgprs / 8 - 1) << 6 } else { 1 << 29 };
         // The block's x is in s15.
         words[13] = u32::from(self.scratch > 0) | 15 << 1 | 1 << 7;
         words[14] = 1 << 3 | u32::from(!gfx9) << 10 | self.preloaded << 16;

@@ -56,24 +56,24 @@ impl Hazards {
         if self.clause.first().is_some_and(|first| first.unit != step.unit) {
             self.clause.clear();
         }
-        let starts = step.result().dwords != 0;
-        if !matches!(step.unit, Unit::ScalarMemory | Unit::VectorMemory) || self.clause.is_empty() && !starts {
+        if !matches!(step.unit, Unit::ScalarMemory | Unit::VectorMemory) {
             return Ok(());
         }
-        let clobbers = |writer: &Step, reader: &Step| writer.result().overlaps_any(&reader.reads);
-        let clash =
-            self.clause.iter().find(|other| clobbers(step, other) || clobbers(other, other) || clobbers(step, step));
-        if let Some(other) = clash {
-            let other = cpu.print(&other.inst.into());
-            return Err(format!(
-                "missing wait states: with xnack, a load must not overwrite an input of its clause, here with `{other}`"
-            ));
-        }
+        let follows_load = self.clause.iter().any(|earlier| earlier.result().dwords != 0);
         if self.clause.len() == CLAUSE_WINDOW {
             self.clause.remove(0);
         }
         self.clause.push(step.clone());
-        Ok(())
+        let clobbers = |load: &&Rc<Step>| self.clause.iter().any(|reader| load.result().overlaps_any(&reader.reads));
+        match self.clause.iter().find(clobbers).filter(|_| follows_load) {
+            Some(load) => {
+                let load = cpu.print(&load.inst.into());
+                Err(format!(
+                    "missing wait states: with xnack, the clause must end, since `{load}` overwrites one of its inputs"
+                ))
+            }
+            None => Ok(()),
+        }
     }
 
     fn check_gfx11(&mut self, cpu: Processor, step: &Rc<Step>) -> Result<(), String> {

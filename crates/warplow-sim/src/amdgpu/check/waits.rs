@@ -130,6 +130,15 @@ impl Scoreboard {
         vm_ticket
     }
 
+    /// The ticket that the next ordered operation on `counter` will get.
+    pub fn next_ticket(&self, counter: Counter) -> Ticket {
+        Ticket { number: self.queues[counter as usize].issued[0] + 1, unordered: false }
+    }
+
+    pub fn is_pending(&self, counter: Counter, ticket: Ticket) -> bool {
+        self.queues[counter as usize].is_pending(ticket)
+    }
+
     /// Waits until at most `count` operations are outstanding, and gives the time when that is.
     pub fn wait(&mut self, counter: Counter, count: usize) -> u64 {
         let queue = &mut self.queues[counter as usize];
@@ -162,7 +171,7 @@ impl LdsLoads {
     }
 
     pub fn retire(&mut self, wave: u32, scoreboard: &Scoreboard) {
-        self.0.retain(|load| load.0 != wave || scoreboard.queues[Counter::Vm as usize].is_pending(load.1));
+        self.0.retain(|load| load.0 != wave || scoreboard.is_pending(Counter::Vm, load.1));
     }
 
     #[inline]

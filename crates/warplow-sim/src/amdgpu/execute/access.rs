@@ -6,7 +6,7 @@ use warplow_amdgpu_isa::{Family, Flags, Format, Inst, Op, Operand, Row, Traits};
 
 use super::atomic::Atomic;
 use super::number::{Mode, Number};
-use crate::amdgpu::check::Reached;
+use crate::amdgpu::check::{Counter, Reached};
 use crate::amdgpu::load::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::amdgpu::program::Step;
 use crate::amdgpu::wave::{Wave, lanes};
@@ -169,7 +169,19 @@ impl Operation {
             let place = self.place(block, wave, step, lane, offset, size)?;
             match self.kind {
                 Kind::Load | Kind::LoadToLds => block.load(wave, lane, place, &mut loaded[start..][..size])?,
-                Kind::Store => block.store(wave, lane, place, &stored[start..][..size])?,
+                Kind::Store => {
+                    block.store(wave, lane, place, &stored[start..][..size])?;
+                    match place {
+                        // On gfx9 a flat store may not get an ordered place on the counter.
+                        Place::Lds(offset) if step.row.format == Format::Ds || block.cpu.family() == Family::Gfx11 => {
+                            wave.stores.add(&wave.scoreboard, Counter::Lgkm, SHARED_APERTURE + offset, size);
+                        }
+                        Place::Global(address) if block.dispatch.kernel.wgp_mode => {
+                            wave.stores.add(&wave.scoreboard, Counter::Vs, address, size)
+                        }
+                        _ => {}
+                    }
+                }
                 Kind::Atomic(atomic) => {
                     let old = &mut loaded[start..][..size];
                     if let Place::Global(address) | Place::Lds(address) = place {
@@ -338,9 +350,11 @@ impl Block<'_> {
         let size = data.len();
         data.copy_from_slice(match place {
             Place::Global(address) => {
+                self.unpublished.check(wave.index, address, size)?;
                 self.image.check_access(address, size, false).and_then(|()| self.memory.read(address, size))?
             }
             Place::Lds(offset) => {
+                self.unpublished.check(wave.index, SHARED_APERTURE.wrapping_add(offset), size)?;
                 self.lds_loads.check(offset, size)?;
                 self.lds(offset, size, "read")?
             }

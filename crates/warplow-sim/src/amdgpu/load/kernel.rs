@@ -53,6 +53,8 @@ pub(in crate::amdgpu) struct Kernel {
     pub agprs: u16,
     /// Not counting VCC and the other named registers.
     pub sgprs: u16,
+    /// A block's waves may run on two compute units, with a cache each.
+    pub wgp_mode: bool,
     pub(super) metadata: Metadata,
     pub(super) descriptor_address: u64,
     pub(super) entry: u64,
@@ -118,6 +120,7 @@ impl Kernel {
             vgprs: vgprs as u16,
             agprs: registers.saturating_sub(vgprs).min(256) as u16,
             sgprs: sgprs.min(cpu.sgpr_count().into()) as u16,
+            wgp_mode: !gfx9 && field(rsrc1 + 29, 1) == 1,
             descriptor_address: address,
             // Firmware that preloads arguments skips the code that would load them.
             entry: entry.wrapping_add(if preload.is_empty() { 0 } else { 256 }),
