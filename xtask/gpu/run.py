@@ -184,7 +184,9 @@ class Session:
         for index, arg in enumerate(workload.args):
             if isinstance(arg, workloads.Output):
                 theirs, ours = (np.load(folder / f"side{side}/arg{index}.npy") for side in range(2))
-                if not np.array_equal(theirs, ours):
+                if (ours == workloads.UNWRITTEN).any():
+                    problem, likeness = f"argument {index} is not fully written", "MISSING"
+                elif not np.array_equal(theirs, ours):
                     tolerance = {key: 2 * arg.tolerance.get(key, 0) for key in ("rtol", "atol")}
                     close = np.allclose(ours.astype(float), theirs, tolerance["rtol"], tolerance["atol"])
                     likeness = "close" if close and arg.tolerance and not problem else "DIFFERENT"

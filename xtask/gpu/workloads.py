@@ -19,6 +19,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# What an output starts as.
+UNWRITTEN = -30000
+
 
 @dataclass
 class Output:
@@ -53,7 +56,7 @@ def matmul(large: bool) -> Workload:
 
 
 def attention(large: bool) -> Workload:
-    heads, length = (64, 4096) if large else (2, 192)
+    heads, length = (32, 4096) if large else (2, 192)
     q, k, v = (noise(seed, (heads, length, 64), np.float16) for seed in (1, 2, 3))
     scale = 0.1875
 
@@ -73,7 +76,7 @@ def attention(large: bool) -> Workload:
 
 
 def softmax(large: bool) -> Workload:
-    rows, columns, programs = (16384, 2048, 4096) if large else (7, 1776, 3)
+    rows, columns, programs = (8192, 2048, 2048) if large else (7, 1776, 3)
     x = noise(1, (rows, columns), np.float16)
 
     def expected() -> Array:
@@ -86,14 +89,14 @@ def softmax(large: bool) -> Workload:
 
 
 def column_sum(large: bool) -> Workload:
-    rows, columns = (512, 65536) if large else (112, 80)
+    rows, columns = (256, 65536) if large else (112, 80)
     x = noise(1, (rows, columns), np.float32)
     out = Output((columns,), np.float32, lambda: x.astype(float).sum(axis=0), {"atol": 1e-4})
     return Workload("column_sum", [blocks(columns, 32)], [x, out, rows, columns])
 
 
 def cumsum(large: bool) -> Workload:
-    rows, length = (4096, 4096) if large else (3, 1200)
+    rows, length = (2048, 2048) if large else (3, 1200)
     x = np.random.default_rng(1).integers(-(2**50), 2**50, (rows, length), dtype=np.int64)
     return Workload("cumsum", [rows], [x, Output(x.shape, np.int64, lambda: x.cumsum(axis=1), {}), length])
 
@@ -119,7 +122,7 @@ def write(name: str, threads: int, shared_bytes: int, folder: Path, large: bool)
     args: list[dict[str, Any]] = []
     for index, arg in enumerate(workload.args):
         if isinstance(arg, Output):
-            args.append({"buffer": save(f"out{index}.npy", np.full(arg.shape, -77, arg.dtype))})
+            args.append({"buffer": save(f"out{index}.npy", np.full(arg.shape, UNWRITTEN, arg.dtype))})
             if not large:
                 args[-1].update(arg.tolerance, expect=save(f"expected{index}.npy", arg.expected().astype(arg.dtype)))
         elif isinstance(arg, np.ndarray):
