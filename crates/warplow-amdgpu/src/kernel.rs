@@ -1,0 +1,102 @@
+//! How a kernel starts: its argument segment, its initial registers and its limits.
+
+use crate::processor::Config;
+use warplow_amdgpu_isa::Family;
+use warplow_ir::{Align, Function, ParamFlags, Type, Types};
+
+bitflags::bitflags! {
+    /// What a function reads besides its arguments. The pointers come in the order of their registers in a kernel.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Inputs: u16 {
+        const DISPATCH = 1 << 0;
+        const QUEUE = 1 << 1;
+        /// The address of the argument segment.
+        const ARGUMENTS = 1 << 2;
+        const DISPATCH_ID = 1 << 3;
+        const GROUP_X = 1 << 4;
+        const GROUP_Y = 1 << 5;
+        const GROUP_Z = 1 << 6;
+        const ITEM_X = 1 << 7;
+        const ITEM_Y = 1 << 8;
+        const ITEM_Z = 1 << 9;
+        /// The address of the hidden arguments. In a kernel, it comes with `ARGUMENTS`.
+        const HIDDEN = 1 << 10;
+
+        const POINTERS = 0xf;
+        const GROUPS = 0x70;
+        const ITEMS = 0x380;
+    }
+}
+
+impl Inputs {
+    /// The descriptor's count of user SGPRs. Some gfx11 chips start waves wrongly with fewer than 16 SGPRs in all.
+    pub fn user_sgprs(self, config: &Config) -> u32 {
+        match config.isa().family() {
+            Family::Gfx9 => 2 * (self & Self::POINTERS).bits().count_ones(),
+            Family::Gfx11 => 16 - (self & Self::GROUPS).bits().count_ones(),
+        }
+    }
+
+    /// The first SGPR of one pointer or work-group ID of a kernel with these inputs.
+    pub fn register(self, input: Self, config: &Config) -> u32 {
+        let before = |kind: Self| ((self & kind).bits() & (input.bits() - 1)).count_ones();
+        if Self::POINTERS.contains(input) {
+            2 * before(Self::POINTERS)
+        } else {
+            self.user_sgprs(config) + before(Self::GROUPS)
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct KernelArgument {
+    /// What lies in the segment: for `byref`, what the parameter points to.
+    pub ty: Type,
+    pub offset: u64,
+    pub align: Align,
+}
+
+#[derive(Clone, Debug)]
+pub struct ArgumentSegment {
+    pub arguments: Vec<KernelArgument>,
+    /// Where the last argument ends.
+    pub explicit_bytes: u64,
+}
+
+impl ArgumentSegment {
+    pub fn of(types: &Types, function: &Function) -> Self {
+        let params = types.signature(function.signature).map_or(&[][..], |(_, params, _)| params);
+        let mut end = 0;
+        let arguments = params.iter().zip(&function.params).map(|(&ty, attrs)| {
+            let pointee = attrs.pointee.filter(|_| attrs.flags.contains(ParamFlags::BY_REF));
+            let ty = pointee.unwrap_or(ty);
+            let align = attrs.align.filter(|_| pointee.is_some()).unwrap_or(types.align(ty));
+            let offset = align.round_up(end);
+            end = offset.saturating_add(types.size(ty));
+            KernelArgument { ty, offset, align }
+        });
+        Self { arguments: arguments.collect(), explicit_bytes: end }
+    }
+
+    /// Where the hidden arguments start.
+    pub fn hidden_offset(&self) -> u64 {
+        Align::covering(8).round_up(self.explicit_bytes)
+    }
+}
+
+/// A function attribute of the form `"least,most"`.
+pub fn attribute_range(function: &Function, key: &str) -> Option<(u32, Option<u32>)> {
+    let mut numbers = function.attrs.string(key)?.split(',').map(|number| number.trim().parse().ok());
+    Some((numbers.next()??, numbers.next().flatten()))
+}
+
+pub fn max_group_size(function: &Function) -> u32 {
+    let most = attribute_range(function, "amdgpu-flat-work-group-size").and_then(|(_, most)| most);
+    most.filter(|most| (1..=1024).contains(most)).unwrap_or(1024)
+}
+
+/// Whether subnormals are flushed to zero, in floats or else in the other types.
+pub fn flushes_subnormals(function: &Function, in_floats: bool) -> bool {
+    let own = function.attrs.string("denormal-fp-math-f32").filter(|_| in_floats);
+    own.or(function.attrs.string("denormal-fp-math")).is_some_and(|mode| mode.starts_with("preserve-sign"))
+}

@@ -1,0 +1,102 @@
+//! What differs between processors beyond their instructions, and the options that choose among them.
+
+use warplow_amdgpu_isa::Processor as Isa;
+use warplow_ir::DataLayout;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Processor {
+    pub isa: Isa,
+    /// `EF_AMDGPU_MACH`.
+    pub elf_machine: u32,
+    /// Whether its target ID has `xnack` and `sramecc`.
+    pub has_target_features: bool,
+    /// The vector registers of one SIMD, per lane, and how many a wave is given at a time.
+    pub vector_registers: u32,
+    pub register_granule: u32,
+    /// The most that one wave can have, accumulation registers included.
+    pub registers_per_wave: u32,
+    pub waves_per_simd: u32,
+    /// Of one work-group.
+    pub lds_bytes: u32,
+    /// The features of the pattern files that hold.
+    pub features: &'static [&'static str],
+}
+
+pub const PROCESSORS: &[Processor] = &[
+    Processor {
+        isa: Isa::Gfx942,
+        elf_machine: 0x4c,
+        has_target_features: true,
+        vector_registers: 512,
+        register_granule: 8,
+        registers_per_wave: 512,
+        waves_per_simd: 8,
+        lds_bytes: 65536,
+        features: &["gfx9", "cdna3", "wave64"],
+    },
+    Processor {
+        isa: Isa::Gfx1100,
+        elf_machine: 0x41,
+        has_target_features: false,
+        vector_registers: 1536,
+        register_granule: 24,
+        registers_per_wave: 256,
+        waves_per_simd: 16,
+        lds_bytes: 65536,
+        features: &["gfx11", "wave32"],
+    },
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Assembly,
+    /// A relocatable object.
+    Object,
+    /// A shared object that the runtime loads.
+    Loadable,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    pub processor: Processor,
+    pub format: Format,
+    /// `None` is code that runs with the setting on or off.
+    pub xnack: Option<bool>,
+    pub sramecc: Option<bool>,
+    /// A work-group keeps to one compute unit of a pair.
+    pub cu_mode: bool,
+}
+
+impl Config {
+    /// `features` is in the form of `-mattr`.
+    pub fn new(processor: Processor, features: &str, format: Format) -> Result<Self, String> {
+        let mut config = Self { processor, format, xnack: None, sramecc: None, cu_mode: false };
+        let wave = format!("wavefrontsize{}", processor.isa.wave_size());
+        for feature in features.split(',').map(str::trim).filter(|feature| !feature.is_empty()) {
+            let on = !feature.starts_with('-');
+            match feature.trim_start_matches(['+', '-']) {
+                "xnack" if processor.has_target_features => config.xnack = Some(on),
+                "sramecc" if processor.has_target_features => config.sramecc = Some(on),
+                "xnack" | "sramecc" if !on => {}
+                "cumode" => config.cu_mode = on,
+                // How LLVM holds 16-bit values changes nothing that a program can see.
+                "real-true16" => {}
+                name if name.starts_with("wavefrontsize") && on == (name == wave) => {}
+                _ => return Err(format!("the feature `{feature}` is not supported on {}", processor.isa.name())),
+            }
+        }
+        Ok(config)
+    }
+
+    pub fn isa(&self) -> Isa {
+        self.processor.isa
+    }
+}
+
+pub fn data_layout() -> Result<DataLayout, String> {
+    DataLayout::parse(
+        "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-\
+         p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-A5",
+    )
+}

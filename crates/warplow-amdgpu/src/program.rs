@@ -1,0 +1,49 @@
+//! A function after register allocation: real instructions, and the few things that only the output can resolve.
+
+use crate::kernel::Inputs;
+use warplow_amdgpu_isa::{Bundle, Inst, Op, Operand};
+use warplow_ir::GlobalId;
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    /// Labels are numbered densely, in any order.
+    Label(u32),
+    /// Anything but a branch. A call is `s_swappc_b64`, a return is `s_setpc_b64`, and `s_endpgm` may stand anywhere.
+    /// Its encoding is not chosen yet: `wide` is false, and `Processor::shortest` finds one.
+    Inst(Inst),
+    /// `s_branch` or `s_cbranch_*`. VCC and SCC are dead once it is taken, so a long branch may use both.
+    Branch(Op, u32),
+    /// Puts the address of a variable or function in a pair of scalar registers. It may change SCC.
+    Address(Operand, GlobalId),
+    /// Inline assembly. It may branch within itself, so nothing can be put between its instructions.
+    Asm(Box<[Bundle]>),
+}
+
+/// What a function uses by itself, without its callees.
+#[derive(Clone, Debug, Default)]
+pub struct Usage {
+    /// One more than the highest numbered register. VCC is not counted, and is always taken to be used.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub agprs: u32,
+    /// Per lane, with the stack arguments that it receives and those that it passes.
+    pub frame_bytes: u32,
+    pub has_dynamic_alloca: bool,
+    pub sgpr_spills: u32,
+    pub vgpr_spills: u32,
+    /// With repeats.
+    pub callees: Vec<GlobalId>,
+    pub calls_indirectly: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub items: Vec<Item>,
+    pub label_count: u32,
+    pub usage: Usage,
+    /// For a kernel, what the hardware must put in its registers.
+    pub inputs: Inputs,
+    /// For a kernel, its static LDS, with that of its callees and the padding before the dynamic part.
+    pub lds_bytes: u32,
+    pub uses_dynamic_lds: bool,
+}
