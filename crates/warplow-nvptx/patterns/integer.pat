@@ -64,6 +64,10 @@ for (half whole w) in (i16 i32 32) (i32 i64 64) {
     high:<half>(a:<whole>) => "mov.b<w> {_, $d}, $0..1"(a);
     pack:<whole>(low:<half>, high) => "mov.b<w> $d, {$0..2}"(low, high);
 }
+// ptxas reads half of a register in place when it is unpacked, but spends an instruction on a `cvt`.
+for t in f16 bf16 {
+    bitcast:<t>(trunc(a:i32)) => "mov.b32 {$d, _}, $0"(a);
+}
 trunc:i64(a:i128) if ptx83 => "mov.b128 {$d, _}, $0"(a);
 high:i64(a:i128) if ptx83 => "mov.b128 {_, $d}, $0"(a);
 pack:i128(low:i64, high) if ptx83 => "mov.b128 $d, {$0..2}"(low, high);

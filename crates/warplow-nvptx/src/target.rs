@@ -65,6 +65,10 @@ impl TargetInfo for Nvptx<'_> {
         Some(space::PARAM)
     }
 
+    fn has_flat_parameter_addresses(&self) -> bool {
+        self.config.has("ptx77")
+    }
+
     fn is_constant_space(&self, space: u32) -> bool {
         matches!(space, space::CONST | space::PARAM)
     }
@@ -72,6 +76,21 @@ impl TargetInfo for Nvptx<'_> {
     fn has_atomics(&self, space: u32) -> bool {
         // The legaliser makes plain accesses of atomics on the stack, which no instruction could reach.
         space::is_shared_among_threads(space) || space == space::LOCAL
+    }
+
+    fn is_small_space(&self, space: u32) -> bool {
+        matches!(space, space::SHARED | space::CONST | space::LOCAL | space::PARAM)
+    }
+
+    fn space_tested_by(&self, intrinsic: &str) -> Option<u32> {
+        Some(match intrinsic.strip_prefix("llvm.nvvm.isspacep.")? {
+            "global" => space::GLOBAL,
+            "shared" => space::SHARED,
+            "shared.cluster" => space::SHARED_CLUSTER,
+            "const" => space::CONST,
+            "local" => space::LOCAL,
+            _ => return None,
+        })
     }
 
     fn widest_access(&self, _space: u32) -> u32 {

@@ -4,10 +4,10 @@
 //! instructions that gain from a narrow pointer, and the arithmetic on the way is retyped in place. Its other users get
 //! a cast back to flat.
 
-use crate::editor::{Editor, Point, reset};
+use crate::editor::{Editor, reset};
 use crate::pointer_flow::{Fact, PointerFlow, pointer_operands};
 use cranelift_entity::EntityRef;
-use warplow_ir::{Body, CastOp, Convention, Flags, Intrinsic, MemOp, Op, Ordering, Type, Value};
+use warplow_ir::{CastOp, Convention, Flags, Intrinsic, MemOp, Op, Ordering, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Space {
@@ -50,10 +50,11 @@ pub(crate) struct AddressSpaces {
 }
 
 impl AddressSpaces {
-    pub fn run(&mut self, f: &mut Editor) {
+    /// Says whether it answered a test of a pointer's space, which leaves constants to fold.
+    pub fn run(&mut self, f: &mut Editor) -> bool {
         let flat = Type::ptr(f.target.flat_space());
         if !f.body.values.insts.values().any(|inst| inst.ty == flat) {
-            return;
+            return false;
         }
         self.spaces.solve(f, |value| source(f, value, flat));
         reset(&mut self.pointers, f.value_count(), Pointer::default());
@@ -72,9 +73,29 @@ impl AddressSpaces {
             self.users.extend(any_flat.then_some(value));
         }
         self.retype_demanded(f);
+        let mut any_answered = false;
         for index in 0..self.users.len() {
-            self.fix_operands(f, self.users[index], flat);
+            let user = self.users[index];
+            if let Some(answer) = self.answer_space_test(f, user) {
+                let answer = f.bits(Type::I1, answer.into());
+                f.replace(user, answer);
+                any_answered = true;
+            } else {
+                self.fix_operands(f, user, flat);
+            }
         }
+        any_answered
+    }
+
+    fn answer_space_test(&self, f: &Editor, test: Value) -> Option<bool> {
+        let (Op::TargetIntrinsic(id), Type::I1, &[pointer]) = (f[test].op, f[test].ty, f.body.values.operands(test))
+        else {
+            return None;
+        };
+        let tested = f.target.space_tested_by(&f.module.target_intrinsics[id].name)?;
+        let actual =
+            Self::number(f, self.spaces.fact(pointer)).filter(|&space| Some(space) != f.target.parameter_space())?;
+        (tested == actual || !f.target.may_alias(tested, actual)).then_some(tested == actual)
     }
 
     fn number(f: &Editor, space: Space) -> Option<u32> {
@@ -172,11 +193,7 @@ impl AddressSpaces {
         if let Some(twin) = self.pointers[value.index()].twin.filter(|&twin| f[twin].ty == ty) {
             return twin;
         }
-        let point = match f.is_instruction(value) {
-            true if matches!(f[value].op, Op::Phi(_)) => f.after_phis(f.block_of(value)),
-            true => Point { index: f.before(value).index + 1, ..f.before(value) },
-            false => f.start_of(Body::ENTRY),
-        };
+        let point = f.after(value);
         *self.pointers[value.index()].twin.insert(f.cast(point, CastOp::AddrSpaceCast, value, ty))
     }
 }

@@ -5,6 +5,7 @@
 
 use crate::editor::{Editor, reset};
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 use warplow_ir::{Body, CastOp, Convention, Effects, Flags, MemOp, Op, ParamFlags, Type, Value};
 
 #[derive(Clone, Copy, Default)]
@@ -20,6 +21,8 @@ pub(crate) struct ByValue {
     /// The `byval` argument that each value points into.
     arguments: Vec<Option<Value>>,
     uses: Vec<Uses>,
+    /// Whether each value is used for nothing but plain loads.
+    only_loaded: Vec<bool>,
 }
 
 impl ByValue {
@@ -34,6 +37,7 @@ impl ByValue {
         self.classify_uses(f, parameter, is_kernel);
 
         let mut copies = vec![None; f.function.params.len()];
+        let (mut merges, mut flat_forms) = (Vec::new(), FxHashMap::default());
         let old_code = f.all_code();
         for (arg, attrs) in by_value {
             let Uses { escapes, names_parameter_space } = self.uses[arg.index()];
@@ -49,10 +53,24 @@ impl ByValue {
             for operand in f.body.values.operands_mut(value) {
                 *operand = copies.get(operand.index()).copied().flatten().unwrap_or(*operand);
             }
-            if self.arguments[value.index()].is_some_and(|arg| !self.uses[arg.index()].escapes) {
+            if matches!(f[value].op, Op::Select | Op::Phi(_)) && f[value].ty == flat {
+                merges.push(value);
+            } else if self.arguments[value.index()].is_some_and(|arg| !self.uses[arg.index()].escapes) {
                 f.body.values[value].ty = parameter;
                 if f[value].op == Op::Cast(CastOp::AddrSpaceCast) {
                     f.replace(value, f.operand(value, 0));
+                }
+            }
+        }
+        // Where a parameter's address meets another pointer, it does so as a flat address.
+        for merge in merges {
+            for position in 0..f.operand_count(merge) {
+                let operand = f.operand(merge, position);
+                if f[operand].ty == parameter {
+                    let cast = *flat_forms
+                        .entry(operand)
+                        .or_insert_with(|| f.cast(f.after(operand), CastOp::AddrSpaceCast, operand, flat));
+                    f.set_operand(merge, position, cast);
                 }
             }
         }
@@ -61,7 +79,11 @@ impl ByValue {
     fn classify_uses(&mut self, f: &Editor, parameter: Type, is_kernel: bool) {
         reset(&mut self.uses, f.function.params.len(), Uses::default());
         // A phi may use what is defined after it, so pointers are followed before uses are looked at.
+        reset(&mut self.only_loaded, f.value_count(), true);
         for &value in &f.body.code {
+            if !matches!(f[value].op, Op::Load(_)) || f.effects(value) != Effects::Reads {
+                f.body.values.operands(value).iter().for_each(|operand| self.only_loaded[operand.index()] = false);
+            }
             if matches!(f[value].op, Op::PtrAdd { .. }) && !f[value].ty.is_vector() {
                 self.arguments[value.index()] = self.arguments[f.operand(value, 0).index()];
             }
@@ -75,6 +97,9 @@ impl ByValue {
                     Op::Load(_) => f.effects(value) == Effects::Reads,
                     Op::PtrAdd { .. } => {
                         !inst.ty.is_vector() && (is_kernel || f.body.values.as_bits(operands[1]).is_some())
+                    }
+                    Op::Select | Op::Phi(_) => {
+                        is_kernel && self.only_loaded[value.index()] && f.target.has_flat_parameter_addresses()
                     }
                     Op::MemOp { op: MemOp::Copy | MemOp::Move, .. } => {
                         is_kernel && position == 1 && !inst.flags.contains(Flags::VOLATILE)

@@ -146,9 +146,17 @@ impl<'a> Editor<'a> {
         Point { index: self.body.blocks[block].start, block }
     }
 
-    pub fn after_phis(&self, block: Block) -> Point {
-        let phis = self.body.insts(block).partition_point(|&value| matches!(self[value].op, Op::Phi(_)));
-        Point { index: self.body.blocks[block].start + phis as u32, block }
+    /// The first point at which a value that was there at the last commit can be used.
+    pub fn after(&self, value: Value) -> Point {
+        let Point { index, block } = self.before(value);
+        match self[value].op {
+            _ if !self.is_instruction(value) => self.start_of(Body::ENTRY),
+            Op::Phi(_) => {
+                let phis = self.body.insts(block).partition_point(|&value| matches!(self[value].op, Op::Phi(_)));
+                Point { index: self.body.blocks[block].start + phis as u32, block }
+            }
+            _ => Point { index: index + 1, block },
+        }
     }
 
     /// What stands for `value` after the replacements so far.
@@ -231,13 +239,20 @@ impl<'a> Editor<'a> {
         self.insert(point, Op::ExtractElement, self[vector].ty.scalar(), &[vector, index], Flags::empty())
     }
 
-    /// `address + offset`, in bytes.
-    pub fn offset_address(&mut self, point: Point, mut address: Value, mut offset: i64) -> Value {
+    /// An address without its last step if that is constant, and that step's bytes.
+    pub fn without_offset(&self, address: Value) -> (Value, i64) {
         if let Op::PtrAdd { scale } = self[address].op
-            && let Some(steps) = self.body.values.as_signed(self.operand(address, 1)).filter(|_| offset != 0)
+            && let Some(steps) = self.body.values.as_signed(self.operand(address, 1))
         {
-            (address, offset) = (self.operand(address, 0), offset.wrapping_add(steps.wrapping_mul(scale as i64)));
+            return (self.operand(address, 0), steps.wrapping_mul(scale as i64));
         }
+        (address, 0)
+    }
+
+    /// `address + offset`, in bytes.
+    pub fn offset_address(&mut self, point: Point, address: Value, offset: i64) -> Value {
+        let (address, earlier) = if offset == 0 { (address, 0) } else { self.without_offset(address) };
+        let offset = offset.wrapping_add(earlier);
         if offset == 0 {
             return address;
         }

@@ -16,6 +16,7 @@ mod objects;
 mod order_blocks;
 mod pointer_flow;
 mod promote;
+mod reduce_strength;
 mod reinterpret;
 mod simplify;
 mod split_offsets;
@@ -43,12 +44,18 @@ const PIPELINE: &[Pass] = &[
     ("by-value", When::AboveZero, |passes, f| passes.by_value.run(f)),
     ("promote", When::Optimising, |passes, f| passes.promote.run(f)),
     ("simplify", When::Optimising, |passes, f| simplify::run(&mut passes.order_blocks, f)),
-    ("address-spaces", When::AboveZero, |passes, f| passes.address_spaces.run(f)),
+    ("address-spaces", When::AboveZero, |passes, f| {
+        if passes.address_spaces.run(f) {
+            f.commit();
+            simplify::run(&mut passes.order_blocks, f);
+        }
+    }),
     ("invariant-loads", When::Optimising, |passes, f| invariant_loads::run(&mut passes.objects, f)),
     ("split-offsets", When::Optimising, |_, f| split_offsets::run(f)),
     ("common-values", When::Optimising, |passes, f| passes.common_values.run(f)),
     ("alignment", When::Optimising, |_, f| alignment::run(f)),
     ("vectorize", When::Optimising, |passes, f| passes.vectorize.run(f)),
+    ("reduce-strength", When::Optimising, |passes, f| passes.reduce_strength.run(f)),
     ("dead-code", When::AboveZero, |passes, f| passes.dead_code.run(f)),
 ];
 
@@ -72,6 +79,7 @@ struct Passes {
     objects: objects::Objects,
     common_values: common_values::CommonValues,
     vectorize: vectorize::Vectorize,
+    reduce_strength: reduce_strength::ReduceStrength,
     dead_code: dead_code::DeadCode,
 }
 

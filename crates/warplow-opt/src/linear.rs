@@ -45,6 +45,14 @@ impl Linear {
         Self { only_for_constants: true, budget: 12, ..Self::canonical(f, pointer) }
     }
 
+    /// A 32-bit integer, modulo 2^32.
+    pub fn of_word(f: &Editor, word: Value) -> Self {
+        let mut linear =
+            Self { terms: SmallVec::new(), constant: 0, index_bits: 32, only_for_constants: true, budget: 12 };
+        linear.add(f, word, Extension::None, 1);
+        linear
+    }
+
     /// Takes `address` apart, and returns the pointer that the offset is from.
     pub fn add_address(&mut self, f: &Editor, mut address: Value) -> Value {
         while matches!(f[address].op, Op::PtrAdd { .. }) && self.spend() {
@@ -132,8 +140,8 @@ fn constant(f: &Editor, value: Value, extension: Extension) -> Option<u64> {
     Some(if extension == Extension::Unsigned { bits } else { f.body.values.as_signed(value)? as u64 })
 }
 
-/// Finds the disjoint `or` of IR that is older than that flag.
-fn fills_low_zeros(f: &Editor, left: Value, right: Value) -> bool {
+/// Whether `left | right` is a sum, whatever its flags say.
+pub(crate) fn fills_low_zeros(f: &Editor, left: Value, right: Value) -> bool {
     f.body.values.as_bits(right).is_some_and(|bits| u64::BITS - bits.leading_zeros() <= trailing_zeros(f, left))
 }
 
@@ -152,9 +160,19 @@ pub(crate) fn trailing_zeros(f: &Editor, value: Value) -> u32 {
                 right => right.min(of(0)),
             },
             Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc) => of(0),
+            Op::Phi(blocks) if blocks.len == 2 => {
+                let entry = |index| zeros_of_phi_entry(f, value, f.operand(value, index));
+                entry(0).min(entry(1))
+            }
             _ => 0,
         }
         .min(64)
     }
     within(f, value, 4)
+}
+
+/// Knows constants, and counters that advance by a constant.
+fn zeros_of_phi_entry(f: &Editor, phi: Value, entry: Value) -> u32 {
+    let is_step = f[entry].op == Op::Binary(BinaryOp::Add) && f.operand(entry, 0) == phi;
+    f.body.values.as_bits(if is_step { f.operand(entry, 1) } else { entry }).map_or(0, u64::trailing_zeros)
 }

@@ -6,7 +6,7 @@ use crate::members::known_member;
 use crate::order_blocks::OrderBlocks;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use warplow_ir::{BinaryOp, CastOp, IntCondition, Op, Span, Value};
+use warplow_ir::{BinaryOp, CastOp, IntCondition, Op, Span, Type, Value};
 
 pub(crate) fn run(order_blocks: &mut OrderBlocks, f: &mut Editor) {
     let mut edges_removed = false;
@@ -44,6 +44,7 @@ fn simplify(f: &mut Editor, value: Value) -> Option<Value> {
             let outcome = compare(f, condition, f.operand(value, 0), f.operand(value, 1))?;
             Some(f.bits(ty, outcome.into()))
         }
+        Op::Select if f.is_same(f.operand(value, 1), f.operand(value, 2)) => Some(f.operand(value, 1)),
         Op::Select => Some(f.operand(value, if values.as_bits(f.operand(value, 0))? != 0 { 1 } else { 2 })),
         Op::PtrAdd { .. } => (values.as_bits(f.operand(value, 1))? == 0).then(|| f.operand(value, 0)),
         Op::ExtractValue(path) => {
@@ -69,6 +70,10 @@ fn simplify_binary(f: &mut Editor, value: Value, op: BinaryOp) -> Option<Value> 
     let bits = match (op, f.body.values.as_bits(left), f.body.values.as_bits(right)) {
         (Add | Sub | Or | Xor | Shl | LShr | AShr, _, Some(0)) | (Mul, _, Some(1)) => return Some(left),
         (Add | Or | Xor, Some(0), _) | (Mul, Some(1), _) => return Some(right),
+        (And, _, Some(0)) => return Some(right),
+        (And, Some(0), _) => return Some(left),
+        (And, Some(1), _) | (Or, _, Some(1)) if ty == Type::I1 => return Some(right),
+        (And, _, Some(1)) | (Or, Some(1), _) if ty == Type::I1 => return Some(left),
         (Add, Some(a), Some(b)) => a.wrapping_add(b),
         (Sub, Some(a), Some(b)) => a.wrapping_sub(b),
         (Mul, Some(a), Some(b)) => a.wrapping_mul(b),

@@ -4,15 +4,50 @@
 
 use crate::editor::{Editor, Point};
 use crate::linear::{Extension, Linear, Term};
-use warplow_ir::{CastOp, Flags, Op, Value};
+use warplow_ir::{BinaryOp, CastOp, Flags, Op, Type, Value};
 
 pub(crate) fn run(f: &mut Editor) {
     for index in f.all_code() {
         let value = f.body.code[index];
-        if matches!(f[value].op, Op::PtrAdd { .. }) && !f[value].ty.is_vector() {
+        if matches!(f[value].op, Op::PtrAdd { .. }) && !f[value].ty.is_vector() && split_small_index(f, value).is_none()
+        {
             split(f, value);
         }
     }
+}
+
+/// An index that stays inside a small object is itself small, and so is what is left of it without a small constant.
+/// That rest can be computed in 32 bits, whether or not the arithmetic says that it cannot wrap.
+fn split_small_index(f: &mut Editor, address: Value) -> Option<()> {
+    let (Op::PtrAdd { scale: scale @ 1..0x1_0000 }, ty) = (f[address].op, f[address].ty) else { return None };
+    let (index, index_type) = (f.operand(address, 1), f.types.index_type(ty));
+    let word = if matches!(f[index].op, Op::Cast(CastOp::SExt | CastOp::ZExt)) { f.operand(index, 0) } else { index };
+    let stays_inside = f[address].flags.contains(Flags::INBOUNDS) && f.target.is_small_space(ty.address_space()?);
+    if !stays_inside || f[word].ty != Type::I32 || index_type != Type::I64 {
+        return None;
+    }
+    let linear = Linear::of_word(f, word);
+    let is_plain = |term: &Term| f[term.value].ty == Type::I32;
+    if !(1..1 << 24).contains(&linear.constant().abs()) || !linear.terms.iter().all(is_plain) {
+        return None;
+    }
+    let (point, none, mut rest) = (f.before(address), Flags::empty(), None);
+    f.pos = f[address].pos;
+    for &Term { mut value, scale, .. } in &linear.terms {
+        if scale != 1 {
+            let shifts = (scale as u32).is_power_of_two();
+            let (op, by) = if shifts { (BinaryOp::Shl, scale.trailing_zeros().into()) } else { (BinaryOp::Mul, scale) };
+            let by = f.bits(Type::I32, by);
+            value = f.insert(point, Op::Binary(op), Type::I32, &[value, by], none);
+        }
+        rest =
+            Some(rest.map_or(value, |sum| f.insert(point, Op::Binary(BinaryOp::Add), Type::I32, &[sum, value], none)));
+    }
+    let (base, base_offset) = f.without_offset(f.operand(address, 0));
+    let base = add_term(f, point, base, Term { value: rest?, extension: Extension::Signed, scale });
+    let rebuilt = f.offset_address(point, base, base_offset.wrapping_add(linear.constant() * scale as i64));
+    f.replace(address, rebuilt);
+    Some(())
 }
 
 fn split(f: &mut Editor, address: Value) {

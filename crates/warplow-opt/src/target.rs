@@ -19,6 +19,11 @@ pub trait TargetInfo: Sync {
     /// loads at constant offsets elsewhere. For one that stays flat, the target must provide a generic address.
     fn parameter_space(&self) -> Option<u32>;
 
+    /// Whether a kernel may cast an address in the parameter space to a flat one, and load through that.
+    fn has_flat_parameter_addresses(&self) -> bool {
+        false
+    }
+
     /// Whether nothing writes to this space while a kernel runs.
     fn is_constant_space(&self, space: u32) -> bool;
 
@@ -31,6 +36,16 @@ pub trait TargetInfo: Sync {
     /// Whether pointers into two different spaces, neither of them flat, can reach the same byte.
     fn may_alias(&self, _a: u32, _b: u32) -> bool {
         false
+    }
+
+    /// Whether every object in this space is far smaller than 2 GiB.
+    fn is_small_space(&self, _space: u32) -> bool {
+        false
+    }
+
+    /// The space that the named intrinsic tests its one operand, a flat pointer, for.
+    fn space_tested_by(&self, _intrinsic: &str) -> Option<u32> {
+        None
     }
 
     /// Whether this flat operand of the named intrinsic may be replaced by a pointer into `space`.

@@ -32,4 +32,5 @@ cases! {
     split_offsets at 2,
     common_values at 2,
     vectorize at 2,
+    reduce_strength at 2,
 }

@@ -151,17 +151,24 @@ impl Comparison<'_> {
 const INSTRUCTIONS: fn(&Inspection) -> u64 = |inspection| inspection.instructions;
 const REGISTERS: fn(&Inspection) -> u64 = |inspection| inspection.registers;
 
-/// Returns the greater of the two means.
+/// Returns the greatest of the means.
 fn report_quality(mut modules: Vec<Comparison>, verbose: bool) -> f64 {
     if modules.is_empty() {
         return 0.0;
     }
     println!("  quality against llc, as geometric means over {} optimised modules:", modules.len());
+    let unlike = modules.iter().filter(|module| module.ours.debug != module.theirs.debug).count();
     let mut worst_mean = 0f64;
     for (name, figure, all) in [("instructions", INSTRUCTIONS, verbose), ("registers", REGISTERS, false)] {
-        let mean = (modules.iter().map(|module| module.ratio(figure).ln()).sum::<f64>() / modules.len() as f64).exp();
-        worst_mean = worst_mean.max(mean);
-        println!("  {name} {mean:.3}; the worst are");
+        let mean = |counts: fn(&&Comparison) -> bool| {
+            let logs: Vec<f64> = modules.iter().filter(counts).map(|module| module.ratio(figure).ln()).collect();
+            (logs.iter().sum::<f64>() / logs.len().max(1) as f64).exp()
+        };
+        let (whole, alike) = (mean(|_| true), mean(|module| module.ours.debug == module.theirs.debug));
+        worst_mean = worst_mean.max(whole).max(alike);
+        println!(
+            "  {name} {whole:.3}, or {alike:.3} without the {unlike} where only one output is debug code; the worst are"
+        );
         modules.sort_by(|a, b| b.ratio(figure).total_cmp(&a.ratio(figure)));
         modules.iter().take(if all { usize::MAX } else { 5 }).for_each(Comparison::print);
     }

@@ -36,6 +36,8 @@ struct Inspection {
     instructions: u64,
     registers: u64,
     scratch: u64,
+    /// The output asks the vendor's tools for debuggable code, which they hardly optimise.
+    debug: bool,
 }
 
 #[derive(clap::Args)]

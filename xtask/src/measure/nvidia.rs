@@ -41,8 +41,10 @@ impl Vendor for Nvidia {
         let log = tools::run(ptxas.args(["-c", "-v", "-arch", cpu]).arg(ptx).arg("-o").arg(cubin.path()))?.stderr;
         let sass = tools::run(Command::new(tools::nvdisasm()?).arg("-c").arg(cubin.path()))?.stdout;
         let log = String::from_utf8_lossy(&log);
+        let ptx = String::from_utf8_lossy(&std::fs::read(ptx)?).into_owned();
         Ok(Inspection {
-            kernels: kernels(&String::from_utf8_lossy(&std::fs::read(ptx)?))?,
+            kernels: kernels(&ptx)?,
+            debug: ptx.lines().any(|line| line.starts_with(".target") && line.contains("debug")),
             instructions: count_instructions(&String::from_utf8_lossy(&sass)),
             registers: sum_before(&log, " registers"),
             scratch: sum_before(&log, " bytes stack frame"),

@@ -40,3 +40,17 @@ define void @even_without_optimisation() noinline optnone {
   store i32 1, ptr %a
   ret void
 }
+
+define ptx_kernel void @tests_of_a_known_space_are_answered(ptr %global) {
+entry:
+  %is_shared = call i1 @llvm.nvvm.isspacep.shared(ptr %global)
+  br i1 %is_shared, label %never, label %exit
+never:
+  call void @escape(ptr null)
+  br label %exit
+exit:
+  %unknown = load ptr, ptr %global
+  %may_be_shared = call i1 @llvm.nvvm.isspacep.shared(ptr %unknown)
+  store i1 %may_be_shared, ptr %global
+  ret void
+}

@@ -32,3 +32,11 @@ define i32 @device_function_needs_constant_offsets(ptr byval(%pair) %s, ptr byva
   %sum = add i32 %x, %y
   ret i32 %sum
 }
+
+define ptx_kernel void @chosen_only_to_be_read(ptr byval(i32) %read, ptr byval(i32) %written, ptr %other, i1 %c) {
+  %from = select i1 %c, ptr %read, ptr %other
+  %to = select i1 %c, ptr %written, ptr %other
+  %x = load i32, ptr %from
+  store i32 %x, ptr %to
+  ret void
+}

@@ -23,3 +23,14 @@ define void @may_wrap(ptr %p, ptr addrspace(3) %narrow, i32 %i) {
   store i32 3, ptr addrspace(3) %s
   ret void
 }
+
+define void @inside_a_small_object(ptr addrspace(5) %small, ptr addrspace(1) %large, i32 %i, i32 %j) {
+  %next = add i32 %i, 1
+  %row = shl i32 %next, 4
+  %index = add i32 %row, %j
+  %p = getelementptr inbounds i32, ptr addrspace(5) %small, i32 %index
+  store i32 1, ptr addrspace(5) %p
+  %q = getelementptr inbounds i32, ptr addrspace(1) %large, i32 %index
+  store i32 2, ptr addrspace(1) %q
+  ret void
+}

@@ -27,12 +27,24 @@ impl TargetInfo for Target {
         Some(101)
     }
 
+    fn has_flat_parameter_addresses(&self) -> bool {
+        true
+    }
+
     fn is_constant_space(&self, space: u32) -> bool {
         matches!(space, 4 | 101)
     }
 
     fn has_atomics(&self, space: u32) -> bool {
         matches!(space, 1 | 3)
+    }
+
+    fn is_small_space(&self, space: u32) -> bool {
+        matches!(space, 3..=5 | 101)
+    }
+
+    fn space_tested_by(&self, intrinsic: &str) -> Option<u32> {
+        (intrinsic == "llvm.nvvm.isspacep.shared").then_some(3)
     }
 
     fn widest_access(&self, _space: u32) -> u32 {

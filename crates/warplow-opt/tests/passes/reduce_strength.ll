@@ -1,0 +1,15 @@
+declare void @use(i32, i32, i32)
+
+define void @rows(i32 %i, i32 %stride, i32 %column) {
+  %x = shl i32 %i, 2
+  %row0 = mul nsw i32 %x, %stride
+  %at0 = add nsw i32 %row0, %column
+  %x1 = or disjoint i32 %x, 1
+  %row1 = mul nsw i32 %x1, %stride
+  %at1 = add nsw i32 %column, %row1
+  %x2 = add i32 %x, -2
+  %row2 = mul i32 %stride, %x2
+  %at2 = add i32 %row2, %column
+  call void @use(i32 %at0, i32 %at1, i32 %at2)
+  ret void
+}
