@@ -92,6 +92,10 @@ impl<H: Hooks> Selector<'_, H> {
                 && let Some(actions) = self.matches(&self.table.steps[rule.steps as usize..], node)
             {
                 self.out.features_used |= rule.features;
+                // No instruction names its glue, but it needs the one that makes it.
+                if let Some(&glue) = self.dag.operands(node).last().filter(|&&last| self.dag[last].vt == Vt::Glue) {
+                    self.out.wanted[glue.index()] = true;
+                }
                 self.emit(actions, node);
                 return Ok(());
             }

@@ -28,6 +28,7 @@ pub enum Type {
 
 pub const I1: Type = Type::Int(1);
 pub const I32: Type = Type::Int(32);
+pub const I64: Type = Type::Int(64);
 
 impl Type {
     /// A vector's element, or the type itself.

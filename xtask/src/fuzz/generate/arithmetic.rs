@@ -178,6 +178,55 @@ impl Generator {
         self.define(result);
     }
 
+    /// An operation with a flag, or an operand out of range, whose result is thrown away wherever that makes it poison.
+    pub(super) fn hidden_poison(&mut self) {
+        let ty = self.int_type();
+        let (bits, (a, b), other) = (ty.scalar().bits(), self.operand_pair(&ty), self.operand(&ty));
+        let (signed, zero) = (self.random.percent(50), Value::splat(&ty, 0));
+        let flag = if signed { "nsw" } else { "nuw" };
+        let (risky, is_safe) = match self.random.below(5) {
+            0 if bits > 1 => {
+                let shift = self.random.pick(&["shl", "lshr", "ashr"]);
+                let amount = self.with_constant("and", &b, 2 * bits.next_power_of_two() as i128 - 1);
+                (self.binary(shift, &a, &amount), self.test("icmp ult", &amount, &Value::splat(&ty, bits as i128)))
+            }
+            1 => {
+                let name = self.random.pick(&["ctlz", "cttz"]);
+                (self.intrinsic(name, &[&a, &Value::splat(&I1, 1)]), self.test("icmp ne", &a, &zero))
+            }
+            2 => {
+                let amount = self.random.below(bits.min(4)) as i128;
+                let lost = self.with_constant("and", &a, (1 << amount) - 1);
+                let shifted = self.with_constant(if signed { "ashr exact" } else { "lshr exact" }, &a, amount);
+                (shifted, self.test("icmp eq", &lost, &zero))
+            }
+            _ if bits <= 64 => {
+                // The flag holds just where the operation commutes with extension, which is how it gets used.
+                let (operation, wide) = (self.random.pick(&["add", "sub", "mul"]), ty.with(Type::Int(2 * bits)));
+                let (wide_a, wide_b) = (self.resize(&a, &wide, signed), self.resize(&b, &wide, signed));
+                let exact = self.binary(operation, &wide_a, &wide_b);
+                let wrapped = self.resize(&exact, &ty, signed);
+                let wrapped = self.resize(&wrapped, &wide, signed);
+                (self.binary(&format!("{operation} {flag}"), &a, &b), self.test("icmp eq", &exact, &wrapped))
+            }
+            _ => return,
+        };
+        let result = self.choose(&is_safe, &risky, &other);
+        self.define(result);
+    }
+
+    /// Uses only a part of an operation, so that the code for the rest is dead.
+    pub(super) fn narrow_use(&mut self) {
+        self.integer_operation();
+        let Some(whole) = self.pool.pop() else { return };
+        let (bits, unit) = (whole.ty.scalar().bits(), self.random.pick(&[1, 8, 32, 64]));
+        let shift = self.random.below(bits) / unit * unit;
+        let high = self.with_constant("lshr", &whole, shift as i128);
+        let kept = self.random.pick(&[1, 8, 16, 32, 64]).min(bits - shift);
+        let part = self.resize(&high, &whole.ty.with(Type::Int(kept)), false);
+        self.define(part);
+    }
+
     pub(super) fn float_operation(&mut self) {
         let Some(ty) = self.float_type() else { return };
         let (a, b) = self.operand_pair(&ty);

@@ -4,28 +4,15 @@
 //! types whose bytes are the same on every target go there. All others pass through allocas and variables of their
 //! own type.
 
+use super::addresses::with_alignment;
 use super::values::Value;
 use super::{Generator, INPUT_BYTES};
 use crate::fuzz::program::{BLOCK_THREADS, REGION_BYTES, THREADS, Unit};
-use crate::fuzz::types::{I1, I32, Space, Type};
+use crate::fuzz::types::{I1, I32, I64, Space, Type};
 
 pub const PRIVATE: Type = Type::Pointer(Space::Private);
-const I64: Type = Type::Int(64);
-
-/// A place in a region: a multiple of `align` below `count` such multiples.
-struct Place {
-    base: Value,
-    index: Value,
-    align: usize,
-    count: usize,
-}
 
 impl Generator {
-    pub(super) fn offset(&mut self, base: &Value, stride: usize, index: &Value) -> Value {
-        let flags = self.random.pick(&["", "inbounds ", "inbounds nuw "]);
-        self.emit(&base.ty, format!("getelementptr {flags}[{stride} x i8], {base}, {index}"))
-    }
-
     /// Loads from the input, at a place that depends on the thread unless the statement is uniform.
     pub(super) fn read_input(&mut self, ty: &Type) -> Value {
         let (size, source) = (ty.bits() / 8, self.source.clone());
@@ -89,38 +76,6 @@ impl Generator {
         region
     }
 
-    fn place_in(&mut self, spaces: &[Space], size: usize, align: usize) -> Place {
-        self.uniform = false;
-        let is_wanted = |ty: &Type| matches!(ty, Type::Pointer(space) if spaces.contains(space));
-        let base = match if self.random.percent(85) { self.existing(is_wanted) } else { None } {
-            Some(base) => base,
-            None => {
-                let ty = Type::Pointer(self.random.pick(spaces));
-                self.variable_operand(&ty)
-            }
-        };
-        let count = (REGION_BYTES - size) / align + 1;
-        Place { base, index: self.index_operand(count, 30), align, count }
-    }
-
-    fn place(&mut self, size: usize) -> Place {
-        let align = if self.random.percent(60) {
-            size.next_power_of_two().min(16)
-        } else {
-            self.random.pick(&[1, 2, 4, 8, 16])
-        };
-        self.place_in(&[Space::Generic, Space::Private, Space::Shared, Space::Global], size, align)
-    }
-
-    fn address(&mut self, place: &Place) -> Value {
-        let mut index = self.index_below(&place.index, place.count);
-        if self.random.percent(30) {
-            let signed = self.random.percent(50);
-            index = self.resize(&index, &I64, signed);
-        }
-        self.offset(&place.base, place.align, &index)
-    }
-
     fn storable_type(&mut self) -> Type {
         self.type_where(|ty| ty.is_plain_bytes() && ty.bits() <= 8 * REGION_BYTES).unwrap_or(I32)
     }
@@ -173,7 +128,7 @@ impl Generator {
         let mut call =
             self.intrinsic_call("void", name, &overloads, &[&target, &source, &length, &Value::splat(&I1, 0)]);
         for (pointer, align) in [(&target, to.align), (&source, align)].into_iter().filter(|(_, align)| *align > 1) {
-            call = call.replace(&format!("{pointer},"), &format!("{} align {align} {},", pointer.ty, pointer.name));
+            call = with_alignment(call, pointer, align);
         }
         self.write(call);
         self.effect(None);
@@ -219,9 +174,7 @@ impl Generator {
         let Some(ty) = self.type_where(fits) else { return };
         let (place, value, mask) = (self.place(ty.bits() / 8), self.operand(&ty), self.operand(&ty.with(I1)));
         let address = self.address(&place);
-        let aligned = |call: String| {
-            call.replace(&format!("{address},"), &format!("{} align {} {},", address.ty, place.align, address.name))
-        };
+        let aligned = |call| with_alignment(call, &address, place.align);
         // llc ignores the values that a masked load should pass through.
         if self.random.percent(50) && !self.is_tame() {
             let call =

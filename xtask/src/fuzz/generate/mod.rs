@@ -5,6 +5,7 @@
 //! could be undefined, and add their result to the pool. Every value that nothing else uses goes into a hash, which
 //! each thread writes out. Threads share no writable memory, so the host can run them one by one.
 
+mod addresses;
 mod arithmetic;
 mod calls;
 mod flow;
@@ -43,6 +44,8 @@ const STATEMENTS: &[(usize, Statement)] = &[
     (4, Generator::integer_intrinsic),
     (1, Generator::overflow_intrinsic),
     (4, Generator::idiom),
+    (2, Generator::narrow_use),
+    (3, Generator::hidden_poison),
     (5, Generator::float_operation),
     (3, Generator::float_intrinsic),
     (3, Generator::compare),
@@ -55,6 +58,10 @@ const STATEMENTS: &[(usize, Statement)] = &[
     (3, Generator::field),
     (3, Generator::load),
     (3, Generator::store),
+    (2, Generator::neighbours),
+    (1, Generator::relate_pointers),
+    (1, Generator::spill_pointer),
+    (1, Generator::scattered_access),
     (1, Generator::copy),
     (1, Generator::atomic),
     (1, Generator::masked_access),

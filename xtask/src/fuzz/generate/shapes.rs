@@ -53,9 +53,17 @@ impl Generator {
         let count = if self.random.percent(60) { length } else { self.random.between(1, (2 * length).min(16)) };
         let (start, in_order) = (self.random.below(2 * length), self.random.percent(30));
         let mut index = |nth| if in_order { (start + nth) % (2 * length) } else { self.random.below(2 * length) };
-        let mask = (0..count).map(|nth| format!("i32 {}", index(nth))).collect::<Vec<_>>().join(", ");
+        let mut mask: Vec<_> = (0..count).map(|nth| format!("i32 {}", index(nth))).collect();
+        // A lane may be left as poison, and filled afterwards.
+        let hole = self.random.percent(20).then(|| (self.random.below(count), self.operand(a.ty.scalar())));
+        if let Some((lane, _)) = hole {
+            mask[lane] = "i32 poison".into();
+        }
         let ty = Type::Vector(count, a.ty.scalar().clone().into());
-        let result = self.emit(&ty, format!("shufflevector {a}, {b}, <{count} x i32> <{mask}>"));
+        let mut result = self.emit(&ty, format!("shufflevector {a}, {b}, <{count} x i32> <{}>", mask.join(", ")));
+        if let Some((lane, element)) = hole {
+            result = self.emit(&ty, format!("insertelement {result}, {element}, i32 {lane}"));
+        }
         self.define(result);
     }
 
