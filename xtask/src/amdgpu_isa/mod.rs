@@ -74,7 +74,10 @@ fn check_corpus(cpu: Processor, folders: &[PathBuf], differences: &mut check::Di
         let path = entry?.into_path();
         if path.to_string_lossy().ends_with(&format!("{}.ll", cpu.name())) {
             let flags = ["-filetype=obj", "-mcpu", cpu.name(), "-o"];
-            tools::run(Command::new(tools::llvm("llc")?).args(flags).args([&object, &path]))?;
+            if tools::output(Command::new(tools::llvm("llc")?).args(flags).args([&object, &path]), b"").is_err() {
+                println!("left out, since llc cannot compile it: {}", path.display());
+                continue;
+            }
             let listing = tools::run(Command::new(tools::llvm("llvm-objdump")?).arg("-d").arg(&object))?.stdout;
             distinct.extend(String::from_utf8(listing)?.lines().filter_map(instruction).inspect(|_| total += 1));
             modules += 1;

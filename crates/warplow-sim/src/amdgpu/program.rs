@@ -39,6 +39,11 @@ impl Span {
     }
 
     #[inline]
+    pub fn registers(self) -> impl Iterator<Item = Operand> {
+        (0..self.dwords).map(move |index| self.first.plus(index.into()))
+    }
+
+    #[inline]
     pub fn overlaps(self, other: Span) -> bool {
         let (a, b) = (self.codes(), other.codes());
         a.start.max(b.start) < a.end.min(b.end)

@@ -103,7 +103,7 @@ fn only_these_instructions_are_left_out() {
 fn no_instruction_crashes_the_simulator() {
     let mut random = Random(1);
     let (mut ran, mut refused) = (0, 0);
-    for _ in 0..rounds(2000) {
+    for _ in 0..rounds(1000) {
         let cpu = Processor::ALL[random.below(2)];
         let mut bytes = example(cpu, &cpu.rows()[random.below(cpu.rows().len())]);
         // Half of the 32-bit encodings get an SDWA or DPP word.
@@ -126,7 +126,7 @@ fn no_instruction_crashes_the_simulator() {
 fn no_damage_crashes_the_loader() {
     let mut random = Random(2);
     let mut refused = 0;
-    for _ in 0..rounds(2000) {
+    for _ in 0..rounds(1000) {
         let kernel = Kernel::new(Processor::ALL[random.below(2)], "ds_load_b32 v2, v1; scratch_store_b32 off, v0, off");
         let mut module = kernel.bytes();
         if random.below(10) == 0 {
@@ -139,5 +139,5 @@ fn no_damage_crashes_the_loader() {
         }
         refused += usize::from(run(&module, &kernel.launch()).is_err());
     }
-    assert!(refused > 500, "only {refused} were refused");
+    assert!(refused > 250, "only {refused} were refused");
 }

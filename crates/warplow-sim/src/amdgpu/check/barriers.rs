@@ -50,9 +50,7 @@ impl Unpublished {
         match stores.find(|(wave, _)| *wave != reader) {
             Some((wave, counter)) => {
                 let wait = if *counter == Counter::Vs { "s_waitcnt_vscnt" } else { "s_waitcnt lgkmcnt" };
-                Err(format!(
-                    "missing wait: wave {wave}'s store of this data may be in flight; it needs {wait} before the barrier"
-                ))
+                Err(format!("missing wait: wave {wave}'s store may be in flight; it needs {wait} before the barrier"))
             }
             None => Ok(()),
         }

@@ -88,10 +88,10 @@ impl Scoreboard {
             return Ok(());
         }
         for (spans, is_write) in [(&step.reads[..], false), (&step.writes[..], true)] {
-            for code in spans.iter().flat_map(|span| span.codes()) {
-                for (index, ticket) in self.loads[code].into_iter().enumerate() {
+            for register in spans.iter().flat_map(|span| span.registers()) {
+                for (index, ticket) in self.loads[usize::from(register.code())].into_iter().enumerate() {
                     if self.queues[index].is_pending(ticket) && !(is_write && follows_in_order(step, index, ticket)) {
-                        return Err(self.complain(cpu, code, index, is_write));
+                        return Err(self.complain(cpu, register, index, is_write));
                     }
                 }
             }
@@ -100,13 +100,13 @@ impl Scoreboard {
     }
 
     #[cold]
-    fn complain(&self, cpu: Processor, code: usize, counter: usize, is_write: bool) -> String {
-        let ticket = self.loads[code][counter];
+    fn complain(&self, cpu: Processor, register: Operand, counter: usize, is_write: bool) -> String {
+        let ticket = self.loads[usize::from(register.code())][counter];
         let count = if ticket.unordered { 0 } else { self.queues[counter].issued[0] - ticket.number };
-        let register = cpu.register_name(Operand::sgpr(0).plus(code as u16), 1);
+        let register = cpu.register_name(register, 1);
         let access = if is_write { "overwritten" } else { "read" };
         format!(
-            "missing wait: {register} is {access} while a load into it may be in flight; it needs s_waitcnt {}({count})",
+            "missing wait: {register} is {access} while its load may be in flight; it needs s_waitcnt {}({count})",
             NAMES[counter]
         )
     }

@@ -152,9 +152,9 @@ impl Operation {
         let inst = &step.inst;
         // What is stored, from both data operands in turn, and what is loaded.
         let (mut stored, mut loaded) = ([0u8; 32], [0u8; 16]);
-        let second = if step.row.format == Format::Ds { step.source(Inst::BASE).codes() } else { 0..0 };
-        for (bytes, code) in stored.chunks_mut(4).zip(step.source(Inst::DATA).codes().chain(second)) {
-            let dword = wave.vector(Operand::sgpr(0).plus(code as u16))[lane] >> self.half.unwrap_or(0);
+        let data = [Inst::DATA, Inst::BASE].into_iter().flat_map(|index| step.source(index).registers());
+        for (bytes, register) in stored.chunks_mut(4).zip(data.filter(|register| register.is_vector())) {
+            let dword = wave.vector(register)[lane] >> self.half.unwrap_or(0);
             bytes.copy_from_slice(&dword.to_le_bytes());
         }
         // A buffer checks the range of each dword of a load or store.
@@ -259,7 +259,9 @@ impl Operation {
             Format::Scratch => {
                 let uses_both = address.dwords != 0 && inst.src[Inst::BASE] != Operand::NONE;
                 if uses_both && block.cpu.family() == Family::Gfx11 && (vector & 3) + (moved(base(1)) & 3) > 3 {
-                    return Err("hazard: this processor misplaces a scratch access whose two offsets carry out of their low two bits".into());
+                    return Err(
+                        "hazard: the two offsets carry out of their low two bits, which misplaces the access".into()
+                    );
                 }
                 Place::Scratch(moved(vector + base(1)))
             }
@@ -324,7 +326,7 @@ impl Resource {
         let (swizzle, format) =
             if gfx9 { (self.field(63, 1), self.field(111, 4)) } else { (self.field(62, 2), self.field(108, 6)) };
         if swizzle != 0 || self.field(119, 1) != 0 || self.field(126, 2) != 0 {
-            return Err("the resource is swizzled, adds the lane's number or is not a buffer; the simulator models none of these".into());
+            return Err("the simulator models only linear buffer resources, without swizzle or lane number".into());
         }
         let (stride, records, record) = (self.stride(), self.records(), index.unwrap_or(0));
         let in_range = match self.field(124, 2) {

@@ -145,7 +145,7 @@ impl Image {
                 let (access, kind) = if write { ("write", "writable") } else { ("read", "readable") };
                 let offset = address - self.base;
                 Err(format!(
-                    "out-of-bounds {access} of {size} bytes at offset {offset:#x} of the code object, outside its {kind} segments"
+                    "out-of-bounds {access} of {size} bytes at {offset:#x}, outside the image's {kind} segments"
                 ))
             }
         }
