@@ -117,7 +117,8 @@ impl Input {
     }
 
     fn time(&self, compiler: &Path, output: &Path) -> Result<Cost> {
-        let mut child = self.command(compiler, output).stderr(Stdio::null()).spawn()?;
+        let child = self.command(compiler, output).stderr(Stdio::null()).spawn();
+        let mut child = child.with_context(|| format!("cannot run {}", compiler.display()))?;
         let usage = child.wait4().with_context(|| format!("cannot wait for {}", compiler.display()))?;
         ensure!(usage.status.success(), "{} fails on {}", compiler.display(), self.label);
         Ok(Cost { seconds: (usage.rusage.utime + usage.rusage.stime).as_secs_f64(), peak_bytes: usage.rusage.maxrss })
