@@ -28,7 +28,7 @@ use super::types::{Space, Type, float_bits};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Repertoire {
     Full,
-    /// Without those that llc cannot compile or gets wrong for a GPU.
+    /// Without those that llc cannot compile or gets wrong for NVIDIA.
     Tame,
 }
 

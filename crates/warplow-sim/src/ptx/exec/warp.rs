@@ -146,6 +146,7 @@ impl Warp {
             group.lanes |= if joins { other.lanes } else { 0 };
             !joins
         });
+        self.resting &= !group.lanes;
         let depth = group.callers.len();
         let rivals = self.groups.iter().filter(|other| is_awake(other, self.resting));
         let here = rivals.filter(|other| other.ranks(program).take(depth).eq(group.ranks(program).take(depth)));
