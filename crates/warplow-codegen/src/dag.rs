@@ -176,6 +176,14 @@ impl Dag {
         sum.map_or((address, 0), |(base, bits)| (base, sign_extend(bits, self[address].vt.bits())))
     }
 
+    /// A word that holds the low byte of `node`, and which of its bytes that is.
+    pub fn low_byte_source(&self, node: Node) -> (Node, u32) {
+        let masked = self.matches_with_constant(node, Op::And).filter(|&(_, mask)| mask & 0xff == 0xff);
+        let unmasked = masked.map_or(node, |(unmasked, _)| unmasked);
+        let shifted = self.matches_with_constant(unmasked, Op::LShr).filter(|&(_, bits)| bits % 8 == 0);
+        shifted.map_or((unmasked, 0), |(word, bits)| (word, bits as u32 / 8))
+    }
+
     /// The access of a load, store, atomic or fence.
     #[inline]
     pub fn mem(&self, node: Node) -> &Mem {

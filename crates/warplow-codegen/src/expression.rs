@@ -52,7 +52,7 @@ impl Builder<'_> {
     pub fn apply(&mut self, op: Op, result: Option<Vt>, operands: &[Arg]) -> Node {
         let values = &operands[usize::from(op == Op::Select)..];
         let typed = match op {
-            Op::Shl | Op::LShr | Op::AShr | Op::SExtInReg => &values[..1],
+            Op::Shl | Op::LShr | Op::AShr | Op::SExtInReg | Op::Ldexp | Op::FpClass => &values[..1],
             Op::FShl | Op::FShr => &values[..2],
             _ => values,
         };
@@ -67,7 +67,8 @@ impl Builder<'_> {
         let nodes: SmallVec<[Node; 4]> = nodes.collect();
         let result = result.unwrap_or(match op {
             _ if op.is_comparison() => Vt::I1,
-            Op::CtPop | Op::Ctlz | Op::Cttz => Vt::I32,
+            Op::FpClass => Vt::I1,
+ Op::CtPop | Op::Ctlz | Op::Cttz | Op::FrexpExponent => Vt::I32,
             Op::Pack => Vt::int(vt.bits() * 2),
             Op::High => Vt::int(vt.bits() / 2),
             _ => vt,

@@ -48,6 +48,7 @@ pub trait Backend: Target + Sized {
     type Emitter: Default;
     /// One finished function.
     type Code: Send;
+    type Output;
 
     fn processor(&self) -> &str;
 
@@ -57,7 +58,7 @@ pub trait Backend: Target + Sized {
     fn lowering(&self, id: GlobalId, function: &Function) -> Result<Self::Lowering>;
 
     /// Calls [`select`](crate::select) with the target's hooks.
-    fn select(&self, lowering: &Self::Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()>;
+    fn select(&self, emitter: &mut Self::Emitter, lowering: &Self::Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()>;
 
     fn emit(
         &self,
@@ -68,7 +69,7 @@ pub trait Backend: Target + Sized {
     ) -> Result<Self::Code>;
 
     /// The output file, from the functions in the order of the source.
-    fn finish(&self, functions: Vec<(GlobalId, Self::Code)>) -> Result<Vec<u8>>;
+    fn finish(&self, functions: Vec<(GlobalId, Self::Code)>) -> Result<Self::Output>;
 }
 
 /// Everything that one thread reuses from function to function.
@@ -103,10 +104,10 @@ impl<'a, B: Backend> Worker<'a, B> {
             self.preparer.run(module, id, &mut body, backend, self.level, after_pass);
 
             let (features, mut lowering) = (backend.features(function), backend.lowering(id, function)?);
-            let dag = self.translator.translate(global, &body, features, &mut lowering)?;
+            let dag = self.translator.translate(id, &body, features, &mut lowering)?;
             trace.after("dag", || format!("{}:\n{}", global.display_name(), dag.dump(backend.table())));
 
-            backend.select(&lowering, dag, features, &mut self.machine)?;
+            backend.select(&mut self.emitter, &lowering, dag, features, &mut self.machine)?;
             trace
                 .after("select", || format!("{}:\n{}", global.display_name(), self.machine.dump(dag, backend.table())));
 
@@ -128,7 +129,7 @@ pub fn compile<B: Backend>(
     bodies: Vec<(GlobalId, Body)>,
     settings: Settings,
     trace: &mut Trace,
-) -> Result<Vec<u8>> {
+) -> Result<B::Output> {
     let values: usize = bodies.iter().map(|(_, body)| body.values.insts.len()).sum();
     let threads = match settings.threads {
         _ if values < PARALLEL_VALUES || trace.is_active() => 1,

@@ -13,7 +13,8 @@ use warplow_patterns::{Rule, SLOTS, Step, Table};
 /// The predicates and splitters that a target's patterns name. The pattern compiler writes the implementation.
 pub trait Hooks {
     fn predicate(&self, id: u16, node: Node) -> bool;
-    fn split(&self, id: u16, node: Node, out: &mut [Operand]) -> bool;
+    /// `root` is the node whose instruction will read the operands.
+    fn split(&self, id: u16, node: Node, root: Node, out: &mut [Operand]) -> bool;
 }
 
 /// Selects the instructions of `dag` into `out`, whose buffers are reused.
@@ -143,7 +144,7 @@ impl<H: Hooks> Selector<'_, H> {
                 }
                 Step::Predicate(slot, id) => self.hooks.predicate(id, self.node(slot)),
                 Step::Split(slot, id, first) => {
-                    self.hooks.split(id, self.node(slot), &mut self.slots[first as usize..])
+                    self.hooks.split(id, self.node(slot), root, &mut self.slots[first as usize..])
                 }
                 _ => return Some(&steps[index..]),
             };

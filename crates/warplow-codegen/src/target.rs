@@ -28,6 +28,16 @@ pub trait Target: TargetInfo {
         true
     }
 
+    /// The bytes that a dynamic alloca takes, where the threads of a wave share a stack pointer.
+    fn dynamic_stack_bytes(&self, _b: &mut Builder, wanted: Node) -> Node {
+        wanted
+    }
+
+    /// A fold that pays on this target, tried when no generic one applies.
+    fn combine(&self, _b: &mut Builder, _op: Op, _vt: Vt, _operands: &[Node]) -> Option<Node> {
+        None
+    }
+
     /// Lowers by hand an operation that has no pattern, before the generic expansions are tried.
     fn expand(&self, _b: &mut Builder, _op: Op, _vt: Vt, _operands: &[Node], _flags: Flags) -> Option<Node> {
         None
@@ -98,6 +108,9 @@ pub trait Abi {
 
     /// Ends the block with a return.
     fn ret(&mut self, b: &mut Builder, value: Option<&Argument>);
+
+    /// Called when every block of the function has ended.
+    fn finish(&mut self, _b: &mut Builder) {}
 
     fn call(&mut self, b: &mut Builder, call: &Call) -> Nodes;
 

@@ -35,7 +35,7 @@ impl Hooks<'_> {
     }
 
     /// A register or a name, and a 32-bit offset.
-    fn address(&self, node: Node) -> Option<[Operand; 2]> {
+    fn address(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
         let fits = |&(_, offset): &(Node, i64)| offset.unsigned_abs() < 1 << 30;
         let (base, offset) = Some(self.dag.base_and_offset(node)).filter(fits).unwrap_or((node, 0));
         let data = &self.dag[base];
@@ -48,11 +48,11 @@ impl Hooks<'_> {
     }
 
     /// The 32-bit value that a 64-bit one is the sign extension of.
-    fn signed_word(&self, node: Node) -> Option<[Operand; 1]> {
+    fn signed_word(&self, node: Node, _root: Node) -> Option<[Operand; 1]> {
         self.word(node).filter(|_| self.dag.fits_signed(node, 32))
     }
 
-    fn unsigned_word(&self, node: Node) -> Option<[Operand; 1]> {
+    fn unsigned_word(&self, node: Node, _root: Node) -> Option<[Operand; 1]> {
         self.word(node).filter(|_| self.dag.fits_unsigned(node, 32))
     }
 
@@ -67,19 +67,12 @@ impl Hooks<'_> {
     }
 
     /// The factor that a constant shift stands for.
-    fn scale(&self, amount: Node) -> Option<[Operand; 1]> {
+    fn scale(&self, amount: Node, _root: Node) -> Option<[Operand; 1]> {
         self.dag.as_constant(amount).filter(|&amount| amount < 31).map(|amount| [Operand::int(1 << amount)])
     }
 
-    /// A word that holds the low byte of `node`, and which of its bytes that is.
-    fn byte_source(&self, node: Node) -> Option<[Operand; 2]> {
-        let unmasked = self
-            .dag
-            .matches_with_constant(node, Op::And)
-            .filter(|&(_, mask)| mask & 0xff == 0xff)
-            .map_or(node, |pair| pair.0);
-        let shift = self.dag.matches_with_constant(unmasked, Op::LShr).filter(|&(_, bits)| bits % 8 == 0);
-        let (word, bits) = shift.unwrap_or((unmasked, 0));
-        Some([word.into(), Operand::int(bits as i64 / 8)])
+    fn byte_source(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
+        let (word, byte) = self.dag.low_byte_source(node);
+        Some([word.into(), Operand::int(byte.into())])
     }
 }

@@ -167,6 +167,7 @@ impl Backend for Nvptx<'_> {
     type Lowering = Lowering;
     type Emitter = Printer;
     type Code = FunctionText;
+    type Output = Vec<u8>;
 
     fn processor(&self) -> &str {
         self.config.processor.name
@@ -185,7 +186,7 @@ impl Backend for Nvptx<'_> {
         }
     }
 
-    fn select(&self, _lowering: &Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()> {
+    fn select(&self, _: &mut Printer, _lowering: &Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()> {
         warplow_codegen::select(
             dag,
             &TABLE,

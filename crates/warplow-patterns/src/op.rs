@@ -175,6 +175,13 @@ operations! {
     Sin "sin" <FLOAT>(T) -> T;
     Cos "cos" <FLOAT>(T) -> T;
     Tanh "tanh" <FLOAT>(T) -> T;
+    /// Multiplies by a power of two.
+    Ldexp "ldexp" <FLOAT>(T, I32) -> T;
+    /// The two results of `frexp`. Zero, infinity and NaN keep their value and have the exponent zero.
+    FrexpFraction "frexp_fraction" <FLOAT>(T) -> T;
+    FrexpExponent "frexp_exponent" <FLOAT>(T) -> I32;
+    /// The second operand has the bits of `llvm.is.fpclass`.
+    FpClass "fpclass" <FLOAT>(T, I32) -> I1;
     FpExt "fpext" <FLOAT>(FLOAT) -> T;
     FpTrunc "fptrunc" <FLOAT>(FLOAT) -> T;
     /// Rounds toward zero. Out of range, the value is unspecified.

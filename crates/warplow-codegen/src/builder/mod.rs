@@ -11,7 +11,7 @@ use crate::parts::{MAX_PARTS, PartTable, Parts};
 use crate::{Dag, Label, Mem, Node, NodeData, Op, Settings, Target, Vt};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use warplow_ir::{Align, Effects, Error, Flags, Module, Pos, Span, Type};
+use warplow_ir::{Align, Effects, Error, Flags, GlobalId, Module, Pos, Span, Type};
 use warplow_patterns::{Effect, Table};
 
 /// The parts of a value, or any other short list of nodes.
@@ -23,6 +23,8 @@ pub struct Builder<'a> {
     pub module: &'a Module,
     pub target: &'a dyn Target,
     pub dag: Dag,
+    /// The function that is being built.
+    pub function: GlobalId,
     pub(crate) table: &'static Table,
     pub(crate) features: u64,
     pub settings: Settings,
@@ -43,6 +45,7 @@ impl<'a> Builder<'a> {
             module,
             target,
             dag: Dag::default(),
+            function: GlobalId::new(0),
             table: target.table(),
             features: 0,
             settings,
@@ -61,6 +64,10 @@ impl<'a> Builder<'a> {
     #[cold]
     pub fn fail(&mut self, message: impl Into<String>) {
         self.error.get_or_insert_with(|| Error::at(self.pos, message));
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.error.is_some()
     }
 
     #[inline]
@@ -127,7 +134,8 @@ impl<'a> Builder<'a> {
             swapped.swap(0, 1);
             return self.make(op, vt, &swapped, flags);
         }
-        if let Some(simpler) = self.combine(op, vt, operands, flags) {
+        let target = self.target;
+        if let Some(simpler) = self.combine(op, vt, operands, flags).or_else(|| target.combine(self, op, vt, operands)) {
             debug_assert_eq!(self.vt(simpler), vt, "{op:?}");
             return simpler;
         }

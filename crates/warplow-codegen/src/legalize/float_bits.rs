@@ -24,6 +24,9 @@ impl Builder<'_> {
             return build!(b, FpTrunc: vt {b.ldexp(widened, exponent)});
         }
         let widened = b.resize(exponent, exponent.bits.max(32), Extension::Sign);
+        if widened.bits == 32 && b.is_legal(Op::Ldexp, vt, vt) {
+            return build!(b, Ldexp x {widened.low()});
+        }
         let above = b.int_with(Op::SMax, &widened, -4096);
         let clamped = b.int_with(Op::SMin, &above, 4096);
         let (mut x, mut exponent) = (x, b.resize(&clamped, 32, Extension::Sign).low());
@@ -46,6 +49,9 @@ impl Builder<'_> {
             let widened = build!(b, FpExt: {Vt::F32} x);
             let (fraction, exponent) = b.frexp(widened);
             return (build!(b, FpTrunc: vt fraction), exponent);
+        }
+        if b.is_legal(Op::FrexpFraction, vt, vt) {
+            return (build!(b, FrexpFraction x), build!(b, FrexpExponent x));
         }
         let original = b.float_bits(x);
         let subnormal = build!(b, Eq (And original {vt.infinity()}) 0);
@@ -78,6 +84,9 @@ impl Builder<'_> {
     /// Whether `x` is in one of the classes that `llvm.is.fpclass` numbers.
     pub(crate) fn is_in_classes(&mut self, x: Node, classes: u64) -> Node {
         let (vt, b) = (self.vt(x), self);
+        if b.is_legal(Op::FpClass, Vt::I1, vt) {
+            return build!(b, FpClass x classes);
+        }
         let (bits, sign, infinity) = (b.float_bits(x), vt.sign_bit(), vt.infinity());
         let magnitude = build!(b, And bits {sign - 1});
         let quiet = infinity | 1 << (vt.fraction_bits() - 1);

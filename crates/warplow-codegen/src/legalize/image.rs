@@ -14,7 +14,7 @@ impl Builder<'_> {
         to.iter().map(|&part| self.read_part(from, nodes, part)).collect()
     }
 
-    pub(crate) fn read_part(&mut self, from: &[Part], nodes: &[Node], wanted: Part) -> Node {
+    pub fn read_part(&mut self, from: &[Part], nodes: &[Node], wanted: Part) -> Node {
         let first = from.partition_point(|part| part.end() <= wanted.offset);
         let count = from[first..].iter().take_while(|part| part.offset < wanted.end()).count();
         match &from[first..first + count] {

@@ -6,6 +6,7 @@
 mod atomic;
 mod bulk;
 mod convert;
+mod exponential;
 mod float;
 mod float_bits;
 mod image;

@@ -164,29 +164,22 @@ impl FunctionTranslator<'_, '_> {
         self.float_lanes(op, inst, operands)
     }
 
-    /// Powers and logarithms through those of two, which loses accuracy and so needs `afn`.
     fn by_base_two(&mut self, intrinsic: Intrinsic, inst: &Inst, operands: &[Value]) -> Nodes {
-        use std::f32::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
+        use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
         let (ty, flags) = (inst.ty, inst.flags);
-        if !flags.contains(Flags::AFN) || ty.scalar() == Type::DOUBLE || intrinsic == Intrinsic::Pow {
-            let name = format!("{intrinsic:?}").to_lowercase();
-            let message =
-                format!("no instruction computes `llvm.{name}` on `{}` accurately", self.b.module.types.display(ty));
-            return self.refuse(ty, message);
+        let (op, factor) = match intrinsic {
+            Intrinsic::Exp => (Op::Exp2, LOG2_E),
+            Intrinsic::Exp10 => (Op::Exp2, LOG2_10),
+            Intrinsic::Log => (Op::Log2, LN_2),
+            _ => (Op::Log2, LOG10_2),
+        };
+        if ty.scalar() == Type::DOUBLE || intrinsic == Intrinsic::Pow {
+            let (name, ty_name) = (format!("{intrinsic:?}").to_lowercase(), self.b.module.types.display(ty).to_string());
+            return self.refuse(ty, format!("no instruction computes `llvm.{name}` on `{ty_name}`"));
         }
         self.map_lanes(ty, operands, |b, [x]| {
             let single = build!(b, FpExt: {Vt::F32} {x.low()});
-            let result = match intrinsic {
-                Intrinsic::Exp | Intrinsic::Exp10 => {
-                    let scaled =
-                        build!(b, FMul single {f64::from(if intrinsic == Intrinsic::Exp { LOG2_E } else { LOG2_10 })});
-                    b.make(Op::Exp2, Vt::F32, &[scaled], flags)
-                }
-                _ => {
-                    let factor = if intrinsic == Intrinsic::Log { LN_2 } else { LOG10_2 };
-                    build!(b, FMul {b.make(Op::Log2, Vt::F32, &[single], flags)} {f64::from(factor)})
-                }
-            };
+            let result = if op == Op::Exp2 { b.exponential(single, factor, flags) } else { b.logarithm(single, factor, flags) };
             Scalar::new(build!(b, FpTrunc: {b.vt(x.low())} result), x.bits)
         })
     }

@@ -41,10 +41,10 @@ impl<'a> Translator<'a> {
     }
 
     /// The body must be verified, have no unreachable block, and number each block after its dominators.
-    pub fn translate(&mut self, function: &ir::Global, body: &Body, features: u64, abi: &mut dyn Abi) -> Result<&Dag> {
+    pub fn translate(&mut self, function: ir::GlobalId, body: &Body, features: u64, abi: &mut dyn Abi) -> Result<&Dag> {
         let (b, tables) = (&mut self.builder, &mut self.tables);
         b.dag.clear();
-        (b.features, b.pos) = (features, function.pos);
+        (b.function, b.features, b.pos) = (function, features, b.module.globals[function].pos);
         tables.reset(body);
         body.blocks.keys().for_each(|_| _ = b.new_block());
         FunctionTranslator { b, tables, body, abi, block: Body::ENTRY }.run()?;
@@ -105,6 +105,7 @@ impl FunctionTranslator<'_, '_> {
                 self.instruction(value);
             }
         }
+        self.abi.finish(self.b);
         self.b.error.take().map_or(Ok(()), Err)
     }
 

@@ -117,12 +117,12 @@ fn hook_dispatch(scope: &Scope) -> String {
     let predicates = scope.items.predicates.iter().enumerate();
     let predicates: String = predicates.map(|(id, name)| format!("{id} => self.{name}(node),\n")).collect();
     let splitters = scope.items.splitters.iter().enumerate().map(|(id, (name, count))| {
-        format!("{id} => self.{name}(node).map(|parts| out[..{count}].copy_from_slice(&parts)).is_some(),\n")
+        format!("{id} => self.{name}(node, root).map(|parts| out[..{count}].copy_from_slice(&parts)).is_some(),\n")
     });
     format!(
         "impl warplow_codegen::Hooks for Hooks<'_> {{\n\
          fn predicate(&self, id: u16, node: warplow_codegen::Node) -> bool {{\nmatch id {{\n{predicates}_ => false,\n}}\n}}\n\
-         fn split(&self, id: u16, node: warplow_codegen::Node, out: &mut [warplow_codegen::Operand]) -> bool {{\n\
+         fn split(&self, id: u16, node: warplow_codegen::Node, root: warplow_codegen::Node, out: &mut [warplow_codegen::Operand]) -> bool {{\n\
          match id {{\n{}_ => false,\n}}\n}}\n}}\n",
         splitters.collect::<String>()
     )
