@@ -119,9 +119,12 @@ fn symptom(error: &anyhow::Error) -> String {
     words.flat_map(str::chars).filter(char::is_ascii_alphabetic).take(SYMPTOM_LETTERS).collect()
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// From best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
     Agreed,
+    /// The host gave two answers, and the second is the simulator's.
+    AgreedWithSecond,
     /// The host could not run the program, or gave two answers of which neither is the simulator's.
     Unjudged,
     Failed,
@@ -145,7 +148,7 @@ impl Campaign<'_> {
         if is_mismatch(&error) {
             match sample.second_opinion() {
                 Ok(other) if other.launch == sample.launch => {}
-                Ok(other) if other.check(toolchain).is_ok() => return Ok(Verdict::Agreed),
+                Ok(other) if other.check(toolchain).is_ok() => return Ok(Verdict::AgreedWithSecond),
                 _ => {
                     self.say(format!("seed {seed}: unjudged, since the host has no one answer"));
                     return Ok(Verdict::Unjudged);
@@ -176,7 +179,9 @@ impl Campaign<'_> {
             match sample {
                 Ok(sample) => {
                     for toolchain in toolchains {
-                        verdict = if verdict == Verdict::Agreed { self.judge(&sample, toolchain)? } else { verdict };
+                        if verdict < Verdict::Failed {
+                            verdict = verdict.max(self.judge(&sample, toolchain)?);
+                        }
                     }
                 }
                 Err(error) => {
@@ -237,10 +242,12 @@ pub fn run(args: &Args) -> Result<()> {
     let verdicts = batches.collect::<Result<Vec<_>>>()?.concat();
     campaign.bar.finish_and_clear();
 
-    let [agreed, unjudged, failed] = [Verdict::Agreed, Verdict::Unjudged, Verdict::Failed]
-        .map(|wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count());
+    let [first, second, unjudged, failed] =
+        [Verdict::Agreed, Verdict::AgreedWithSecond, Verdict::Unjudged, Verdict::Failed]
+            .map(|wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count());
     println!(
-        "{agreed} programs agree with the host, {failed} fail and {unjudged} are unjudged, in {:.0?}",
+        "{} programs agree with the host ({second} with its second answer), {failed} fail, {unjudged} are unjudged; {:.0?}",
+        first + second,
         start.elapsed()
     );
     ensure!(failed == 0, "{failed} programs failed");
