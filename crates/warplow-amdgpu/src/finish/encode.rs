@@ -1,0 +1,198 @@
+//! Writes a listing out as words.
+//!
+//! A branch reaches 2^15 words either way. If one falls short, the function is written a second time, with a jump
+//! through VCC for each branch that would be out of range were all the others long. So there is never a third time.
+
+use super::Reference;
+use super::listing::{Listing, row};
+use super::step::{Role, Separator, Step, Wait};
+use std::fmt::Write;
+use warplow_amdgpu_isa::{Bundle, Error, Inst, Op, Operand, Processor, Waitcnt};
+
+/// `depctr_va_vdst(0)`, with every other field at its largest.
+const VECTOR_RESULTS_WRITTEN: i32 = 0x0fff;
+/// The words of the jump that a long branch takes.
+const JUMP_WORDS: u32 = 6;
+
+/// Gives `emit` the instructions that the passes put before a step.
+pub fn prelude(isa: Processor, step: &Step, mut emit: impl FnMut(Inst) -> Result<(), String>) -> Result<(), String> {
+    let mut add = |op, dst: &[Operand], src: &[Operand], imm| emit(Inst { imm, ..row(isa, op)?.inst(dst, src) });
+    let Wait([vm, lgkm, stores, exp]) = step.wait;
+    if vm & lgkm & exp != Wait::ANY {
+        add(Op::SWaitcnt, &[], &[], Waitcnt { vm, exp, lgkm }.to_imm(isa))?;
+    }
+    if stores != Wait::ANY {
+        add(Op::SWaitcntVscnt, &[], &[Operand::NULL], stores.into())?;
+    }
+    if step.drains_results {
+        add(Op::SWaitcntDepctr, &[], &[], VECTOR_RESULTS_WRITTEN)?;
+    }
+    if step.refreshes_vccz {
+        add(Op::SMovB64, &[Operand::VCC], &[Operand::VCC], 0)?;
+    }
+    match step.separator {
+        None => Ok(()),
+        Some(Separator::Nops(states)) => {
+            (0..states).step_by(16).try_for_each(|done| add(Op::SNop, &[], &[], i32::from((states - done).min(16)) - 1))
+        }
+        Some(Separator::VectorNop) => add(Op::VNop, &[], &[], 0),
+        Some(Separator::VectorFiller) => add(Op::VCmpEqU32, &[Operand::NULL], &[Operand::ZERO; 2], 0),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Branch {
+    /// The word that holds the distance: the branch, or a long one's literal.
+    word: u32,
+    region: u32,
+}
+
+#[derive(Default)]
+pub struct Encoder {
+    words: Vec<u32>,
+    references: Vec<Reference>,
+    branches: Vec<Branch>,
+    /// For each region, its first word and the number of branches before it.
+    regions: Vec<(u32, u32)>,
+    /// For each branch. Empty while all are taken to be short.
+    is_long: Vec<bool>,
+}
+
+impl Encoder {
+    pub fn encode(&mut self, isa: Processor, listing: &Listing) -> Result<(Vec<u32>, Vec<Reference>), String> {
+        self.is_long.clear();
+        self.write(isa, listing)?;
+        if self.branches.iter().any(|branch| i16::try_from(self.distance(branch)).is_err()) {
+            let is_long = |(index, branch): (i64, &Branch)| {
+                let crossed = i64::from(self.regions[branch.region as usize].1) - index;
+                i16::try_from(self.distance(branch) + crossed * i64::from(JUMP_WORDS)).is_err()
+            };
+            self.is_long = (0..).zip(&self.branches).map(is_long).collect();
+            self.write(isa, listing)?;
+        }
+        for (index, branch) in self.branches.iter().enumerate() {
+            let (distance, word) = (self.distance(branch), branch.word as usize);
+            if self.is_long.get(index) == Some(&true) {
+                // It is added to the address of the `s_add_u32`, two words earlier.
+                self.words[word] = (4 * (distance + 2)) as u32;
+            } else {
+                self.words[word] = self.words[word] & !0xffff | u32::from(distance as u16);
+            }
+        }
+        Ok((self.words.clone(), self.references.clone()))
+    }
+
+    /// From the word after the one that holds it.
+    fn distance(&self, branch: &Branch) -> i64 {
+        i64::from(self.regions[branch.region as usize].0) - i64::from(branch.word) - 1
+    }
+
+    fn write(&mut self, isa: Processor, listing: &Listing) -> Result<(), String> {
+        self.words.clear();
+        self.references.clear();
+        self.branches.clear();
+        self.regions.clear();
+        let mut last_address = 0;
+        for region in 0..listing.region_count() {
+            self.regions.push((self.words.len() as u32, self.branches.len() as u32));
+            for step in &listing.steps[listing.region(region)] {
+                if step.has_prelude() {
+                    if step.glued {
+                        let text = isa.print(&step.inst.into());
+                        return Err(format!("inline assembly that reads its own address lacks a wait before `{text}`"));
+                    }
+                    prelude(isa, step, |inst| self.shortest(isa, &inst))?;
+                }
+                match step.role {
+                    Role::Plain => self.shortest(isa, &step.inst)?,
+                    Role::Empty => {}
+                    Role::Verbatim => self.exactly(isa, step.inst.into())?,
+                    Role::Pair(index) => {
+                        self.exactly(isa, Bundle { first: step.inst, second: Some(listing.partners[index as usize]) })?;
+                    }
+                    Role::Branch(target) if self.is_long.get(self.branches.len()) == Some(&true) => {
+                        self.long_branch(isa, step.inst.op, target, target as usize <= region)?;
+                    }
+                    Role::Branch(target) => {
+                        self.branches.push(Branch { word: self.words.len() as u32, region: target });
+                        self.exactly(isa, step.inst.into())?;
+                    }
+                    Role::Reference { global, high } => {
+                        self.exactly(isa, step.inst.into())?;
+                        let word = self.words.len() as u32 - 1;
+                        self.references.push(Reference { word, global, high, addend: 4 * (word - last_address) });
+                    }
+                }
+                if step.inst.op == Op::SGetpcB64 {
+                    last_address = self.words.len() as u32;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`Processor::shortest`], without encoding the result again.
+    #[inline]
+    fn shortest(&mut self, isa: Processor, inst: &Inst) -> Result<(), String> {
+        match isa.encode(inst) {
+            Ok(encoded) => self.words.extend(encoded.words().iter().copied()),
+            Err(_) => {
+                let wide = isa.row(inst.op).is_some_and(|row| row.vop3_code.is_some());
+                self.exactly(isa, Inst { wide, ..*inst }.into())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn exactly(&mut self, isa: Processor, bundle: Bundle) -> Result<(), String> {
+        let encoded = isa
+            .encode_bundle(&bundle)
+            .map_err(|error| format!("the instruction `{}` is illegal: {error}", isa.print(&bundle)))?;
+        self.words.extend(encoded.words().iter().copied());
+        Ok(())
+    }
+
+    fn long_branch(&mut self, isa: Processor, op: Op, region: u32, backwards: bool) -> Result<(), String> {
+        if op != Op::SBranch {
+            let opposites = [
+                [Op::SCbranchScc0, Op::SCbranchScc1],
+                [Op::SCbranchVccz, Op::SCbranchVccnz],
+                [Op::SCbranchExecz, Op::SCbranchExecnz],
+            ];
+            let pair = opposites.iter().find(|pair| pair.contains(&op));
+            let pair = pair.ok_or_else(|| format!("`{}` cannot reach its target", op.name()))?;
+            let skip = row(isa, pair[usize::from(pair[0] == op)])?.inst(&[], &[]);
+            self.shortest(isa, &Inst { imm: JUMP_WORDS as i32, ..skip })?;
+        }
+        let (low, high) = (Operand::VCC, Operand::VCC_HI);
+        let sign = Operand::int(-i64::from(backwards)).unwrap_or(Operand::ZERO);
+        // A load whose result is dead may still be on its way to VCC.
+        let wait = Waitcnt { lgkm: 0, ..Waitcnt::none(isa) }.to_imm(isa);
+        self.shortest(isa, &Inst { imm: wait, ..row(isa, Op::SWaitcnt)?.inst(&[], &[]) })?;
+        self.shortest(isa, &row(isa, Op::SGetpcB64)?.inst(&[low], &[]))?;
+        self.shortest(isa, &row(isa, Op::SAddU32)?.inst(&[low], &[low, Operand::LITERAL]))?;
+        self.branches.push(Branch { word: self.words.len() as u32 - 1, region });
+        self.shortest(isa, &row(isa, Op::SAddcU32)?.inst(&[high], &[high, sign]))?;
+        self.shortest(isa, &row(isa, Op::SSetpcB64)?.inst(&[], &[low]))
+    }
+}
+
+/// Each instruction, with the words that it takes.
+pub fn disassemble(isa: Processor, words: &[u32]) -> Result<Vec<(std::ops::Range<u32>, Bundle)>, Error> {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    let (mut bundles, mut at) = (Vec::new(), 0);
+    while at < bytes.len() {
+        let (bundle, length) = isa.decode(&bytes[at..])?;
+        bundles.push(((at / 4) as u32..((at + length) / 4) as u32, bundle));
+        at += length;
+    }
+    Ok(bundles)
+}
+
+pub fn dump(isa: Processor, words: &[u32]) -> String {
+    let mut text = String::new();
+    for (span, bundle) in disassemble(isa, words).unwrap_or_default() {
+        _ = writeln!(text, "{:6x}:  {}", 4 * span.start, isa.print(&bundle));
+    }
+    text
+}

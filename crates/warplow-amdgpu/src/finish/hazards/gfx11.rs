@@ -1,0 +1,63 @@
+//! The hazards of RDNA3 in waves of 32: the manual's rule for WMMA, and those that `llc` guards against.
+//!
+//! Distance is counted in vector ALU instructions. The hazards of partial forwarding and of lane-mask writes arise
+//! only in waves of 64.
+
+use super::{Recent, Source};
+use crate::finish::step::{Separator, Span, Step, Unit};
+use warplow_amdgpu_isa::Op;
+
+/// A transcendental result can be read after so many vector instructions, or so many more transcendentals.
+const TRANSCENDENTAL_REACH: (u8, u8) = (6, 2);
+
+/// Puts before a step what it needs, and takes the state across it.
+#[inline]
+pub fn cross(recent: &mut Recent, steps: &mut [Step], index: usize) {
+    let step = &steps[index];
+    let overflowed = std::mem::take(&mut recent.overflowed);
+    let (mut drains, mut separator) = (overflowed, overflowed.then_some(Separator::VectorFiller));
+    let (leaves, is_alu) = (step.is_call() || step.is_return(), step.unit.is_vector_alu());
+    for source in recent.sources.iter().filter(|source| leaves || is_alu && source.signature & step.touched != 0) {
+        let first = &steps[source.step as usize];
+        match first.unit {
+            Unit::Transcendental => drains |= leaves || first.writes[0].overlaps_any(&step.reads),
+            Unit::Matrix { .. } => {
+                let is_factor =
+                    matches!(step.unit, Unit::Matrix { .. }) && first.writes[0].overlaps_any(&step.reads[..2]);
+                separator = separator.or((leaves || is_factor).then_some(Separator::VectorNop));
+            }
+            _ if leaves || matches!(step.inst.op, Op::VPermlane16B32 | Op::VPermlanex16B32 | Op::VPermlane64B32) => {
+                separator = Some(Separator::VectorFiller);
+            }
+            _ => {}
+        }
+    }
+    // Memory instructions wait for every vector result by themselves.
+    let drained = drains || matches!(step.unit, Unit::Lds | Unit::VectorMemory | Unit::Flat);
+    if drained || leaves || is_alu && step.inst.op != Op::VNop {
+        recent.sources.retain(|source| {
+            if steps[source.step as usize].unit != Unit::Transcendental {
+                return !(is_alu || leaves);
+            }
+            source.left -= 1;
+            source.transcendentals_left -= u8::from(step.unit == Unit::Transcendental);
+            !drained && source.left > 0 && source.transcendentals_left > 0
+        });
+    }
+    let (left, transcendentals_left) = TRANSCENDENTAL_REACH;
+    let mut add = |signature| recent.sources.push(Source { step: index as u32, left, transcendentals_left, signature });
+    match step.unit {
+        Unit::Transcendental | Unit::Matrix { .. } => add(step.writes[0].signature()),
+        _ if is_alu && Span::EXEC.overlaps_any(&step.writes) => add(u64::MAX),
+        _ => {}
+    }
+    (steps[index].drains_results, steps[index].separator) = (drains, separator);
+}
+
+/// A 64-bit multiply-add writes the low half of its result before it has read its factors and its addend's low half
+/// for the last time. Nothing between instructions cures that.
+pub fn overwrites_own_source(step: &Step) -> bool {
+    let low = |span: &Span| Span { end: span.end.min(span.start + 1), ..*span };
+    matches!(step.inst.op, Op::VMadU64U32 | Op::VMadI64I32)
+        && step.reads[..3].iter().any(|span| low(span).overlaps(step.writes[0]))
+}

@@ -1,0 +1,189 @@
+//! A function as one run of steps, cut into regions at the labels that branches go to.
+//!
+//! A region is entered at its top and may be left anywhere. Inline assembly is laid out like other code, with its
+//! branches turned into labels, so every pass sees through it.
+
+use super::encode::prelude;
+use super::step::{Role, Span, Step, Unit, Wait};
+use crate::output::is_defined;
+use crate::program::{Item, Program};
+use std::fmt::Write;
+use std::ops::Range;
+use warplow_amdgpu_isa::{Bundle, Error, Immediate, Inst, Op, Operand, Processor, Row};
+use warplow_ir::{GlobalId, Module};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Unused,
+    Wanted,
+    Region(u32),
+}
+
+#[derive(Default)]
+pub struct Listing {
+    pub steps: Vec<Step>,
+    /// The second halves of VOPD pairs.
+    pub partners: Vec<Inst>,
+    /// The first step of each region.
+    starts: Vec<u32>,
+    labels: Vec<Place>,
+    /// The waits met since the last step.
+    asked: Option<Wait>,
+    /// By `Op`, filled as they are met.
+    units: Vec<Option<Unit>>,
+}
+
+pub fn row(isa: Processor, op: Op) -> Result<&'static Row, String> {
+    isa.row(op).ok_or_else(|| Error::NotOnProcessor(isa, op).to_string())
+}
+
+impl Listing {
+    pub fn region_count(&self) -> usize {
+        self.starts.len()
+    }
+
+    pub fn region(&self, index: usize) -> Range<usize> {
+        self.starts[index] as usize..self.starts.get(index + 1).map_or(self.steps.len(), |&end| end as usize)
+    }
+
+    pub fn lay_out(&mut self, isa: Processor, module: &Module, program: &Program) -> Result<(), String> {
+        self.steps.clear();
+        self.partners.clear();
+        self.starts.clear();
+        self.starts.push(0);
+        self.labels.clear();
+        self.labels.resize(program.label_count as usize, Place::Unused);
+        self.asked = None;
+        self.units.resize(Op::COUNT, None);
+
+        let items = &program.items;
+        let goes_to_next = |index: usize, target: u32| {
+            let mut labels = items[index + 1..].iter().take_while(|item| matches!(item, Item::Label(_)));
+            labels.any(|item| matches!(item, Item::Label(label) if *label == target))
+        };
+        for (index, item) in items.iter().enumerate() {
+            if let Item::Branch(_, label) = *item
+                && !goes_to_next(index, label)
+            {
+                *self.labels.get_mut(label as usize).ok_or("a branch goes to an unknown label")? = Place::Wanted;
+            }
+        }
+        // The first region is never a branch's target, so what a function does on entry is not repeated.
+        self.asked = Some(Wait::NONE);
+        for (index, item) in items.iter().enumerate() {
+            match *item {
+                Item::Label(label) => self.place(isa, label)?,
+                Item::Inst(inst) => match Wait::of(isa, &inst) {
+                    Some(wait) => self.asked = Some(self.asked.map_or(wait, |asked| asked.and(wait))),
+                    None => self.push(isa, inst, Role::Plain)?,
+                },
+                Item::Branch(_, label) if goes_to_next(index, label) => {}
+                Item::Branch(op, label) => self.push(isa, row(isa, op)?.inst(&[], &[]), Role::Branch(label))?,
+                Item::Address(pair, global) => self.address(isa, pair, global, is_defined(&module.globals[global]))?,
+                Item::Asm(ref bundles) => self.assembly(isa, bundles)?,
+            }
+        }
+        for step in &mut self.steps {
+            if let Role::Branch(target) = &mut step.role {
+                let Place::Region(region) = self.labels[*target as usize] else {
+                    return Err("a branch goes to a label that is not placed".into());
+                };
+                *target = region;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn push(&mut self, isa: Processor, inst: Inst, role: Role) -> Result<(), String> {
+        let row = row(isa, inst.op)?;
+        let unit = *self.units[inst.op as usize].get_or_insert_with(|| Unit::of(row));
+        let asked = self.asked.take().unwrap_or(Wait::NONE);
+        self.steps.push(Step { asked, ..Step::new(inst, row, unit, role) });
+        Ok(())
+    }
+
+    fn place(&mut self, isa: Processor, label: u32) -> Result<(), String> {
+        if self.labels.get(label as usize) != Some(&Place::Wanted) {
+            return Ok(());
+        }
+        if self.asked.is_some() {
+            self.push(isa, row(isa, Op::SNop)?.inst(&[], &[]), Role::Empty)?;
+        }
+        if self.starts.last() != Some(&(self.steps.len() as u32)) {
+            self.starts.push(self.steps.len() as u32);
+        }
+        self.labels[label as usize] = Place::Region(self.starts.len() as u32 - 1);
+        Ok(())
+    }
+
+    fn address(&mut self, isa: Processor, pair: Operand, global: GlobalId, is_defined: bool) -> Result<(), String> {
+        self.push(isa, row(isa, Op::SGetpcB64)?.inst(&[pair], &[]), Role::Plain)?;
+        for (op, half, high) in [(Op::SAddU32, pair, false), (Op::SAddcU32, pair.plus(1), true)] {
+            self.push(isa, row(isa, op)?.inst(&[half], &[half, Operand::LITERAL]), Role::Reference { global, high })?;
+        }
+        if !is_defined {
+            let load = row(isa, Op::SLoadB64)?.inst(&[pair], &[Operand::NONE, Operand::NONE, pair]);
+            self.push(isa, load, Role::Plain)?;
+        }
+        Ok(())
+    }
+
+    fn assembly(&mut self, isa: Processor, bundles: &[Bundle]) -> Result<(), String> {
+        // Each instruction, and the end, gets a label and its offset in words.
+        let first_label = self.labels.len() as u32;
+        self.labels.resize(self.labels.len() + bundles.len() + 1, Place::Unused);
+        let mut offsets = vec![0];
+        for (index, bundle) in bundles.iter().enumerate() {
+            let encoded = isa.encode_bundle(bundle).map_err(|error| error.to_string())?;
+            offsets.push(offsets[index] + encoded.words().len() as i64);
+        }
+        let mut roles = Vec::with_capacity(bundles.len());
+        for (bundle, next) in bundles.iter().zip(&offsets[1..]) {
+            roles.push(if let Some(second) = bundle.second {
+                self.partners.push(second);
+                Role::Pair(self.partners.len() as u32 - 1)
+            } else if row(isa, bundle.first.op)?.imm == Immediate::Branch {
+                let target = offsets.binary_search(&(next + i64::from(bundle.first.imm as i16)));
+                let label = first_label + target.or(Err("inline assembly branches out of itself"))? as u32;
+                self.labels[label as usize] = Place::Wanted;
+                Role::Branch(label)
+            } else {
+                Role::Verbatim
+            });
+        }
+        let mut knows_its_address = false;
+        for ((label, bundle), role) in (first_label..).zip(bundles).zip(roles) {
+            self.place(isa, label)?;
+            self.push(isa, bundle.first, role)?;
+            let Some(step) = self.steps.last_mut() else { continue };
+            step.glued = knows_its_address;
+            knows_its_address |= bundle.first.op == Op::SGetpcB64;
+            if let Some(second) = bundle.second {
+                (step.reads[4], step.writes[1], step.touched) = (Span::ALL, Span::new(second.dst[0], 1), u64::MAX);
+            }
+        }
+        self.place(isa, first_label + bundles.len() as u32)
+    }
+
+    pub fn dump(&self, isa: Processor) -> String {
+        let mut text = String::new();
+        for region in 0..self.region_count() {
+            _ = writeln!(text, "region{region}:");
+            for step in &self.steps[self.region(region)] {
+                _ = prelude(isa, step, |inst| {
+                    _ = writeln!(text, "  + {}", isa.print(&inst.into()));
+                    Ok(())
+                });
+                let second = if let Role::Pair(index) = step.role { Some(self.partners[index as usize]) } else { None };
+                let first = if step.role == Role::Plain { isa.shortest(step.inst) } else { step.inst };
+                _ = match step.role {
+                    Role::Empty => Ok(()),
+                    Role::Branch(target) => writeln!(text, "    {} region{target}", first.op.name()),
+                    _ => writeln!(text, "    {}", isa.print(&Bundle { first, second })),
+                };
+            }
+        }
+        text
+    }
+}

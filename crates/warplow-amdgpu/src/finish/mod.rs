@@ -1,0 +1,76 @@
+//! From a function's allocated instructions to its machine words.
+//!
+//! The function is first laid out as a [`Listing`]. The passes do not move its steps: each notes on a step what must
+//! come just before it, and the encoder writes those notes out.
+
+mod dataflow;
+mod encode;
+mod hazards;
+mod listing;
+mod step;
+mod waits;
+
+use crate::kernel::Inputs;
+use crate::processor::Config;
+use crate::program::{Program, Usage};
+use listing::Listing;
+use warplow_codegen::Trace;
+use warplow_ir::{GlobalId, Module};
+
+pub(crate) use encode::disassemble;
+
+/// The names of the passes, in order.
+pub const STAGES: &[&str] = &["waits", "hazards", "encode"];
+
+/// A finished function.
+#[derive(Clone, Debug)]
+pub struct FunctionCode {
+    pub(crate) words: Vec<u32>,
+    /// In order of position.
+    pub(crate) references: Vec<Reference>,
+    pub(crate) usage: Usage,
+    pub(crate) inputs: Inputs,
+    pub(crate) lds_bytes: u32,
+    pub(crate) uses_dynamic_lds: bool,
+}
+
+/// A literal that holds half of the distance to a symbol or, if the module does not define it, to its slot in the GOT.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reference {
+    pub word: u32,
+    pub global: GlobalId,
+    pub high: bool,
+    /// How many bytes the literal lies after the address that the distance is added to.
+    pub addend: u32,
+}
+
+/// The buffers of one thread.
+#[derive(Default)]
+pub struct Finisher {
+    listing: Listing,
+    waits: dataflow::Solver<waits::InFlight>,
+    hazards: dataflow::Solver<hazards::Recent>,
+    encoder: encode::Encoder,
+}
+
+impl Finisher {
+    pub fn finish(
+        &mut self,
+        config: &Config,
+        module: &Module,
+        is_kernel: bool,
+        program: Program,
+        trace: &mut Trace,
+    ) -> Result<FunctionCode, String> {
+        let (isa, listing) = (config.isa(), &mut self.listing);
+        listing.lay_out(isa, module, &program)?;
+        waits::insert(isa, is_kernel, listing, &mut self.waits);
+        trace.after("waits", || listing.dump(isa));
+        hazards::avoid(config, listing, &mut self.hazards)?;
+        trace.after("hazards", || listing.dump(isa));
+        let (words, references) = self.encoder.encode(isa, listing)?;
+        trace.after("encode", || encode::dump(isa, &words));
+        let Program { usage, inputs, lds_bytes, uses_dynamic_lds, .. } = program;
+        Ok(FunctionCode { words, references, usage, inputs, lds_bytes, uses_dynamic_lds })
+    }
+}

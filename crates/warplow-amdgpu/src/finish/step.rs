@@ -1,0 +1,286 @@
+//! An instruction with what the passes ask of it: the unit that runs it and the registers that it touches.
+
+use warplow_amdgpu_isa::{Extension, Flags, Format, Inst, Op, Operand, Processor, Row, Traits, Unused, Waitcnt};
+use warplow_ir::GlobalId;
+
+/// Consecutive registers, by their operand codes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: u16,
+    pub end: u16,
+}
+
+impl Span {
+    pub const NONE: Self = Self { start: 0, end: 0 };
+    pub const VCC: Self = Self::new(Operand::VCC, 2);
+    pub const EXEC: Self = Self::new(Operand::EXEC, 2);
+    pub const M0: Self = Self::new(Operand::M0, 1);
+    pub const ALL: Self = Self { start: 0, end: 768 };
+    /// All of LDS, as if it were one more register, for the loads that write it.
+    pub const LDS: Self = Self { start: 768, end: 769 };
+
+    /// Empty unless the operand is a register.
+    #[inline]
+    pub const fn new(first: Operand, dwords: u8) -> Self {
+        let is_register = first.is_vector() || first.is_sgpr() && first.code() != Operand::NULL.code();
+        if is_register { Self { start: first.code(), end: first.code() + dwords as u16 } } else { Self::NONE }
+    }
+
+    pub fn len(self) -> u16 {
+        self.end - self.start
+    }
+
+    pub fn is_scalar(self) -> bool {
+        (1..=128).contains(&self.end)
+    }
+
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        (self.start < other.end) & (other.start < self.end)
+    }
+
+    #[inline]
+    pub fn overlaps_any(self, others: &[Self]) -> bool {
+        others.iter().fold(false, |found, other| found | self.overlaps(*other))
+    }
+
+    /// The registers folded into one word. Spans whose signatures share no bit do not overlap.
+    #[inline]
+    pub fn signature(self) -> u64 {
+        let ones = 1u64.checked_shl(self.len().into()).map_or(u64::MAX, |bit| bit - 1);
+        // Each file starts at another bit, since low registers are the most used.
+        ones.rotate_left(u32::from(self.start + 40 * (self.start >> 8)))
+    }
+}
+
+/// The three matrix pipelines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pipe {
+    /// Factors of 16 bits or fewer, and xf32.
+    Small,
+    Single,
+    Double,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Scalar,
+    ScalarMemory,
+    Lds,
+    VectorMemory,
+    /// It may go to LDS or to memory.
+    Flat,
+    Vector,
+    /// `v_cmpx`.
+    ExecCompare,
+    Transcendental,
+    Dot,
+    /// A pass takes four cycles.
+    Matrix {
+        pipe: Pipe,
+        passes: u8,
+    },
+}
+
+impl Unit {
+    pub fn of(row: &Row) -> Self {
+        match row.format {
+            Format::Smem => Self::ScalarMemory,
+            Format::Ds => Self::Lds,
+            Format::Flat => Self::Flat,
+            format if format.is_vector_memory() => Self::VectorMemory,
+            format if format.is_scalar_alu() => Self::Scalar,
+            _ => match row.op.name().split('_').nth(1).unwrap_or_default() {
+                "exp" | "log" | "rcp" | "rsq" | "sqrt" | "sin" | "cos" => Self::Transcendental,
+                "cmpx" => Self::ExecCompare,
+                "mfma" | "smfmac" | "wmma" => Self::matrix(row.op.name()),
+                word if word.starts_with("dot") => Self::Dot,
+                _ => Self::Vector,
+            },
+        }
+    }
+
+    /// The CDNA3 manual's table of passes, from a name such as `v_mfma_f32_32x32x4_2b_f16`.
+    fn matrix(name: &str) -> Self {
+        let pipe = match name.rsplit('_').next() {
+            Some("f64") => Pipe::Double,
+            Some("f32") => Pipe::Single,
+            _ => Pipe::Small,
+        };
+        let rows = [("_32x", 32), ("_16x", 16)].into_iter().find(|size| name.contains(size.0)).map_or(4, |size| size.1);
+        let passes = match pipe {
+            Pipe::Double if rows == 4 => 4,
+            Pipe::Small if !name.contains("b_") => rows / 4,
+            _ => rows / 2,
+        };
+        Self::Matrix { pipe, passes }
+    }
+
+    pub fn is_vector_alu(self) -> bool {
+        matches!(self, Self::Vector | Self::ExecCompare | Self::Transcendental | Self::Dot | Self::Matrix { .. })
+    }
+
+    pub fn is_vector_memory(self) -> bool {
+        matches!(self, Self::VectorMemory | Self::Flat)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counter {
+    /// Vector memory; on gfx11, only what returns data.
+    Vm,
+    /// LDS, scalar memory and messages.
+    Lgkm,
+    /// Stores, on gfx11.
+    Vs,
+}
+
+/// For each [`Counter`] and then for exports, how many operations may stay outstanding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wait(pub [u8; 4]);
+
+impl Wait {
+    pub const ANY: u8 = u8::MAX;
+    pub const NONE: Self = Self([Self::ANY; 4]);
+
+    /// What an instruction waits for, if that is all that it does.
+    #[inline]
+    pub fn of(isa: Processor, inst: &Inst) -> Option<Self> {
+        match inst.op {
+            Op::SWaitcnt => {
+                let (counts, most) = (Waitcnt::from_imm(isa, inst.imm), Waitcnt::none(isa));
+                let count = |count, most| if count < most { count } else { Self::ANY };
+                let [vm, lgkm] = [count(counts.vm, most.vm), count(counts.lgkm, most.lgkm)];
+                Some(Self([vm, lgkm, Self::ANY, count(counts.exp, most.exp)]))
+            }
+            Op::SWaitcntVscnt => Some(Self([Self::ANY, Self::ANY, inst.imm.clamp(0, 63) as u8, Self::ANY])),
+            _ => None,
+        }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(std::array::from_fn(|counter| self.0[counter].min(other.0[counter])))
+    }
+
+    pub fn require(&mut self, counter: Counter, count: u8) {
+        self.0[counter as usize] = self.0[counter as usize].min(count);
+    }
+}
+
+/// An instruction that keeps two others apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Separator {
+    /// So many wait states, from 1 up.
+    Nops(u8),
+    VectorNop,
+    /// A vector instruction that changes nothing but, unlike `v_nop`, is really issued.
+    VectorFiller,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    /// Of inline assembly, so its encoding is already chosen.
+    Verbatim,
+    /// A VOPD pair, by the index of its second half in the listing.
+    Pair(u32),
+    /// To a region.
+    Branch(u32),
+    /// Its literal is half of the distance from the last `s_getpc_b64` to a symbol.
+    Reference {
+        global: GlobalId,
+        high: bool,
+    },
+    /// No instruction: it only carries a wait at the end of a region.
+    Empty,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub inst: Inst,
+    pub role: Role,
+    pub unit: Unit,
+    /// The four sources, then what is read without being one.
+    pub reads: [Span; 5],
+    /// The two destinations, then what is written without being one.
+    pub writes: [Span; 3],
+    /// The [signature](Span::signature) of all of those.
+    pub touched: u64,
+    /// Inline assembly may count on its distance from the step before.
+    pub glued: bool,
+    /// The wait that the program asks for just before it.
+    pub asked: Wait,
+
+    // What the passes put before it, in this order.
+    pub wait: Wait,
+    /// Wait until every vector ALU result is written.
+    pub drains_results: bool,
+    /// Write VCC whole, which brings VCCZ up to date.
+    pub refreshes_vccz: bool,
+    pub separator: Option<Separator>,
+}
+
+impl Step {
+    #[inline]
+    pub fn new(inst: Inst, row: &Row, unit: Unit, role: Role) -> Self {
+        let source = |index| Span::new(inst.src[index], row.src_dwords(&inst, index));
+        let result = |index: usize| Span::new(inst.dst[index], row.dst[index].dwords);
+        let mut reads = [source(0), source(1), source(2), source(3), Span::NONE];
+        let mut writes = [result(0), result(1), Span::NONE];
+        if row.traits.contains(Traits::TIED)
+            || matches!(inst.extension, Extension::Sdwa { unused: Unused::Preserve, .. } if row.format != Format::Vopc)
+        {
+            reads[4] = writes[0];
+        }
+        match (unit, inst.op) {
+            (Unit::ExecCompare, _) => writes[2] = Span::EXEC,
+            (Unit::Lds | Unit::Flat, _) => reads[4] = Span::LDS,
+            (Unit::VectorMemory, _) => {
+                let has_no_result = row.traits.contains(Traits::LOAD) && inst.dst[0] == Operand::NONE;
+                if has_no_result || inst.flags.contains(Flags::LDS) {
+                    writes[0] = Span::LDS;
+                }
+            }
+            (_, Op::VDivFmasF32 | Op::VDivFmasF64 | Op::SCbranchVccz | Op::SCbranchVccnz) => reads[4] = Span::VCC,
+            (_, Op::VSwapB32 | Op::VSwapB16) => writes[2] = reads[0],
+            // M0 chooses the registers of these, or of what follows them.
+            (_, Op::SMovrelsB32 | Op::SMovrelsB64 | Op::SMovreldB32 | Op::SMovreldB64 | Op::SMovrelsd2B32)
+            | (_, Op::VMovrelsB32 | Op::VMovreldB32 | Op::VMovrelsdB32 | Op::VMovrelsd2B32 | Op::VSwaprelB32)
+            | (_, Op::SSetGprIdxOn) => reads[4] = Span::ALL,
+            _ => {}
+        }
+        let touched = reads.iter().chain(&writes).fold(0, |all, span| all | span.signature());
+        Self {
+            inst,
+            role,
+            unit,
+            reads,
+            writes,
+            touched,
+            glued: false,
+            asked: Wait::NONE,
+            wait: Wait::NONE,
+            drains_results: false,
+            refreshes_vccz: false,
+            separator: None,
+        }
+    }
+
+    pub fn is_call(&self) -> bool {
+        self.inst.op == Op::SSwappcB64
+    }
+
+    pub fn is_return(&self) -> bool {
+        self.inst.op == Op::SSetpcB64
+    }
+
+    pub fn falls_through(&self) -> bool {
+        !matches!(self.inst.op, Op::SBranch | Op::SEndpgm | Op::SSetpcB64)
+    }
+
+    /// Whether the passes put anything before it.
+    #[inline]
+    pub fn has_prelude(&self) -> bool {
+        self.wait != Wait::NONE || self.drains_results || self.refreshes_vccz || self.separator.is_some()
+    }
+}

@@ -1,0 +1,149 @@
+//! Waits for each load just before its register is next touched, with the largest count that is safe.
+//!
+//! A counter holds how many operations are outstanding. If a load completes in order with N later operations, then a
+//! count of N proves it done, whatever else is outstanding. Scalar loads, messages and flat accesses keep no order, so
+//! they add nothing to N and only a count of zero proves them done. Where paths join, the smaller N holds.
+//!
+//! Lanes play no part: a register is pending as a whole, under any execution mask. Stores need no wait, since these
+//! processors read their operands at issue.
+
+use super::dataflow::{Solver, State};
+use super::listing::Listing;
+use super::step::{Counter, Role, Span, Step, Unit, Wait};
+use smallvec::SmallVec;
+use warplow_amdgpu_isa::{Family, Format, Op, Processor, Traits, Waitcnt};
+
+#[derive(Clone, Copy)]
+struct Load {
+    span: Span,
+    counter: Counter,
+    in_order: bool,
+    /// The count that proves it done.
+    count: u8,
+}
+
+impl Load {
+    fn is_like(&self, other: &Self) -> bool {
+        (self.span, self.counter, self.in_order) == (other.span, other.counter, other.in_order)
+    }
+}
+
+/// What may be outstanding at some point.
+#[derive(Clone, Default)]
+pub struct InFlight {
+    loads: SmallVec<[Load; 8]>,
+    /// Of the loads' registers.
+    signature: u64,
+    /// The counters that may be above zero, a bit each.
+    busy: u8,
+}
+
+impl State for InFlight {
+    fn join(&mut self, other: &Self) -> bool {
+        let mut changed = other.busy & !self.busy != 0;
+        self.busy |= other.busy;
+        self.signature |= other.signature;
+        for load in &other.loads {
+            match self.loads.iter_mut().find(|known| known.is_like(load)) {
+                Some(known) if known.count <= load.count => continue,
+                Some(known) => known.count = load.count,
+                None => self.loads.push(*load),
+            }
+            changed = true;
+        }
+        changed
+    }
+}
+
+/// Functions wait for these on entry and before they return, by LLVM's convention. Stores on gfx11 are left out.
+const ACROSS_CALLS: Wait = Wait([0, 0, Wait::ANY, 0]);
+
+pub fn insert(isa: Processor, is_kernel: bool, listing: &mut Listing, solver: &mut Solver<InFlight>) {
+    if let Some(first) = listing.steps.first_mut().filter(|_| !is_kernel) {
+        first.asked = first.asked.and(ACROSS_CALLS);
+    }
+    let entry = InFlight { busy: if is_kernel { 0 } else { 0xf }, ..InFlight::default() };
+    // A field's largest value waits for nothing.
+    let fields = Waitcnt::none(isa);
+    let largest = [fields.vm - 1, fields.lgkm - 1, 0, 0];
+    solver.solve(listing, entry, |state, steps, index| {
+        let step = &mut steps[index];
+        step.wait = Wait::NONE;
+        if step.asked != Wait::NONE || step.touched & state.signature != 0 || step.is_return() {
+            step.wait = state.needed_by(step);
+            state.retire(step.wait);
+        }
+        if !step.unit.is_vector_alu() {
+            state.issue(isa, largest, step);
+        }
+    });
+}
+
+impl InFlight {
+    fn needed_by(&self, step: &Step) -> Wait {
+        let mut wait = if step.is_return() { step.asked.and(ACROSS_CALLS) } else { step.asked };
+        for load in &self.loads {
+            // A load may overwrite the result of one that must complete before it.
+            let follows = load.in_order
+                && matches!((load.counter, step.unit), (Counter::Vm, Unit::VectorMemory) | (Counter::Lgkm, Unit::Lds));
+            if load.span.overlaps_any(&step.reads) || !follows && load.span.overlaps_any(&step.writes) {
+                wait.require(load.counter, load.count);
+            }
+        }
+        Wait(std::array::from_fn(|counter| if self.busy >> counter & 1 == 1 { wait.0[counter] } else { Wait::ANY }))
+    }
+
+    fn retire(&mut self, wait: Wait) {
+        if wait == Wait::NONE {
+            return;
+        }
+        self.loads.retain(|load| load.count < wait.0[load.counter as usize]);
+        self.signature = self.loads.iter().fold(0, |all, load| all | load.span.signature());
+        for (counter, count) in wait.0.into_iter().enumerate() {
+            self.busy &= !(u8::from(count == 0) << counter);
+        }
+    }
+
+    fn issue(&mut self, isa: Processor, largest: [u8; 4], step: &Step) {
+        let span = step.writes[0];
+        let mut raise = |counter: Counter, in_order: bool| {
+            self.busy |= 1 << counter as u8;
+            if in_order {
+                for load in self.loads.iter_mut().filter(|load| load.in_order && load.counter == counter) {
+                    load.count = (load.count + 1).min(largest[counter as usize]);
+                }
+            }
+            if span != Span::NONE {
+                let load = Load { span, counter, in_order, count: 0 };
+                self.loads.retain(|known| !known.is_like(&load));
+                self.loads.push(load);
+                self.signature |= span.signature();
+            }
+        };
+        let memory = if span == Span::NONE && isa.family() == Family::Gfx11 { Counter::Vs } else { Counter::Vm };
+        match (step.unit, step.inst.op) {
+            (Unit::VectorMemory, op) => {
+                // Cache controls are not known to keep a place in the order.
+                let moves_data = Traits::LOAD | Traits::STORE | Traits::ATOMIC;
+                let is_control =
+                    isa.row(op).is_none_or(|row| row.format == Format::Mubuf && !row.traits.intersects(moves_data));
+                raise(memory, !is_control);
+            }
+            (Unit::Flat, _) => {
+                raise(memory, false);
+                raise(Counter::Lgkm, false);
+            }
+            (Unit::Lds, op) => raise(Counter::Lgkm, op != Op::DsNop),
+            (Unit::ScalarMemory, _)
+            | (_, Op::SSendmsg | Op::SSendmsghalt | Op::SSendmsgRtnB32 | Op::SSendmsgRtnB64) => {
+                raise(Counter::Lgkm, false);
+            }
+            _ if step.is_call() => {
+                self.retire(ACROSS_CALLS);
+                self.busy |= 1 << Counter::Vs as u8;
+            }
+            _ if step.role == Role::Verbatim => self.retire(Wait::of(isa, &step.inst).unwrap_or(Wait::NONE)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,419 @@
+//! The two ELF forms. The loadable one is what a linker would make of the relocatable one.
+//!
+//! It has three segments: read-only (the headers, the metadata note, the dynamic tables and `.rodata`), code, and
+//! writable (`.dynamic`, `.got`, `.data` and `.bss`). They are packed in the file, and each lies one more page from its
+//! file offset than the one before, so no two share a page in memory.
+
+use super::sections::{Kind, Sections};
+use super::symbols::{Binding, Definition, Section};
+use super::{Contents, descriptor};
+use cranelift_entity::SecondaryMap;
+use object::write::StringId;
+use object::write::elf::{FileHeader, ProgramHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
+use object::{Endianness, elf};
+use rustc_hash::FxHashSet;
+use warplow_ir::{Error, GlobalId, Pos, Result};
+
+const ELFOSABI_AMDGPU_HSA: u8 = 64;
+const NT_AMDGPU_METADATA: u32 = 32;
+const PAGE: u64 = 4096;
+
+/// An entry of the symbol table.
+struct Entry<'a> {
+    name: &'a [u8],
+    /// `None` for a descriptor.
+    global: Option<GlobalId>,
+    place: Option<(Section, u64)>,
+    size: u64,
+    binding: Binding,
+    is_hidden: bool,
+    is_function: bool,
+}
+
+impl Entry<'_> {
+    fn to_elf(&self, name: StringId, indices: &[SectionIndex; 4], addresses: [u64; 4]) -> Sym {
+        let binding = [elf::STB_LOCAL, elf::STB_GLOBAL, elf::STB_WEAK][self.binding as usize];
+        let kind =
+            self.place.map_or(elf::STT_NOTYPE, |_| if self.is_function { elf::STT_FUNC } else { elf::STT_OBJECT });
+        let visibility = match self.binding {
+            _ if self.is_hidden => elf::STV_HIDDEN,
+            Binding::Global | Binding::Weak if self.place.is_some() => elf::STV_PROTECTED,
+            _ => elf::STV_DEFAULT,
+        };
+        Sym {
+            name: Some(name),
+            section: self.place.map(|(section, _)| indices[section as usize]),
+            st_info: binding << 4 | kind,
+            st_other: visibility,
+            st_shndx: elf::SHN_UNDEF,
+            st_value: self.place.map_or(0, |(section, offset)| addresses[section as usize].wrapping_add(offset)),
+            st_size: self.size,
+        }
+    }
+}
+
+/// The symbol table, local symbols first. Linking makes hidden symbols local and drops undefined ones.
+fn entries<'a>(contents: &'a Contents, sections: &Sections, linked: bool) -> Result<Vec<Entry<'a>>> {
+    let symbols = &contents.symbols;
+    let mut entries = Vec::new();
+    for (id, symbol) in symbols.all.iter().filter(|(_, symbol)| !matches!(symbol.definition, Definition::Absent)) {
+        let (place, size, is_hidden) = (sections.places[id], symbol.size, symbol.is_hidden);
+        let binding = if linked && is_hidden { Binding::Local } else { symbol.binding };
+        if place.is_some() || !linked {
+            let is_function = symbols.is_function(id);
+            entries.push(Entry { name: &symbol.name, global: Some(id), place, size, binding, is_hidden, is_function });
+        }
+    }
+    let taken: FxHashSet<_> = entries.iter().map(|entry| entry.name).filter(|name| name.ends_with(b".kd")).collect();
+    for (index, entry) in (0..).zip(&contents.descriptors) {
+        let kernel = &symbols.all[entry.kernel];
+        if taken.contains(&entry.name[..]) {
+            let name = kernel.display_name();
+            return Err(Error::at(
+                kernel.pos,
+                format!("the kernel `{name}` needs the name `{name}.kd`, which is taken"),
+            ));
+        }
+        entries.push(Entry {
+            name: &entry.name,
+            global: None,
+            place: Some((Section::Rodata, index * descriptor::BYTES)),
+            size: descriptor::BYTES,
+            binding: kernel.binding,
+            is_hidden: false,
+            is_function: false,
+        });
+    }
+    entries.sort_by_key(|entry| entry.binding != Binding::Local);
+    Ok(entries)
+}
+
+fn note(contents: &Contents) -> Vec<u8> {
+    let (owner, data) = (b"AMDGPU\0", contents.metadata.to_message_pack());
+    let mut note = [owner.len() as u32, data.len() as u32, NT_AMDGPU_METADATA].map(u32::to_le_bytes).concat();
+    for part in [&owner[..], &data] {
+        note.extend(part);
+        note.resize(note.len().next_multiple_of(4), 0);
+    }
+    note
+}
+
+fn write_header(writer: &mut Writer, contents: &Contents, e_type: u16) -> Result<()> {
+    let config = contents.config;
+    // 0 if the processor lacks the feature, 1 for either setting, 2 for off and 3 for on.
+    let feature =
+        |setting: Option<bool>| setting.map_or(config.processor.has_target_features.into(), |on| 2 + u32::from(on));
+    let header = FileHeader {
+        os_abi: ELFOSABI_AMDGPU_HSA,
+        abi_version: contents.version - 2,
+        e_type,
+        e_machine: elf::EM_AMDGPU,
+        e_entry: 0,
+        e_flags: config.processor.elf_machine | feature(config.xnack) << 8 | feature(config.sramecc) << 10,
+    };
+    writer
+        .write_file_header(&header)
+        .map_err(|error| Error::at(Pos::UNKNOWN, format!("cannot write the object: {error}")))
+}
+
+/// Where something lies in the file and in memory.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    offset: u64,
+    address: u64,
+    size: u64,
+    align: u64,
+}
+
+impl Extent {
+    /// `shift` is how far its address is from its offset, if it has an address.
+    fn reserve(writer: &mut Writer, size: u64, align: u64, shift: Option<u64>) -> Self {
+        let offset = writer.reserve(size as usize, align.max(1) as usize) as u64;
+        Self { offset, address: shift.map_or(0, |shift| offset + shift), size, align: align.max(1) }
+    }
+
+    fn of_section(writer: &mut Writer, sections: &Sections, section: Section, shift: Option<u64>) -> Self {
+        let content = &sections.contents[section as usize];
+        Self { size: content.size, ..Self::reserve(writer, content.bytes.len() as u64, content.align, shift) }
+    }
+
+    fn write(self, writer: &mut Writer, bytes: &[u8]) {
+        writer.pad_until(self.offset as usize);
+        writer.write(bytes);
+    }
+
+    fn header(self, name: StringId, sh_type: u32, flags: u32) -> SectionHeader {
+        SectionHeader {
+            name: Some(name),
+            sh_type,
+            sh_flags: (elf::SHF_ALLOC | flags).into(),
+            sh_addr: self.address,
+            sh_offset: self.offset,
+            sh_size: self.size,
+            sh_link: 0,
+            sh_info: 0,
+            sh_addralign: self.align,
+            sh_entsize: 0,
+        }
+    }
+
+    fn section_header(self, name: StringId, section: Section) -> SectionHeader {
+        match section {
+            Section::Rodata => self.header(name, elf::SHT_PROGBITS, 0),
+            Section::Text => self.header(name, elf::SHT_PROGBITS, elf::SHF_EXECINSTR),
+            Section::Data => self.header(name, elf::SHT_PROGBITS, elf::SHF_WRITE),
+            Section::Bss => self.header(name, elf::SHT_NOBITS, elf::SHF_WRITE),
+        }
+    }
+
+    fn segment(self, p_type: u32, p_flags: u32) -> ProgramHeader {
+        let Self { offset: p_offset, address, size, align: p_align } = self;
+        ProgramHeader {
+            p_type,
+            p_flags,
+            p_offset,
+            p_vaddr: address,
+            p_paddr: address,
+            p_filesz: size,
+            p_memsz: size,
+            p_align,
+        }
+    }
+}
+
+/// The end of both forms: the symbol table and the names.
+struct Tail {
+    symtab: SectionIndex,
+    names: Vec<StringId>,
+}
+
+impl Tail {
+    fn reserve<'a>(writer: &mut Writer<'a>, entries: &[Entry<'a>]) -> Self {
+        let symtab = writer.reserve_symtab_section_index();
+        writer.reserve_strtab_section_index();
+        writer.reserve_shstrtab_section_index();
+        writer.reserve_null_symbol_index();
+        let names = entries.iter().map(|entry| (writer.reserve_symbol_index(None), writer.add_string(entry.name)).1);
+        let names = names.collect();
+        writer.require_strtab();
+        writer.reserve_symtab();
+        writer.reserve_strtab();
+        writer.reserve_shstrtab();
+        writer.reserve_section_headers();
+        Self { symtab, names }
+    }
+
+    /// Writes up to the first real section header.
+    fn write(&self, writer: &mut Writer, entries: &[Entry], indices: &[SectionIndex; 4], addresses: [u64; 4]) {
+        writer.write_null_symbol();
+        for (entry, &name) in entries.iter().zip(&self.names) {
+            writer.write_symbol(&entry.to_elf(name, indices, addresses));
+        }
+        writer.write_strtab();
+        writer.write_shstrtab();
+        writer.write_null_section_header();
+    }
+
+    fn write_headers(writer: &mut Writer, entries: &[Entry]) {
+        writer.write_symtab_section_header(1 + entries.partition_point(|entry| entry.binding == Binding::Local) as u32);
+        writer.write_strtab_section_header();
+        writer.write_shstrtab_section_header();
+    }
+}
+
+fn add_section(writer: &mut Writer, name: &'static str) -> (StringId, SectionIndex) {
+    (writer.add_section_name(name.as_bytes()), writer.reserve_section_index())
+}
+
+pub(super) fn relocatable(contents: &Contents, sections: &Sections) -> Result<Vec<u8>> {
+    let (entries, note) = (entries(contents, sections, false)?, note(contents));
+    let mut numbers = SecondaryMap::new();
+    for (number, entry) in (1..).zip(&entries) {
+        entry.global.into_iter().for_each(|id| numbers[id] = number);
+    }
+    let mut file = Vec::new();
+    let writer = &mut Writer::new(Endianness::Little, true, &mut file);
+    writer.reserve_file_header();
+    let (note_name, _) = add_section(writer, ".note");
+    let note_extent = Extent::reserve(writer, note.len() as u64, 4, None);
+    let headers = Section::ALL.map(|section| add_section(writer, section.name()));
+    let extents = Section::ALL.map(|section| Extent::of_section(writer, sections, section, None));
+    let mut tables = Vec::new();
+    for (index, name) in [".rela.rodata", ".rela.text", ".rela.data"].into_iter().enumerate() {
+        let relocations = &sections.contents[index].relocations;
+        if !relocations.is_empty() {
+            let offset = writer.reserve_relocations(relocations.len(), true);
+            tables.push((add_section(writer, name).0, headers[index].1, offset, relocations));
+        }
+    }
+    let tail = Tail::reserve(writer, &entries);
+
+    write_header(writer, contents, elf::ET_REL)?;
+    note_extent.write(writer, &note);
+    extents.iter().zip(&sections.contents).for_each(|(extent, content)| extent.write(writer, &content.bytes));
+    for relocation in tables.iter().flat_map(|table| table.3) {
+        let (r_offset, r_sym, r_addend) = (relocation.offset, numbers[relocation.global], relocation.addend);
+        writer.write_align_relocation();
+        writer.write_relocation(true, &Rel { r_offset, r_sym, r_type: relocation.kind as u32, r_addend });
+    }
+    tail.write(writer, &entries, &headers.map(|header| header.1), [0; 4]);
+    writer.write_section_header(&note_extent.header(note_name, elf::SHT_NOTE, 0));
+    for section in Section::ALL {
+        writer.write_section_header(&extents[section as usize].section_header(headers[section as usize].0, section));
+    }
+    for (name, section, offset, relocations) in tables {
+        writer.write_relocation_section_header(name, section, tail.symtab, offset, relocations.len(), true);
+    }
+    Tail::write_headers(writer, &entries);
+    Ok(file)
+}
+
+/// Fills in every distance, and gives the relocations that are left to the loader.
+///
+/// The only undefined symbols are weak. They are null, so they share the one slot of the GOT, at `got`.
+fn link(sections: &mut Sections, addresses: [u64; 4], got: u64) -> Vec<Rel> {
+    let mut dynamic = Vec::new();
+    for (content, base) in sections.contents.iter_mut().zip(addresses) {
+        for relocation in &content.relocations {
+            let place = sections.places[relocation.global];
+            let symbol = place.map(|(section, offset)| addresses[section as usize].wrapping_add(offset));
+            let r_offset = base + relocation.offset;
+            let distance = symbol.unwrap_or(got).wrapping_add_signed(relocation.addend).wrapping_sub(r_offset);
+            let (value, size) = match (relocation.kind, symbol) {
+                (Kind::Rel32Lo | Kind::GotPcRel32Lo, _) => (distance, 4),
+                (Kind::Rel32Hi | Kind::GotPcRel32Hi, _) => (distance >> 32, 4),
+                (Kind::Rel64, _) => (distance, 8),
+                (Kind::Abs64 | Kind::Relative64, None) => (relocation.addend as u64, 8),
+                (Kind::Abs64 | Kind::Relative64, Some(symbol)) => {
+                    let r_addend = relocation.addend.wrapping_add_unsigned(symbol);
+                    dynamic.push(Rel { r_offset, r_sym: 0, r_type: Kind::Relative64 as u32, r_addend });
+                    continue;
+                }
+            };
+            content.bytes[relocation.offset as usize..][..size].copy_from_slice(&value.to_le_bytes()[..size]);
+        }
+    }
+    dynamic
+}
+
+pub(super) fn loadable(contents: &Contents, mut sections: Sections) -> Result<Vec<u8>> {
+    const SEGMENTS: u32 = 7;
+    const GNU_BLOOM_SHIFT: u32 = 26;
+    let (entries, note) = (entries(contents, &sections, true)?, note(contents));
+    let mut exported: Vec<_> = entries.iter().filter(|entry| entry.binding != Binding::Local).collect();
+    let count = exported.len() as u32;
+    let (buckets, bloom_words) = (count.div_ceil(4).max(1), count.div_ceil(4).next_power_of_two());
+    exported.sort_by_cached_key(|entry| elf::gnu_hash(entry.name) % buckets);
+    let addresses_in_data = sections.contents[Section::Data as usize].relocations.iter();
+    let relocation_count = addresses_in_data.filter(|relocation| sections.places[relocation.global].is_some()).count();
+    let page = sections.contents.iter().map(|content| content.align).fold(PAGE, u64::max);
+
+    let mut file = Vec::new();
+    let writer = &mut Writer::new(Endianness::Little, true, &mut file);
+    writer.reserve_file_header();
+    let table_offset = writer.reserved_len() as u64;
+    writer.reserve_program_headers(SEGMENTS);
+    let table_size = writer.reserved_len() as u64 - table_offset;
+    let (note_name, _) = add_section(writer, ".note");
+    let note_extent = Extent::reserve(writer, note.len() as u64, 4, Some(0));
+    let dynsym_index = writer.reserve_dynsym_section_index();
+    writer.reserve_null_dynamic_symbol_index();
+    let names =
+        exported.iter().map(|entry| (writer.reserve_dynamic_symbol_index(), writer.add_dynamic_string(entry.name)).1);
+    let names: Vec<_> = names.collect();
+    let dynsym = writer.reserve_dynsym() as u64;
+    writer.reserve_gnu_hash_section_index();
+    let gnu_hash = writer.reserve_gnu_hash(bloom_words, buckets, count) as u64;
+    writer.reserve_hash_section_index();
+    let hash = writer.reserve_hash(count + 1, count + 1) as u64;
+    writer.require_dynstr();
+    writer.reserve_dynstr_section_index();
+    let dynstr = writer.reserve_dynstr() as u64;
+    let dynstr_size = writer.reserved_len() as u64 - dynstr;
+    let rela_name = (relocation_count > 0).then(|| add_section(writer, ".rela.dyn").0);
+    let rela = Extent::reserve(writer, 24 * relocation_count as u64, 8, Some(0));
+    let mut tags = vec![
+        (elf::DT_SYMTAB, dynsym),
+        (elf::DT_SYMENT, 24),
+        (elf::DT_STRTAB, dynstr),
+        (elf::DT_STRSZ, dynstr_size),
+        (elf::DT_GNU_HASH, gnu_hash),
+        (elf::DT_HASH, hash),
+    ];
+    if relocation_count > 0 {
+        tags.extend([(elf::DT_RELA, rela.address), (elf::DT_RELASZ, rela.size), (elf::DT_RELAENT, 24)]);
+    }
+    tags.push((elf::DT_NULL, 0));
+
+    let place = |writer: &mut Writer, section: Section, pages: u64| {
+        (add_section(writer, section.name()), Extent::of_section(writer, &sections, section, Some(pages * page)))
+    };
+    let (rodata, text) = (place(writer, Section::Rodata, 0), place(writer, Section::Text, 1));
+    writer.reserve_dynamic_section_index();
+    let offset = writer.reserve_dynamics(tags.len()) as u64;
+    let dynamic = Extent { offset, address: offset + 2 * page, size: 16 * tags.len() as u64, align: 8 };
+    let (got_name, _) = add_section(writer, ".got");
+    let got = Extent::reserve(writer, 8, 8, Some(2 * page));
+    let (data, bss) = (place(writer, Section::Data, 2), place(writer, Section::Bss, 2));
+    let placed = [rodata, text, data, bss];
+    let (indices, addresses) = (placed.map(|((_, index), _)| index), placed.map(|(_, extent)| extent.address));
+    let [rodata, text, data, bss] = placed.map(|(_, extent)| extent);
+    let tail = Tail::reserve(writer, &entries);
+    let relocations = link(&mut sections, addresses, got.address);
+
+    write_header(writer, contents, elf::ET_DYN)?;
+    let load = |first: Extent, last: Extent, flags| {
+        Extent { size: last.offset + last.size - first.offset, align: page, ..first }.segment(elf::PT_LOAD, flags)
+    };
+    let (read, write) = (elf::PF_R, elf::PF_R | elf::PF_W);
+    let segments: [_; SEGMENTS as usize] = [
+        Extent { offset: table_offset, address: table_offset, size: table_size, align: 8 }.segment(elf::PT_PHDR, read),
+        load(Extent::default(), rodata, read),
+        load(text, text, read | elf::PF_X),
+        ProgramHeader { p_filesz: load(dynamic, data, write).p_filesz, ..load(dynamic, bss, write) },
+        dynamic.segment(elf::PT_DYNAMIC, write),
+        Extent::default().segment(elf::PT_GNU_STACK, write),
+        note_extent.segment(elf::PT_NOTE, read),
+    ];
+    writer.write_align_program_headers();
+    segments.iter().for_each(|segment| writer.write_program_header(segment));
+    note_extent.write(writer, &note);
+    writer.write_null_dynamic_symbol();
+    for (entry, &name) in exported.iter().zip(&names) {
+        writer.write_dynamic_symbol(&entry.to_elf(name, &indices, addresses));
+    }
+    let name_of = |index: u32| exported[index as usize].name;
+    writer.write_gnu_hash(1, GNU_BLOOM_SHIFT, bloom_words, buckets, count, |index| elf::gnu_hash(name_of(index)));
+    writer.write_hash(count + 1, count + 1, |index| Some(elf::hash(name_of(index.checked_sub(1)?))));
+    writer.write_dynstr();
+    rela.write(writer, &[]);
+    relocations.iter().for_each(|relocation| writer.write_relocation(true, relocation));
+    let bytes = |section: Section| &sections.contents[section as usize].bytes;
+    rodata.write(writer, bytes(Section::Rodata));
+    text.write(writer, bytes(Section::Text));
+    writer.write_align_dynamic();
+    tags.into_iter().for_each(|(tag, value)| writer.write_dynamic(tag, value));
+    got.write(writer, &[0; 8]);
+    data.write(writer, bytes(Section::Data));
+    bss.write(writer, &[]);
+    tail.write(writer, &entries, &indices, addresses);
+
+    let header = |section: Section| placed[section as usize].1.section_header(placed[section as usize].0.0, section);
+    writer.write_section_header(&note_extent.header(note_name, elf::SHT_NOTE, 0));
+    writer.write_dynsym_section_header(dynsym, 1);
+    writer.write_gnu_hash_section_header(gnu_hash);
+    writer.write_hash_section_header(hash);
+    writer.write_dynstr_section_header(dynstr);
+    if let Some(name) = rela_name {
+        let header = rela.header(name, elf::SHT_RELA, 0);
+        writer.write_section_header(&SectionHeader { sh_link: dynsym_index.0, sh_entsize: 24, ..header });
+    }
+    writer.write_section_header(&header(Section::Rodata));
+    writer.write_section_header(&header(Section::Text));
+    writer.write_dynamic_section_header(dynamic.address);
+    writer.write_section_header(&got.header(got_name, elf::SHT_PROGBITS, elf::SHF_WRITE));
+    writer.write_section_header(&header(Section::Data));
+    writer.write_section_header(&header(Section::Bss));
+    Tail::write_headers(writer, &entries);
+    Ok(file)
+}

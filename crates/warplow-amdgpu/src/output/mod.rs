@@ -1,0 +1,86 @@
+//! The output file: assembly, a relocatable object, or the shared object that the runtime loads.
+//!
+//! [`Contents`] gathers what the file holds, whatever its format: the symbols, each kernel's descriptor, and the
+//! metadata. `assembly` prints that, and `sections` lays it out for `elf`, which also does the linker's work.
+
+mod assembly;
+mod descriptor;
+mod document;
+mod elf;
+mod metadata;
+mod resources;
+mod sections;
+mod symbols;
+
+use crate::finish::FunctionCode;
+use crate::processor::{Config, Format};
+use descriptor::Descriptor;
+use document::Document;
+use symbols::Symbols;
+use warplow_ir::{Error, Function, GlobalId, Module, Pos, Result};
+
+pub use resources::KernelResources;
+pub(crate) use symbols::is_defined;
+
+/// A kernel, and what it uses with all that it calls.
+struct Kernel<'a> {
+    id: GlobalId,
+    function: &'a Function,
+    code: &'a FunctionCode,
+    resources: KernelResources,
+}
+
+struct Contents<'a> {
+    config: &'a Config,
+    /// Of the code object format.
+    version: u8,
+    symbols: Symbols<'a>,
+    descriptors: Vec<Descriptor>,
+    metadata: Document,
+}
+
+/// The file, and what each of its kernels uses.
+pub fn write(
+    config: &Config,
+    module: &Module,
+    functions: &[(GlobalId, FunctionCode)],
+) -> Result<(Vec<u8>, Vec<KernelResources>)> {
+    if !module.asm.trim_ascii().is_empty() {
+        return Err(Error::at(Pos::UNKNOWN, "`module asm` is not supported on AMD processors"));
+    }
+    let version = version(module)?;
+    let symbols = Symbols::gather(config, module, functions)?;
+    let kernels = resources::kernels(config, module, &symbols, functions)?;
+    let descriptors = kernels.iter().map(|kernel| Descriptor::new(config, module, &symbols, kernel));
+    let descriptors = descriptors.collect::<Result<_>>()?;
+    let metadata = metadata::describe(config, module, &symbols, &kernels);
+    let contents = Contents { config, version, symbols, descriptors, metadata };
+    let file = match config.format {
+        Format::Assembly => assembly::print(&contents)?,
+        Format::Object => elf::relocatable(&contents, &sections::lay_out(&contents)?)?,
+        Format::Loadable => elf::loadable(&contents, sections::lay_out(&contents)?)?,
+    };
+    Ok((file, kernels.into_iter().map(|kernel| kernel.resources).collect()))
+}
+
+fn version(module: &Module) -> Result<u8> {
+    match module.flags.iter().find(|flag| flag.0 == "amdhsa_code_object_version").map(|flag| flag.1) {
+        Some(500) => Ok(5),
+        Some(600) | None => Ok(6),
+        Some(other) => Err(Error::at(
+            Pos::UNKNOWN,
+            format!("the module's `amdhsa_code_object_version` is {other}, but only 500 and 600 are supported"),
+        )),
+    }
+}
+
+/// Such as `amdgcn-amd-amdhsa--gfx942:xnack-`.
+fn target_id(config: &Config) -> String {
+    let mut id = format!("amdgcn-amd-amdhsa--{}", config.isa().name());
+    for (name, setting) in [(":sramecc", config.sramecc), (":xnack", config.xnack)] {
+        if let Some(on) = setting {
+            id.extend([name, if on { "+" } else { "-" }]);
+        }
+    }
+    id
+}

@@ -1,0 +1,251 @@
+//! What each kernel uses, together with everything that it may call.
+//!
+//! Tarjan's algorithm finishes each strongly connected component of the call graph after all that it calls, so one
+//! walk gives every total. Two more nodes stand for unknown callees: any function of this module, and any at all.
+
+use super::Kernel;
+use super::symbols::{Definition, Symbols};
+use crate::finish::FunctionCode;
+use crate::kernel::{Inputs, attribute_range, max_group_size};
+use crate::processor::Config;
+use cranelift_entity::SecondaryMap;
+use std::fmt;
+use warplow_amdgpu_isa::Family;
+use warplow_ir::{Convention, Error, Function, GlobalId, Module, Result};
+
+/// What a kernel uses, with the functions that it may call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KernelResources {
+    pub name: String,
+    /// With VCC and the other named registers that come out of a wave's allocation.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub agprs: u32,
+    /// Per work-group, without the dynamic part.
+    pub lds_bytes: u32,
+    /// Per lane.
+    pub scratch_bytes: u32,
+    /// It may need more scratch than that, through recursion, an unknown callee or a dynamic `alloca`.
+    pub dynamic_stack: bool,
+    /// In the kernel's own code.
+    pub sgpr_spills: u32,
+    pub vgpr_spills: u32,
+    /// Waves per SIMD, as registers and static LDS allow.
+    pub occupancy: u32,
+}
+
+impl fmt::Display for KernelResources {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { name, sgprs, vgprs, agprs, lds_bytes, scratch_bytes, sgpr_spills, vgpr_spills, occupancy, .. } =
+            self;
+        let more = if self.dynamic_stack { " or more" } else { "" };
+        write!(
+            out,
+            "{name}: {sgprs} SGPRs, {vgprs} VGPRs, {agprs} AGPRs, {lds_bytes} bytes of LDS, {scratch_bytes}{more} bytes \
+             of scratch, {sgpr_spills} SGPR spills, {vgpr_spills} VGPR spills, {occupancy} waves per SIMD"
+        )
+    }
+}
+
+impl KernelResources {
+    /// The AGPRs follow the VGPRs in one file, from a multiple of four.
+    pub(super) fn vector_registers(&self) -> u32 {
+        if self.agprs == 0 { self.vgprs } else { self.vgprs.next_multiple_of(4) + self.agprs }
+    }
+}
+
+/// The SGPRs that a wave is charged for besides its numbered ones.
+pub fn named_sgprs(config: &Config) -> u32 {
+    match config.isa().family() {
+        Family::Gfx9 => 6,
+        Family::Gfx11 => 2,
+    }
+}
+
+/// The SIMDs that share a work-group, and their LDS.
+fn group_home(config: &Config) -> (u32, u32) {
+    let lds = config.processor.lds_bytes;
+    match config.isa().family() {
+        Family::Gfx9 => (4, lds),
+        Family::Gfx11 if config.cu_mode => (2, lds),
+        Family::Gfx11 => (4, 2 * lds),
+    }
+}
+
+fn waves_per_group(config: &Config, function: &Function) -> u32 {
+    max_group_size(function).div_ceil(config.isa().wave_size())
+}
+
+/// The most vector registers that each of so many waves on a SIMD can have.
+fn registers_for(config: &Config, waves: u32) -> u32 {
+    let processor = config.processor;
+    (processor.vector_registers / waves / processor.register_granule * processor.register_granule)
+        .min(processor.registers_per_wave)
+}
+
+/// The waves that one SIMD must hold for the kernel's largest work-group to start.
+fn least_occupancy(config: &Config, function: &Function) -> u32 {
+    waves_per_group(config, function).div_ceil(group_home(config).0)
+}
+
+/// The vector registers to ask for: more than are used, if that is what keeps to the most `amdgpu-waves-per-eu`.
+pub fn allocated_registers(config: &Config, function: &Function, used: u32) -> u32 {
+    let most = attribute_range(function, "amdgpu-waves-per-eu").and_then(|(_, most)| most);
+    let most = most.filter(|most| (least_occupancy(config, function)..config.processor.waves_per_simd).contains(most));
+    let padded = most.map(|most| registers_for(config, most + 1) + 1);
+    used.max(padded.filter(|padded| *padded <= config.processor.registers_per_wave).unwrap_or(1))
+}
+
+fn occupancy(config: &Config, function: &Function, resources: &KernelResources) -> u32 {
+    let (processor, (simds, lds)) = (config.processor, group_home(config));
+    let registers = allocated_registers(config, function, resources.vector_registers());
+    let by_vectors = processor.vector_registers / registers.next_multiple_of(processor.register_granule);
+    let by_scalars = if config.isa().family() == Family::Gfx9 { 800 / resources.sgprs } else { u32::MAX };
+    let by_lds = (lds / resources.lds_bytes.max(1) * waves_per_group(config, function)).div_ceil(simds);
+    processor.waves_per_simd.min(by_vectors).min(by_scalars).min(by_lds)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Total {
+    sgprs: u32,
+    vgprs: u32,
+    agprs: u32,
+    stack: u32,
+    dynamic_stack: bool,
+    calls_out: bool,
+}
+
+impl Total {
+    fn max(self, other: Self) -> Self {
+        Self {
+            sgprs: self.sgprs.max(other.sgprs),
+            vgprs: self.vgprs.max(other.vgprs),
+            agprs: self.agprs.max(other.agprs),
+            stack: self.stack.max(other.stack),
+            dynamic_stack: self.dynamic_stack | other.dynamic_stack,
+            calls_out: self.calls_out | other.calls_out,
+        }
+    }
+}
+
+/// A cycle is charged each of its frames once, but no more than this unless one frame is.
+const MOST_FOR_A_CYCLE: u32 = 16 << 10;
+
+/// Turns each node's own use into its total.
+fn accumulate(totals: &mut [Total], callees: &[Vec<usize>]) {
+    const DONE: usize = usize::MAX;
+    // For a node on `open`: 1 more than the lowest position there that it is known to reach.
+    let mut lowest = vec![0; totals.len()];
+    let (mut open, mut path) = (Vec::new(), Vec::new());
+    for root in 0..totals.len() {
+        let mut entering = Some(root).filter(|&root| lowest[root] == 0);
+        loop {
+            if let Some(node) = entering.take() {
+                path.push((node, open.len(), callees[node].iter()));
+                open.push(node);
+                lowest[node] = open.len();
+            }
+            let Some((node, position, rest)) = path.last_mut() else { break };
+            entering = rest.find(|&&callee| lowest[callee] == 0).copied();
+            if entering.is_some() {
+                continue;
+            }
+            let (node, position) = (*node, *position);
+            path.pop();
+            lowest[node] = callees[node].iter().fold(lowest[node], |low, &callee| low.min(lowest[callee]));
+            if lowest[node] <= position {
+                continue;
+            }
+            let (mut own, mut below, mut frames) = (Total::default(), Total::default(), 0u32);
+            for &member in &open[position..] {
+                own = own.max(totals[member]);
+                frames = frames.saturating_add(totals[member].stack);
+                for &callee in &callees[member] {
+                    if lowest[callee] == DONE { below = below.max(totals[callee]) } else { own.dynamic_stack = true }
+                }
+            }
+            let stack = frames.min(MOST_FOR_A_CYCLE).max(own.stack).saturating_add(below.stack);
+            for member in open.drain(position..) {
+                (totals[member], lowest[member]) = (Total { stack, ..own.max(below) }, DONE);
+            }
+        }
+    }
+}
+
+fn totals(module: &Module, symbols: &Symbols, functions: &[(GlobalId, FunctionCode)]) -> Vec<Total> {
+    let (any_here, any_at_all) = (functions.len(), functions.len() + 1);
+    let mut nodes = SecondaryMap::with_default(any_at_all);
+    functions.iter().enumerate().for_each(|(node, (id, _))| nodes[*id] = node);
+    let (mut totals, mut callees) = (Vec::new(), Vec::new());
+    for (_, FunctionCode { usage, .. }) in functions {
+        let (sgprs, vgprs, agprs, stack) = (usage.sgprs, usage.vgprs, usage.agprs, usage.frame_bytes);
+        totals.push(Total { sgprs, vgprs, agprs, stack, dynamic_stack: usage.has_dynamic_alloca, calls_out: false });
+        let direct = usage.callees.iter().map(|&callee| nodes[symbols.holder(callee).0]);
+        callees.push(direct.chain(usage.calls_indirectly.then_some(any_here)).collect());
+    }
+    let possible_targets = module.globals.iter().filter(|(id, global)| {
+        global.as_function().is_some_and(|function| function.convention != Convention::Kernel)
+            && !matches!(symbols.all[*id].definition, Definition::Absent)
+    });
+    callees.extend([possible_targets.map(|(id, _)| nodes[id]).collect(), vec![any_here]]);
+    totals.extend([false, true].map(|calls_out| Total { dynamic_stack: true, calls_out, ..Total::default() }));
+    accumulate(&mut totals, &callees);
+    totals
+}
+
+pub fn kernels<'a>(
+    config: &Config,
+    module: &'a Module,
+    symbols: &Symbols,
+    functions: &'a [(GlobalId, FunctionCode)],
+) -> Result<Vec<Kernel<'a>>> {
+    let mut kernels = Vec::new();
+    for ((id, code), mut total) in functions.iter().zip(totals(module, symbols, functions)) {
+        let function = module.globals[*id].as_function();
+        let Some(function) = function.filter(|function| function.convention == Convention::Kernel) else { continue };
+        if total.calls_out {
+            // Code from elsewhere may use every register that still lets the largest work-group start.
+            let budget = registers_for(config, least_occupancy(config, function));
+            total.sgprs = config.isa().sgpr_count().into();
+            total.vgprs = total.vgprs.max(budget.saturating_sub(total.agprs.next_multiple_of(4)).min(256));
+            total.agprs = total.agprs.max(budget.saturating_sub(256));
+        }
+        let initial_sgprs = code.inputs.user_sgprs(config) + (code.inputs & Inputs::GROUPS).bits().count_ones();
+        let mut resources = KernelResources {
+            name: symbols.all[*id].display_name().into_owned(),
+            sgprs: total.sgprs.max(initial_sgprs) + named_sgprs(config),
+            vgprs: total.vgprs.max(1),
+            agprs: total.agprs,
+            lds_bytes: code.lds_bytes,
+            scratch_bytes: total.stack,
+            dynamic_stack: total.dynamic_stack,
+            sgpr_spills: code.usage.sgpr_spills,
+            vgpr_spills: code.usage.vgpr_spills,
+            occupancy: 0,
+        };
+        check_limits(config, &resources).map_err(|message| Error::at(symbols.all[*id].pos, message))?;
+        resources.occupancy = occupancy(config, function, &resources);
+        kernels.push(Kernel { id: *id, function, code, resources });
+    }
+    Ok(kernels)
+}
+
+fn check_limits(config: &Config, resources: &KernelResources) -> std::result::Result<(), String> {
+    let (isa, processor) = (config.isa(), config.processor);
+    // A wave's scratch is a field of 13 bits in KiB on gfx9, and of 15 bits in units of 256 bytes on gfx11.
+    let scratch_per_wave = if isa.family() == Family::Gfx9 { 0x1fff << 10 } else { 0x7fff << 8 };
+    let limits = [
+        (resources.lds_bytes, processor.lds_bytes, "bytes of LDS"),
+        (resources.scratch_bytes, scratch_per_wave / isa.wave_size(), "bytes of scratch a lane"),
+        (resources.vgprs, 256, "VGPRs"),
+        (resources.vector_registers(), processor.registers_per_wave, "vector registers"),
+        (resources.sgprs - named_sgprs(config), isa.sgpr_count().into(), "SGPRs"),
+    ];
+    match limits.into_iter().find(|(used, limit, _)| used > limit) {
+        Some((used, limit, what)) => {
+            Err(format!("the kernel `{}` needs {used} {what}, but {} has {limit}", resources.name, isa.name()))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,130 @@
+//! Lays functions, descriptors and variables out in their sections, with the addresses that are still to be filled in.
+
+use super::symbols::{Definition, Section};
+use super::{Contents, descriptor};
+use crate::processor::Config;
+use cranelift_entity::SecondaryMap;
+use warplow_amdgpu_isa::Family;
+use warplow_ir::{Error, GlobalId, Result};
+
+/// `R_AMDGPU_*`, by their numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Abs64 = 3,
+    Rel64 = 5,
+    GotPcRel32Lo = 8,
+    GotPcRel32Hi = 9,
+    Rel32Lo = 10,
+    Rel32Hi = 11,
+    Relative64 = 13,
+}
+
+#[derive(Clone, Copy)]
+pub struct Relocation {
+    pub offset: u64,
+    pub kind: Kind,
+    pub global: GlobalId,
+    pub addend: i64,
+}
+
+#[derive(Default)]
+pub struct Content {
+    /// Empty for `.bss`.
+    pub bytes: Vec<u8>,
+    pub size: u64,
+    pub align: u64,
+    pub relocations: Vec<Relocation>,
+}
+
+pub struct Sections {
+    /// By [`Section`]. The descriptors come first in `.rodata`.
+    pub contents: [Content; 4],
+    /// Where each defined symbol is.
+    pub places: SecondaryMap<GlobalId, Option<(Section, u64)>>,
+}
+
+pub const S_NOP: u32 = 0xbf80_0000;
+const S_CODE_END: u32 = 0xbf9f_0000;
+
+/// What follows the last function, since the hardware fetches ahead: the filler, the cache line's size, and how many
+/// words come after that alignment.
+pub fn code_padding(config: &Config) -> (u32, u64, u64) {
+    match config.isa().family() {
+        Family::Gfx9 => (S_NOP, 64, 256),
+        Family::Gfx11 => (S_CODE_END, 128, 96),
+    }
+}
+
+impl Content {
+    /// Takes room for a symbol, and gives its offset.
+    fn reserve(&mut self, size: u64, align: u64) -> u64 {
+        let offset = self.size.next_multiple_of(align);
+        (self.size, self.align) = (offset + size, self.align.max(align));
+        offset
+    }
+
+    fn fill(&mut self, word: u32, end: u64) {
+        let count = (end as usize - self.bytes.len()) / 4;
+        self.bytes.extend(std::iter::repeat_n(word.to_le_bytes(), count).flatten());
+    }
+}
+
+pub(super) fn lay_out(contents: &Contents) -> Result<Sections> {
+    let symbols = &contents.symbols;
+    let mut out = Sections { contents: Default::default(), places: SecondaryMap::new() };
+    for entry in &contents.descriptors {
+        let rodata = &mut out.contents[Section::Rodata as usize];
+        let offset = rodata.reserve(descriptor::BYTES, descriptor::BYTES) + descriptor::ENTRY_OFFSET;
+        rodata.bytes.extend(entry.words.iter().flat_map(|word| word.to_le_bytes()));
+        let addend = descriptor::ENTRY_OFFSET as i64;
+        rodata.relocations.push(Relocation { offset, kind: Kind::Rel64, global: entry.kernel, addend });
+    }
+    for &id in &symbols.in_order {
+        let symbol = &symbols.all[id];
+        let section = if let Definition::Data(section, _) = symbol.definition { section } else { Section::Text };
+        let content = &mut out.contents[section as usize];
+        let start = content.reserve(symbol.size.max(1).next_multiple_of(4), symbol.align);
+        out.places[id] = Some((section, start));
+        match &symbol.definition {
+            Definition::Code(code) => {
+                content.fill(S_NOP, start);
+                content.bytes.extend(code.words.iter().flat_map(|word| word.to_le_bytes()));
+                content.size = content.bytes.len() as u64;
+                content.relocations.extend(code.references.iter().map(|reference| {
+                    let kinds = match symbols.is_undefined(reference.global) {
+                        true => [Kind::GotPcRel32Lo, Kind::GotPcRel32Hi],
+                        false => [Kind::Rel32Lo, Kind::Rel32Hi],
+                    };
+                    let (offset, kind) = (start + 4 * u64::from(reference.word), kinds[usize::from(reference.high)]);
+                    Relocation { offset, kind, global: reference.global, addend: reference.addend.into() }
+                }));
+            }
+            Definition::Data(Section::Rodata | Section::Data, data) => {
+                if content.bytes.try_reserve(content.size as usize - content.bytes.len()).is_err() {
+                    let name = symbol.display_name();
+                    return Err(Error::at(symbol.pos, format!("there is not enough memory to write `{name}` out")));
+                }
+                content.bytes.resize(start as usize, 0);
+                content.bytes.extend(&data.bytes);
+                content.bytes.resize(content.size as usize, 0);
+                content.relocations.extend(data.relocations.iter().map(|address| Relocation {
+                    offset: start + address.offset,
+                    kind: Kind::Abs64,
+                    global: address.global,
+                    addend: address.addend,
+                }));
+            }
+            _ => {}
+        }
+    }
+    let (text, (filler, line, words)) = (&mut out.contents[Section::Text as usize], code_padding(contents.config));
+    text.reserve(4 * words, line);
+    text.fill(filler, text.size);
+
+    for (id, symbol) in &symbols.all {
+        if let Definition::Alias(target, offset) = symbol.definition {
+            out.places[id] = out.places[target].map(|(section, start)| (section, start.wrapping_add_signed(offset)));
+        }
+    }
+    Ok(out)
+}

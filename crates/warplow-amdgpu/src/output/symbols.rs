@@ -1,0 +1,239 @@
+//! The module's globals as symbols: their names, their bindings and what they stand for.
+
+use crate::finish::FunctionCode;
+use crate::processor::{Config, Format};
+use crate::space;
+use cranelift_entity::{EntityRef, PrimaryMap};
+use std::borrow::Cow;
+use warplow_codegen::Initializer;
+use warplow_ir::{Convention, Error, Global, GlobalId, GlobalKind, Linkage, Module, Pos, Result, Variable, Visibility};
+
+/// Whether the output holds a global, so that code can reach it without the GOT.
+pub fn is_defined(global: &Global) -> bool {
+    global.linkage != Linkage::AvailableExternally
+        && match &global.kind {
+            GlobalKind::Variable(variable) => variable.initializer.is_some(),
+            GlobalKind::Function(function) => function.defined,
+            GlobalKind::Alias(_) => true,
+        }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Rodata,
+    Text,
+    Data,
+    Bss,
+}
+
+impl Section {
+    pub const ALL: [Self; 4] = [Self::Rodata, Self::Text, Self::Data, Self::Bss];
+
+    pub fn name(self) -> &'static str {
+        [".rodata", ".text", ".data", ".bss"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Binding {
+    Local,
+    Global,
+    Weak,
+}
+
+pub enum Definition<'a> {
+    /// It has no symbol: a variable in LDS, one of LLVM's own, or a declaration that nothing uses.
+    Absent,
+    Undefined,
+    Code(&'a FunctionCode),
+    Data(Section, Initializer),
+    /// So many bytes into a symbol that is not itself an alias.
+    Alias(GlobalId, i64),
+}
+
+pub struct Symbol<'a> {
+    pub name: Cow<'a, [u8]>,
+    pub binding: Binding,
+    /// Otherwise a definition is protected: it is exported, and yet no other object can take its place.
+    pub is_hidden: bool,
+    pub definition: Definition<'a>,
+    pub size: u64,
+    pub align: u64,
+    pub pos: Pos,
+}
+
+pub struct Symbols<'a> {
+    pub all: PrimaryMap<GlobalId, Symbol<'a>>,
+    /// The functions in the order of the source, then the variables.
+    pub in_order: Vec<GlobalId>,
+}
+
+/// Code reaches everything by distances of 32 bits.
+const MAX_BYTES: u64 = 1 << 31;
+const MAX_ALIGN: u64 = 1 << 20;
+/// A constant of zeros that is larger than this takes no room in the file.
+const MAX_STORED_ZEROS: u64 = 1 << 16;
+const KERNEL_ALIGN: u64 = 256;
+
+impl<'a> Symbols<'a> {
+    pub fn gather(config: &Config, module: &'a Module, functions: &'a [(GlobalId, FunctionCode)]) -> Result<Self> {
+        let all = module.globals.iter().map(|(id, global)| Symbol::new(module, id, global)).collect::<Result<_>>()?;
+        let mut symbols = Self { all, in_order: functions.iter().map(|function| function.0).collect() };
+        for (id, code) in functions {
+            let symbol = &mut symbols.all[*id];
+            (symbol.definition, symbol.size) = (Definition::Code(code), 4 * code.words.len() as u64);
+        }
+        let variables = symbols.all.iter().filter(|(_, symbol)| matches!(symbol.definition, Definition::Data(..)));
+        symbols.in_order.extend(variables.map(|(id, _)| id));
+        symbols.resolve_aliases(module)?;
+
+        let mut total = 0u64;
+        for id in symbols.in_order.clone() {
+            let symbol = &symbols.all[id];
+            total = total.saturating_add(symbol.size).saturating_add(symbol.align);
+            if total > MAX_BYTES || symbol.align > MAX_ALIGN {
+                let cause =
+                    if total > MAX_BYTES { "takes the code object past 2 GiB" } else { "is aligned to over 1 MiB" };
+                return Err(Error::at(symbol.pos, format!("`{}` {cause}", symbol.display_name())));
+            }
+            let used: Vec<_> = match &symbol.definition {
+                Definition::Code(code) => code.references.iter().map(|reference| reference.global).collect(),
+                Definition::Data(_, data) => data.relocations.iter().map(|relocation| relocation.global).collect(),
+                _ => continue,
+            };
+            used.into_iter().try_for_each(|global| symbols.note_use(config, module, id, global))?;
+        }
+        Ok(symbols)
+    }
+
+    /// Points each alias at the end of its chain.
+    fn resolve_aliases(&mut self, module: &Module) -> Result<()> {
+        for id in module.globals.keys() {
+            let (mut chain, mut end) = (Vec::new(), id);
+            while let Definition::Alias(next, offset) = self.all[end].definition
+                && chain.len() <= self.all.len()
+            {
+                chain.push((end, offset));
+                end = next;
+            }
+            let mut total = 0i64;
+            for (alias, offset) in chain.into_iter().rev() {
+                total = total.wrapping_add(offset);
+                let size = self.all[end].size.saturating_sub(total as u64);
+                let definition = match self.all[end].definition {
+                    Definition::Code(_) | Definition::Data(..) => Definition::Alias(end, total),
+                    _ if module.globals[end].address_space == space::LDS => Definition::Absent,
+                    _ => {
+                        let name = self.all[alias].display_name();
+                        return Err(Error::at(
+                            self.all[alias].pos,
+                            format!("the alias `{name}` leads to no definition"),
+                        ));
+                    }
+                };
+                (self.all[alias].definition, self.all[alias].size) = (definition, size);
+            }
+        }
+        Ok(())
+    }
+
+    fn note_use(&mut self, config: &Config, module: &Module, user: GlobalId, used: GlobalId) -> Result<()> {
+        let global = &module.globals[used];
+        let cause = match self.all[used].definition {
+            Definition::Absent if is_defined(global) || global.address_space == space::LDS => {
+                "has no address that a code object can hold"
+            }
+            Definition::Absent if config.format == Format::Loadable && global.linkage != Linkage::ExternWeak => {
+                "is not defined: an hsaco must hold all that it uses, so link its definition in or use `-filetype=obj`"
+            }
+            Definition::Absent => {
+                self.all[used].definition = Definition::Undefined;
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        let (user, name) = (&self.all[user], self.all[used].display_name());
+        let kind = if let Definition::Code(_) = user.definition { "function" } else { "the initialiser of" };
+        Err(Error::at(user.pos, format!("{kind} `{}` uses `{name}`, which {cause}", user.display_name())))
+    }
+
+    /// The symbol that holds the bytes of another, and how far into it they start.
+    pub fn holder(&self, id: GlobalId) -> (GlobalId, i64) {
+        if let Definition::Alias(target, offset) = self.all[id].definition { (target, offset) } else { (id, 0) }
+    }
+
+    pub fn is_undefined(&self, id: GlobalId) -> bool {
+        matches!(self.all[id].definition, Definition::Undefined)
+    }
+
+    pub fn is_function(&self, id: GlobalId) -> bool {
+        matches!(self.all[self.holder(id).0].definition, Definition::Code(_))
+    }
+}
+
+impl<'a> Symbol<'a> {
+    /// A function's code is added later, and a declaration is absent until something uses it.
+    fn new(module: &Module, id: GlobalId, global: &'a Global) -> Result<Self> {
+        // A leading 1 tells LLVM to take the rest as it is.
+        let name = match global.name.strip_prefix(&[1]).unwrap_or(&global.name) {
+            [] => format!("__unnamed_{}", id.index()).into_bytes().into(),
+            name if name.contains(&0) => {
+                return Err(refuse(global, "has a zero byte in its name, which ELF cannot hold"));
+            }
+            name => Cow::Borrowed(name),
+        };
+        let binding = match global.linkage {
+            Linkage::Internal => Binding::Local,
+            Linkage::Weak | Linkage::LinkOnce | Linkage::Common | Linkage::ExternWeak => Binding::Weak,
+            Linkage::External | Linkage::AvailableExternally | Linkage::Appending => Binding::Global,
+        };
+        let (mut is_hidden, asked) = (global.visibility == Visibility::Hidden, global.align.map(|align| align.bytes()));
+        let (definition, size, align) = match &global.kind {
+            GlobalKind::Function(function) if function.convention == Convention::Kernel => {
+                is_hidden = false;
+                (Definition::Absent, 0, asked.unwrap_or(0).max(KERNEL_ALIGN))
+            }
+            GlobalKind::Function(_) => (Definition::Absent, 0, asked.unwrap_or(0).max(4)),
+            GlobalKind::Variable(variable) if is_defined(global) => {
+                let size = module.types.size(variable.ty);
+                // Scalar loads read whole, aligned dwords.
+                let align = asked.unwrap_or(module.types.align(variable.ty).bytes()).max(4);
+                (data(module, global, variable, size)?, size, align)
+            }
+            GlobalKind::Variable(_) => (Definition::Absent, 0, 1),
+            GlobalKind::Alias(target) => match Initializer::new(module, *target, global.pos)?.relocations[..] {
+                [address] => (Definition::Alias(address.global, address.addend), 0, 1),
+                _ => return Err(refuse(global, "is an alias of something that is not a symbol")),
+            },
+        };
+        Ok(Self { name, binding, is_hidden, definition, size, align, pos: global.pos })
+    }
+
+    pub fn display_name(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.name)
+    }
+}
+
+fn refuse(global: &Global, cause: &str) -> Box<Error> {
+    Error::at(global.pos, format!("`{}` {cause}", global.display_name().escape_debug()))
+}
+
+fn data<'a>(module: &Module, global: &Global, variable: &Variable, size: u64) -> Result<Definition<'a>> {
+    let is_llvms = global.name.starts_with(b"llvm.") || global.section.as_deref() == Some(b"llvm.metadata");
+    if matches!(&*global.name, b"llvm.global_ctors" | b"llvm.global_dtors") && size > 0 {
+        return Err(refuse(global, "is not supported: nothing would run its functions"));
+    }
+    let Some(value) = variable.initializer.filter(|_| !is_llvms && global.address_space != space::LDS) else {
+        return Ok(Definition::Absent);
+    };
+    let data = Initializer::new(module, value, global.pos)?;
+    if data.relocations.iter().any(|relocation| relocation.bytes != 8) {
+        return Err(refuse(global, "holds an address of other than 64 bits, which the loader cannot fill in"));
+    }
+    let section = match variable.constant {
+        true if data.relocations.is_empty() && (size <= MAX_STORED_ZEROS || !data.is_zero()) => Section::Rodata,
+        _ if data.is_zero() => Section::Bss,
+        _ => Section::Data,
+    };
+    Ok(Definition::Data(section, data))
+}
