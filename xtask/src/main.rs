@@ -3,6 +3,7 @@
 mod amdgpu_isa;
 mod bundle;
 mod cases;
+mod expected;
 mod fuzz;
 mod measure;
 mod toolchain;
@@ -20,6 +21,8 @@ enum Task {
     Bench(measure::bench::Options),
     /// Check that compile time grows in proportion to a function's length
     Scaling(measure::scaling::Options),
+    /// Pass the PTX that the tests expect through ptxas
+    ExpectedPtx,
     /// Compile a folder of cases, and check their known answers on the simulator
     Cases(cases::Args),
     /// Check Triton's kernels against NumPy on the simulator
@@ -38,6 +41,7 @@ fn main() -> anyhow::Result<()> {
         Task::Conform(options) => measure::conform::run(&options),
         Task::Bench(options) => measure::bench::run(&options),
         Task::Scaling(options) => measure::scaling::run(&options),
+        Task::ExpectedPtx => expected::run(),
         Task::Cases(args) => cases::run(&args),
         Task::Triton(args) => triton::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),

@@ -103,6 +103,14 @@ pub fn ptxas() -> Result<PathBuf> {
     from_wheel(NVCC_WHEEL, "nvidia/cuda_nvcc/bin/ptxas")
 }
 
+/// Fails unless `ptxas` accepts the PTX. It does not optimise, which would take most of the time.
+pub fn assemble_ptx(ptx: &[u8], cpu: &str) -> Result<()> {
+    let (source, object) = (tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?);
+    std::fs::write(&source, ptx)?;
+    let mut ptxas = Command::new(ptxas()?);
+    output(ptxas.args(["-c", "-O0", "-arch", cpu, "-o"]).args([object.path(), source.path()]), b"").map(drop)
+}
+
 pub fn nvdisasm() -> Result<PathBuf> {
     from_wheel("nvidia-cuda-nvdisasm", "nvidia/cu13/bin/nvdisasm")
 }

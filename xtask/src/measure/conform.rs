@@ -25,6 +25,9 @@ pub struct Options {
     /// Also fail if the mean of instructions or of registers is more than this many times llc's
     #[arg(long, value_name = "RATIO")]
     at_most: Option<f64>,
+    /// Check validity and the kernel ABI but not quality, which is several times quicker
+    #[arg(long, conflicts_with = "at_most")]
+    valid_only: bool,
 }
 
 struct Judge<'a> {
@@ -33,6 +36,7 @@ struct Judge<'a> {
     warplow: &'a Path,
     llc: PathBuf,
     folder: PathBuf,
+    valid_only: bool,
 }
 
 /// A module that both compilers handle.
@@ -55,6 +59,7 @@ pub fn run(options: &Options) -> Result<()> {
             warplow: &warplow,
             llc: tools::llvm("llc")?,
             folder,
+            valid_only: options.valid_only,
         };
         let bar = progress(vendor, inputs.len())?;
         let check = |input| {
@@ -78,6 +83,9 @@ pub fn run(options: &Options) -> Result<()> {
             println!("  llc gives no valid output for {unjudged} of those, so their kernel ABI is not compared");
         }
         failures += inputs.len() - valid.len();
+        if options.valid_only {
+            continue;
+        }
         let optimised = valid.into_iter().flatten().filter(|comparison| counts_for_quality(comparison.label));
         worst_mean = worst_mean.max(report_quality(optimised.collect(), options.verbose));
     }
@@ -94,11 +102,11 @@ impl Judge<'_> {
         let their_key = (std::fs::read(&input.path)?, &input.flags, &input.cpu, &self.llc);
         let theirs = self.cached(their_key, || {
             tools::run(&mut input.command(&self.llc, &their_output))?;
-            self.vendor.inspect(&their_output, &input.cpu)
+            self.inspect(&their_output, &input.cpu)
         });
         tools::run(&mut input.command(self.warplow, &our_output))?;
         let our_key = (std::fs::read(&our_output)?, &input.cpu);
-        let ours = self.cached(our_key, || self.vendor.inspect(&our_output, &input.cpu))?;
+        let ours = self.cached(our_key, || self.inspect(&our_output, &input.cpu))?;
         let Ok(theirs) = theirs else { return Ok(None) };
         for name in ours.kernels.keys().chain(theirs.kernels.keys()) {
             let (our_params, their_params) = (ours.kernels.get(name), theirs.kernels.get(name));
@@ -110,10 +118,15 @@ impl Judge<'_> {
         Ok(Some(Comparison { label: &input.label, ours, theirs }))
     }
 
+    fn inspect(&self, output: &Path, cpu: &str) -> Result<Inspection> {
+        if self.valid_only { self.vendor.validate(output, cpu) } else { self.vendor.inspect(output, cpu) }
+    }
+
     fn cached(&self, key: impl Hash, inspect: impl FnOnce() -> Result<Inspection>) -> Result<Inspection> {
         let mut hasher = DefaultHasher::new();
         (key, &self.tool_versions).hash(&mut hasher);
-        let path = self.folder.join(format!("cache/{:016x}.json", hasher.finish()));
+        let kind = if self.valid_only { "valid.json" } else { "json" };
+        let path = self.folder.join(format!("cache/{:016x}.{kind}", hasher.finish()));
         if let Some(known) = std::fs::read(&path).ok().and_then(|json| serde_json::from_slice(&json).ok()) {
             return Ok(known);
         }

@@ -25,11 +25,15 @@ trait Vendor: Sync {
     fn tool_versions(&self) -> Result<String>;
     /// Fails if a compiler's output is not valid.
     fn inspect(&self, output: &Path, cpu: &str) -> Result<Inspection>;
+    /// Like [`Vendor::inspect`], but need find only the kernels.
+    fn validate(&self, output: &Path, cpu: &str) -> Result<Inspection> {
+        self.inspect(output, cpu)
+    }
 }
 
 const VENDORS: &[&dyn Vendor] = &[&nvidia::Nvidia];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Inspection {
     /// Each kernel's parameters, as offsets and sizes.
     kernels: BTreeMap<String, Vec<(u64, u64)>>,

@@ -50,6 +50,12 @@ impl Vendor for Nvidia {
             scratch: sum_before(&log, " bytes stack frame"),
         })
     }
+
+    fn validate(&self, ptx: &Path, cpu: &str) -> Result<Inspection> {
+        let ptx = std::fs::read(ptx)?;
+        tools::assemble_ptx(&ptx, cpu)?;
+        Ok(Inspection { kernels: kernels(&String::from_utf8_lossy(&ptx))?, ..Inspection::default() })
+    }
 }
 
 /// The sum of the numbers that stand just before `unit`.
