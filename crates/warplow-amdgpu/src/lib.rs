@@ -1,8 +1,47 @@
-//! The AMD target.
+//! The AMD target. Nothing comes after it, so it does all that a back end must:
+//!
+//! | Stage | Module |
+//! | --- | --- |
+//! | LDS layout and needed inputs | `survey` |
+//! | Calling conventions, and operations that take many instructions | `abi`, `intrinsics`, `expand` |
+//! | Uniformity, and the wave's way through the blocks | `flow` |
+//! | Selection | `patterns/`, `hooks` |
+//! | Register banks, execution masks and the memory model | `lower` |
+//! | Coalescing, spilling, allocation and the frame | `allocate` |
+//! | Waits, hazards and encoding | `finish` |
+//! | Assembly and code objects | `output` |
 
+mod abi;
+mod allocate;
+mod code;
+mod expand;
 pub mod finish;
+mod flow;
+mod hooks;
+mod intrinsics;
 pub mod kernel;
+mod lower;
 pub mod output;
 pub mod processor;
 pub mod program;
-pub mod space;
+mod space;
+mod survey;
+mod target;
+
+pub use output::KernelResources;
+pub use processor::{Config, Format, PROCESSORS, Processor, data_layout};
+
+use warplow_codegen::{Settings, Trace};
+use warplow_ir::{Result, Unit};
+
+/// The stages that this target adds to the pipeline.
+pub fn stages() -> impl Iterator<Item = &'static str> {
+    ["lower", "allocate"].into_iter().chain(finish::STAGES.iter().copied())
+}
+
+/// Compiles a verified module, and says what each of its kernels needs.
+pub fn compile(Unit { mut module, bodies }: Unit, config: Config, settings: Settings, trace: &mut Trace) -> Result<(Vec<u8>, Vec<KernelResources>)> {
+    let (intrinsics, survey) = (intrinsics::resolve(&mut module), survey::Survey::new(&module, &bodies)?);
+    let backend = target::Amdgpu { module: &module, config, contraction: settings.contraction, survey, intrinsics };
+    warplow_codegen::compile(&backend, &module, bodies, settings, trace)
+}

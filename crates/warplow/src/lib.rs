@@ -19,6 +19,7 @@ mod target;
 pub use error::{Error, ErrorKind, Location};
 pub use options::{FileType, FpContract, OptLevel, Options};
 pub use target::processors;
+pub use warplow_amdgpu::KernelResources;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -30,6 +31,8 @@ use warplow_codegen::Trace;
 pub struct Output {
     /// The output file.
     pub bytes: Vec<u8>,
+    /// On AMD, what each kernel needs. For NVIDIA it is empty, since `ptxas` decides that.
+    pub resources: Vec<KernelResources>,
     /// With [`Options::time_passes`], the time that each stage took.
     pub times: Vec<(&'static str, Duration)>,
     /// What [`Options::print_after`] asked for. Its form may change.
@@ -39,7 +42,8 @@ pub struct Output {
 /// The names that [`Options::print_after`] takes, in the order in which the stages run. They may change.
 pub fn stages() -> Vec<&'static str> {
     let mut stages = vec!["verify"];
-    for &stage in [warplow_codegen::PASS_NAMES, &["dag", "select"], warplow_nvptx::STAGES].into_iter().flatten() {
+    let common = [warplow_codegen::PASS_NAMES, &["dag", "select"], warplow_nvptx::STAGES].into_iter().flatten();
+ for stage in common.copied().chain(warplow_amdgpu::stages()) {
         if !stages.contains(&stage) {
             stages.push(stage);
         }
@@ -63,9 +67,11 @@ fn run(source: &[u8], options: &Options) -> Result<Output, Error> {
     trace.after("read", String::new);
     warplow_ir::verify_module(&unit.module).map_err(fault)?;
     unit.module.triple = options.triple.clone().unwrap_or(unit.module.triple);
-    let bytes = match request.resolve(&unit.module)? {
-        target::Target::Nvptx(config) => warplow_nvptx::compile(unit, config, options.settings(), &mut trace),
+    let compiled = match request.resolve(&unit.module)? {
+        target::Target::Nvptx(config) => warplow_nvptx::compile(unit, config, options.settings(), &mut trace).map(|ptx| (ptx, Vec::new())),
+        target::Target::Amdgpu(config) => warplow_amdgpu::compile(unit, config, options.settings(), &mut trace),
     };
+    let (bytes, resources) = compiled.map_err(fault)?;
 
-    Ok(Output { bytes: bytes.map_err(fault)?, times: trace.times, dumps: trace.dumps })
+    Ok(Output { bytes, resources, times: trace.times, dumps: trace.dumps })
 }

@@ -40,7 +40,10 @@ pub enum OptLevel {
 pub enum FileType {
     #[default]
     Assembly,
+    /// AMD: a relocatable ELF file.
     Object,
+    /// What the vendor's runtime loads: for AMD a shared object, and for NVIDIA PTX.
+    Loadable,
 }
 
 /// When a multiplication and an addition may be rounded as one.

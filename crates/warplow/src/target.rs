@@ -1,6 +1,7 @@
 //! Chooses the target: from the options, else from the module.
 
 use crate::{Error, FileType, Options};
+use warplow_amdgpu as amdgpu;
 use warplow_ir::{DataLayout, Module};
 use warplow_nvptx as nvptx;
 
@@ -9,33 +10,44 @@ const DEFAULT_NVIDIA_PROCESSOR: &str = "sm_75";
 
 /// The names that [`Options::processor`] takes.
 pub fn processors() -> Vec<&'static str> {
-    nvptx::PROCESSORS.iter().map(|processor| processor.name).collect()
+    let amd = amdgpu::PROCESSORS.iter().map(|processor| processor.isa.name());
+ nvptx::PROCESSORS.iter().map(|processor| processor.name).chain(amd).collect()
 }
 
 pub enum Target {
     Nvptx(nvptx::Config),
+    Amdgpu(amdgpu::Config),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Vendor {
     Nvidia,
+    Amd,
 }
 
 impl Vendor {
     fn of_triple(triple: &str) -> Result<Self, String> {
         match triple.split('-').next() {
             Some("nvptx64") => Ok(Self::Nvidia),
-            _ => Err(format!("the target `{triple}` is not supported; Warplow compiles for nvptx64")),
+            Some("amdgcn") if !triple.contains("-amdpal") && !triple.contains("-mesa3d") => Ok(Self::Amd),
+            _ => Err(format!("the target `{triple}` is not supported; Warplow compiles for nvptx64 and amdgcn-amd-amdhsa")),
         }
     }
 
     fn of_processor(name: &str) -> Result<Self, Error> {
-        nvidia_processor(name).map(|_| Self::Nvidia)
+        nvidia_processor(name).map(|_| Self::Nvidia).or_else(|_| amd_processor(name).map(|_| Self::Amd))
     }
 }
 
 fn nvidia_processor(name: &str) -> Result<nvptx::Processor, Error> {
     let found = nvptx::PROCESSORS.iter().find(|processor| processor.name == name);
+    found.copied().ok_or_else(|| Error::unknown("processor", name, &processors()))
+}
+
+/// The name may be a target ID, such as `gfx942:xnack-`.
+fn amd_processor(id: &str) -> Result<amdgpu::Processor, Error> {
+    let name = id.split(':').next().unwrap_or(id);
+    let found = amdgpu::PROCESSORS.iter().find(|processor| processor.isa.name() == name);
     found.copied().ok_or_else(|| Error::unknown("processor", name, &processors()))
 }
 
@@ -50,6 +62,9 @@ impl<'a> Request<'a> {
     pub fn new(options: &'a Options) -> Result<Self, Error> {
         let by_triple = options.triple.as_deref().map(Vendor::of_triple).transpose().map_err(Error::in_options)?;
         let by_processor = options.processor.as_deref().map(Vendor::of_processor).transpose()?;
+        if by_triple.zip(by_processor).is_some_and(|(first, second)| first != second) {
+            return Err(Error::in_options("the processor and the target triple are of different vendors"));
+        }
         Ok(Self { options, vendor: by_triple.or(by_processor) })
     }
 
@@ -59,13 +74,17 @@ impl<'a> Request<'a> {
             None if module_triple.is_empty() => {
                 Err("the module has no target triple; name a processor with -mcpu".into())
             }
-            _ => Vendor::of_triple(module_triple),
+            chosen => match Vendor::of_triple(module_triple)? {
+                own if chosen.is_some_and(|chosen| chosen != own) => Err(format!("the module is for `{module_triple}`, which is not the processor's target")),
+                own => Ok(own),
+            },
         }
     }
 
     pub fn data_layout(&self, module_triple: &str, declared: &DataLayout) -> Result<DataLayout, String> {
         match self.vendor(module_triple)? {
             Vendor::Nvidia => nvptx::data_layout(declared, self.options.short_pointers),
+            Vendor::Amd => amdgpu::data_layout(),
         }
     }
 
@@ -74,7 +93,22 @@ impl<'a> Request<'a> {
         let attribute = |key| module.globals.values().find_map(|global| global.as_function()?.attrs.string(key));
         let processor = options.processor.as_deref().or_else(|| attribute("target-cpu"));
         match self.vendor(&module.triple).map_err(Error::in_options)? {
-            Vendor::Nvidia if options.file_type != FileType::Assembly => {
+            Vendor::Amd => {
+                let id = processor.ok_or_else(|| Error::in_options("the module names no processor; name one with -mcpu"))?;
+                let settings = id.split(':').skip(1).filter_map(|setting| setting.split_at_checked(setting.len().checked_sub(1)?));
+                // What the module says of the wave and of its memory is part of its meaning.
+                let is_binding = |feature: &&str| ["xnack", "sramecc", "cumode", "wavefrontsize"].iter().any(|name| feature.contains(name));
+                let own = attribute("target-features").filter(|_| attribute("target-cpu") == id.split(':').next());
+                let own = own.into_iter().flat_map(|own| own.split(',')).filter(is_binding).map(str::to_owned);
+                let features: Vec<String> = own.chain(settings.map(|(name, sign)| [sign, name].concat())).chain([options.features.clone()]).collect();
+                let format = match options.file_type {
+                    FileType::Assembly => amdgpu::Format::Assembly,
+                    FileType::Object => amdgpu::Format::Object,
+                    FileType::Loadable => amdgpu::Format::Loadable,
+                };
+                amdgpu::Config::new(amd_processor(id)?, &features.join(","), format).map(Target::Amdgpu).map_err(Error::in_options)
+            }
+            Vendor::Nvidia if options.file_type == FileType::Object => {
                 Err(Error::in_options("NVPTX has no object files; its only file type is `asm`"))
             }
             Vendor::Nvidia => {

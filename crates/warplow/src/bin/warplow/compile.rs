@@ -28,6 +28,9 @@ struct Args {
     /// The most threads for a large module [default: one a core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
+    /// AMD: show each kernel's registers, LDS, scratch, spills and occupancy, on standard error
+    #[arg(long)]
+    resource_usage: bool,
     /// Show the time that each stage takes, on standard error
     #[arg(long)]
     time_passes: bool,
@@ -40,6 +43,7 @@ struct Args {
 enum Kind {
     Asm,
     Obj,
+    Hsaco,
     Null,
 }
 
@@ -69,8 +73,13 @@ fn compile(args: Args) -> Result<(), String> {
         let list = warplow::processors().join("\n") + "\n";
         return output::write(standard, list.as_bytes()).map_err(|error| format!("warplow: error: {error}"));
     }
+    let (file_type, extension) = match args.filetype {
+        Kind::Asm | Kind::Null => (FileType::Assembly, "s"),
+        Kind::Obj => (FileType::Object, "o"),
+        Kind::Hsaco => (FileType::Loadable, "hsaco"),
+    };
     let mut options = args.target.options();
-    options.file_type = if args.filetype == Kind::Obj { FileType::Object } else { FileType::Assembly };
+    options.file_type = file_type;
     (options.time_passes, options.print_after) = (args.time_passes, args.print_after);
     options.threads = args.threads.unwrap_or(0);
 
@@ -82,11 +91,17 @@ fn compile(args: Args) -> Result<(), String> {
     if args.time_passes || !compiled.dumps.is_empty() {
         _ = write!(io::stderr(), "{}{}", compiled.dumps, time_table(&compiled.times));
     }
+    if args.filetype == Kind::Hsaco && !compiled.bytes.starts_with(b"\x7fELF") {
+        return Err("warplow: error: only AMD has the file type `hsaco`".into());
+    }
+    if args.resource_usage {
+        compiled.resources.iter().for_each(|kernel| _ = writeln!(io::stderr(), "{kernel}"));
+    }
     let path = match args.output {
         _ if args.filetype == Kind::Null => return Ok(()),
         Some(path) => path,
         None if from_stdin => standard.to_owned(),
-        None => beside(&args.input, if args.filetype == Kind::Obj { "o" } else { "s" }),
+        None => beside(&args.input, extension),
     };
     output::write(&path, &compiled.bytes).map_err(|error| format!("{}: error: {error}", path.display()))
 }

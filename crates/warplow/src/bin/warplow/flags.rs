@@ -13,10 +13,10 @@ pub struct TargetFlags {
     /// The target triple [default: the module's, else the processor's]
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
-    /// The architecture: nvptx64
+    /// The architecture: nvptx64 or amdgcn
     #[arg(long, value_name = "ARCH")]
     march: Option<String>,
-    /// Features, such as +ptx87 [default: the lowest PTX version that serves]
+    /// Features, such as +ptx87, +cumode or -xnack [default: the lowest PTX version that serves]
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
     mattr: Vec<String>,
     /// The optimisation level, 0 to 3

@@ -1,0 +1,49 @@
+// The declarations that all files share, control flow, calls and the stack.
+//
+// An instruction is named as in the opcode tables. Its operands fill its source positions in order, as many for each
+// as make up its width; a tied destination comes first, and an immediate last. A carry that no operand names is VCC.
+// Operands need not be of the right bank: `src/lower/` copies what is not. It also has the suffixes, such as `.clamp`,
+// and the instructions whose names have no prefix, which are not real.
+
+feature gfx9 gfx11 cdna3 wave32 wave64;
+
+// `scalar` holds for a node that the scalar unit computes.
+predicate scalar contract unused in_24_bits in_24_signed_bits small_shift;
+predicate in_lds in_global in_flat in_scratch;
+predicate bytes_1 bytes_2 bytes_4 bytes_8 bytes_12 bytes_16;
+splitter global_address_mode -> 3;
+splitter scalar_address_mode -> 3;
+splitter scratch_address_mode -> 3;
+splitter lds_address_mode -> 2;
+splitter buffer_offset -> 2;
+splitter low_field -> 1;
+splitter byte_source -> 2;
+
+jump() => jump();
+unreachable() => jump();
+branch(condition) => branch(condition);
+return(values...) => return(values...);
+trap() => s_trap(2);
+debug_trap() => s_trap(3);
+
+// The immediate is the register, numbered as an operand.
+node pure input() -> i32 => input();
+// Stack arguments, at the offset in the immediate.
+node pure incoming_address() -> i32 => frame_address();
+node pure outgoing_address() -> i32 => frame_address();
+// The high word of the flat addresses of the space in the immediate.
+node pure aperture() -> i32 => aperture();
+// The callee's address, then the words that go in registers. The immediate numbers the call.
+node writes call(...) => call;
+node writes inline_asm(...) => inline_asm;
+
+frame_address() => frame_address();
+global_address() => global_address();
+stack_allocate(size, align) => stack_allocate(size, align);
+stack_save() => stack_save();
+stack_restore(saved) => stack_restore(saved);
+
+cycle_counter() if gfx9 => s_memtime();
+steady_counter() if gfx9 => s_memrealtime();
+cycle_counter() if gfx11 => pair(s_getreg_b32:i32(0x981d), 0);
+steady_counter() if gfx11 => s_sendmsg_rtn_b64(131);

@@ -1,0 +1,68 @@
+// Floating-point arithmetic and conversions. Division and square roots are in `src/expand.rs`.
+
+for t in f16 f32 f64 {
+    // These two cost nothing where the instruction that reads them has source modifiers.
+    fneg:<t>(a) => negated(a);
+    fabs:<t>(a) => absolute(a);
+
+    fadd:<t>(a, b) => v_add_<t>(a, b);
+    fsub:<t>(a, b) => v_add_<t>(a, negated(b));
+    fmul:<t>(a, b) => v_mul_<t>(a, b);
+    fma:<t>(a, b, c) => v_fma_<t>(a, b, c);
+    fadd:<t>[contract](fmul[contract](a, b), c) => v_fma_<t>(a, b, c);
+    fsub:<t>[contract](fmul[contract](a, b), c) => v_fma_<t>(a, b, negated(c));
+    fsub:<t>[contract](c, fmul[contract](a, b)) => v_fma_<t>(negated(a), b, c);
+    canonicalize:<t>(a) => v_max_<t>(a, a);
+    for (op name) in (floor floor) (ceil ceil) (ftrunc trunc) (roundeven rndne) {
+        <op>:<t>(a) => v_<name>_<t>(a);
+    }
+    for (op name) in (foeq eq) (fogt gt) (foge ge) (folt lt) (fole le) (fone lg) (ford o)
+        (funo u) (fueq nlg) (fugt nle) (fuge nlt) (fult nge) (fule ngt) (fune neq)
+    {
+        <op>(a:<t>, b) => v_cmp_<name>_<t>(a, b);
+    }
+    fpclass(a:<t>, classes) => v_cmp_class_<t>(a, classes);
+    // These give a NaN for a signalling one, so `minnum` quiets its operands first.
+    for op in min max {
+        node pure <op>_<t>(<t>, <t>) -> <t> => v_<op>_<t>;
+    }
+}
+for op in min max {
+    <op>_f32(<op>_f32(a, b), c) => v_<op>3_f32(a, b, c);
+    <op>_f32(a, <op>_f32(b, c)) => v_<op>3_f32(a, b, c);
+}
+
+for t in f32 f64 {
+    ldexp:<t>(a, exponent) => v_ldexp_<t>(a, exponent);
+    frexp_fraction:<t>(a) => v_frexp_mant_<t>(a);
+    frexp_exponent(a:<t>) => v_frexp_exp_i32_<t>(a);
+    for (from to s) in (fptosi sitofp i) (fptoui uitofp u) {
+        <from>:i32(a:<t>) => v_cvt_<s>32_<t>(a);
+        <to>:<t>(a:i32) => v_cvt_<t>_<s>32(a);
+    }
+}
+uitofp:f32(and:i32(a, 0xff)) => v_cvt_f32_ubyte0(a);
+for (start byte) in (8 1) (16 2) {
+    uitofp:f32(and:i32(lshr(a, <start>), 0xff)) => v_cvt_f32_ubyte<byte>(a);
+}
+copysign:f32(magnitude, sign) => v_bfi_b32(0x7fffffff, magnitude, sign);
+copysign:f16(magnitude, sign) => v_bfi_b32(0x7fff, magnitude, sign);
+copysign:f64(magnitude, sign) => pair(low:i32(magnitude), v_bfi_b32:i32(0x7fffffff, high:i32(magnitude), high:i32(sign)));
+
+fpext:f32(a:f16) => v_cvt_f32_f16(a);
+fpext:f64(a:f32) => v_cvt_f64_f32(a);
+fptrunc:f16(a:f32) => v_cvt_f16_f32(a);
+fptrunc:f32(a:f64) => v_cvt_f32_f64(a);
+
+fadd:v2f16(a, b) => v_pk_add_f16(a, b);
+fsub:v2f16(a, b) => v_pk_add_f16(a, negated(b));
+fmul:v2f16(a, b) => v_pk_mul_f16(a, b);
+fma:v2f16(a, b, c) => v_pk_fma_f16(a, b, c);
+fadd:v2f16[contract](fmul[contract](a, b), c) => v_pk_fma_f16(a, b, c);
+fneg:v2f16|v2bf16(a) => v_xor_b32(a, 0x80008000);
+fabs:v2f16|v2bf16(a) => v_and_b32(a, 0x7fff7fff);
+
+// The mode that a float division needs, and back. The operand has the four bits of both denormal modes.
+node pinned denormal_mode(imm);
+denormal_mode(mode) if gfx9 => s_setreg_imm32_b32(mode, 0x1901);
+denormal_mode(mode) if gfx11 => s_denorm_mode(mode);

@@ -1,0 +1,152 @@
+// The `llvm.amdgcn` intrinsics that are one instruction. `src/intrinsics.rs` splits wider types into words.
+
+// Lanes.
+intrinsic pinned amdgcn.readfirstlane.i32(i32) -> i32 => first_lane;
+intrinsic pinned amdgcn.readlane.i32(i32, i32) -> i32 => v_readlane_b32;
+intrinsic pinned amdgcn.writelane.i32(i32, i32, i32) -> i32;
+amdgcn.writelane.i32(value, lane, old) => write_lane(old, value, lane);
+intrinsic pinned amdgcn.ballot.i32(i1) -> i32;
+intrinsic pinned amdgcn.ballot.i64(i1) -> i64;
+amdgcn.ballot.i32(flag) => low(active_lanes:i64(flag));
+amdgcn.ballot.i64(flag) => active_lanes(flag);
+for half in lo hi {
+    intrinsic pure amdgcn.mbcnt.<half>(i32, i32) -> i32 => v_mbcnt_<half>_u32_b32;
+}
+for name in bpermute permute {
+    intrinsic pinned amdgcn.ds.<name>(i32, i32) -> i32;
+    amdgcn.ds.<name>(address, value) => ds_<name>_b32(address, value, 0);
+}
+intrinsic pinned amdgcn.ds.swizzle(i32, imm) -> i32 => ds_swizzle_b32;
+intrinsic pinned amdgcn.update.dpp.i32(i32, i32, imm, imm, imm, imm) -> i32 => v_mov_b32.dpp;
+intrinsic pinned amdgcn.mov.dpp.i32(i32, imm, imm, imm, imm) -> i32;
+amdgcn.mov.dpp.i32(value, controls...) => v_mov_b32.dpp(value, value, controls...);
+for name in permlane16 permlanex16 {
+    intrinsic pinned amdgcn.<name>.i32(i32*4, imm, imm) -> i32 if gfx11 => v_<name>_b32.permute;
+}
+intrinsic pinned amdgcn.permlane64.i32(i32) -> i32 if gfx11 => v_permlane64_b32;
+
+// The wave.
+intrinsic writes amdgcn.s.barrier() => s_barrier();
+intrinsic writes amdgcn.wave.barrier() => nothing();
+for name in sched.barrier iglp.opt {
+    intrinsic pinned amdgcn.<name>(imm) => nothing();
+}
+intrinsic pinned amdgcn.sched.group.barrier(imm*3) => nothing();
+intrinsic writes amdgcn.s.waitcnt(imm) => s_waitcnt;
+for name in setprio sleep nop incperflevel decperflevel sethalt {
+    intrinsic pinned amdgcn.s.<name>(imm) => s_<name>;
+}
+for name in sendmsg sendmsghalt {
+    intrinsic writes amdgcn.s.<name>(imm, i32);
+    amdgcn.s.<name>(message, payload) => s_<name>(set_m0:glue(payload), message);
+}
+intrinsic pinned amdgcn.s.getreg(imm) -> i32 => s_getreg_b32;
+intrinsic pinned amdgcn.s.setreg(imm, i32);
+amdgcn.s.setreg(field, value) => s_setreg_b32(value, field);
+intrinsic pinned amdgcn.s.getpc() -> i64 => s_getpc_b64();
+for name in memtime memrealtime {
+    intrinsic pinned amdgcn.s.<name>() -> i64 if gfx9 => s_<name>();
+}
+intrinsic writes amdgcn.s.dcache.inv() => s_dcache_inv();
+intrinsic writes amdgcn.endpgm() => s_endpgm();
+
+// Arithmetic.
+for t in f16 f32 f64 {
+    for name in rcp rsq sqrt fract {
+        intrinsic pure amdgcn.<name>.<t>(<t>) -> <t> => v_<name>_<t>;
+    }
+    intrinsic pure amdgcn.frexp.mant.<t>(<t>) -> <t> => v_frexp_mant_<t>;
+    intrinsic pure amdgcn.div.fixup.<t>(<t>*3) -> <t> => v_div_fixup_<t>;
+    intrinsic pure amdgcn.class.<t>(<t>, i32) -> i1 => v_cmp_class_<t>;
+}
+for t in f16 f32 {
+    for (name op) in (exp2 exp) (log log) (sin sin) (cos cos) {
+        intrinsic pure amdgcn.<name>.<t>(<t>) -> <t> => v_<op>_<t>;
+    }
+    intrinsic pure amdgcn.fmed3.<t>(<t>*3) -> <t> => v_med3_<t>;
+}
+for t in f32 f64 {
+    intrinsic pure amdgcn.frexp.exp.i32.<t>(<t>) -> i32 => v_frexp_exp_i32_<t>;
+    intrinsic pure amdgcn.ldexp.<t>(<t>, i32) -> <t> => v_ldexp_<t>;
+    intrinsic pure amdgcn.div.scale.<t>(<t>, <t>, imm) -> <t>, i1;
+    amdgcn.div.scale.<t>(dividend, divisor, -1) => v_div_scale_<t>(dividend, divisor, dividend);
+    amdgcn.div.scale.<t>(dividend, divisor, 0) => v_div_scale_<t>(divisor, divisor, dividend);
+    intrinsic pure amdgcn.div.fmas.<t>(<t>*3, i1) -> <t>;
+    amdgcn.div.fmas.<t>(a, b, c, scaled) => v_div_fmas_<t>(a, b, c, set_vcc:glue(scaled));
+}
+intrinsic pure amdgcn.trig.preop.f64(f64, i32) -> f64 => v_trig_preop_f64;
+intrinsic pure amdgcn.fmul.legacy(f32, f32) -> f32 => v_mul_dx9_zero_f32;
+for name in cubeid cubema cubesc cubetc {
+    intrinsic pure amdgcn.<name>(f32*3) -> f32 => v_<name>_f32;
+}
+for (name op) in (perm perm_b32) (alignbyte alignbyte_b32) (lerp lerp_u8) (sad.u8 sad_u8) (sad.hi.u8 sad_hi_u8) (sad.u16 sad_u16)
+    (msad.u8 msad_u8) (ubfe.i32 bfe_u32) (sbfe.i32 bfe_i32)
+{
+    intrinsic pure amdgcn.<name>(i32*3) -> i32 => v_<op>;
+}
+for s in u i {
+    intrinsic pure amdgcn.mul.<s>24.i32(i32, i32) -> i32 => v_mul_<s>32_<s>24;
+    intrinsic pure amdgcn.mulhi.<s>24(i32, i32) -> i32 => v_mul_hi_<s>32_<s>24;
+    intrinsic pure amdgcn.cvt.pk.<s>16(i32, i32) -> v2i16 => v_cvt_pk_<s>16_<s>32;
+    intrinsic pure amdgcn.cvt.pknorm.<s>16(f32, f32) -> v2i16 => v_cvt_pk_norm_<s>16_f32;
+}
+intrinsic pure amdgcn.sffbh.i32(i32) -> i32 => v_cls_i32;
+intrinsic pure amdgcn.cvt.pkrtz(f32, f32) -> v2f16 => v_cvt_pk_rtz_f16_f32;
+intrinsic pure amdgcn.cvt.pk.u8.f32(f32, i32, i32) -> i32 => v_cvt_pk_u8_f32;
+for t in fp8 bf8 {
+    intrinsic pure amdgcn.cvt.pk.<t>.f32(f32, f32, i32, imm) -> i32;
+    amdgcn.cvt.pk.<t>.f32(a, b, old, upper) if cdna3 => v_cvt_pk_<t>_f32.half(old, a, b, upper);
+    intrinsic pure amdgcn.cvt.f32.<t>(i32, imm) -> f32;
+    intrinsic pure amdgcn.cvt.pk.f32.<t>(i32, imm) -> f32, f32;
+    amdgcn.cvt.f32.<t>(a, 0) if cdna3 => v_cvt_f32_<t>(a);
+    for (byte shift) in (1 8) (2 16) (3 24) {
+        amdgcn.cvt.f32.<t>(a, <byte>) if cdna3 => v_cvt_f32_<t>(v_lshrrev_b32:i32(<shift>, a));
+    }
+    amdgcn.cvt.pk.f32.<t>(a, 0) if cdna3 => v_cvt_pk_f32_<t>(a);
+    amdgcn.cvt.pk.f32.<t>(a, -1) if cdna3 => v_cvt_pk_f32_<t>(v_lshrrev_b32:i32(16, a));
+}
+
+// Dot products. The last flag clamps.
+intrinsic pure amdgcn.fdot2(v2f16, v2f16, f32, imm) -> f32 => v_dot2_f32_f16.clamp;
+intrinsic pure amdgcn.fdot2.f32.bf16(i32, i32, f32, imm) -> f32 if gfx11 => v_dot2_f32_bf16.clamp;
+intrinsic pure amdgcn.fdot2.f16.f16(v2f16, v2f16, f16) -> f16 if gfx11 => v_dot2_f16_f16;
+intrinsic pure amdgcn.fdot2.bf16.bf16(v2bf16, v2bf16, bf16) -> bf16 if gfx11 => v_dot2_bf16_bf16;
+for (n bits) in (4 8) (8 4) {
+    intrinsic pure amdgcn.udot<n>(i32*3, imm) -> i32 => v_dot<n>_u32_u<bits>.clamp;
+    intrinsic pure amdgcn.sdot<n>(i32*3, imm) -> i32 if gfx9 => v_dot<n>_i32_i<bits>.clamp;
+    amdgcn.sdot<n>(a, b, c, clamp) if gfx11 => v_dot<n>_i32_iu<bits>.signs.clamp(a, b, c, 1, 1, clamp);
+    intrinsic pure amdgcn.sudot<n>(imm, i32, imm, i32, i32, imm) -> i32;
+    amdgcn.sudot<n>(x, a, y, b, c, clamp) if gfx11 => v_dot<n>_i32_iu<bits>.signs.clamp(a, b, c, x, y, clamp);
+}
+for (sign s) in (s i) (u u) {
+    intrinsic pure amdgcn.<sign>dot2(v2i16, v2i16, i32, imm) -> i32 if gfx9 => v_dot2_<s>32_<s>16.clamp;
+}
+
+// Matrices: the intrinsic, the instruction, and the registers of both factors together and of the result.
+for (name op factor n out m) in
+    (f32.32x32x1f32 f32_32x32x1_2b_f32 f32 2 f32 32) (f32.16x16x1f32 f32_16x16x1_4b_f32 f32 2 f32 16) (f32.4x4x1f32 f32_4x4x1_16b_f32 f32 2 f32 4)
+    (f32.32x32x2f32 f32_32x32x2_f32 f32 2 f32 16) (f32.16x16x4f32 f32_16x16x4_f32 f32 2 f32 4)
+    (f32.32x32x4f16 f32_32x32x4_2b_f16 i32 4 f32 32) (f32.16x16x4f16 f32_16x16x4_4b_f16 i32 4 f32 16) (f32.4x4x4f16 f32_4x4x4_16b_f16 i32 4 f32 4)
+    (f32.32x32x8f16 f32_32x32x8_f16 i32 4 f32 16) (f32.16x16x16f16 f32_16x16x16_f16 i32 4 f32 4)
+    (f32.32x32x4bf16.1k f32_32x32x4_2b_bf16 i32 4 f32 32) (f32.16x16x4bf16.1k f32_16x16x4_4b_bf16 i32 4 f32 16)
+    (f32.4x4x4bf16.1k f32_4x4x4_16b_bf16 i32 4 f32 4) (f32.32x32x8bf16.1k f32_32x32x8_bf16 i32 4 f32 16)
+    (f32.16x16x16bf16.1k f32_16x16x16_bf16 i32 4 f32 4)
+    (f32.32x32x4.xf32 f32_32x32x4_xf32 f32 4 f32 16) (f32.16x16x8.xf32 f32_16x16x8_xf32 f32 4 f32 4)
+    (i32.32x32x4i8 i32_32x32x4_2b_i8 i32 2 i32 32) (i32.16x16x4i8 i32_16x16x4_4b_i8 i32 2 i32 16) (i32.4x4x4i8 i32_4x4x4_16b_i8 i32 2 i32 4)
+    (i32.32x32x16.i8 i32_32x32x16_i8 i64 2 i32 16) (i32.16x16x32.i8 i32_16x16x32_i8 i64 2 i32 4)
+    (f64.16x16x4f64 f64_16x16x4_f64 f64 2 f64 4) (f64.4x4x4f64 f64_4x4x4_4b_f64 f64 2 f64 1)
+{
+    intrinsic pinned amdgcn.mfma.<name>(<factor>*<n>, <out>*<m>, imm*3) -> <out>*<m> if cdna3 => v_mfma_<op>.broadcast;
+}
+for a in fp8 bf8, b in fp8 bf8, (shape m) in (32x32x16 16) (16x16x32 4) {
+    intrinsic pinned amdgcn.mfma.f32.<shape>.<a>.<b>(i64*2, f32*<m>, imm*3) -> f32*<m> if cdna3 => v_mfma_f32_<shape>_<a>_<b>.broadcast;
+}
+for t in f16 bf16 {
+    intrinsic pinned amdgcn.wmma.f32.16x16x16.<t>(i32*16, f32*8) -> f32*8 if gfx11 => v_wmma_f32_16x16x16_<t>;
+    intrinsic pinned amdgcn.wmma.<t>.16x16x16.<t>(i32*24, imm) -> i32*8 if gfx11 => v_wmma_<t>_16x16x16_<t>.upper;
+}
+for (t n b flag c end) in (iu8 4 6 5 10 18) (iu4 2 4 3 6 14) {
+    intrinsic pinned amdgcn.wmma.i32.16x16x16.<t>(imm, i32*<n>, imm, i32*<n>, i32*8, imm) -> i32*8;
+    amdgcn.wmma.i32.16x16x16.<t>(all...) if gfx11
+        => v_wmma_i32_16x16x16_<t>.signs.clamp(all[1..<flag>], all[<b>..<end>], all[0], all[<flag>], all[<end>]);
+}

@@ -1,0 +1,58 @@
+// Loads, stores, atomics and fences. Their cache policies and waits are added by `src/lower/memory.rs`.
+
+for (n name) in (4 b32) (8 b64) (16 b128) {
+    priority 1 load[scalar bytes_<n>](scalar_address_mode(base, index, offset)) => s_load_<name>(base, index, offset);
+}
+// Words of a kernel's argument segment: its address, and their offset.
+node pure load_arguments(i64, imm) => load_arguments;
+
+for (space name mode) in (global global global_address_mode) (scratch scratch scratch_address_mode) {
+    for (n loaded stored) in (1 u8 b8) (2 u16 b16) (4 b32 b32) (8 b64 b64) (12 b96 b96) (16 b128 b128) {
+        load[in_<space> bytes_<n>](<mode>(lane, base, offset)) => <name>_load_<loaded>(lane, base, offset);
+        store[in_<space> bytes_<n>](<mode>(lane, base, offset), values...) => <name>_store_<stored>(lane, values..., base, offset);
+    }
+    for (n bits) in (1 8) (2 16) {
+        priority 2 sext_inreg:i32(load[in_<space> bytes_<n>](<mode>(lane, base, offset)), <bits>) => <name>_load_i<bits>(lane, base, offset);
+    }
+}
+for (n loaded stored) in (1 u8 b8) (2 u16 b16) (4 b32 b32) (8 b64 b64) (12 b96 b96) (16 b128 b128) {
+    load[in_lds bytes_<n>](lds_address_mode(address, offset)) => ds_load_<loaded>(address, offset);
+    store[in_lds bytes_<n>](lds_address_mode(address, offset), values...) => ds_store_<stored>(address, values..., offset);
+    // The hardware picks a flat access's memory before it adds the offset, so none is folded.
+    load[in_flat bytes_<n>](address) => flat_load_<loaded>(address, 0);
+    store[in_flat bytes_<n>](address, values...) => flat_store_<stored>(address, values..., 0);
+
+    // The resource, the offsets of the lane and of the wave, and the cache policy.
+    node reads buffer_load_<n>(i64, i64, i32, i32, imm);
+    node writes buffer_store_<n>(i64, i64, i32, i32, imm, ...);
+    buffer_load_<n>(low, high, buffer_offset(lane, offset), wave, policy) => buffer_load_<loaded>.policy(lane, low, high, wave, offset, policy);
+    buffer_store_<n>(low, high, buffer_offset(lane, offset), wave, policy, values...)
+        => buffer_store_<stored>.policy(lane, values..., low, high, wave, offset, policy);
+}
+for (n bits) in (1 8) (2 16) {
+    priority 2 sext_inreg:i32(load[in_lds bytes_<n>](lds_address_mode(address, offset)), <bits>) => ds_load_i<bits>(address, offset);
+}
+
+for (t w) in (i32 32) (i64 64) {
+    for (op name ds s) in (xchg swap storexchg b) (add add add u) (sub sub sub u) (and and and b) (or or or b) (xor xor xor b)
+        (smax max max i) (smin min min i) (umax max max u) (umin min min u) (inc inc inc u) (dec dec dec u)
+    {
+        atomic_<op>:<t>[in_lds](lds_address_mode(address, offset), value) => ds_<ds>_rtn_<s><w>(address, value, offset);
+        atomic_<op>:<t>[in_flat](address, value) => flat_atomic_<name>_<s><w>(address, value, 0);
+        priority -1 atomic_<op>:<t>(global_address_mode(lane, base, offset), value) => global_atomic_<name>_<s><w>(lane, value, base, offset);
+    }
+    for (op name) in (add add_u) (sub sub_u) (and and_b) (or or_b) (xor xor_b) (smax max_i) (smin min_i) (umax max_u) (umin min_u) {
+        atomic_<op>:<t>[in_lds unused](lds_address_mode(address, offset), value) => ds_<name><w>(address, value, offset);
+    }
+    cmpxchg:<t>[in_lds](lds_address_mode(address, offset), expected, new) if gfx9 => ds_cmpst_rtn_b<w>(address, expected, new, offset);
+    cmpxchg:<t>[in_lds](lds_address_mode(address, offset), expected, new) if gfx11 => ds_cmpstore_rtn_b<w>(address, new, expected, offset);
+    cmpxchg:<t>[in_flat](address, expected, new) => flat_atomic_cmpswap_b<w>(address, new, expected, 0);
+    priority -1 cmpxchg:<t>(global_address_mode(lane, base, offset), expected, new)
+        => global_atomic_cmpswap_b<w>(lane, new, expected, base, offset);
+}
+for (t name needs) in (f32 f32 "") (f64 f64 cdna3) {
+    atomic_fadd:<t>[in_lds](lds_address_mode(address, offset), value) if <needs> => ds_add_rtn_<name>(address, value, offset);
+    priority -1 atomic_fadd:<t>(global_address_mode(lane, base, offset), value) if <needs> => global_atomic_add_<name>(lane, value, base, offset);
+}
+
+fence() => fence();

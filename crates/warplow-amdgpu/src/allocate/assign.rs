@@ -1,0 +1,91 @@
+//! Gives each group of one bank the lowest registers that are free whenever it needs them.
+//!
+//! Fixed and wide groups go first. The others go in the order in which they start, in which first fit wastes nothing.
+
+use super::coalesce::Group;
+use super::ranges::{Range, Ranges, find_conflict, insert};
+use crate::code::Bank;
+
+/// Groups wider than this would find no room among the others.
+const NARROW: usize = 4;
+
+/// Whether a call keeps a register. These are LLVM 22's; earlier versions keep more.
+pub fn survives_calls(bank: Bank, register: u32) -> bool {
+    match bank {
+        Bank::Scalar => register >= 96 || (register >= 32 && register % 16 < 8),
+        Bank::Vector => register >= 40 && register % 16 >= 8,
+        Bank::Accumulator => register >= 32,
+    }
+}
+
+pub struct Request<'a> {
+    pub bank: Bank,
+    pub limit: u32,
+    pub reserved: std::ops::Range<u32>,
+    /// The points at which calls write registers.
+    pub calls: &'a [u32],
+}
+
+impl Request<'_> {
+    fn crosses_call(&self, range: &Range) -> bool {
+        self.calls.get(self.calls.partition_point(|&call| call <= range.start)).is_some_and(|&call| call < range.end)
+    }
+}
+
+/// When each register is taken.
+struct File {
+    taken: Vec<Ranges>,
+    /// The range in which each was last found taken, which usually answers the next question too.
+    busy: [(u32, u32); 256],
+}
+
+impl File {
+    #[inline]
+    fn is_free(&mut self, register: u32, slot: &[Range]) -> bool {
+        let (start, end) = self.busy[register as usize];
+        if slot.first().is_some_and(|front| start < front.end && front.start < end) {
+            return false;
+        }
+        let conflict = slot.iter().find_map(|range| find_conflict(&self.taken[register as usize], Range::new(range.start, range.end)));
+        conflict.map(|conflict| self.busy[register as usize] = (conflict.start, conflict.end)).is_none()
+    }
+}
+
+/// Sets `registers[group]` to each group's first, and gives the groups that did not fit.
+pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Vec<usize> {
+    let rank = |group: &Group| match group.slots.len() {
+        _ if group.fixed.is_some() => 0,
+        ..=NARROW => u32::MAX,
+        width => 64 - width as u32,
+    };
+    let of_bank = (0u32..).zip(groups).filter(|(_, group)| group.bank == request.bank);
+    let mut order: Vec<_> = of_bank.filter_map(|(index, group)| Some((rank(group), group.start()?, index))).collect();
+    if order.is_empty() {
+        return Vec::new();
+    }
+    order.sort_unstable();
+    let (mut file, mut failed) = (File { taken: vec![Ranges::new(); 256], busy: [(0, 0); 256] }, Vec::new());
+    for (_, _, index) in order {
+        let group = &groups[index as usize];
+        let crosses = |slot: &Ranges| !request.calls.is_empty() && slot.iter().any(|range| request.crosses_call(range));
+        let crossing = (0..).zip(&group.slots).fold(0u64, |set, (place, slot)| set | u64::from(crosses(slot)) << place);
+        let fits = |&first: &u32| {
+            (first..).zip(&group.slots).all(|(register, slot)| {
+                let is_lost = crossing >> (register - first) & 1 != 0 && !survives_calls(request.bank, register);
+                !is_lost && !request.reserved.contains(&register) && file.is_free(register, slot)
+            })
+        };
+        let end = (request.limit + 1).saturating_sub(group.slots.len() as u32);
+        let hint = group.hint.map(u32::from).filter(|&hint| hint < end && hint % u32::from(group.align) == group.residue.into());
+        let mut candidates = hint.into_iter().chain((group.residue.into()..end).step_by(group.align.into()));
+        let Some(first) = group.fixed.map(u32::from).or_else(|| candidates.find(fits)) else {
+            failed.push(index as usize);
+            continue;
+        };
+        registers[index as usize] = first;
+        for (taken, slot) in file.taken[first as usize..].iter_mut().zip(&group.slots) {
+            slot.iter().for_each(|&range| insert(taken, range));
+        }
+    }
+    failed
+}

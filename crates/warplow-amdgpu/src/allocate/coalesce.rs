@@ -1,0 +1,138 @@
+//! Joins the two sides of each copy, where they never hold different values at once.
+//!
+//! Units are joined into groups: rows of registers that are placed as one. Every tuple starts as a group. A copy between
+//! two lays one over the other, so a value is computed straight into the tuple that needs it, and an accumulator stays
+//! where it is from one round of a loop to the next.
+
+use super::liveness::Liveness;
+use super::ranges::{Range, Ranges, find_conflict, insert};
+use crate::code::{Bank, Code, Unit};
+use cranelift_entity::EntityRef;
+use smallvec::{SmallVec, smallvec};
+
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub bank: Bank,
+    /// When each of its registers is in use. Empty once the group has joined another.
+    pub slots: SmallVec<[Ranges; 1]>,
+    /// Its first register must be `residue` more than a multiple of `align`.
+    pub align: u8,
+    pub residue: u8,
+    pub fixed: Option<u8>,
+    /// A first register that would make a copy to or from a fixed one needless.
+    pub hint: Option<u8>,
+    /// Some of it can be spilled.
+    pub spillable: bool,
+    pub weight: f32,
+    /// The group that it has joined, and its place there.
+    parent: Option<(u32, i32)>,
+    /// How many slots have been put before its first, which places do not count.
+    shift: i32,
+    /// How many tuples it has.
+    size: u32,
+}
+
+impl Group {
+    fn new(bank: Bank, slots: SmallVec<[Ranges; 1]>) -> Self {
+        Self { bank, slots, align: 1, residue: 0, fixed: None, hint: None, spillable: false, weight: 0.0, parent: None, shift: 0, size: 1 }
+    }
+
+    /// A vector register that nothing else may have.
+    pub fn reserving(range: Range) -> Self {
+        Self::new(Bank::Vector, smallvec![smallvec![range]])
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = &Range> {
+        self.slots.iter().flatten()
+    }
+
+    /// `None` if it is never live.
+    pub fn start(&self) -> Option<u32> {
+        self.slots.iter().filter_map(|slot| slot.first()).map(|range| range.start).min()
+    }
+}
+
+pub struct Groups {
+    pub groups: Vec<Group>,
+    /// By unit: its group and its place there.
+    homes: Vec<(u32, i32)>,
+}
+
+impl Groups {
+    pub fn new(code: &Code, liveness: &Liveness, aligns_vectors: bool) -> Self {
+        let mut this = Self { groups: Vec::with_capacity(code.units.len()), homes: Vec::with_capacity(code.units.len()) };
+        for (_, data) in code.units.iter().filter(|(unit, data)| data.tuple.unit(0) == *unit) {
+            let (tuple, index) = (data.tuple, this.groups.len() as u32);
+            let most = if data.bank == Bank::Scalar { 4 } else { 1 + u8::from(aligns_vectors) };
+            this.homes.extend((0..tuple.len).map(|place| (index, i32::from(place))));
+            this.groups.push(Group {
+                align: tuple.len.next_power_of_two().min(most),
+                fixed: data.fixed,
+                spillable: !data.pinned,
+                weight: tuple.units().map(|unit| liveness.usage[unit.index()].weight).sum(),
+                ..Group::new(data.bank, tuple.units().map(|unit| Ranges::from_slice(liveness.ranges(unit))).collect())
+            });
+        }
+        let copies = || code.steps.iter().filter_map(|step| step.as_copy()).filter(|&(to, from)| code.units[to].bank == code.units[from].bank);
+        copies().for_each(|(to, from)| this.join(to, from));
+        for unit in code.units.keys() {
+            this.homes[unit.index()] = this.find(unit);
+        }
+        for (free, fixed) in copies().flat_map(|(to, from)| [(to, from), (from, to)]) {
+            if let Some(register) = code.units[fixed].fixed {
+                let (group, place) = this.home(free);
+                this.groups[group].hint = this.groups[group].hint.or(register.checked_sub(place as u8));
+            }
+        }
+        this
+    }
+
+    /// A unit's group, and its place there.
+    #[inline]
+    pub fn home(&self, unit: Unit) -> (usize, usize) {
+        let (group, place) = self.homes[unit.index()];
+        (group as usize, place as usize)
+    }
+
+    fn find(&self, unit: Unit) -> (u32, i32) {
+        let (mut group, mut place) = self.homes[unit.index()];
+        while let Some((parent, offset)) = self.groups[group as usize].parent {
+            (group, place) = (parent, place + offset);
+        }
+        (group, place + self.groups[group as usize].shift)
+    }
+
+    fn join(&mut self, a: Unit, b: Unit) {
+        let (mut large, mut small) = (self.find(a), self.find(b));
+        if self.groups[large.0 as usize].size < self.groups[small.0 as usize].size {
+            std::mem::swap(&mut large, &mut small);
+        }
+        let Ok([kept, added]) = self.groups.get_disjoint_mut([large.0 as usize, small.0 as usize]) else { return };
+        // Where the added group's first slot falls among the kept one's.
+        let offset = large.1 - small.1;
+        let (before, end) = ((-offset).max(0), (kept.slots.len() as i32).max(offset + added.slots.len() as i32));
+        let added_residue = i32::from(added.residue) - offset;
+        let agree = (i32::from(kept.residue) - added_residue).rem_euclid(kept.align.min(added.align).into()) == 0;
+        // A group that grew wider than its tuples would be hard to place.
+        let is_compact = before + end <= kept.slots.len().max(added.slots.len()).max(4) as i32;
+        if kept.fixed.or(added.fixed).is_some() || !agree || !is_compact {
+            return;
+        }
+        let mut overlaid = (offset..).zip(&added.slots).filter_map(|(place, slot)| Some((kept.slots.get(usize::try_from(place).ok()?)?, slot)));
+        if overlaid.any(|(under, over)| over.iter().any(|&range| find_conflict(under, range).is_some())) {
+            return;
+        }
+
+        let (align, residue) = if kept.align >= added.align { (kept.align, kept.residue.into()) } else { (added.align, added_residue) };
+        (kept.align, kept.residue) = (align, (residue - before).rem_euclid(align.into()) as u8);
+        kept.slots.resize(end as usize, Ranges::new());
+        (0..before).for_each(|_| kept.slots.insert(0, Ranges::new()));
+        kept.shift += before;
+        for (place, slot) in (offset + before..).zip(std::mem::take(&mut added.slots)) {
+            slot.into_iter().for_each(|range| insert(&mut kept.slots[place as usize], range));
+        }
+        added.parent = Some((large.0, offset + before + added.shift - kept.shift));
+        (kept.size, kept.weight) = (kept.size + added.size, kept.weight + added.weight);
+        kept.spillable |= added.spillable;
+    }
+}

@@ -1,0 +1,123 @@
+//! Register allocation.
+//!
+//! Copies are coalesced into groups, and each group gets one place for its whole life, so nothing has to be repaired
+//! on edges, which under execution masks is where allocators go wrong. If a bank's groups do not fit, some are spilled
+//! and everything starts again. Scalar registers come first, since their spills take vector ones.
+
+mod assign;
+mod coalesce;
+mod frame;
+mod liveness;
+mod ranges;
+mod resolve;
+mod spill;
+
+pub use resolve::dump;
+
+use crate::abi::Lowering;
+use crate::code::{Bank, Code, Kind};
+use crate::kernel::{attribute_range, max_group_size};
+use crate::processor::Config;
+use crate::program::Program;
+use assign::Request;
+use coalesce::{Group, Groups};
+use frame::Frame;
+use liveness::Liveness;
+use ranges::Range;
+use spill::Spills;
+use warplow_amdgpu_isa::Family;
+use warplow_codegen::Selected;
+use warplow_ir::Function;
+
+const MAX_ROUNDS: u32 = 40;
+/// The return address and the three pointers into the stack.
+const STACK_REGISTERS: std::ops::Range<u32> = 30..35;
+/// The registers that are first left free for reloads.
+const FIRST_MARGIN: u32 = 4;
+
+/// The most vector registers, of both kinds together, that let a work-group and the wanted waves be resident.
+fn vector_budget(config: &Config, function: &Function) -> u32 {
+    let processor = &config.processor;
+    let simds = if config.isa().family() == Family::Gfx11 && config.cu_mode { 2 } else { 4 };
+    let for_group = max_group_size(function).div_ceil(config.isa().wave_size() * simds);
+    let wanted = attribute_range(function, "amdgpu-waves-per-eu").map(|range| range.0).filter(|&waves| waves <= processor.waves_per_simd);
+    let share = processor.vector_registers / for_group.max(wanted.unwrap_or(1));
+    (share - share % processor.register_granule).min(processor.registers_per_wave)
+}
+
+struct Allocation {
+    liveness: Liveness,
+    groups: Groups,
+    /// By group: its first register.
+    registers: Vec<u32>,
+    /// By bank and register: whether it is in use.
+    used: [[bool; 256]; 3],
+}
+
+impl Allocation {
+    fn note_used(&mut self, bank: Bank) {
+        for (group, &first) in self.groups.groups.iter().zip(&self.registers).filter(|(group, _)| group.bank == bank) {
+            self.used[bank as usize][first as usize..].iter_mut().zip(&group.slots).for_each(|(used, slot)| *used |= !slot.is_empty());
+        }
+    }
+}
+
+/// What to spill when the groups in `failed` did not fit. `margin` grows until there is something.
+fn victims(groups: &[Group], request: &Request, failed: Vec<usize>, margin: &mut u32) -> Vec<usize> {
+    let room = request.limit - request.reserved.len() as u32;
+    loop {
+        let chosen = spill::choose(groups, request.bank, room.saturating_sub(*margin));
+        if !chosen.is_empty() {
+            return chosen;
+        }
+        // Pressure does not explain a want of registers that survive calls, or of aligned rows.
+        if *margin >= room || failed.iter().all(|&group| groups[group].spillable) {
+            return failed.into_iter().filter(|&group| groups[group].spillable).collect();
+        }
+        *margin *= 2;
+    }
+}
+
+pub fn allocate(config: &Config, lowering: &Lowering, selected: &Selected, mut code: Code) -> Result<Program, String> {
+    let (isa, budget) = (config.isa(), vector_budget(config, selected.function));
+    let mut frame = Frame::new(lowering, selected.dag, &code);
+    let accumulators = budget.saturating_sub(256);
+    let spills_to_accumulators = accumulators != 0 && lowering.is_kernel && lowering.calls.is_empty();
+    let limits = [u32::from(isa.sgpr_count()), budget.min(256), if isa.has_agprs() { accumulators.max(32) } else { 0 }];
+    let (mut spills, mut margins) = (Spills { frame_bytes: frame.spills_start(), ..Spills::default() }, [FIRST_MARGIN; 3]);
+
+    'rounds: for _ in 0..MAX_ROUNDS {
+        let liveness = Liveness::of(&code);
+        let groups = Groups::new(&code, &liveness, isa.has_agprs());
+        let calls: Vec<u32> = (0..).zip(&code.steps).filter(|(_, step)| step.kind == Kind::Call).map(|(at, _)| 2 * at + 1).collect();
+        let first_lane_group = groups.groups.len();
+        let mut allocation = Allocation { liveness, groups, registers: Vec::new(), used: [[false; 256]; 3] };
+        for bank in [Bank::Scalar, Bank::Vector, Bank::Accumulator] {
+            if bank == Bank::Vector {
+                frame.choose_saved_scalars(&allocation.used[Bank::Scalar as usize], spills.lanes);
+                let whole = Range::new(0, 2 * code.steps.len() as u32 + 2);
+                allocation.groups.groups.extend((0..frame.lanes().div_ceil(isa.wave_size())).map(|_| Group::reserving(whole)));
+            }
+            let groups = &allocation.groups.groups;
+            allocation.registers.resize(groups.len(), 0);
+            let reserved = if bank == Bank::Scalar && frame.has_stack_registers() { STACK_REGISTERS } else { 0..0 };
+            let request = Request { bank, limit: limits[bank as usize], reserved, calls: &calls };
+            let failed = assign::assign(groups, &request, &mut allocation.registers);
+            if failed.is_empty() {
+                allocation.note_used(bank);
+                continue;
+            }
+            let chosen = victims(groups, &request, failed, &mut margins[bank as usize]);
+            if chosen.is_empty() {
+                break 'rounds;
+            }
+            spill::rewrite(&mut code, isa, &allocation.groups, &chosen, spills_to_accumulators, &mut spills);
+            continue 'rounds;
+        }
+        frame.finish(&allocation.used, &allocation.registers[first_lane_group..], spills.frame_bytes);
+        let mut program = resolve::resolve(config, lowering, &code, &allocation, &frame)?;
+        (program.usage.sgpr_spills, program.usage.vgpr_spills) = (spills.lanes, spills.vector_words);
+        return Ok(program);
+    }
+    Err(format!("the code cannot be fitted into {budget} vector registers"))
+}

@@ -1,0 +1,130 @@
+//! Puts the allocated registers into the code, and turns what is left of its copies into instructions.
+
+use super::Allocation;
+use super::frame::Frame;
+use crate::abi::{AsmInfo, AsmOperand, Lowering};
+use crate::code::{Bank, Code, Kind, RETURN_ADDRESS, Temp, instruction};
+use crate::processor::Config;
+use crate::program::{Item, Program, Usage};
+use std::fmt::Write;
+use warplow_amdgpu_isa::{Bundle, Class, Inst, Op, Operand, Processor};
+
+pub(super) fn resolve(config: &Config, lowering: &Lowering, code: &Code, allocation: &Allocation, frame: &Frame) -> Result<Program, String> {
+    let isa = config.isa();
+    let register = |temp: Temp| {
+        let (group, place) = allocation.groups.home(temp.unit(0));
+        code.bank(temp).register(allocation.registers[group] + place as u32)
+    };
+    let mut items = Vec::with_capacity(code.steps.len());
+    frame.prologue(isa, &mut items);
+    for step in &code.steps {
+        let mut inst = step.inst;
+        for (operand, &temp) in inst.dst.iter_mut().zip(&step.dst).chain(inst.src.iter_mut().zip(&step.src)) {
+            *operand = if temp.is_present() { register(temp) } else { *operand };
+        }
+        // A matrix instruction names its tied destination as a source too.
+        if step.tied && isa.row(inst.op).is_some_and(|row| row.src[2].class == Class::Accumulator) {
+            inst.src[2] = inst.dst[0];
+        }
+        match step.kind {
+            Kind::Machine => items.push(Item::Inst(inst)),
+            Kind::Copy if inst.dst[0] == inst.src[0] || allocation.liveness.usage[step.dst[0].first as usize].reads == 0 => {}
+            Kind::Copy => push_copy(isa, inst, &mut items),
+            Kind::Label(label) => items.push(Item::Label(label)),
+            Kind::Branch(label) => items.push(Item::Branch(inst.op, label)),
+            Kind::Address(global) => items.push(Item::Address(inst.dst[0], global)),
+            Kind::Asm(index) => {
+                let (statement, temps) = &code.asm[index as usize];
+                let name = |&temp: &Temp| if temp.is_present() { isa.register_name(register(temp), temp.len).to_string() } else { String::new() };
+                items.push(Item::Asm(assemble(isa, &lowering.asm[*statement], &temps.iter().map(name).collect::<Vec<_>>())?));
+            }
+            Kind::Marker => {}
+            Kind::Call => items.push(Item::Inst(instruction(Op::SSwappcB64, &[RETURN_ADDRESS], &[RETURN_ADDRESS]))),
+            Kind::Return => frame.epilogue(isa, &mut items),
+            Kind::Lane(lane) => {
+                let reloads = step.dst[0].is_present();
+                items.push(Item::Inst(frame.lane_access(isa, if reloads { inst.dst[0] } else { inst.src[0] }, lane, reloads)));
+            }
+        }
+    }
+
+    let [sgprs, vgprs, agprs] = allocation.used.map(|used| used.iter().rposition(|&used| used).map_or(0, |last| last as u32 + 1));
+    let usage = Usage {
+        sgprs: sgprs.max(if frame.has_stack_registers() { super::STACK_REGISTERS.end } else { 0 }),
+        vgprs,
+        agprs,
+        frame_bytes: frame.bytes().saturating_add(lowering.outgoing_bytes as u32),
+        has_dynamic_alloca: code.has_dynamic_alloca,
+        callees: lowering.calls.iter().filter_map(|call| call.direct).collect(),
+        calls_indirectly: lowering.calls.iter().any(|call| call.direct.is_none()),
+        ..Usage::default()
+    };
+    Ok(Program { items, label_count: code.label_count, usage, inputs: lowering.inputs, ..Program::default() })
+}
+
+/// Two copies of the halves of a pair become one, where the processor has such a move.
+fn push_copy(isa: Processor, mut inst: Inst, items: &mut Vec<Item>) {
+    let (to, from) = (inst.dst[0], inst.src[0]);
+    inst.op = match Bank::of(to) {
+        Bank::Scalar if from.is_vector() => Op::VReadfirstlaneB32,
+        Bank::Scalar => Op::SMovB32,
+        Bank::Vector if from.is_agpr() => Op::VAccvgprReadB32,
+        Bank::Vector => Op::VMovB32,
+        Bank::Accumulator if from.is_agpr() => Op::VAccvgprMovB32,
+        Bank::Accumulator => Op::VAccvgprWriteB32,
+    };
+    let wide = [(Op::SMovB32, Op::SMovB64), (Op::VMovB32, Op::VMovB64)].into_iter().find(|&(narrow, wide)| narrow == inst.op && isa.row(wide).is_some());
+    if let (Some((_, wide)), Some(Item::Inst(low))) = (wide, items.last_mut())
+        && (low.op, low.dst[0].plus(1), low.dst[0].index() % 2) == (inst.op, to, 0)
+        && !low.extension.is_dpp()
+    {
+        let source = low.src[0];
+        let is_pair = (source.is_vgpr() || source.code() < 100) && source.index() % 2 == 0 && source.plus(1) == from;
+        let is_small_number = source.code().wrapping_sub(Operand::ZERO.code()) <= 64 && from == Operand::ZERO;
+        if is_pair || is_small_number {
+            low.op = wide;
+            return;
+        }
+    }
+    items.push(Item::Inst(inst));
+}
+
+fn assemble(isa: Processor, statement: &AsmInfo, names: &[String]) -> Result<Box<[Bundle]>, String> {
+    let (mut text, mut rest) = (String::new(), statement.template.as_str());
+    while let Some((before, after)) = rest.split_once('$') {
+        text += before;
+        let (name, next) = match after.strip_prefix('{').and_then(|braced| braced.split_once('}')) {
+            Some(braced) => braced,
+            None => after.split_at(after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len())),
+        };
+        let operand = name.split(':').next().and_then(|number| number.parse::<usize>().ok()).filter(|&index| index < names.len());
+        match operand.map(|index| (index, statement.operands[index])) {
+            Some((_, AsmOperand::Immediate(value))) => _ = write!(text, "{value}"),
+            Some((index, _)) => text += &names[index],
+            // Each statement is assembled by itself, so its labels cannot meet another's.
+            None if name == ":uid" => text.push('0'),
+            None => return Err(format!("inline assembly has `${name}`, which names no operand")),
+        }
+        rest = next;
+    }
+    let fault = |error| format!("inline assembly: {error}");
+    let (bytes, mut bundles) = (isa.assemble(&(text + rest)).map_err(fault)?, Vec::new());
+    let mut code = &bytes[..];
+    while !code.is_empty() {
+        let (bundle, len) = isa.decode(code).map_err(fault)?;
+        bundles.push(bundle);
+        code = &code[len..];
+    }
+    Ok(bundles.into())
+}
+
+pub fn dump(config: &Config, program: &Program) -> String {
+    let isa = config.isa();
+    let line = |item: &Item| match item {
+        Item::Inst(inst) => format!("  {}\n", isa.print(&isa.shortest(*inst).unwrap_or(*inst).into())),
+        Item::Label(label) => format!("L{label}:\n"),
+        Item::Branch(op, label) => format!("  {} L{label}\n", op.name()),
+        other => format!("  {other:?}\n"),
+    };
+    program.items.iter().map(line).collect()
+}

@@ -1,0 +1,183 @@
+//! Chooses groups to keep out of their bank, and rewrites the code so that each is there only around its uses.
+//!
+//! Scalar values go to lanes of vector registers. Vector values go to accumulation registers while there are some,
+//! where a matrix instruction can use them as they lie, and otherwise to scratch memory.
+
+use super::coalesce::{Group, Groups};
+use crate::code::{Bank, Code, Kind, Step, Temp, Unit, with_constant};
+use crate::hooks::OFFSETS;
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use warplow_amdgpu_isa::{Format, Inst, Op, Operand, Processor};
+
+/// The groups to spill so that no more than `limit` registers are live at once. Of those that are live where there are
+/// too many, the one goes that is used least for the time it lives.
+pub fn choose(groups: &[Group], bank: Bank, limit: u32) -> Vec<usize> {
+    let of_bank = || groups.iter().enumerate().filter(|(_, group)| group.bank == bank);
+    let mut ranges: Vec<_> = of_bank().flat_map(|(index, group)| group.ranges().map(move |range| (range.start, range.end, index))).collect();
+    ranges.sort_unstable();
+    let mut merit = vec![0u32; groups.len()];
+    for (index, group) in of_bank() {
+        merit[index] = (group.ranges().map(|range| (range.end - range.start) as f32).sum::<f32>() / (1.0 + group.weight)).to_bits();
+    }
+    let (mut ending, mut candidates) = (BinaryHeap::<Reverse<(u32, usize)>>::new(), BinaryHeap::new());
+    let (mut live, mut is_spilled, mut pressure, mut spilled) = (vec![0u32; groups.len()], vec![false; groups.len()], 0, Vec::new());
+    for (start, end, index) in ranges {
+        while let Some(&Reverse((_, ended))) = ending.peek().filter(|next| next.0.0 <= start) {
+            ending.pop();
+            live[ended] -= 1;
+            pressure -= u32::from(!is_spilled[ended]);
+        }
+        ending.push(Reverse((end, index)));
+        live[index] += 1;
+        pressure += u32::from(!is_spilled[index]);
+        if live[index] == 1 && groups[index].spillable {
+            candidates.push((merit[index], index));
+        }
+        while pressure > limit
+            && let Some((_, victim)) = candidates.pop()
+        {
+            if live[victim] != 0 && !std::mem::replace(&mut is_spilled[victim], true) {
+                pressure -= live[victim];
+                spilled.push(victim);
+            }
+        }
+    }
+    spilled
+}
+
+/// Where one spilled word is kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Home {
+    Lane(u32),
+    Accumulator(Unit),
+    /// An offset in the frame.
+    Scratch(u32),
+}
+
+impl Home {
+    fn plus(self, words: u32) -> Self {
+        match self {
+            Self::Lane(lane) => Self::Lane(lane + words),
+            Self::Accumulator(unit) => Self::Accumulator(Unit::from_u32(unit.as_u32() + words)),
+            Self::Scratch(offset) => Self::Scratch(offset + 4 * words),
+        }
+    }
+}
+
+/// The room that spills have taken.
+#[derive(Debug, Default)]
+pub struct Spills {
+    pub lanes: u32,
+    /// The end of the frame so far.
+    pub frame_bytes: u32,
+    pub vector_words: u32,
+}
+
+impl Spills {
+    fn make_room(&mut self, code: &mut Code, group: &Group, to_accumulators: bool) -> Home {
+        let (width, residue) = (group.slots.len() as u32, usize::from(group.residue));
+        match group.bank {
+            Bank::Scalar => {
+                self.lanes += width;
+                Home::Lane(self.lanes - width)
+            }
+            Bank::Vector if to_accumulators => Home::Accumulator(code.temp(Bank::Accumulator, width as usize + residue).unit(residue)),
+            _ => {
+                (self.frame_bytes, self.vector_words) = (self.frame_bytes + 4 * width, self.vector_words + width);
+                Home::Scratch(self.frame_bytes - 4 * width)
+            }
+        }
+    }
+}
+
+struct Rewriter<'a> {
+    isa: Processor,
+    code: &'a mut Code,
+    groups: &'a Groups,
+    homes: FxHashMap<usize, Home>,
+}
+
+pub fn rewrite(code: &mut Code, isa: Processor, groups: &Groups, spilled: &[usize], to_accumulators: bool, spills: &mut Spills) {
+    let homes = spilled.iter().map(|&index| (index, spills.make_room(code, &groups.groups[index], to_accumulators))).collect();
+    let spans: Vec<_> = (0..code.blocks.len()).map(|block| code.span(block)).collect();
+    let old = std::mem::take(&mut code.steps);
+    let mut rewriter = Rewriter { isa, code, groups, homes };
+    for (block, span) in spans.into_iter().enumerate() {
+        rewriter.code.blocks[block].start = rewriter.code.steps.len() as u32;
+        old[span].iter().for_each(|&step| rewriter.step(step));
+    }
+}
+
+impl Rewriter<'_> {
+    fn home(&self, temp: Temp) -> Option<Home> {
+        let (group, place) = self.groups.home(temp.units().next().filter(|&unit| !self.code.units[unit].pinned)?);
+        self.homes.get(&group).map(|home| home.plus(place as u32))
+    }
+
+    fn step(&mut self, mut step: Step) {
+        let is_matrix = step.kind == Kind::Machine && self.isa.row(step.inst.op).is_some_and(|row| row.format == Format::Mai);
+        if step.as_copy().is_some_and(|(to, from)| self.code.units[to].bank == self.code.units[from].bank) {
+            match (self.home(step.dst[0]), self.home(step.src[0])) {
+                (Some(to), Some(from)) if to == from => return,
+                (Some(home), None) => return self.transfer(step.src[0], home, false),
+                (None, Some(home)) => return self.transfer(step.dst[0], home, true),
+                _ => {}
+            }
+        }
+        let mut stores = [None; 2];
+        for (index, temp) in step.dst.iter_mut().chain(&mut step.src).enumerate() {
+            match self.home(*temp) {
+                None => {}
+                Some(Home::Accumulator(unit)) if is_matrix || step.kind == Kind::Marker => temp.first = unit.as_u32(),
+                Some(_) if step.kind == Kind::Marker => *temp = Temp::default(),
+                Some(home) => {
+                    *temp = self.code.pinned_temp(self.code.bank(*temp), temp.len.into());
+                    if index >= 2 || (index == 0 && step.tied) {
+                        self.transfer(*temp, home, true);
+                    }
+                    if let Some(store) = stores.get_mut(index) {
+                        *store = Some((*temp, home));
+                    }
+                }
+            }
+        }
+        self.code.steps.push(step);
+        stores.into_iter().flatten().for_each(|(temp, home)| self.transfer(temp, home, false));
+    }
+
+    /// Reloads or spills. Nothing here changes SCC or VCC, so it may stand anywhere.
+    fn transfer(&mut self, temp: Temp, home: Home, reloads: bool) {
+        let most = if matches!(home, Home::Scratch(_)) { 4 } else { 1 };
+        for start in (0..temp.len).step_by(most.into()) {
+            let piece = Temp { first: temp.first + u32::from(start), len: most.min(temp.len - start) };
+            let step = match (home.plus(start.into()), reloads) {
+                (Home::Lane(lane), true) => Step::new(Kind::Lane(lane), Op::VReadlaneB32).writing(piece),
+                (Home::Lane(lane), false) => Step::new(Kind::Lane(lane), Op::VWritelaneB32).reading(piece),
+                (Home::Accumulator(unit), true) => Step::copy(piece.unit(0), unit),
+                (Home::Accumulator(unit), false) => Step::copy(unit, piece.unit(0)),
+                (Home::Scratch(offset), _) => self.scratch_access(piece, offset, reloads),
+            };
+            self.code.steps.push(step);
+        }
+    }
+
+    fn scratch_access(&mut self, temp: Temp, offset: u32, loads: bool) -> Step {
+        let ops = match loads {
+            true => [Op::ScratchLoadB32, Op::ScratchLoadB64, Op::ScratchLoadB96, Op::ScratchLoadB128],
+            false => [Op::ScratchStoreB32, Op::ScratchStoreB64, Op::ScratchStoreB96, Op::ScratchStoreB128],
+        };
+        let mut step = Step::new(Kind::Machine, ops[usize::from(temp.len) - 1]);
+        step.inst.src[Inst::BASE] = self.code.frame_base.unwrap_or(Operand::NONE);
+        *if loads { &mut step.dst[0] } else { &mut step.src[Inst::DATA] } = temp;
+        if OFFSETS.contains(&offset.into()) {
+            step.inst.imm = offset as i32;
+        } else {
+            step.src[Inst::ADDRESS] = self.code.pinned_temp(Bank::Vector, 1);
+            let copy = Step::new(Kind::Copy, Op::VMovB32).writing(step.src[Inst::ADDRESS]);
+            self.code.steps.push(Step { inst: with_constant(copy.inst, 0, offset), ..copy });
+        }
+        step
+    }
+}

@@ -1,0 +1,236 @@
+//! Machine code before allocation.
+//!
+//! A virtual register, a *unit*, is one word. An operand is a run of units with consecutive numbers, so a part of a
+//! tuple needs no copy. Phis have become copies, and the coalescer removes those that it can.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+use std::fmt::Write;
+use warplow_amdgpu_isa::{Extension, Flags, Inst, Op, Operand};
+use warplow_ir::GlobalId;
+
+pub const STACK_POINTER: Operand = Operand::sgpr(32);
+pub const FRAME_POINTER: Operand = Operand::sgpr(33);
+/// The base of allocas that are more aligned than the stack.
+pub const ALIGNED_POINTER: Operand = Operand::sgpr(34);
+pub const RETURN_ADDRESS: Operand = Operand::sgpr(30);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bank {
+    Scalar,
+    Vector,
+    Accumulator,
+}
+
+impl Bank {
+    pub fn register(self, index: u32) -> Operand {
+        [Operand::sgpr, Operand::vgpr, Operand::agpr][self as usize](index as u8)
+    }
+
+    pub fn of(register: Operand) -> Self {
+        [Self::Scalar, Self::Vector, Self::Accumulator][usize::from(register.code() >> 8)]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Unit(u32);
+entity_impl!(Unit, "%");
+
+#[derive(Clone, Copy, Debug)]
+pub struct UnitData {
+    pub bank: Bank,
+    /// The tuple that it was made in, which it must stay with.
+    pub tuple: Temp,
+    /// The register that it must have.
+    pub fixed: Option<u8>,
+    /// It cannot be spilled.
+    pub pinned: bool,
+    /// A mask of waiting lanes. It is live from its first mention to its last, whatever the edges say.
+    pub is_mask: bool,
+}
+
+/// Consecutive units. The default is no operand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Temp {
+    pub first: u32,
+    pub len: u8,
+}
+
+impl Temp {
+    pub fn units(self) -> impl Iterator<Item = Unit> {
+        (self.first..self.first + u32::from(self.len)).map(Unit)
+    }
+
+    pub fn unit(self, index: usize) -> Unit {
+        Unit(self.first + index as u32)
+    }
+
+    pub fn is_present(self) -> bool {
+        self.len != 0
+    }
+}
+
+impl From<Unit> for Temp {
+    fn from(unit: Unit) -> Self {
+        Self { first: unit.0, len: 1 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Machine,
+    /// One word, from `src[0]` or else from the instruction's own first source.
+    Copy,
+    Label(u32),
+    Branch(u32),
+    Address(GlobalId),
+    /// An index into [`Code::asm`].
+    Asm(u32),
+    /// No code: it only reads or writes its operands, as far as liveness goes.
+    Marker,
+    Call,
+    Return,
+    /// A spill of `src[0]` to a lane of a register that is kept for that, or a reload of `dst[0]` from it.
+    Lane(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub kind: Kind,
+    /// With the operands that need no allocation.
+    pub inst: Inst,
+    pub dst: [Temp; 2],
+    pub src: [Temp; 4],
+    /// The first destination is also read.
+    pub tied: bool,
+    /// No source may share a register with a destination.
+    pub writes_early: bool,
+}
+
+impl Step {
+    pub fn new(kind: Kind, op: Op) -> Self {
+        Self { kind, inst: blank(op), dst: Default::default(), src: Default::default(), tied: false, writes_early: false }
+    }
+
+    pub fn copy(to: Unit, from: Unit) -> Self {
+        Self::new(Kind::Copy, Op::VMovB32).writing(to.into()).reading(from.into())
+    }
+
+    pub fn marker() -> Self {
+        Self::new(Kind::Marker, Op::SNop)
+    }
+
+    pub fn writing(mut self, temp: Temp) -> Self {
+        self.dst[0] = temp;
+        self
+    }
+
+    pub fn reading(mut self, temp: Temp) -> Self {
+        self.src[0] = temp;
+        self
+    }
+
+    /// The destination and source of a copy between two units.
+    pub fn as_copy(&self) -> Option<(Unit, Unit)> {
+        (self.kind == Kind::Copy && self.src[0].is_present()).then(|| (self.dst[0].unit(0), self.src[0].unit(0)))
+    }
+}
+
+/// An instruction with no operands or modifiers. Packed instructions must start from their row instead.
+pub fn blank(op: Op) -> Inst {
+    let (dst, src, flags, extension) = ([Operand::NONE; 2], [Operand::NONE; 4], Flags::empty(), Extension::None);
+    Inst { op, wide: false, dst, src, literal: 0, imm: 0, flags, neg: 0, abs: 0, neg_hi: 0, sext: 0, op_sel: 0, op_sel_hi: 0, omod: 0, extension }
+}
+
+/// An instruction on registers that are already known.
+pub fn instruction(op: Op, dst: &[Operand], src: &[Operand]) -> Inst {
+    let mut inst = blank(op);
+    inst.dst[..dst.len()].copy_from_slice(dst);
+    inst.src[..src.len()].copy_from_slice(src);
+    inst
+}
+
+/// Makes a 32-bit constant one of an instruction's sources.
+pub fn with_constant(mut inst: Inst, source: usize, bits: u32) -> Inst {
+    inst.src[source] = Operand::inline(warplow_amdgpu_isa::Type::B32, bits.into()).unwrap_or_else(|| {
+        inst.literal = bits;
+        Operand::LITERAL
+    });
+    inst
+}
+
+/// An edge that lanes take into a block.
+#[derive(Clone, Copy, Debug)]
+pub struct Predecessor {
+    pub block: u32,
+    /// The lanes wait while the wave runs the blocks between, so their scalar values must last through those.
+    pub waits: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// Its first step.
+    pub start: u32,
+    pub predecessors: SmallVec<[Predecessor; 2]>,
+    pub loop_depth: u8,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub steps: Vec<Step>,
+    /// In the wave's order.
+    pub blocks: Vec<Block>,
+    pub units: PrimaryMap<Unit, UnitData>,
+    pub label_count: u32,
+    /// For each inline assembly statement in the code: its number in the lowering, and the registers of its operands.
+    pub asm: Vec<(usize, Vec<Temp>)>,
+    /// The register that the frame is addressed from; none in a kernel, whose frame starts at zero.
+    pub frame_base: Option<Operand>,
+    pub has_dynamic_alloca: bool,
+}
+
+impl Code {
+    pub fn temp(&mut self, bank: Bank, len: usize) -> Temp {
+        let tuple = Temp { first: self.units.len() as u32, len: len as u8 };
+        (0..len).for_each(|_| _ = self.units.push(UnitData { bank, tuple, fixed: None, pinned: false, is_mask: false }));
+        tuple
+    }
+
+    pub fn pinned_temp(&mut self, bank: Bank, len: usize) -> Temp {
+        let temp = self.temp(bank, len);
+        temp.units().for_each(|unit| self.units[unit].pinned = true);
+        temp
+    }
+
+    /// Units that must have the registers from `first` on.
+    pub fn fixed_temp(&mut self, first: Operand, len: usize) -> Temp {
+        let temp = self.pinned_temp(Bank::of(first), len);
+        temp.units().zip(0..).for_each(|(unit, index)| self.units[unit].fixed = Some(first.index().saturating_add(index)));
+        temp
+    }
+
+    pub fn bank(&self, temp: Temp) -> Bank {
+        self.units[temp.unit(0)].bank
+    }
+
+    /// The steps of a block.
+    pub fn span(&self, block: usize) -> std::ops::Range<usize> {
+        self.blocks[block].start as usize..self.blocks.get(block + 1).map_or(self.steps.len(), |next| next.start as usize)
+    }
+
+    pub fn dump(&self) -> String {
+        let list = |temps: &[Temp], fixed: &[Operand]| {
+            let names = temps.iter().zip(fixed).filter_map(|(&temp, &fixed)| match temp.len {
+                0 => (fixed != Operand::NONE).then(|| format!("#{}", fixed.code())),
+                len => Some(format!("{}{}:{len}", ["s", "v", "a"][self.bank(temp) as usize], temp.unit(0))),
+            });
+            names.collect::<Vec<_>>().join(", ")
+        };
+        let mut out = String::new();
+        for step in &self.steps {
+            let name = if step.kind == Kind::Machine { step.inst.op.name().to_owned() } else { format!("{:?}", step.kind) };
+            _ = writeln!(out, "  {} = {name} {}", list(&step.dst, &step.inst.dst), list(&step.src, &step.inst.src));
+        }
+        out
+    }
+}

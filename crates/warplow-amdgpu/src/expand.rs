@@ -1,0 +1,236 @@
+//! Operations that take many instructions: 64-bit products, division, square roots, and wide conversions.
+
+use crate::hooks::node;
+use crate::intrinsics::call;
+use crate::kernel::flushes_subnormals;
+use warplow_codegen::{Builder, Node, Op, Vt, build};
+use warplow_ir::Flags;
+
+const I32: Vt = Vt::I32;
+const I64: Vt = Vt::I64;
+const F32: Vt = Vt::F32;
+const F64: Vt = Vt::F64;
+const TWO_TO_32: f64 = 4_294_967_296.0;
+
+/// Does in one word what known bits show to fit one. That is cheaper, and makes an offset that an address can take.
+pub fn narrow(b: &mut Builder, op: Op, operands: &[Node]) -> Option<Node> {
+    let &[x, y] = operands else { return None };
+    let is_word = |node: Node| matches!(b.dag[node].op, Op::ZExt | Op::Const) && b.dag.fits_unsigned(node, 32);
+    let fits = match op {
+        Op::Shl => b.dag.as_constant(y).is_some_and(|by| by < 32 && b.dag.fits_unsigned(x, 32 - by as u32)),
+        Op::Add => is_word(y) && b.dag.fits_unsigned(x, 31) && b.dag.fits_unsigned(y, 31),
+        Op::And | Op::Or | Op::Xor => is_word(y),
+        Op::LShr => b.dag.as_constant(y).is_some(),
+        _ => false,
+    };
+    (fits && is_word(x)).then(|| build!(b, ZExt: I64 ({op} (Trunc: I32 x) (Trunc: I32 y))))
+}
+
+pub fn expand(b: &mut Builder, op: Op, vt: Vt, operands: &[Node], flags: Flags) -> Option<Node> {
+    let from = b.vt(operands[0]);
+    Some(match (op, vt, operands) {
+        (Op::Mul, I64, &[x, y]) => multiply(b, x, y),
+        (Op::UMulHi, I64, &[x, y]) => high_product(b, x, y),
+        (Op::SMulHi, I64, &[x, y]) => build!(b, Sub (Sub (UMulHi x y) (And (AShr x 63) y)) (And (AShr y 63) x)),
+        (Op::UDiv | Op::URem, _, &[x, y]) => divide(b, op, x, y),
+        (Op::SDiv | Op::SRem, _, &[x, y]) => {
+            let (unsigned, signs) = if op == Op::SDiv { (Op::UDiv, build!(b, Xor x y)) } else { (Op::URem, x) };
+            let sign = build!(b, AShr signs {vt.bits() - 1});
+            build!(b, Sub (Xor ({unsigned} (Abs x) (Abs y)) sign) sign)
+        }
+        (Op::FShl, I32, &[high, low, by]) => match b.dag.as_constant(by) {
+            Some(by) => build!(b, FShr high low {32 - by % 32}),
+            None => build!(b, FShr (LShr high 1) (FShr high low 1) (Xor by {-1})),
+        },
+        (Op::SExtInReg, I64, &[x, bits]) => match b.dag.as_constant(bits)? {
+            bits @ ..=32 => build!(b, SExt: I64 (SExtInReg (Trunc: I32 x) bits)),
+            bits => build!(b, Pack (Trunc: I32 x) (SExtInReg (High x) {bits - 32})),
+        },
+        (Op::SExt, I64, &[x]) if from == Vt::I16 => {
+            let word = build!(b, SExt: I32 x);
+            build!(b, Pack word (AShr word 31))
+        }
+
+        (Op::MinNum | Op::MaxNum, Vt::F16 | F32 | F64, &[x, y]) => {
+            let nodes = if op == Op::MinNum { [node::MIN_F16, node::MIN_F32, node::MIN_F64] } else { [node::MAX_F16, node::MAX_F32, node::MAX_F64] };
+            let operands = [x, y].map(|x| if flags.contains(Flags::NNAN) || is_quiet(b, x) { x } else { build!(b, Canonicalize x) });
+            b.target_node(nodes[vt.bits() as usize / 32], &[vt], &operands, 0)
+        }
+        (Op::FDiv, F32, &[x, y]) if flags.contains(Flags::AFN) => build!(b, FMul x {unary(b, "rcp", y)}),
+        (Op::FDiv, F32, &[x, y]) if flags.contains(Flags::LOOSE) => {
+            let fraction = build!(b, FrexpFraction y);
+            build!(b, Ldexp (FMul (FrexpFraction x) {unary(b, "rcp", fraction)}) (Sub (FrexpExponent x) (FrexpExponent y)))
+        }
+        (Op::FDiv, F32 | F64, &[x, y]) => float_divide(b, vt, x, y),
+        (Op::Sqrt, F32, &[x]) if flags.intersects(Flags::AFN | Flags::LOOSE) => {
+            let tiny = build!(b, FOlt x {f64::from(f32::MIN_POSITIVE)});
+            let scaled = build!(b, FMul x (Select: F32 tiny TWO_TO_32 1.0));
+            build!(b, FMul {unary(b, "sqrt", scaled)} (Select: F32 tiny {2f64.powi(-16)} 1.0))
+        }
+        (Op::Sqrt, F32 | F64, &[x]) => square_root(b, vt, x),
+        // The instructions flush subnormals, so those are scaled into range.
+        (Op::Exp2, F32, &[x]) => {
+            let tiny = build!(b, FOlt x {-126.0});
+            let raised = build!(b, FAdd x (Select: F32 tiny 64.0 0.0));
+            build!(b, FMul {unary(b, "exp2", raised)} (Select: F32 tiny {2f64.powi(-64)} 1.0))
+        }
+        (Op::Log2, F32, &[x]) => {
+            let tiny = build!(b, FOlt x {f64::from(f32::MIN_POSITIVE)});
+            let scaled = build!(b, FMul x (Select: F32 tiny TWO_TO_32 1.0));
+            build!(b, FSub {unary(b, "log", scaled)} (Select: F32 tiny 32.0 0.0))
+        }
+        // The instructions count in turns. As with `llc`, the error grows with the angle.
+        (Op::Sin | Op::Cos, F32, &[x]) => {
+            let turns = build!(b, FMul x {f64::from(1.0 / std::f32::consts::TAU)});
+            unary(b, if op == Op::Sin { "sin" } else { "cos" }, turns)
+        }
+
+        (Op::SiToFp | Op::UiToFp, F32 | F64, &[x]) if from == I64 => long_to_float(b, op, vt, x),
+        (Op::FpToSi | Op::FpToUi, I64, &[x]) => {
+            let whole = build!(b, FTrunc (FpExt: F64 x));
+            let high = build!(b, Floor (FMul whole {1.0 / TWO_TO_32}));
+            build!(b, Pack (FpToUi: I32 (Fma high {-TWO_TO_32} whole)) {b.apply(op, Some(I32), &[high.into()])})
+        }
+        _ => return None,
+    })
+}
+
+/// An intrinsic whose operands and result have the type that ends its name.
+fn typed(b: &mut Builder, name: &str, results: &[Vt], operands: &[Node]) -> Node {
+    call(b, &[name, if results[0] == F64 { ".f64" } else { ".f32" }].concat(), results, operands)
+}
+
+fn unary(b: &mut Builder, name: &str, x: Node) -> Node {
+    typed(b, name, &[b.vt(x)], &[x])
+}
+
+/// Whether a float cannot be a signalling NaN.
+fn is_quiet(b: &Builder, x: Node) -> bool {
+    let data = &b.dag[x];
+    match data.op {
+        Op::Const => data.imm & (data.vt.sign_bit() - 1) <= data.vt.infinity(),
+        Op::FNeg | Op::FAbs | Op::CopySign => false,
+        Op::Target => [node::MIN_F16, node::MIN_F32, node::MIN_F64, node::MAX_F16, node::MAX_F32, node::MAX_F64].contains(&data.target_op),
+        op => op.is_float(),
+    }
+}
+
+fn halves(b: &mut Builder, x: Node) -> [Node; 2] {
+    [build!(b, Trunc: I32 x), build!(b, High x)]
+}
+
+fn product(b: &mut Builder, x: Node, y: Node) -> Node {
+    match (b.dag.as_constant(x), b.dag.as_constant(y)) {
+        (Some(0), _) | (_, Some(0)) => b.constant(I64, 0),
+        _ => b.target_node(node::UNSIGNED_PRODUCT, &[I64], &[x, y], 0),
+    }
+}
+
+fn multiply(b: &mut Builder, x: Node, y: Node) -> Node {
+    let (low_x, low_y) = (build!(b, Trunc: I32 x), build!(b, Trunc: I32 y));
+    let length = |node: Node| (1..=64).find(|&bits| b.dag.fits_unsigned(node, bits)).unwrap_or(64);
+    if length(x) + length(y) <= 32 {
+        return build!(b, ZExt: I64 (Mul low_x low_y));
+    }
+    if b.dag.fits_signed(x, 32) && b.dag.fits_signed(y, 32) {
+        return b.target_node(node::SIGNED_PRODUCT, &[I64], &[low_x, low_y], 0);
+    }
+    let low = product(b, low_x, low_y);
+    build!(b, Pack (Trunc: I32 low) (Add (Add (High low) (Mul low_x (High y))) (Mul (High x) low_y)))
+}
+
+fn high_product(b: &mut Builder, x: Node, y: Node) -> Node {
+    let ([x0, x1], [y0, y1]) = (halves(b, x), halves(b, y));
+    let first = build!(b, Add {product(b, x1, y0)} (ZExt: I64 (UMulHi x0 y0)));
+    let second = build!(b, Add {product(b, x0, y1)} (ZExt: I64 (Trunc: I32 first)));
+    build!(b, Add (Add {product(b, x1, y1)} (ZExt: I64 (High first))) (ZExt: I64 (High second)))
+}
+
+/// A float gives the reciprocal, scaled by `2^width` and a little too small, and a Newton step in integers brings it
+/// within 2. The quotient that follows from it is at most 2 too small.
+fn divide(b: &mut Builder, op: Op, x: Node, y: Node) -> Node {
+    let vt = b.vt(x);
+    let estimate = if vt == I32 {
+        let divisor = build!(b, UiToFp: F32 y);
+        build!(b, FpToUi: I32 (FMul {unary(b, "rcp", divisor)} {TWO_TO_32 - 512.0}))
+    } else {
+        let divisor = build!(b, UiToFp: F64 y);
+        let mut inverse = unary(b, "rcp", divisor);
+        for _ in 0..2 {
+            inverse = build!(b, Fma (Fma (FNeg divisor) inverse 1.0) inverse inverse);
+        }
+        build!(b, FpToUi: I64 (FMul inverse {2f64.powi(64) - 2f64.powi(16)}))
+    };
+    let inverse = build!(b, Add estimate (UMulHi estimate (Mul (Sub 0 y) estimate)));
+    let mut quotient = build!(b, UMulHi x inverse);
+    let mut remainder = build!(b, Sub x (Mul quotient y));
+    for _ in 0..2 {
+        let short = build!(b, Uge remainder y);
+        (quotient, remainder) = (build!(b, Select short (Add quotient 1) quotient), build!(b, Select short (Sub remainder y) remainder));
+    }
+    if op == Op::UDiv { quotient } else { remainder }
+}
+
+/// Correctly rounded: Newton's iteration on operands that the hardware scales, and then unscales and fixes up.
+fn float_divide(b: &mut Builder, vt: Vt, x: Node, y: Node) -> Node {
+    let [divisor, dividend] = [0, 1].map(|which| {
+        let which = b.constant(Vt::I1, which);
+        typed(b, "div.scale", &[vt, Vt::I1], &[x, y, which])
+    });
+    let function = b.module.globals[b.function].as_function();
+    let flushes = |in_floats| function.is_some_and(|function| flushes_subnormals(function, in_floats));
+    let set_mode = |b: &mut Builder, floats: u64| {
+        if vt == F32 && flushes(true) {
+            let mode = b.constant(I32, floats | if flushes(false) { 0 } else { 12 });
+            b.target_node(node::DENORMAL_MODE, &[], &[mode], 0);
+        }
+    };
+    let (mut inverse, negated) = (unary(b, "rcp", divisor), build!(b, FNeg divisor));
+    set_mode(b, 3);
+    for _ in 0..vt.bits() / 32 {
+        inverse = build!(b, Fma (Fma negated inverse 1.0) inverse inverse);
+    }
+    let mut quotient = build!(b, FMul dividend inverse);
+    if vt == F32 {
+        quotient = build!(b, Fma (Fma negated quotient dividend) inverse quotient);
+    }
+    let error = build!(b, Fma negated quotient dividend);
+    set_mode(b, 0);
+    let rounded = typed(b, "div.fmas", &[vt], &[error, inverse, quotient, dividend.result(1)]);
+    typed(b, "div.fixup", &[vt], &[rounded, y, x])
+}
+
+/// Correctly rounded. Small operands are scaled up so that the residuals are not subnormal.
+fn square_root(b: &mut Builder, vt: Vt, x: Node) -> Node {
+    let (limit, scale) = if vt == F32 { (-64, 64) } else { (-767, 256) };
+    let tiny = build!(b, FOlt x {2f64.powi(limit)});
+    let x = build!(b, Ldexp x (Select tiny scale 0));
+    let root = if vt == F32 {
+        // The instruction is within an ulp, and the signs of two residuals say which way.
+        let near = unary(b, "sqrt", x);
+        let [below, above] = [-1, 1].map(|step| build!(b, Bitcast: vt (Add (Bitcast: I32 near) step)));
+        let lowered = build!(b, Select (FOle (Fma (FNeg below) near x) 0.0) below near);
+        build!(b, Select (FOgt (Fma (FNeg above) near x) 0.0) above lowered)
+    } else {
+        let inverse = unary(b, "rsq", x);
+        let (root, half) = (build!(b, FMul x inverse), build!(b, FMul inverse 0.5));
+        let error = build!(b, Fma (FNeg half) root 0.5);
+        let (root, half) = (build!(b, Fma root error root), build!(b, Fma half error half));
+        (0..2).fold(root, |root, _| build!(b, Fma (Fma (FNeg root) root x) half root))
+    };
+    const ZERO_OR_POSITIVE_INFINITY: u32 = 0x260;
+    build!(b, Select (FpClass x ZERO_OR_POSITIVE_INFINITY) x (Ldexp root (Select tiny {-scale / 2} 0)))
+}
+
+fn long_to_float(b: &mut Builder, op: Op, vt: Vt, x: Node) -> Node {
+    let [mut low, high] = halves(b, x);
+    if if op == Op::SiToFp { b.dag.fits_signed(x, 32) } else { b.dag.fits_unsigned(x, 32) } {
+        return b.apply(op, Some(vt), &[low.into()]);
+    }
+    // Where the double could not be exact, the lowest bits collapse into a sticky one, so that it is.
+    if vt == F32 {
+        let is_large = if op == Op::SiToFp { build!(b, Ugt (Add high {1 << 20}) {1 << 21}) } else { build!(b, Ugt high {1 << 20}) };
+        low = build!(b, Select is_large (And (Or low (Add (And low 0x7ff) 0x7ff)) {!0x7ff}) low);
+    }
+    build!(b, FpTrunc: vt (Fma {b.apply(op, Some(F64), &[high.into()])} TWO_TO_32 (UiToFp: F64 low)))
+}

@@ -1,0 +1,141 @@
+//! The pattern table, and the predicates and splitters that its rules name.
+
+use crate::abi::Lowering;
+use crate::flow::{Flow, Level};
+use crate::space;
+use warplow_codegen::{Contraction, Dag, Node, Op, Operand, Vt};
+
+include!(concat!(env!("OUT_DIR"), "/patterns.rs"));
+
+/// A source position that stays empty.
+pub const OFF: Operand = Operand::Undef(Vt::Void);
+/// The offsets that global and scratch instructions can hold.
+pub const OFFSETS: std::ops::Range<i64> = -4096..4096;
+
+pub struct Hooks<'a> {
+    pub dag: &'a Dag,
+    pub flow: &'a Flow,
+    pub lowering: &'a Lowering,
+    pub contraction: Contraction,
+}
+
+macro_rules! accesses_of {
+    ($($name:ident $bytes:literal),*) => {$(
+        fn $name(&self, node: Node) -> bool {
+            let count = if self.dag[node].op == Op::Load { self.dag[node].results.into() } else { self.dag[node].operands.len - 1 };
+            self.dag.mem(node).bytes * count == $bytes
+        }
+    )*};
+}
+
+impl Hooks<'_> {
+    fn scalar(&self, node: Node) -> bool {
+        self.flow.level(node) == Level::Scalar
+    }
+
+    /// Whether the instruction of `root` can read `node` from scalar registers.
+    fn is_scalar_for(&self, node: Node, root: Node) -> bool {
+        self.flow.place(self.dag[root].block).is_some_and(|user| self.flow.level_at(self.dag, node, user) == Level::Scalar)
+    }
+
+    fn contract(&self, node: Node) -> bool {
+        self.contraction.allows(self.dag[node].flags)
+    }
+
+    fn unused(&self, node: Node) -> bool {
+        self.dag[node].uses == 0
+    }
+
+    fn in_24_bits(&self, node: Node) -> bool {
+        self.dag.fits_unsigned(node, 24)
+    }
+
+    fn in_24_signed_bits(&self, node: Node) -> bool {
+        self.dag.fits_signed(node, 24)
+    }
+
+    fn small_shift(&self, node: Node) -> bool {
+        self.dag.as_constant(node).is_some_and(|amount| amount <= 4)
+    }
+
+    fn in_lds(&self, node: Node) -> bool {
+        self.dag.mem(node).space == space::LDS
+    }
+
+    fn in_global(&self, node: Node) -> bool {
+        matches!(self.dag.mem(node).space, space::GLOBAL | space::CONSTANT)
+    }
+
+    fn in_flat(&self, node: Node) -> bool {
+        self.dag.mem(node).space == space::FLAT
+    }
+
+    fn in_scratch(&self, node: Node) -> bool {
+        self.dag.mem(node).space == space::PRIVATE
+    }
+
+    accesses_of!(bytes_1 1, bytes_2 2, bytes_4 4, bytes_8 8, bytes_12 12, bytes_16 16);
+
+    fn offset_within(&self, address: Node, range: std::ops::Range<i64>) -> (Node, i64) {
+        Some(self.dag.base_and_offset(address)).filter(|(_, offset)| range.contains(offset)).unwrap_or((address, 0))
+    }
+
+    /// A scalar base and a 32-bit offset for each lane, or else a whole address for each.
+    fn global_address_mode(&self, node: Node, root: Node) -> Option<[Operand; 3]> {
+        let (address, offset) = self.offset_within(node, OFFSETS);
+        let sums = self.dag.matches(address, Op::Add).into_iter().flat_map(|[x, y]| [(x, y), (y, x)]);
+        let mut split = sums.filter_map(|(base, index)| {
+            let [lane] = self.dag.matches(index, Op::ZExt)?;
+            (self.dag[lane].vt == Vt::I32 && self.is_scalar_for(base, root)).then_some((lane.into(), base.into()))
+        });
+        let (lane, base) = match () {
+            _ if self.dag[node].vt != Vt::I64 => return None,
+            _ if let Some(split) = split.next() => split,
+            _ if self.is_scalar_for(address, root) => (Operand::Imm(0, Vt::I32), address.into()),
+            _ => (address.into(), OFF),
+        };
+        Some([lane, base, Operand::int(offset)])
+    }
+
+    /// The hardware drops the two low bits of the base and of the offset, each by itself.
+    fn scalar_address_mode(&self, node: Node, _root: Node) -> Option<[Operand; 3]> {
+        let (base, offset) = Some(self.offset_within(node, 0..1 << 20)).filter(|(_, offset)| offset % 4 == 0).unwrap_or((node, 0));
+        Some([base.into(), OFF, Operand::int(offset)])
+    }
+
+    /// A base that might be negative cannot be parted from its offset.
+    fn scratch_address_mode(&self, node: Node, root: Node) -> Option<[Operand; 3]> {
+        let (base, offset) = self.offset_within(node, 0..OFFSETS.end);
+        let in_frame = self.lowering.frame_offset(&self.dag[base]).map(|start| start + offset);
+        if let Some(offset) = in_frame.filter(|offset| OFFSETS.contains(offset)) {
+            return Some([OFF, Operand::Symbol(base), Operand::int(offset)]);
+        }
+        let (base, offset) = if in_frame.is_some() || self.dag.is_nonnegative(base) { (base, offset) } else { (node, 0) };
+        Some(if self.is_scalar_for(base, root) { [OFF, base.into(), Operand::int(offset)] } else { [base.into(), OFF, Operand::int(offset)] })
+    }
+
+    fn lds_address_mode(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
+        if let Some(address) = self.dag.as_constant(node).filter(|&address| address < 1 << 16) {
+            return Some([Operand::Imm(0, Vt::I32), Operand::int(address as i64)]);
+        }
+        let (base, offset) = self.offset_within(node, 0..1 << 16);
+        Some([base.into(), Operand::int(offset)])
+    }
+
+    /// The sum is checked against the buffer's size before it wraps, so the base must not be negative.
+    fn buffer_offset(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
+        let (base, offset) = Some(self.offset_within(node, 0..4096)).filter(|&(base, _)| self.dag.is_nonnegative(base)).unwrap_or((node, 0));
+        Some([base.into(), Operand::int(offset)])
+    }
+
+    /// The width of a mask of low bits.
+    fn low_field(&self, node: Node, _root: Node) -> Option<[Operand; 1]> {
+        let mask = self.dag.as_constant(node).filter(|&mask| mask < 1 << 31 && (mask + 1).is_power_of_two())?;
+        Some([Operand::int(mask.count_ones().into())])
+    }
+
+    fn byte_source(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
+        let (word, byte) = self.dag.low_byte_source(node);
+        Some([word.into(), Operand::int(byte.into())])
+    }
+}

@@ -1,0 +1,281 @@
+//! Branches, execution masks and block parameters: the code for the plan that `flow` has made.
+//!
+//! When the wave arrives at a place, `exec` has the lanes that came with it, and the mask of every place where lanes
+//! may be waiting holds those lanes, if only none. An edge that brings no value for such a mask clears it.
+
+use super::opcodes::Pseudo;
+use super::{Lowerer, Value, words_of};
+use crate::code::{Bank, Kind, Predecessor, Step, Temp, instruction};
+use crate::flow::{Level, Waiting, add_waiting, is_direct, is_waiting};
+use warplow_amdgpu_isa::{Op, Operand};
+use warplow_codegen::{Edge, Label, Node, Vt};
+
+/// An operand of an operation on masks.
+#[derive(Clone, Copy)]
+enum Mask {
+    Exec,
+    Empty,
+    In(Temp),
+}
+
+const MOVE: [Op; 2] = [Op::SMovB32, Op::SMovB64];
+const OR: [Op; 2] = [Op::SOrB32, Op::SOrB64];
+const AND: [Op; 2] = [Op::SAndB32, Op::SAndB64];
+const AND_NOT: [Op; 2] = [Op::SAndNot1B32, Op::SAndNot1B64];
+const SAVE_AND: [Op; 2] = [Op::SAndSaveexecB32, Op::SAndSaveexecB64];
+const SAVE_AND_NOT: [Op; 2] = [Op::SAndNot0SaveexecB32, Op::SAndNot0SaveexecB64];
+
+/// Each place has two labels: where the wave arrives, and for a header where each round starts.
+fn arrival(place: u32) -> u32 {
+    2 * place
+}
+
+fn round(place: u32) -> u32 {
+    2 * place + 1
+}
+
+impl Lowerer<'_> {
+    fn mask_op(&mut self, ops: [Op; 2], result: Mask, sources: &[Mask]) {
+        let split = |mask| match mask {
+            Mask::Exec => (Operand::EXEC, Temp::default()),
+            Mask::Empty => (Operand::ZERO, Temp::default()),
+            Mask::In(temp) => (Operand::NONE, temp),
+        };
+        let mut step = Step::new(Kind::Machine, ops[self.width(Vt::I1) - 1]);
+        (step.inst.dst[0], step.dst[0]) = split(result);
+        sources.iter().enumerate().for_each(|(index, &source)| (step.inst.src[index], step.src[index]) = split(source));
+        self.push(step);
+    }
+
+    fn mask(&mut self, place: u32) -> Mask {
+        if !self.masks[place as usize].is_present() {
+            let mask = self.code.temp(Bank::Scalar, self.width(Vt::I1));
+            mask.units().for_each(|unit| self.code.units[unit].is_mask = true);
+            self.masks[place as usize] = mask;
+        }
+        Mask::In(self.masks[place as usize])
+    }
+
+    fn label(&mut self, label: u32) {
+        self.push(Step::new(Kind::Label(label), Op::SNop));
+    }
+
+    /// Clears the masks that are `expected` but not `present`.
+    fn clear_masks(&mut self, expected: &Waiting, present: &Waiting) {
+        let end = self.flow.end();
+        for &(place, _) in expected.iter().filter(|entry| entry.0 != end && !is_waiting(present, entry.0)) {
+            let mask = self.mask(place);
+            self.mask_op(MOVE, mask, &[Mask::Empty]);
+        }
+    }
+
+    /// A latch that has nothing to do is skipped.
+    fn is_idle_latch(&self, place: u32) -> bool {
+        let Some(data) = self.flow.places.get(place as usize).filter(|data| data.label.is_none()) else { return false };
+        let clears_nothing = self.flow.innermost_loop(place).is_some_and(|closed| closed.waiting.len() == data.waiting.len());
+        !data.may_be_empty && !self.flow.has_mask(place) && clears_nothing
+    }
+
+    /// Makes ready for the wave to go to `place`, and gives the label for that.
+    fn prepare_arrival(&mut self, place: u32, waiting: &Waiting) -> u32 {
+        let flow = self.flow;
+        let Some(data) = flow.places.get(place as usize) else { return arrival(place) };
+        self.clear_masks(&data.waiting, waiting);
+        flow.innermost_loop(place).filter(|_| self.is_idle_latch(place)).map_or(arrival(place), |closed| round(closed.header))
+    }
+
+    fn branch(&mut self, op: Op, label: u32) {
+        if op == Op::SBranch && label == arrival(self.flow.end()) {
+            return self.push_inst(instruction(Op::SEndpgm, &[], &[]));
+        }
+        self.push(Step::new(Kind::Branch(label), op));
+    }
+
+    /// Goes to the nearest waiting lanes.
+    fn skip(&mut self, op: Op, waiting: &Waiting) {
+        let label = self.prepare_arrival(waiting.first().map_or(self.flow.end(), |first| first.0), waiting);
+        self.branch(op, label);
+    }
+
+    /// Lets the lanes that wait for this place join, and gives where the others wait.
+    fn gather_lanes(&mut self) -> Waiting {
+        let here = self.here;
+        self.label(arrival(here));
+        if self.flow.has_mask(here) {
+            let (mask, place) = (self.mask(here), &self.flow.places[here as usize]);
+            match place.has_direct_arrival && !place.reunites {
+                true => self.mask_op(OR, Mask::Exec, &[Mask::Exec, mask]),
+                false => self.mask_op(MOVE, Mask::Exec, &[mask]),
+            }
+        }
+        self.flow.waiting_past(here)
+    }
+
+    pub(super) fn enter(&mut self, label: Label) {
+        let (waiting, flow, dag, here) = (self.gather_lanes(), self.flow, self.dag, self.here);
+        if flow.places[here as usize].may_be_empty {
+            self.skip(Op::SCbranchExecz, &waiting);
+        }
+        if let Some(headed) = flow.innermost_loop(here).filter(|around| around.header == here) {
+            self.clear_masks(&headed.waiting, &waiting);
+            self.label(round(here));
+            self.code.blocks[here as usize].predecessors.push(Predecessor { block: headed.latch, waits: false });
+        }
+        for param in dag.params(label).filter(|&param| dag[param].uses != 0) {
+            let inbox = self.inbox(param);
+            let value = if self.is_flag_in_word(param) {
+                self.nonzero(Value::of(&words_of(inbox)))
+            } else {
+                let own = self.code.temp(self.code.bank(inbox), inbox.len.into());
+                Value::of(&words_of(self.copy_into(own, &words_of(inbox))))
+            };
+            self.define(param.into(), value);
+        }
+    }
+
+    pub(super) fn latch(&mut self) {
+        let (flow, here) = (self.flow, self.here);
+        let Some(closed) = flow.innermost_loop(here).filter(|_| !self.is_idle_latch(here)) else { return };
+        let waiting = self.gather_lanes();
+        self.clear_masks(&closed.waiting, &waiting);
+        let may_be_empty = flow.places[here as usize].may_be_empty;
+        self.branch(if may_be_empty { Op::SCbranchExecnz } else { Op::SBranch }, round(closed.header));
+        // The masks of a loop's other entries must last into the next round.
+        for &(place, _) in closed.waiting.iter().filter(|entry| entry.0 < here) {
+            self.push(Step::marker().reading(self.masks[place as usize]));
+        }
+        if may_be_empty {
+            self.skip(Op::SBranch, &waiting);
+        }
+    }
+
+    pub(super) fn end_program(&mut self) {
+        let end = arrival(self.flow.end());
+        if self.code.steps.iter().any(|step| step.kind == Kind::Branch(end)) {
+            self.label(end);
+            self.push_inst(instruction(Op::SEndpgm, &[], &[]));
+        }
+    }
+
+    /// A mask is written whole, so a flag that lanes bring at different times comes in a vector register.
+    fn is_flag_in_word(&self, param: Node) -> bool {
+        self.dag[param].vt == Vt::I1 && self.flow.level(param) == Level::Divergent
+    }
+
+    fn inbox(&mut self, param: Node) -> Temp {
+        let (bank, len) = match (self.dag[param].vt, self.flow.level(param)) {
+            (Vt::I1, Level::Divergent) => (Bank::Vector, 1),
+            (vt @ Vt::I1, _) | (vt, Level::Scalar) => (Bank::Scalar, self.width(vt)),
+            (vt, _) => (Bank::Vector, self.width(vt)),
+        };
+        *self.inboxes.entry(param).or_insert_with(|| self.code.temp(bank, len))
+    }
+
+    /// None of these copies changes SCC, which may hold the branch's condition.
+    fn send_arguments(&mut self, edge: &Edge) {
+        let dag = self.dag;
+        for (param, arg) in dag.edge_copies(edge) {
+            let mut value = self.value(self.machine.operand_for(dag, arg));
+            if self.is_flag_in_word(param) {
+                value = self.flag_as_word(value);
+            }
+            let (inbox, words) = (self.inbox(param), self.plain(&value));
+            self.copy_into(inbox, &words);
+        }
+    }
+
+    fn note_edge(&mut self, target: u32, waits: bool) {
+        if let Some(block) = self.code.blocks.get_mut(target as usize) {
+            block.predecessors.push(Predecessor { block: self.here, waits });
+        }
+    }
+
+    pub(super) fn leave(&mut self, terminator: Pseudo, operands: &[Value]) {
+        let (dag, flow) = (self.dag, self.flow);
+        let (label, waiting) = (dag[self.node].block, flow.waiting_within(self.here));
+        if terminator == Pseudo::Return && !self.lowering.is_kernel {
+            self.pass_in_registers(operands, (0..).map(Operand::vgpr));
+            return self.push(Step::new(Kind::Return, Op::SSetpcB64));
+        }
+        dag.edges_from(label).iter().for_each(|edge| self.send_arguments(edge));
+        match dag.edges_from(label) {
+            [first, second] if flow.diverges(dag, label) => self.split(operands[0], [flow.target(first), flow.target(second)], waiting),
+            [first, second] => {
+                if !operands[0].is_glue {
+                    self.active_lanes(operands[0]);
+                }
+                self.choose([flow.target(first), flow.target(second)], &waiting);
+            }
+            edges => self.follow(edges.first().map_or(flow.end(), |edge| flow.target(edge)), waiting),
+        }
+    }
+
+    /// Adds lanes to those that wait for a place. `lanes` gives them, in the mask that it is offered or in another.
+    fn defer(&mut self, target: u32, waiting: &mut Waiting, lanes: impl FnOnce(&mut Self, Mask) -> Mask) {
+        self.note_edge(target, true);
+        if self.flow.places.get(target as usize).is_some_and(|place| !place.reunites) {
+            let mask = self.mask(target);
+            if is_waiting(waiting, target) {
+                let spare = Mask::In(self.code.temp(Bank::Scalar, self.width(Vt::I1)));
+                let lanes = lanes(self, spare);
+                self.mask_op(OR, mask, &[mask, lanes]);
+            } else if let Mask::Exec = lanes(self, mask) {
+                self.mask_op(MOVE, mask, &[Mask::Exec]);
+            }
+        }
+        add_waiting(waiting, target, self.here);
+    }
+
+    /// Sends all active lanes to a place.
+    fn follow(&mut self, target: u32, mut waiting: Waiting) {
+        if is_direct(&waiting, target) {
+            self.note_edge(target, false);
+            let label = self.prepare_arrival(target, &waiting);
+            return self.branch(Op::SBranch, label);
+        }
+        self.defer(target, &mut waiting, |_, _| Mask::Exec);
+        let next = &self.flow.places[waiting[0].0 as usize];
+        if next.has_direct_arrival && !next.reunites {
+            self.mask_op(MOVE, Mask::Exec, &[Mask::Empty]);
+        }
+        self.skip(Op::SBranch, &waiting);
+    }
+
+    /// A uniform branch on SCC. The nearer target comes last, so that the wave may fall through to it.
+    fn choose(&mut self, targets: [u32; 2], waiting: &Waiting) {
+        let (first_is_latch, second_is_latch) = (self.is_idle_latch(targets[0]), self.is_idle_latch(targets[1]));
+        let taken = usize::from(second_is_latch || (!first_is_latch && targets[1] > targets[0]));
+        let [if_taken, if_not] = if taken == 0 { [Op::SCbranchScc1, Op::SCbranchScc0] } else { [Op::SCbranchScc0, Op::SCbranchScc1] };
+        if is_direct(waiting, targets[taken]) {
+            self.note_edge(targets[taken], false);
+            let label = self.prepare_arrival(targets[taken], waiting);
+            self.branch(if_taken, label);
+        } else {
+            let past = self.code.label_count;
+            self.code.label_count += 1;
+            self.branch(if_not, past);
+            self.follow(targets[taken], waiting.clone());
+            self.label(past);
+        }
+        self.follow(targets[1 - taken], waiting.clone());
+    }
+
+    /// A divergent branch. The lanes for the further target wait, and the wave goes on with the others.
+    fn split(&mut self, condition: Value, targets: [u32; 2], mut waiting: Waiting) {
+        let condition = Mask::In(self.tuple(condition.words(), Bank::Scalar));
+        let (near, far) = (targets[0].min(targets[1]), targets[0].max(targets[1]));
+        let [keep, part, save] = if near == targets[0] { [AND, AND_NOT, SAVE_AND] } else { [AND_NOT, AND, SAVE_AND_NOT] };
+        let saves_all = self.flow.places[far as usize].reunites && !is_waiting(&waiting, far);
+        self.defer(far, &mut waiting, |this, into| {
+            this.mask_op(part, into, &[Mask::Exec, condition]);
+            into
+        });
+        if saves_all {
+            let mask = self.mask(far);
+            self.mask_op(save, mask, &[condition]);
+        } else {
+            self.mask_op(keep, Mask::Exec, &[Mask::Exec, condition]);
+        }
+        self.follow(near, waiting);
+    }
+}

@@ -1,0 +1,125 @@
+//! The memory model of AMDGPUUsage: the cache policy of each access, and the waits and cache operations that order it.
+
+use super::{Lowerer, Words};
+use crate::code::{Step, Temp, blank, instruction};
+use crate::space;
+use warplow_amdgpu_isa::{self as isa, Family, Inst, Op, Operand, Waitcnt};
+use warplow_codegen::Op as NodeOp;
+use warplow_ir::{Flags, Ordering, Scope};
+
+fn releases(ordering: Ordering) -> bool {
+    matches!(ordering, Ordering::Release | Ordering::AcqRel | Ordering::SeqCst)
+}
+
+fn acquires(ordering: Ordering) -> bool {
+    matches!(ordering, Ordering::Acquire | Ordering::AcqRel | Ordering::SeqCst)
+}
+
+/// How gfx942 names a scope in a load, a store or a cache operation.
+fn scope_bits(scope: Scope) -> isa::Flags {
+    match scope {
+        Scope::Thread | Scope::Wave => isa::Flags::empty(),
+        Scope::Block => isa::Flags::GLC,
+        Scope::Cluster | Scope::Device => isa::Flags::SC1,
+        Scope::System => isa::Flags::GLC | isa::Flags::SC1,
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn access(&mut self, mut step: Step) -> Words {
+        let (data, mem) = (&self.dag[self.node], self.dag.mem(self.node));
+        let ordering = if mem.space == space::PRIVATE { Ordering::NotAtomic } else { mem.access.ordering };
+        // No thread outside the group can see its LDS.
+        let scope = if mem.space == space::LDS { mem.access.scope.min(Scope::Block) } else { mem.access.scope };
+        let is_volatile = data.flags.contains(Flags::VOLATILE) && ordering == Ordering::NotAtomic;
+        let is_cached = self.isa.row(step.inst.op).is_some_and(|row| row.format.is_vector_memory());
+        if is_cached {
+            step.inst.flags |= self.cache_policy(data.op, data.flags, (ordering != Ordering::NotAtomic).then_some(scope));
+            match data.op {
+                NodeOp::Load | NodeOp::Store => {}
+                _ if data.uses == 0 => step.dst[0] = Temp::default(),
+                _ => step.inst.flags |= isa::Flags::GLC,
+            }
+        }
+
+        match data.op {
+            NodeOp::Load if ordering == Ordering::SeqCst => self.wait_for_memory(scope),
+            _ if releases(ordering) => self.release(scope),
+            _ => {}
+        }
+        let words = self.issue(step);
+        if acquires(ordering) && data.op != NodeOp::Store {
+            self.acquire(scope);
+        } else if is_volatile && is_cached {
+            self.wait_for_memory(Scope::System);
+        }
+        words
+    }
+
+    fn cache_policy(&self, op: NodeOp, flags: Flags, atomic: Option<Scope>) -> isa::Flags {
+        use isa::Flags as Bits;
+        let (is_load, is_update) = (op == NodeOp::Load, !matches!(op, NodeOp::Load | NodeOp::Store));
+        let glc_if = |holds: bool| if holds { Bits::GLC } else { Bits::empty() };
+        match (self.isa.family(), atomic) {
+            (Family::Gfx9, Some(Scope::System)) if is_update => Bits::SC1,
+            _ if is_update => Bits::empty(),
+            (Family::Gfx9, Some(scope)) => scope_bits(scope),
+            (Family::Gfx9, None) if flags.contains(Flags::VOLATILE) => scope_bits(Scope::System),
+            (Family::Gfx9, None) if flags.contains(Flags::NONTEMPORAL) => Bits::SLC,
+            (Family::Gfx11, Some(scope)) => glc_if(is_load && self.spans_caches(scope)),
+            (Family::Gfx11, None) if flags.contains(Flags::VOLATILE) => Bits::DLC | glc_if(is_load),
+            (Family::Gfx11, None) if flags.contains(Flags::NONTEMPORAL) => Bits::SLC | Bits::DLC | glc_if(!is_load),
+            _ => Bits::empty(),
+        }
+    }
+
+    /// Whether the threads of a scope may have different first-level caches.
+    fn spans_caches(&self, scope: Scope) -> bool {
+        scope > Scope::Block || (scope == Scope::Block && self.isa.family() == Family::Gfx11 && !self.config.cu_mode)
+    }
+
+    pub(super) fn fence(&mut self) -> Words {
+        let access = self.dag.mem(self.node).access;
+        if releases(access.ordering) {
+            self.release(access.scope);
+        }
+        if acquires(access.ordering) {
+            self.acquire(access.scope);
+        }
+        Words::new()
+    }
+
+    /// Waits until this wave's accesses have reached what the scope's threads share.
+    fn wait_for_memory(&mut self, scope: Scope) {
+        if scope < Scope::Block {
+            return;
+        }
+        let (gfx11, nothing) = (self.isa.family() == Family::Gfx11, Waitcnt::none(self.isa));
+        let counts = Waitcnt { lgkm: 0, vm: if gfx11 || scope > Scope::Block { 0 } else { nothing.vm }, ..nothing };
+        self.push_inst(Inst { imm: counts.to_imm(self.isa), ..blank(Op::SWaitcnt) });
+        if gfx11 {
+            self.push_inst(instruction(Op::SWaitcntVscnt, &[], &[Operand::NULL]));
+        }
+    }
+
+    fn release(&mut self, scope: Scope) {
+        if self.isa.family() == Family::Gfx9 && scope > Scope::Block {
+            self.push_inst(Inst { flags: scope_bits(scope), ..blank(Op::BufferWbl2) });
+        }
+        self.wait_for_memory(scope);
+    }
+
+    fn acquire(&mut self, scope: Scope) {
+        self.wait_for_memory(scope);
+        match self.isa.family() {
+            _ if !self.spans_caches(scope) => {}
+            Family::Gfx9 => self.push_inst(Inst { flags: scope_bits(scope), ..blank(Op::BufferInv) }),
+            Family::Gfx11 => {
+                if scope > Scope::Block {
+                    self.push_inst(blank(Op::BufferGl1Inv));
+                }
+                self.push_inst(blank(Op::BufferGl0Inv));
+            }
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! From selected instructions to machine code on virtual registers.
+//!
+//! Patterns say what to compute. Here each operand is brought to the bank and form that its position needs
+//! (`operands`), branches become execution masks (`control`), and accesses get the memory model's flags and waits
+//! (`memory`). Taking a pair apart, putting one together and negating a float cost nothing until a reader needs it.
+
+mod control;
+mod memory;
+mod opcodes;
+mod operands;
+mod pseudo;
+
+pub use opcodes::Opcodes;
+
+use crate::abi::Lowering;
+use crate::code::{Bank, Code, FRAME_POINTER, Kind, STACK_POINTER, Step, Temp, Unit};
+use crate::flow::Flow;
+use crate::processor::Config;
+use cranelift_entity::EntityRef;
+use opcodes::Meaning;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use warplow_amdgpu_isa::{self as isa, Operand as Register};
+use warplow_codegen::{Dag, MachineFunction, MachineInst, Node, Op, Operand, Reg, Selected, Vt};
+use warplow_ir::{Error, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+enum Word {
+    #[default]
+    Undefined,
+    Constant(u32),
+    Unit(Unit),
+    /// A scalar register that is never allocated.
+    Reserved(Register),
+}
+
+type Words = SmallVec<[Word; 4]>;
+
+/// Where a register of the selected code is.
+#[derive(Clone, Copy, Debug, Default)]
+struct Value {
+    words: [Word; 2],
+    /// Zero for glue, and for a position that stays empty.
+    len: u8,
+    /// Source modifiers that are yet to be applied, `abs` first.
+    abs: bool,
+    neg: bool,
+    /// The sign bits that they work on, in the last word.
+    sign: u32,
+    is_glue: bool,
+}
+
+impl Value {
+    fn of(words: &[Word]) -> Self {
+        Self { words: [0, 1].map(|index| words.get(index).copied().unwrap_or_default()), len: words.len() as u8, ..Self::default() }
+    }
+
+    fn number(bits: u32) -> Self {
+        Self::of(&[Word::Constant(bits)])
+    }
+
+    fn words(&self) -> &[Word] {
+        &self.words[..self.len.into()]
+    }
+
+    fn as_number(&self) -> u32 {
+        if let Word::Constant(bits) = self.words[0] { bits } else { 0 }
+    }
+}
+
+fn words_of(temp: Temp) -> Words {
+    temp.units().map(Word::Unit).collect()
+}
+
+struct Lowerer<'a> {
+    config: &'a Config,
+    isa: isa::Processor,
+    lowering: &'a Lowering,
+    flow: &'a Flow,
+    dag: &'a Dag,
+    machine: &'a MachineFunction,
+    opcodes: &'a mut Opcodes,
+    code: Code,
+    /// By register.
+    values: Vec<Value>,
+    /// For a scalar value that lanes read after leaving its loop at different times, its copy in vector registers.
+    escaped: FxHashMap<Reg, Value>,
+    /// By block parameter: where its predecessors put it.
+    inboxes: FxHashMap<Node, Temp>,
+    /// Copies that this block has made lately, and when each was last used.
+    recent: FxHashMap<(Bank, Words), (Temp, usize)>,
+    /// By place.
+    masks: Vec<Temp>,
+    /// The place that is being lowered, and the node.
+    here: u32,
+    node: Node,
+    error: Option<Box<Error>>,
+}
+
+pub fn lower(config: &Config, lowering: &Lowering, flow: &Flow, selected: &Selected, opcodes: &mut Opcodes) -> Result<Code> {
+    let (dag, machine) = (selected.dag, selected.machine);
+    let has_dynamic_alloca = dag.nodes.values().any(|node| matches!(node.op, Op::StackAllocate | Op::StackSave | Op::StackRestore));
+    let moves_stack = has_dynamic_alloca || !lowering.calls.is_empty();
+    let code = Code {
+        steps: Vec::with_capacity(2 * machine.insts.len()),
+        blocks: vec![Default::default(); flow.places.len()],
+        label_count: 2 * flow.end() + 1,
+        frame_base: (!lowering.is_kernel).then_some(if moves_stack { FRAME_POINTER } else { STACK_POINTER }),
+        has_dynamic_alloca,
+        ..Code::default()
+    };
+    let mut lowerer = Lowerer {
+        config,
+        isa: config.isa(),
+        lowering,
+        flow,
+        dag,
+        machine,
+        opcodes,
+        code,
+        values: vec![Value::default(); machine.types.len()],
+        escaped: FxHashMap::default(),
+        inboxes: FxHashMap::default(),
+        recent: FxHashMap::default(),
+        masks: vec![Temp::default(); flow.places.len()],
+        here: 0,
+        node: Node::new(0),
+        error: None,
+    };
+    lowerer.run()?;
+    Ok(lowerer.code)
+}
+
+impl Lowerer<'_> {
+    fn run(&mut self) -> Result<()> {
+        let (flow, machine) = (self.flow, self.machine);
+        let mut insts: Vec<&[MachineInst]> = vec![&[]; flow.places.len()];
+        for (&label, span) in self.dag.layout.iter().zip(&machine.blocks) {
+            if let Some(place) = flow.place(label) {
+                insts[place as usize] = &machine.insts[span.range()];
+            }
+        }
+        self.find_escapes(&insts);
+        for (here, (place, insts)) in (0..).zip(flow.places.iter().zip(insts)) {
+            self.here = here;
+            self.forget_copies();
+            let block = &mut self.code.blocks[here as usize];
+            (block.start, block.loop_depth) = (self.code.steps.len() as u32, flow.depth(here) as u8);
+            let Some(label) = place.label else {
+                self.latch();
+                continue;
+            };
+            self.enter(label);
+            for inst in insts {
+                self.instruction(inst);
+                self.error.take().map_or(Ok(()), Err)?;
+            }
+        }
+        self.end_program();
+        Ok(())
+    }
+
+    fn forget_copies(&mut self) {
+        self.recent.clear();
+        // Clearing takes as long as the table is large.
+        self.recent.shrink_to(64);
+    }
+
+    fn find_escapes(&mut self, insts: &[&[MachineInst]]) {
+        for (here, insts) in (0..).zip(insts) {
+            let edges = self.flow.places[here as usize].label.map_or(&[][..], |label| self.dag.edges_from(label));
+            let passed = edges.iter().flat_map(|edge| self.dag.edge_copies(edge)).map(|(_, arg)| self.machine.operand_for(self.dag, arg));
+            for operand in insts.iter().flat_map(|inst| self.machine.operands(inst)).copied().chain(passed) {
+                if let Operand::Reg(reg) = operand
+                    && self.escapes_to(reg, here)
+                {
+                    self.escaped.insert(reg, Value::default());
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn escapes_to(&self, reg: Reg, user: u32) -> bool {
+        self.dag.nodes.get(Node::new(reg.index())).is_some_and(|node| self.flow.escapes(node.block, user))
+    }
+
+    fn fail(&mut self, message: String) {
+        self.error.get_or_insert_with(|| Error::at(self.dag[self.node].pos, message));
+    }
+
+    fn instruction(&mut self, inst: &MachineInst) {
+        self.node = inst.node;
+        let operands: SmallVec<[Value; 8]> = self.machine.operands(inst).iter().map(|&operand| self.value(operand)).collect();
+        match self.opcodes.meaning(inst.opcode) {
+            Meaning::Real(op, suffixes) => {
+                let words = self.real(op, suffixes, &operands, inst);
+                self.define_all(inst, &words);
+            }
+            Meaning::Pseudo(pseudo) => self.pseudo(pseudo, &operands, inst),
+            Meaning::Unknown(name) => self.fail(format!("the processor has no instruction `{name}`")),
+        }
+    }
+
+    /// How many words a register of this type has.
+    fn width(&self, vt: Vt) -> usize {
+        (if vt == Vt::I1 { self.isa.wave_size() } else { vt.bits() }).div_ceil(32).min(2) as usize
+    }
+
+    #[inline]
+    fn value(&mut self, operand: Operand) -> Value {
+        match operand {
+            Operand::Reg(reg) if self.escaped.is_empty() || !self.escapes_to(reg, self.here) => self.values[reg.index()],
+            Operand::Reg(reg) if self.machine.types[reg.index()] == Vt::I1 => self.nonzero(self.escaped[&reg]),
+            Operand::Reg(reg) => self.escaped[&reg],
+            Operand::Imm(bits, vt) => {
+                let bits = if vt == Vt::I1 { bits.wrapping_neg() } else { bits };
+                Value::of(&[bits as u32, (bits >> 32) as u32].map(Word::Constant)[..self.width(vt)])
+            }
+            Operand::Undef(vt) => Value::of(&[Word::Undefined; 2][..self.width(vt)]),
+            Operand::Symbol(node) => Value::of(self.frame_base(node).map(Word::Reserved).as_slice()),
+        }
+    }
+
+    /// Shares out words among the results of an instruction.
+    fn define_all(&mut self, inst: &MachineInst, mut words: &[Word]) {
+        for reg in inst.results() {
+            let vt = self.machine.types[reg.index()];
+            let (own, rest) = words.split_at(self.width(vt).min(words.len()));
+            self.define(reg, Value { is_glue: vt == Vt::Glue, ..Value::of(own) });
+            words = rest;
+        }
+    }
+
+    #[inline]
+    fn define(&mut self, reg: Reg, value: Value) {
+        self.values[reg.index()] = value;
+        if !self.escaped.is_empty() && self.escaped.contains_key(&reg) {
+            let kept = if self.machine.types[reg.index()] == Vt::I1 {
+                self.flag_as_word(value)
+            } else {
+                let copy = self.tuple(value.words(), Bank::Vector);
+                Value { words: Value::of(&words_of(copy)).words, ..value }
+            };
+            self.escaped.insert(reg, kept);
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, step: Step) {
+        self.code.steps.push(step);
+    }
+
+    fn push_inst(&mut self, inst: isa::Inst) {
+        self.push(Step { inst, ..Step::new(Kind::Machine, inst.op) });
+    }
+}

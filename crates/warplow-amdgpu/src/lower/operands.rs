@@ -1,0 +1,325 @@
+//! Builds a real instruction, and copies each operand that its position cannot take as it is.
+
+use super::opcodes::{Suffixes, commuted};
+use super::{Lowerer, Value, Word, Words};
+use crate::code::{Bank, Kind, Step, Temp, Unit, with_constant};
+use crate::flow::Level;
+use cranelift_entity::EntityRef;
+use warplow_amdgpu_isa::{Class, Extension, Family, Flags, Format, Immediate, Inst, Op, Operand, Row, Slot, Traits, Type};
+use warplow_codegen::{MachineInst, Vt};
+
+/// A copy is used again for this many steps a word. Keeping it longer costs more in registers than it saves.
+const RECENT_STEPS: usize = 96;
+
+/// The words of one source position, and the modifiers that it takes.
+#[derive(Clone, Default)]
+struct Source {
+    words: Words,
+    neg: bool,
+    abs: bool,
+}
+
+/// The scalar values that a vector instruction reads, of which it can have only one or two.
+struct ConstantBus<'a> {
+    read: [&'a [Word]; 4],
+    len: usize,
+    room: usize,
+}
+
+impl<'a> ConstantBus<'a> {
+    fn take(&mut self, words: &'a [Word]) -> bool {
+        let is_new = !self.read[..self.len].contains(&words);
+        if is_new && self.len < self.room {
+            self.read[self.len] = words;
+            self.len += 1;
+            return true;
+        }
+        !is_new
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn is_vector(&self, word: Word) -> bool {
+        matches!(word, Word::Unit(unit) if self.code.units[unit].bank != Bank::Scalar)
+    }
+
+    /// Only a value that is the same in all lanes may be copied to a scalar register.
+    fn copy(&mut self, to: Unit, from: Word) {
+        let mut step = Step::new(Kind::Copy, Op::VMovB32).writing(to.into());
+        match from {
+            Word::Undefined => step.kind = Kind::Marker,
+            Word::Constant(bits) => step.inst = with_constant(step.inst, 0, bits),
+            Word::Reserved(register) => step.inst.src[0] = register,
+            Word::Unit(unit) => step.src[0] = unit.into(),
+        }
+        self.push(step);
+    }
+
+    pub(super) fn copy_into(&mut self, to: Temp, words: &[Word]) -> Temp {
+        to.units().zip(words).for_each(|(unit, &word)| self.copy(unit, word));
+        to
+    }
+
+    /// The words as they lie, if that is in a row, in this bank and suitably aligned.
+    fn in_place(&self, words: &[Word], bank: Bank) -> Option<Temp> {
+        let Word::Unit(first) = words[0] else { return None };
+        let (data, temp) = (&self.code.units[first], Temp { first: first.as_u32(), len: words.len() as u8 });
+        let position = temp.first - data.tuple.first;
+        let align = words.len().min(if bank == Bank::Scalar { 4 } else { 2 }) as u32;
+        let fits = data.bank == bank && position + u32::from(temp.len) <= data.tuple.len.into() && position & (align - 1) == 0;
+        (fits && temp.units().map(Word::Unit).eq(words.iter().copied())).then_some(temp)
+    }
+
+    /// The words in consecutive registers of a bank.
+    pub(super) fn tuple(&mut self, words: &[Word], bank: Bank) -> Temp {
+        if let Some(temp) = self.in_place(words, bank) {
+            return temp;
+        }
+        let (key, now) = ((bank, Words::from_slice(words)), self.code.steps.len());
+        let temp = match self.recent.get(&key) {
+            Some(&(temp, used)) if now - used < RECENT_STEPS * words.len() => temp,
+            _ => {
+                let temp = self.code.temp(bank, words.len());
+                self.copy_into(temp, words)
+            }
+        };
+        self.recent.insert(key, (temp, now));
+        temp
+    }
+
+    /// The words of a value with its modifiers applied.
+    pub(super) fn plain(&mut self, value: &Value) -> Words {
+        let mut words = Words::from_slice(value.words());
+        if let Some(last) = words.last_mut().filter(|_| value.neg || value.abs) {
+            let (op, mask) = match (value.abs, value.neg) {
+                (true, true) => (Op::VOrB32, value.sign),
+                (true, false) => (Op::VAndB32, !value.sign),
+                _ => (Op::VXorB32, value.sign),
+            };
+            *last = self.compute(op, &[Value::number(mask), Value::of(&[*last])])[0];
+        }
+        words
+    }
+
+    /// An instruction that has no suffixes and orders no memory.
+    pub(super) fn compute(&mut self, op: Op, operands: &[Value]) -> Words {
+        self.build(op, Suffixes::empty(), operands, false).map_or_else(|| [Word::Undefined; 4].into(), |step| self.issue(step))
+    }
+
+    pub(super) fn real(&mut self, op: Op, suffixes: Suffixes, operands: &[Value], inst: &MachineInst) -> Words {
+        let gives_flag = inst.results == 2 && self.machine.types[inst.first_result.index() + 1] == Vt::I1;
+        let is_access = self.dag[inst.node].op.accesses_memory() && self.isa.row(op).is_some_and(|row| row.imm == Immediate::Offset);
+        match self.build(op, suffixes, operands, gives_flag) {
+            Some(step) if is_access => self.access(step),
+            Some(step) => self.issue(step),
+            None => [Word::Undefined; 4].into(),
+        }
+    }
+
+    /// Adds a step, and gives the words of its results.
+    pub(super) fn issue(&mut self, step: Step) -> Words {
+        self.push(step);
+        step.dst[0].units().chain(step.dst[1].units()).map(Word::Unit).collect()
+    }
+
+    /// Takes from `operands` what fills a position.
+    fn gather(&mut self, operands: &mut impl Iterator<Item = Value>, row: &Row, index: usize, dwords: u8) -> Source {
+        let mut source = Source::default();
+        let is_address = row.format.is_vector_memory() && index == Inst::ADDRESS;
+        while source.words.len() < dwords.into() {
+            let Some(value) = operands.next() else { break };
+            if (value.neg || value.abs) && value.len == dwords && takes_modifiers(row, index, &value) {
+                return Source { words: value.words().into(), neg: value.neg, abs: value.abs };
+            }
+            source.words.extend_from_slice(&self.plain(&value));
+            if value.len == 0 || is_address {
+                break;
+            }
+        }
+        source.words.truncate(dwords.into());
+        source
+    }
+
+    fn build(&mut self, op: Op, suffixes: Suffixes, operands: &[Value], gives_flag: bool) -> Option<Step> {
+        let Some(mut row) = self.isa.row(op) else {
+            self.fail(format!("the processor has no instruction `{}`", op.name()));
+            return None;
+        };
+        let mut operands = operands.iter().copied().filter(|value| !value.is_glue);
+        let mut step = Step { inst: row.inst(&[], &[]), ..Step::new(Kind::Machine, op) };
+        let is_tied = row.traits.contains(Traits::TIED) || suffixes.intersects(Suffixes::TIES);
+        let mut initial = is_tied.then(|| self.gather(&mut operands, row, Inst::OFFSET, row.dst[0].dwords).words);
+        let mut sources: [Source; 4] = std::array::from_fn(|index| self.gather(&mut operands, row, index, row.src[index].dwords));
+        // The short encoding has a vector register second.
+        let is_backwards = |_: &Op| self.is_vector(sources[0].words[0]) && !self.is_vector(sources[1].words[0]);
+        if let Some(swapped) = commuted(op).filter(is_backwards).and_then(|op| self.isa.row(op)) {
+            (row, step.inst.op) = (swapped, swapped.op);
+            sources.swap(0, 1);
+        }
+        let mut number = || operands.next().map_or(0, |value| value.as_number());
+        step.inst.imm = match row.imm {
+            Immediate::None => 0,
+            Immediate::Offset => number() as i32,
+            _ => number() as i32 & 0xffff,
+        };
+        apply_suffixes(&mut step.inst, suffixes, self.isa.family(), number);
+
+        // A product accumulates in place, since its result may not partly overlap its accumulator.
+        let is_matrix = row.src[2].class == Class::Accumulator;
+        if is_matrix && !sources[2].words.iter().all(|&word| word == Word::Constant(0)) {
+            initial = Some(std::mem::take(&mut sources[2].words));
+        }
+        self.place_sources(&mut step, row, &sources);
+        for (index, slot) in row.dst.into_iter().enumerate().filter(|(_, slot)| slot.is_present()) {
+            match slot.class {
+                Class::Mask if index == 1 && !gives_flag => step.inst.dst[1] = Operand::VCC,
+                Class::Mask | Class::Sgpr | Class::Scalar => step.dst[index] = self.code.temp(Bank::Scalar, slot.dwords.into()),
+                _ => step.dst[index] = self.code.temp(Bank::Vector, slot.dwords.into()),
+            }
+        }
+        if let Some(initial) = initial {
+            self.copy_into(step.dst[0], &initial);
+            step.tied = true;
+        }
+        step.writes_early = is_matrix || (self.isa.family() == Family::Gfx11 && matches!(op, Op::VMadU64U32 | Op::VMadI64I32));
+        if row.format == Format::Mubuf {
+            step.inst.flags |= Flags::OFFEN;
+        }
+        Some(step)
+    }
+
+    /// How many scalar values the positions that could also take a vector register may have.
+    fn bus_room(&self, inst: &Inst, row: &Row) -> usize {
+        let is_long_shift = matches!(row.op, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64);
+        let reads_vcc = matches!(row.op, Op::VDivFmasF32 | Op::VDivFmasF64);
+        let claimed = row.src.iter().filter(|slot| matches!(slot.class, Class::Mask | Class::Scalar)).count() + usize::from(reads_vcc);
+        let width: usize = if self.isa.family() == Family::Gfx9 || is_long_shift { 1 } else { 2 };
+        if inst.extension.is_dpp() { 0 } else { width.saturating_sub(claimed) }
+    }
+
+    fn place_sources(&mut self, step: &mut Step, row: &Row, sources: &[Source; 4]) {
+        let mut bus = ConstantBus { read: [&[]; 4], len: 0, room: self.bus_room(&step.inst, row) };
+        for (index, (source, slot)) in sources.iter().zip(row.src).enumerate().filter(|(_, (_, slot))| slot.is_present()) {
+            step.inst.neg |= u8::from(source.neg) << index;
+            step.inst.abs |= u8::from(source.abs) << index;
+            step.inst.neg_hi |= u8::from(source.neg && row.format == Format::Vop3p) << index;
+            let words = &source.words[..];
+            if words.is_empty() {
+                step.inst.src[index] = if slot.class == Class::Mask { Operand::VCC } else { Operand::NONE };
+                continue;
+            }
+            let takes_constant = matches!(slot.class, Class::Scalar | Class::Any | Class::Accumulator | Class::Literal);
+            if let Some(bits) = constant(words, slot).filter(|_| takes_constant && !step.inst.extension.is_dpp()) {
+                if let Some(inline) = Operand::inline(slot.ty, bits).filter(|_| slot.class != Class::Literal) {
+                    step.inst.src[index] = inline;
+                    continue;
+                }
+                let has_room = slot.dwords == 1 && (!step.inst.has_literal() || u64::from(step.inst.literal) == bits);
+                if has_room && (row.format.is_scalar_alu() || (self.takes_literal(row, sources, index) && bus.take(words))) {
+                    (step.inst.src[index], step.inst.literal) = (Operand::LITERAL, bits as u32);
+                    continue;
+                }
+            }
+            let has_vector = words.iter().any(|&word| self.is_vector(word));
+            let bank = match slot.class {
+                Class::Sgpr | Class::Scalar | Class::Mask => Bank::Scalar,
+                Class::Any if !has_vector && bus.take(words) => Bank::Scalar,
+                _ => Bank::Vector,
+            };
+            if row.format == Format::Mubuf && bank == Bank::Scalar && has_vector {
+                self.require_uniform(index);
+            }
+            match words[0] {
+                Word::Reserved(register) if bank == Bank::Scalar => step.inst.src[index] = register,
+                _ => step.src[index] = self.tuple(words, bank),
+            }
+        }
+    }
+
+    /// On gfx9, only the first source of a 32-bit vector encoding can be a literal.
+    fn takes_literal(&self, row: &Row, sources: &[Source; 4], index: usize) -> bool {
+        let is_short = || {
+            matches!(row.format, Format::Vop1 | Format::Vop2)
+                && sources.iter().all(|source| !source.neg && !source.abs)
+                && sources[1].words.iter().all(|&word| self.is_vector(word))
+                && !row.src[2].is_present()
+        };
+        row.src[index].class == Class::Any && (self.isa.family() != Family::Gfx9 || (index == 0 && is_short()))
+    }
+
+    /// A buffer instruction takes its resource and its wave's offset from the first lane.
+    fn require_uniform(&mut self, position: usize) {
+        let operands = &self.dag.operands(self.node)[if position == Inst::BASE { 0..2 } else { 3..4 }];
+        if operands.iter().any(|&node| self.flow.level_at(self.dag, node, self.here) == Level::Divergent) {
+            self.fail("a buffer resource or scalar offset that may differ between lanes is not supported".into());
+        }
+    }
+
+    /// 1 where a flag is set, else 0. Unlike a mask, this keeps what inactive lanes had.
+    pub(super) fn flag_as_word(&mut self, flag: Value) -> Value {
+        match flag.words[0] {
+            Word::Unit(_) => Value::of(&self.compute(Op::VCndmaskB32, &[Value::number(0), Value::number(1), flag])),
+            Word::Constant(bits) => Value::number(bits & 1),
+            _ => Value::of(&[Word::Undefined]),
+        }
+    }
+
+    pub(super) fn nonzero(&mut self, word: Value) -> Value {
+        Value::of(&self.compute(Op::VCmpNeU32, &[Value::number(0), word]))
+    }
+}
+
+/// Whether a position has modifiers, and they change the very bits that the value's are meant to.
+fn takes_modifiers(row: &Row, index: usize, value: &Value) -> bool {
+    // Instructions that write a carry have no room for `abs`, and packed ones have none at all.
+    let has_abs = !row.dst[1].is_present() && row.format != Format::Vop3p;
+    let sign = match row.src[index].ty {
+        _ if row.neg >> index & 1 == 0 || (value.abs && !has_abs) => return false,
+        Type::F16 => 0x8000,
+        Type::V2f16 if row.format == Format::Vop3p => 0x8000_8000,
+        Type::F32 | Type::F64 => 0x8000_0000,
+        _ if row.op == Op::VCndmaskB32 => 0x8000_0000,
+        _ => return false,
+    };
+    value.sign == sign
+}
+
+/// The bits of a source that is all constants. A wide accumulator repeats one.
+fn constant(words: &[Word], slot: Slot) -> Option<u64> {
+    let bits = words.iter().take(2).rev().try_fold(0u64, |bits, word| match *word {
+        Word::Constant(word) => Some(bits << 32 | u64::from(word)),
+        Word::Undefined => Some(bits << 32),
+        _ => None,
+    })?;
+    match slot.ty {
+        ty if ty.is_16_bit() => Some(bits & 0xffff),
+        ty if words.len() > 1 && !ty.is_64_bit() => (bits == 0).then_some(0),
+        _ => Some(bits),
+    }
+}
+
+fn apply_suffixes(inst: &mut Inst, suffixes: Suffixes, family: Family, mut next: impl FnMut() -> u32) {
+    for suffix in suffixes {
+        let first = next();
+        let bit = first as u8 & 1;
+        match suffix {
+            Suffixes::SIGNS => inst.neg |= bit | (next() as u8 & 1) << 1,
+            Suffixes::CLAMP => inst.flags.set(Flags::CLAMP, bit != 0),
+            Suffixes::DPP => {
+                inst.extension = Extension::Dpp { control: first as u16, row_mask: next() as u8 & 15, bank_mask: next() as u8 & 15 };
+                inst.flags.set(Flags::BOUND_CTRL, next() != 0);
+            }
+            Suffixes::PERMUTE => inst.op_sel = bit | (next() as u8 & 1) << 1,
+            Suffixes::HALF => inst.op_sel = bit * Inst::DST_HIGH,
+            Suffixes::UPPER => inst.op_sel = bit << 2,
+            Suffixes::BROADCAST => {
+                let [cbsz, abid, blgp] = [first, next(), next()].map(|control| control as u8);
+                inst.extension = if cbsz | abid | blgp == 0 { Extension::None } else { Extension::Broadcast { cbsz, abid, blgp } };
+            }
+            _ => {
+                let third = if family == Family::Gfx9 { (16, Flags::SC1) } else { (4, Flags::DLC) };
+                [(1, Flags::GLC), (2, Flags::SLC), third].into_iter().for_each(|(mask, flag)| inst.flags.set(flag, first & mask != 0));
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! AMDGPU as the passes and the code generator see it.
+
+use crate::abi::Lowering;
+use crate::finish::{Finisher, FunctionCode};
+use crate::flow::Flow;
+use crate::output::{self, KernelResources};
+use crate::hooks::{Hooks, TABLE, node};
+use crate::processor::Config;
+use crate::survey::Survey;
+use crate::{allocate, expand, intrinsics, lower, space};
+use cranelift_entity::EntityRef;
+use smallvec::smallvec;
+use warplow_codegen::patterns::Table;
+use warplow_codegen::{
+    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, MachineFunction, Mem, Node, Op, Selected, Target, TargetInfo, Trace, Vt, build,
+};
+use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Result, Scope, TargetIntrinsicId};
+
+pub struct Amdgpu<'a> {
+    pub module: &'a Module,
+    pub config: Config,
+    pub contraction: Contraction,
+    pub survey: Survey,
+    pub intrinsics: Vec<Option<DeclaredIntrinsic>>,
+}
+
+/// The null pointer of LDS and private memory, in which zero is an address.
+const SEGMENT_NULL: i32 = -1;
+
+impl TargetInfo for Amdgpu<'_> {
+    fn flat_space(&self) -> u32 {
+        space::FLAT
+    }
+
+    fn stack_space(&self) -> u32 {
+        space::PRIVATE
+    }
+
+    fn global_space(&self) -> u32 {
+        space::GLOBAL
+    }
+
+    fn kernel_pointer_space(&self) -> Option<u32> {
+        Some(space::GLOBAL)
+    }
+
+    fn parameter_space(&self) -> Option<u32> {
+        None
+    }
+
+    fn is_constant_space(&self, space: u32) -> bool {
+        matches!(space, space::CONSTANT | space::CONSTANT_32)
+    }
+
+    fn has_atomics(&self, _space: u32) -> bool {
+        true
+    }
+
+    fn widest_access(&self, _space: u32) -> u32 {
+        16
+    }
+
+    fn is_small_space(&self, space: u32) -> bool {
+        matches!(space, space::LDS | space::PRIVATE)
+    }
+
+    fn may_alias(&self, a: u32, b: u32) -> bool {
+        [a, b].iter().all(|space| !matches!(*space, space::LDS | space::PRIVATE))
+    }
+}
+
+impl Target for Amdgpu<'_> {
+    fn table(&self) -> &'static Table {
+        &TABLE
+    }
+
+    fn access_bytes(&self, space: u32, align: Align, wanted: u64) -> u32 {
+        // The runtime lets accesses be unaligned, except in LDS, where a flat one may also land.
+        let must_align = matches!(space, space::LDS | space::FLAT) || (space == space::PRIVATE && align.bytes() < 4);
+        match wanted.min(if must_align { align.bytes() } else { 16 }).min(16) {
+            12..16 if space != space::CONSTANT => 12,
+            bytes => 1 << bytes.ilog2(),
+        }
+    }
+
+    fn global_address(&self, b: &mut Builder, id: GlobalId, space: u32) -> Node {
+        let global = &self.module.globals[id];
+        let home = if global.address_space == space::FLAT { space } else { global.address_space };
+        let address = match (home, self.survey.lds_address(b.function, id)) {
+            (space::LDS, Some(offset)) => b.constant(Vt::I32, offset),
+            (space::FLAT | space::GLOBAL | space::CONSTANT, _) => b.leaf(Op::GlobalAddress, Vt::I64, id.index() as u64),
+            _ => {
+                b.fail(format!("`{}` is in address space {home}, where it cannot be placed", global.display_name()));
+                return b.undef(b.pointer_vt(space));
+            }
+        };
+        b.cast_address(address, home, space)
+    }
+
+    fn cast_address(&self, b: &mut Builder, address: Node, from: u32, to: u32) -> Node {
+        let is_wide = |space| matches!(space, space::FLAT | space::GLOBAL | space::CONSTANT);
+        match (from, to) {
+            _ if is_wide(from) && is_wide(to) => address,
+            (space::LDS | space::PRIVATE, space::FLAT) => {
+                let flat = build!(b, Pack address {b.target_node(node::APERTURE, &[Vt::I32], &[], from.into())});
+                let is_object = b.dag[b.dag.base_and_offset(address).0].op == Op::FrameAddress;
+                if is_object { flat } else { build!(b, Select (Eq address SEGMENT_NULL) 0 flat) }
+            }
+            (space::FLAT, space::LDS | space::PRIVATE) => build!(b, Select (Eq address 0) SEGMENT_NULL (Trunc: {Vt::I32} address)),
+            _ if (from == space::CONSTANT_32 && is_wide(to)) || (is_wide(from) && to == space::CONSTANT_32) => {
+                b.resize_node(address, b.pointer_vt(to), Extension::Zero)
+            }
+            _ => {
+                b.fail(format!("a pointer cannot be cast from address space {from} to {to}"));
+                b.undef(b.pointer_vt(to))
+            }
+        }
+    }
+
+    fn intrinsic(&self, id: TargetIntrinsicId) -> Option<DeclaredIntrinsic> {
+        self.intrinsics[id.index()]
+    }
+
+    fn variadic_align(&self, _natural: Align) -> Align {
+        Align::covering(4)
+    }
+
+    /// A float addition in memory that the host or another device may share is not atomic, and a flat one may be.
+    fn has_atomic(&self, op: Op, _vt: Vt, mem: &Mem) -> bool {
+        let is_coherent = self.config.processor.features.contains(&"cdna3") && mem.access.scope != Scope::System;
+        op != Op::AtomicFAdd || mem.space == space::LDS || (mem.space == space::GLOBAL && is_coherent)
+    }
+
+    /// The most that any lane wants.
+    fn dynamic_stack_bytes(&self, b: &mut Builder, wanted: Node) -> Node {
+        if b.dag.is_floating(wanted) {
+            return wanted;
+        }
+        let first = intrinsics::call(b, "readfirstlane.i32", &[Vt::I32], &[wanted]);
+        b.do_while(&[first], |b, most| {
+            let wants_more = build!(b, Ugt wanted {most[0]});
+            let lanes = intrinsics::call(b, "ballot.i64", &[Vt::I64], &[wants_more]);
+            let (lane, any) = (build!(b, Cttz lanes), build!(b, Ne lanes 0));
+            let more = intrinsics::call(b, "readlane.i32", &[Vt::I32], &[wanted, lane]);
+            (smallvec![build!(b, Select any more {most[0]})], any)
+        })[0]
+    }
+
+    fn combine(&self, b: &mut Builder, op: Op, vt: Vt, operands: &[Node]) -> Option<Node> {
+        if vt == Vt::I64 { expand::narrow(b, op, operands) } else { None }
+    }
+
+    fn expand(&self, b: &mut Builder, op: Op, vt: Vt, operands: &[Node], flags: Flags) -> Option<Node> {
+        expand::expand(b, op, vt, operands, flags)
+    }
+}
+
+/// The buffers of one thread.
+#[derive(Default)]
+pub struct Emitter {
+    flow: Flow,
+    opcodes: lower::Opcodes,
+    finisher: Finisher,
+}
+
+impl Backend for Amdgpu<'_> {
+    type Lowering = Lowering;
+    type Emitter = Emitter;
+    type Code = FunctionCode;
+    type Output = (Vec<u8>, Vec<KernelResources>);
+
+    fn processor(&self) -> &str {
+        self.config.isa().name()
+    }
+
+    fn features(&self, _function: &Function) -> u64 {
+        TABLE.feature_set(|feature| self.config.processor.features.contains(&feature))
+    }
+
+    fn lowering(&self, id: GlobalId, function: &Function) -> Result<Lowering> {
+        if let Convention::Other(number) = function.convention {
+            let message = format!("calling convention {number} is for graphics or another machine, and is not supported");
+            return Err(Error::at(self.module.globals[id].pos, message));
+        }
+        Ok(Lowering::new(self, id, function))
+    }
+
+    fn select(&self, emitter: &mut Emitter, lowering: &Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()> {
+        emitter.flow.compute(dag, lowering.is_kernel);
+        let hooks = Hooks { dag, flow: &emitter.flow, lowering, contraction: self.contraction };
+        warplow_codegen::select(dag, &TABLE, features, &hooks, out)
+    }
+
+    fn emit(&self, emitter: &mut Emitter, lowering: &Lowering, selected: &Selected, trace: &mut Trace) -> Result<FunctionCode> {
+        let at_function = |message| Error::at(self.module.globals[selected.id].pos, message);
+        let code = lower::lower(&self.config, lowering, &emitter.flow, selected, &mut emitter.opcodes)?;
+        trace.after("lower", || code.dump());
+
+        let mut program = allocate::allocate(&self.config, lowering, selected, code).map_err(at_function)?;
+        trace.after("allocate", || allocate::dump(&self.config, &program));
+
+        let summary = &self.survey.functions[selected.id];
+        (program.lds_bytes, program.uses_dynamic_lds) = (summary.lds_bytes.try_into().unwrap_or(u32::MAX), summary.uses_dynamic_lds);
+        emitter.finisher.finish(&self.config, lowering.is_kernel, program, trace).map_err(at_function)
+    }
+
+    fn finish(&self, functions: Vec<(GlobalId, FunctionCode)>) -> Result<Self::Output> {
+        output::write(&self.config, self.module, &functions)
+    }
+}
