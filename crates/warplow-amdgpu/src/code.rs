@@ -109,7 +109,14 @@ pub struct Step {
 
 impl Step {
     pub fn new(kind: Kind, op: Op) -> Self {
-        Self { kind, inst: blank(op), dst: Default::default(), src: Default::default(), tied: false, writes_early: false }
+        Self {
+            kind,
+            inst: blank(op),
+            dst: Default::default(),
+            src: Default::default(),
+            tied: false,
+            writes_early: false,
+        }
     }
 
     pub fn copy(to: Unit, from: Unit) -> Self {
@@ -139,7 +146,23 @@ impl Step {
 /// An instruction with no operands or modifiers. Packed instructions must start from their row instead.
 pub fn blank(op: Op) -> Inst {
     let (dst, src, flags, extension) = ([Operand::NONE; 2], [Operand::NONE; 4], Flags::empty(), Extension::None);
-    Inst { op, wide: false, dst, src, literal: 0, imm: 0, flags, neg: 0, abs: 0, neg_hi: 0, sext: 0, op_sel: 0, op_sel_hi: 0, omod: 0, extension }
+    Inst {
+        op,
+        wide: false,
+        dst,
+        src,
+        literal: 0,
+        imm: 0,
+        flags,
+        neg: 0,
+        abs: 0,
+        neg_hi: 0,
+        sext: 0,
+        op_sel: 0,
+        op_sel_hi: 0,
+        omod: 0,
+        extension,
+    }
 }
 
 /// An instruction on registers that are already known.
@@ -192,7 +215,8 @@ pub struct Code {
 impl Code {
     pub fn temp(&mut self, bank: Bank, len: usize) -> Temp {
         let tuple = Temp { first: self.units.len() as u32, len: len as u8 };
-        (0..len).for_each(|_| _ = self.units.push(UnitData { bank, tuple, fixed: None, pinned: false, is_mask: false }));
+        (0..len)
+            .for_each(|_| _ = self.units.push(UnitData { bank, tuple, fixed: None, pinned: false, is_mask: false }));
         tuple
     }
 
@@ -205,7 +229,9 @@ impl Code {
     /// Units that must have the registers from `first` on.
     pub fn fixed_temp(&mut self, first: Operand, len: usize) -> Temp {
         let temp = self.pinned_temp(Bank::of(first), len);
-        temp.units().zip(0..).for_each(|(unit, index)| self.units[unit].fixed = Some(first.index().saturating_add(index)));
+        temp.units()
+            .zip(0..)
+            .for_each(|(unit, index)| self.units[unit].fixed = Some(first.index().saturating_add(index)));
         temp
     }
 
@@ -215,7 +241,8 @@ impl Code {
 
     /// The steps of a block.
     pub fn span(&self, block: usize) -> std::ops::Range<usize> {
-        self.blocks[block].start as usize..self.blocks.get(block + 1).map_or(self.steps.len(), |next| next.start as usize)
+        self.blocks[block].start as usize
+            ..self.blocks.get(block + 1).map_or(self.steps.len(), |next| next.start as usize)
     }
 
     pub fn dump(&self) -> String {
@@ -228,7 +255,8 @@ impl Code {
         };
         let mut out = String::new();
         for step in &self.steps {
-            let name = if step.kind == Kind::Machine { step.inst.op.name().to_owned() } else { format!("{:?}", step.kind) };
+            let name =
+                if step.kind == Kind::Machine { step.inst.op.name().to_owned() } else { format!("{:?}", step.kind) };
             _ = writeln!(out, "  {} = {name} {}", list(&step.dst, &step.inst.dst), list(&step.src, &step.inst.src));
         }
         out

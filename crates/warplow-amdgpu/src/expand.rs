@@ -52,8 +52,13 @@ pub fn expand(b: &mut Builder, op: Op, vt: Vt, operands: &[Node], flags: Flags) 
         }
 
         (Op::MinNum | Op::MaxNum, Vt::F16 | F32 | F64, &[x, y]) => {
-            let nodes = if op == Op::MinNum { [node::MIN_F16, node::MIN_F32, node::MIN_F64] } else { [node::MAX_F16, node::MAX_F32, node::MAX_F64] };
-            let operands = [x, y].map(|x| if flags.contains(Flags::NNAN) || is_quiet(b, x) { x } else { build!(b, Canonicalize x) });
+            let nodes = if op == Op::MinNum {
+                [node::MIN_F16, node::MIN_F32, node::MIN_F64]
+            } else {
+                [node::MAX_F16, node::MAX_F32, node::MAX_F64]
+            };
+            let operands = [x, y]
+                .map(|x| if flags.contains(Flags::NNAN) || is_quiet(b, x) { x } else { build!(b, Canonicalize x) });
             b.target_node(nodes[vt.bits() as usize / 32], &[vt], &operands, 0)
         }
         (Op::FDiv, F32, &[x, y]) if flags.contains(Flags::AFN) => build!(b, FMul x {unary(b, "rcp", y)}),
@@ -110,7 +115,8 @@ fn is_quiet(b: &Builder, x: Node) -> bool {
     match data.op {
         Op::Const => data.imm & (data.vt.sign_bit() - 1) <= data.vt.infinity(),
         Op::FNeg | Op::FAbs | Op::CopySign => false,
-        Op::Target => [node::MIN_F16, node::MIN_F32, node::MIN_F64, node::MAX_F16, node::MAX_F32, node::MAX_F64].contains(&data.target_op),
+        Op::Target => [node::MIN_F16, node::MIN_F32, node::MIN_F64, node::MAX_F16, node::MAX_F32, node::MAX_F64]
+            .contains(&data.target_op),
         op => op.is_float(),
     }
 }
@@ -166,7 +172,8 @@ fn divide(b: &mut Builder, op: Op, x: Node, y: Node) -> Node {
     let mut remainder = build!(b, Sub x (Mul quotient y));
     for _ in 0..2 {
         let short = build!(b, Uge remainder y);
-        (quotient, remainder) = (build!(b, Select short (Add quotient 1) quotient), build!(b, Select short (Sub remainder y) remainder));
+        (quotient, remainder) =
+            (build!(b, Select short (Add quotient 1) quotient), build!(b, Select short (Sub remainder y) remainder));
     }
     if op == Op::UDiv { quotient } else { remainder }
 }
@@ -229,7 +236,11 @@ fn long_to_float(b: &mut Builder, op: Op, vt: Vt, x: Node) -> Node {
     }
     // Where the double could not be exact, the lowest bits collapse into a sticky one, so that it is.
     if vt == F32 {
-        let is_large = if op == Op::SiToFp { build!(b, Ugt (Add high {1 << 20}) {1 << 21}) } else { build!(b, Ugt high {1 << 20}) };
+        let is_large = if op == Op::SiToFp {
+            build!(b, Ugt (Add high {1 << 20}) {1 << 21})
+        } else {
+            build!(b, Ugt high {1 << 20})
+        };
         low = build!(b, Select is_large (And (Or low (Add (And low 0x7ff) 0x7ff)) {!0x7ff}) low);
     }
     build!(b, FpTrunc: vt (Fma {b.apply(op, Some(F64), &[high.into()])} TWO_TO_32 (UiToFp: F64 low)))

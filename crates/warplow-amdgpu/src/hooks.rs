@@ -35,7 +35,9 @@ impl Hooks<'_> {
 
     /// Whether the instruction of `root` can read `node` from scalar registers.
     fn is_scalar_for(&self, node: Node, root: Node) -> bool {
-        self.flow.place(self.dag[root].block).is_some_and(|user| self.flow.level_at(self.dag, node, user) == Level::Scalar)
+        self.flow
+            .place(self.dag[root].block)
+            .is_some_and(|user| self.flow.level_at(self.dag, node, user) == Level::Scalar)
     }
 
     fn contract(&self, node: Node) -> bool {
@@ -99,7 +101,8 @@ impl Hooks<'_> {
 
     /// The hardware drops the two low bits of the base and of the offset, each by itself.
     fn scalar_address_mode(&self, node: Node, _root: Node) -> Option<[Operand; 3]> {
-        let (base, offset) = Some(self.offset_within(node, 0..1 << 20)).filter(|(_, offset)| offset % 4 == 0).unwrap_or((node, 0));
+        let (base, offset) =
+            Some(self.offset_within(node, 0..1 << 20)).filter(|(_, offset)| offset % 4 == 0).unwrap_or((node, 0));
         Some([base.into(), OFF, Operand::int(offset)])
     }
 
@@ -110,8 +113,13 @@ impl Hooks<'_> {
         if let Some(offset) = in_frame.filter(|offset| OFFSETS.contains(offset)) {
             return Some([OFF, Operand::Symbol(base), Operand::int(offset)]);
         }
-        let (base, offset) = if in_frame.is_some() || self.dag.is_nonnegative(base) { (base, offset) } else { (node, 0) };
-        Some(if self.is_scalar_for(base, root) { [OFF, base.into(), Operand::int(offset)] } else { [base.into(), OFF, Operand::int(offset)] })
+        let (base, offset) =
+            if in_frame.is_some() || self.dag.is_nonnegative(base) { (base, offset) } else { (node, 0) };
+        Some(if self.is_scalar_for(base, root) {
+            [OFF, base.into(), Operand::int(offset)]
+        } else {
+            [base.into(), OFF, Operand::int(offset)]
+        })
     }
 
     fn lds_address_mode(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
@@ -124,7 +132,9 @@ impl Hooks<'_> {
 
     /// The sum is checked against the buffer's size before it wraps, so the base must not be negative.
     fn buffer_offset(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
-        let (base, offset) = Some(self.offset_within(node, 0..4096)).filter(|&(base, _)| self.dag.is_nonnegative(base)).unwrap_or((node, 0));
+        let (base, offset) = Some(self.offset_within(node, 0..4096))
+            .filter(|&(base, _)| self.dag.is_nonnegative(base))
+            .unwrap_or((node, 0));
         Some([base.into(), Operand::int(offset)])
     }
 

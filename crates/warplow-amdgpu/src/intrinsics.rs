@@ -4,7 +4,9 @@ use crate::hooks::{TABLE, node};
 use crate::space;
 use crate::survey::input_of_intrinsic;
 use smallvec::smallvec;
-use warplow_codegen::{Argument, Builder, DeclaredIntrinsic, Extension, Node, Nodes, Op, Part, Scalar, Vt, build, effects_of};
+use warplow_codegen::{
+    Argument, Builder, DeclaredIntrinsic, Extension, Node, Nodes, Op, Part, Scalar, Vt, build, effects_of,
+};
 use warplow_ir::{Effects, Module, Type};
 
 /// Those that move each word of a value of any type between lanes, and which of their operands are such values.
@@ -24,11 +26,16 @@ pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
     let resolved = module.target_intrinsics.values_mut().map(|intrinsic| {
         let name = intrinsic.name.as_str();
         // The declaration of a matrix product is checked against the call's types, so those in its name can go.
-        let declared = DeclaredIntrinsic::find(&TABLE, name.split_once(".v").filter(|_| name.contains(".wmma.")).map_or(name, |pair| pair.0));
+        let declared = DeclaredIntrinsic::find(
+            &TABLE,
+            name.split_once(".v").filter(|_| name.contains(".wmma.")).map_or(name, |pair| pair.0),
+        );
         let is = |family: &str| name.strip_prefix("llvm.amdgcn.").is_some_and(|name| name.starts_with(family));
         intrinsic.effects = match declared {
             Some(declared) => effects_of(&TABLE, declared.op),
-            None if input_of_intrinsic(name).is_some() || is("make.buffer") || is("is.") || is("wavefrontsize") => Effects::None,
+            None if input_of_intrinsic(name).is_some() || is("make.buffer") || is("is.") || is("wavefrontsize") => {
+                Effects::None
+            }
             None if LANE_MOVES.iter().any(|entry| is(entry.0)) || is("icmp") => Effects::Pinned,
             None => Effects::Any,
         };
@@ -60,33 +67,49 @@ pub fn from_words(b: &mut Builder, words: &[Node], ty: Type) -> Nodes {
 
 pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_size: u32) -> Option<Nodes> {
     let name = name.strip_prefix("llvm.amdgcn.")?;
-    if let Some(&(family, values)) = LANE_MOVES.iter().find(|entry| name.starts_with(entry.0) && !name.contains(".var")) {
+    if let Some(&(family, values)) = LANE_MOVES.iter().find(|entry| name.starts_with(entry.0) && !name.contains(".var"))
+    {
         return move_lanes(b, family.trim_end_matches('.'), values, args, result);
     }
     let words: Vec<&str> = name.split('.').collect();
     match (&words[..], args) {
         (["wavefrontsize"], []) if result == Type::I32 => Some(smallvec![b.constant(Vt::I32, wave_size.into())]),
-        (["is", kind @ ("shared" | "private")], [pointer]) if pointer.ty == Type::ptr(space::FLAT) && result == Type::I1 => {
+        (["is", kind @ ("shared" | "private")], [pointer])
+            if pointer.ty == Type::ptr(space::FLAT) && result == Type::I1 =>
+        {
             let space = if *kind == "shared" { space::LDS } else { space::PRIVATE };
-            Some(smallvec![build!(b, Eq (High {pointer.parts[0]}) {b.target_node(node::APERTURE, &[Vt::I32], &[], space.into())})])
+            Some(smallvec![
+                build!(b, Eq (High {pointer.parts[0]}) {b.target_node(node::APERTURE, &[Vt::I32], &[], space.into())})
+            ])
         }
-        (["icmp", ..], [x, y, condition]) if x.ty == y.ty && x.ty.int_bits().is_some() && matches!(result, Type::I32 | Type::I64) => {
+        (["icmp", ..], [x, y, condition])
+            if x.ty == y.ty && x.ty.int_bits().is_some() && matches!(result, Type::I32 | Type::I64) =>
+        {
             // LLVM numbers the integer conditions from 32, in the order of `Op`.
-            let op = Op::ALL[Op::Eq as usize + b.dag.as_constant(*condition.parts.first()?)?.checked_sub(32).filter(|&index| index < 10)? as usize];
+            let op = Op::ALL[Op::Eq as usize
+                + b.dag.as_constant(*condition.parts.first()?)?.checked_sub(32).filter(|&index| index < 10)? as usize];
             let [x, y] = [x, y].map(|value| b.lane(value.ty, &value.parts, 0));
             let holds = b.int_compare(op, &x, &y);
             let lanes = call(b, "ballot.i64", &[Vt::I64], &[holds]);
             Some(b.resize(&Scalar::new(lanes, 64), result.int_bits()?, Extension::Zero).words)
         }
         (["make", "buffer", "rsrc", ..], [base, stride, size, flags])
-            if result == Type::ptr(space::BUFFER_RESOURCE) && b.module.types.bits(base.ty) == 64 && (stride.ty, flags.ty) == (Type::I16, Type::I32) =>
+            if result == Type::ptr(space::BUFFER_RESOURCE)
+                && b.module.types.bits(base.ty) == 64
+                && (stride.ty, flags.ty) == (Type::I16, Type::I32) =>
         {
-            let (base, size) = (base.parts[0], *size.parts.first().filter(|_| matches!(size.ty, Type::I32 | Type::I64))?);
+            let (base, size) =
+                (base.parts[0], *size.parts.first().filter(|_| matches!(size.ty, Type::I32 | Type::I64))?);
             let high = build!(b, Or (And (High base) 0xffff) (Shl {stride.parts[0]} 16));
-            Some(smallvec![build!(b, Pack (Trunc: {Vt::I32} base) high), build!(b, Pack (Trunc: {Vt::I32} size) {flags.parts[0]})])
+            Some(smallvec![
+                build!(b, Pack (Trunc: {Vt::I32} base) high),
+                build!(b, Pack (Trunc: {Vt::I32} size) {flags.parts[0]})
+            ])
         }
         (["raw", "ptr", "buffer", "load", _] | ["raw", "buffer", "load", _], _) => buffer_access(b, None, args, result),
-        (["raw", "ptr", "buffer", "store", _] | ["raw", "buffer", "store", _], [value, rest @ ..]) if result == Type::VOID => {
+        (["raw", "ptr", "buffer", "store", _] | ["raw", "buffer", "store", _], [value, rest @ ..])
+            if result == Type::VOID =>
+        {
             buffer_access(b, Some(value), rest, value.ty)
         }
         _ => None,
@@ -126,7 +149,8 @@ fn buffer_access(b: &mut Builder, stored: Option<&Argument>, args: &[Argument], 
             _ => return None,
         };
         let count = u64::div_ceil(bytes, 4) as usize;
-        let mut operands: Nodes = smallvec![resource[0], resource[1], build!(b, Add {lane.parts[0]} offset), wave.parts[0], policy.parts[0]];
+        let mut operands: Nodes =
+            smallvec![resource[0], resource[1], build!(b, Add {lane.parts[0]} offset), wave.parts[0], policy.parts[0]];
         if let Some(stored) = &stored {
             operands.extend_from_slice(&stored[offset as usize / 4..][..count]);
             b.target_node(store, &[], &operands, 0);

@@ -40,7 +40,12 @@ pub fn stages() -> impl Iterator<Item = &'static str> {
 }
 
 /// Compiles a verified module, and says what each of its kernels needs.
-pub fn compile(Unit { mut module, bodies }: Unit, config: Config, settings: Settings, trace: &mut Trace) -> Result<(Vec<u8>, Vec<KernelResources>)> {
+pub fn compile(
+    Unit { mut module, bodies }: Unit,
+    config: Config,
+    settings: Settings,
+    trace: &mut Trace,
+) -> Result<(Vec<u8>, Vec<KernelResources>)> {
     let (intrinsics, survey) = (intrinsics::resolve(&mut module), survey::Survey::new(&module, &bodies)?);
     let backend = target::Amdgpu { module: &module, config, contraction: settings.contraction, survey, intrinsics };
     warplow_codegen::compile(&backend, &module, bodies, settings, trace)

@@ -52,22 +52,33 @@ pub fn input_of_intrinsic(name: &str) -> Option<Inputs> {
 
 /// What code that cannot be seen may need, given the promises of the function that it is, or is called from.
 fn unpromised(function: &Function) -> Inputs {
-    INPUTS.iter().filter(|input| !input.1.is_empty() && function.attrs.string(input.1).is_none()).map(|input| input.0).collect()
+    INPUTS
+        .iter()
+        .filter(|input| !input.1.is_empty() && function.attrs.string(input.1).is_none())
+        .map(|input| input.0)
+        .collect()
 }
 
 impl Survey {
     pub fn new(module: &Module, bodies: &[(GlobalId, Body)]) -> Result<Self> {
         let mut survey = Self::default();
-        let intrinsics: Vec<_> = module.target_intrinsics.values().map(|intrinsic| input_of_intrinsic(&intrinsic.name)).collect();
+        let intrinsics: Vec<_> =
+            module.target_intrinsics.values().map(|intrinsic| input_of_intrinsic(&intrinsic.name)).collect();
         for (id, global) in &module.globals {
-            if let Some(function) = global.as_function().filter(|function| !function.defined || global.linkage == warplow_ir::Linkage::AvailableExternally) {
+            if let Some(function) = global
+                .as_function()
+                .filter(|function| !function.defined || global.linkage == warplow_ir::Linkage::AvailableExternally)
+            {
                 survey.functions[id].inputs = unpromised(function);
             }
         }
         bodies.iter().for_each(|(id, body)| survey.scan(module, *id, body, &intrinsics));
         let mut changed: Vec<GlobalId> = module.globals.keys().collect();
         while let Some(callee) = changed.pop() {
-            let (inputs, callers) = (survey.functions[callee].inputs - Inputs::ARGUMENTS, std::mem::take(&mut survey.functions[callee].callers));
+            let (inputs, callers) = (
+                survey.functions[callee].inputs - Inputs::ARGUMENTS,
+                std::mem::take(&mut survey.functions[callee].callers),
+            );
             for &caller in &callers {
                 if !survey.functions[caller].inputs.contains(inputs) {
                     survey.functions[caller].inputs |= inputs;
@@ -84,14 +95,25 @@ impl Survey {
     fn scan(&mut self, module: &Module, id: GlobalId, body: &Body, intrinsics: &[Option<Inputs>]) {
         for (value, inst) in &body.values.insts {
             match inst.op {
-                Op::Global(global) if module.globals[global].address_space == space::LDS => self.functions[id].variables.push(global),
-                Op::TargetIntrinsic(intrinsic) => self.functions[id].inputs |= intrinsics[intrinsic.as_u32() as usize].unwrap_or_default(),
+                Op::Global(global) if module.globals[global].address_space == space::LDS => {
+                    self.functions[id].variables.push(global)
+                }
+                Op::TargetIntrinsic(intrinsic) => {
+                    self.functions[id].inputs |= intrinsics[intrinsic.as_u32() as usize].unwrap_or_default()
+                }
                 Op::Call(call) => {
                     self.functions[id].makes_calls = true;
-                    let has_signature = |callee: GlobalId| module.globals[callee].as_function().is_some_and(|callee| callee.signature == body.calls[call].signature);
+                    let has_signature = |callee: GlobalId| {
+                        module.globals[callee]
+                            .as_function()
+                            .is_some_and(|callee| callee.signature == body.calls[call].signature)
+                    };
                     match body.values.operands(value).last().map(|&callee| body.values[callee].op) {
                         Some(Op::Global(callee)) if has_signature(callee) => self.functions[callee].callers.push(id),
-                        _ => self.functions[id].inputs |= module.globals[id].as_function().map(unpromised).unwrap_or_default(),
+                        _ => {
+                            self.functions[id].inputs |=
+                                module.globals[id].as_function().map(unpromised).unwrap_or_default()
+                        }
                     }
                 }
                 _ => {}
@@ -100,20 +122,25 @@ impl Survey {
     }
 
     fn lay_out_lds(&mut self, module: &Module, bodies: &[(GlobalId, Body)]) -> Result<()> {
-        let is_kernel = |id: &GlobalId| module.globals[*id].as_function().is_some_and(|function| function.convention == Convention::Kernel);
+        let is_kernel = |id: &GlobalId| {
+            module.globals[*id].as_function().is_some_and(|function| function.convention == Convention::Kernel)
+        };
         let (kernels, functions): (Vec<_>, Vec<_>) = bodies.iter().map(|entry| entry.0).partition(is_kernel);
         let shared = functions.iter().flat_map(|&id| &self.functions[id].variables).copied().collect();
         let (shared_bytes, shared_dynamic) = self.place(module, None, shared, 0)?;
         let mut dynamics = Vec::new();
         for &kernel in &kernels {
-            let (mut own, calls) = (std::mem::take(&mut self.functions[kernel].variables), self.functions[kernel].makes_calls);
+            let (mut own, calls) =
+                (std::mem::take(&mut self.functions[kernel].variables), self.functions[kernel].makes_calls);
             own.retain(|&variable| !calls || !self.offsets.contains_key(&(None, variable)));
             let (bytes, dynamic) = self.place(module, Some(kernel), own, if calls { shared_bytes } else { 0 })?;
             self.functions[kernel].lds_bytes = bytes;
             dynamics.push(dynamic);
         }
         // Functions cannot tell which kernel called them, so dynamic LDS that they use starts alike in all.
-        let align_of = |variables: &[GlobalId]| variables.iter().map(|&variable| lds_align(module, variable)).max().unwrap_or(Align::ONE);
+        let align_of = |variables: &[GlobalId]| {
+            variables.iter().map(|&variable| lds_align(module, variable)).max().unwrap_or(Align::ONE)
+        };
         let callers = || kernels.iter().zip(&dynamics).filter(|(kernel, _)| self.functions[**kernel].makes_calls);
         let align = callers().map(|(_, dynamic)| align_of(dynamic)).fold(align_of(&shared_dynamic), Align::max);
         let common = align.round_up(callers().map(|(&kernel, _)| self.functions[kernel].lds_bytes).max().unwrap_or(0));
@@ -129,15 +156,26 @@ impl Survey {
     }
 
     /// Places the variables that have a size. Gives their end, and the others.
-    fn place(&mut self, module: &Module, owner: Option<GlobalId>, mut variables: Vec<GlobalId>, mut end: u64) -> Result<(u64, Vec<GlobalId>)> {
+    fn place(
+        &mut self,
+        module: &Module,
+        owner: Option<GlobalId>,
+        mut variables: Vec<GlobalId>,
+        mut end: u64,
+    ) -> Result<(u64, Vec<GlobalId>)> {
         variables.sort_by_key(|&variable| (std::cmp::Reverse(lds_align(module, variable)), variable));
         variables.dedup();
         let mut dynamic = Vec::new();
         for id in variables {
             let global = &module.globals[id];
             let Some(variable) = global.as_variable() else { continue };
-            if variable.initializer.is_some_and(|value| module.constants[value].op != Op::Undef) && module.types.size(variable.ty) != 0 {
-                return Err(Error::at(global.pos, format!("`{}` is in LDS, which cannot be initialised", global.display_name())));
+            if variable.initializer.is_some_and(|value| module.constants[value].op != Op::Undef)
+                && module.types.size(variable.ty) != 0
+            {
+                return Err(Error::at(
+                    global.pos,
+                    format!("`{}` is in LDS, which cannot be initialised", global.display_name()),
+                ));
             }
             match module.types.size(variable.ty) {
                 0 => dynamic.push(id),

@@ -3,8 +3,8 @@
 use crate::abi::Lowering;
 use crate::finish::{Finisher, FunctionCode};
 use crate::flow::Flow;
-use crate::output::{self, KernelResources};
 use crate::hooks::{Hooks, TABLE, node};
+use crate::output::{self, KernelResources};
 use crate::processor::Config;
 use crate::survey::Survey;
 use crate::{allocate, expand, intrinsics, lower, space};
@@ -12,7 +12,8 @@ use cranelift_entity::EntityRef;
 use smallvec::smallvec;
 use warplow_codegen::patterns::Table;
 use warplow_codegen::{
-    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, MachineFunction, Mem, Node, Op, Selected, Target, TargetInfo, Trace, Vt, build,
+    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, MachineFunction, Mem, Node, Op, Selected, Target,
+    TargetInfo, Trace, Vt, build,
 };
 use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Result, Scope, TargetIntrinsicId};
 
@@ -106,7 +107,9 @@ impl Target for Amdgpu<'_> {
                 let is_object = b.dag[b.dag.base_and_offset(address).0].op == Op::FrameAddress;
                 if is_object { flat } else { build!(b, Select (Eq address SEGMENT_NULL) 0 flat) }
             }
-            (space::FLAT, space::LDS | space::PRIVATE) => build!(b, Select (Eq address 0) SEGMENT_NULL (Trunc: {Vt::I32} address)),
+            (space::FLAT, space::LDS | space::PRIVATE) => {
+                build!(b, Select (Eq address 0) SEGMENT_NULL (Trunc: {Vt::I32} address))
+            }
             _ if (from == space::CONSTANT_32 && is_wide(to)) || (is_wide(from) && to == space::CONSTANT_32) => {
                 b.resize_node(address, b.pointer_vt(to), Extension::Zero)
             }
@@ -179,19 +182,33 @@ impl Backend for Amdgpu<'_> {
 
     fn lowering(&self, id: GlobalId, function: &Function) -> Result<Lowering> {
         if let Convention::Other(number) = function.convention {
-            let message = format!("calling convention {number} is for graphics or another machine, and is not supported");
+            let message =
+                format!("calling convention {number} is for graphics or another machine, and is not supported");
             return Err(Error::at(self.module.globals[id].pos, message));
         }
         Ok(Lowering::new(self, id, function))
     }
 
-    fn select(&self, emitter: &mut Emitter, lowering: &Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()> {
+    fn select(
+        &self,
+        emitter: &mut Emitter,
+        lowering: &Lowering,
+        dag: &Dag,
+        features: u64,
+        out: &mut MachineFunction,
+    ) -> Result<()> {
         emitter.flow.compute(dag, lowering.is_kernel);
         let hooks = Hooks { dag, flow: &emitter.flow, lowering, contraction: self.contraction };
         warplow_codegen::select(dag, &TABLE, features, &hooks, out)
     }
 
-    fn emit(&self, emitter: &mut Emitter, lowering: &Lowering, selected: &Selected, trace: &mut Trace) -> Result<FunctionCode> {
+    fn emit(
+        &self,
+        emitter: &mut Emitter,
+        lowering: &Lowering,
+        selected: &Selected,
+        trace: &mut Trace,
+    ) -> Result<FunctionCode> {
         let at_function = |message| Error::at(self.module.globals[selected.id].pos, message);
         let code = lower::lower(&self.config, lowering, &emitter.flow, selected, &mut emitter.opcodes)?;
         trace.after("lower", || code.dump());
@@ -200,8 +217,9 @@ impl Backend for Amdgpu<'_> {
         trace.after("allocate", || allocate::dump(&self.config, &program));
 
         let summary = &self.survey.functions[selected.id];
-        (program.lds_bytes, program.uses_dynamic_lds) = (summary.lds_bytes.try_into().unwrap_or(u32::MAX), summary.uses_dynamic_lds);
-        emitter.finisher.finish(&self.config, lowering.is_kernel, program, trace).map_err(at_function)
+        (program.lds_bytes, program.uses_dynamic_lds) =
+            (summary.lds_bytes.try_into().unwrap_or(u32::MAX), summary.uses_dynamic_lds);
+        emitter.finisher.finish(&self.config, self.module, lowering.is_kernel, program, trace).map_err(at_function)
     }
 
     fn finish(&self, functions: Vec<(GlobalId, FunctionCode)>) -> Result<Self::Output> {

@@ -68,7 +68,7 @@ impl Builder<'_> {
         let result = result.unwrap_or(match op {
             _ if op.is_comparison() => Vt::I1,
             Op::FpClass => Vt::I1,
- Op::CtPop | Op::Ctlz | Op::Cttz | Op::FrexpExponent => Vt::I32,
+            Op::CtPop | Op::Ctlz | Op::Cttz | Op::FrexpExponent => Vt::I32,
             Op::Pack => Vt::int(vt.bits() * 2),
             Op::High => Vt::int(vt.bits() / 2),
             _ => vt,

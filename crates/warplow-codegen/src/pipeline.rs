@@ -58,7 +58,14 @@ pub trait Backend: Target + Sized {
     fn lowering(&self, id: GlobalId, function: &Function) -> Result<Self::Lowering>;
 
     /// Calls [`select`](crate::select) with the target's hooks.
-    fn select(&self, emitter: &mut Self::Emitter, lowering: &Self::Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()>;
+    fn select(
+        &self,
+        emitter: &mut Self::Emitter,
+        lowering: &Self::Lowering,
+        dag: &Dag,
+        features: u64,
+        out: &mut MachineFunction,
+    ) -> Result<()>;
 
     fn emit(
         &self,

@@ -186,7 +186,14 @@ impl Backend for Nvptx<'_> {
         }
     }
 
-    fn select(&self, _: &mut Printer, _lowering: &Lowering, dag: &Dag, features: u64, out: &mut MachineFunction) -> Result<()> {
+    fn select(
+        &self,
+        _: &mut Printer,
+        _lowering: &Lowering,
+        dag: &Dag,
+        features: u64,
+        out: &mut MachineFunction,
+    ) -> Result<()> {
         warplow_codegen::select(
             dag,
             &TABLE,

@@ -43,7 +43,7 @@ pub struct Output {
 pub fn stages() -> Vec<&'static str> {
     let mut stages = vec!["verify"];
     let common = [warplow_codegen::PASS_NAMES, &["dag", "select"], warplow_nvptx::STAGES].into_iter().flatten();
- for stage in common.copied().chain(warplow_amdgpu::stages()) {
+    for stage in common.copied().chain(warplow_amdgpu::stages()) {
         if !stages.contains(&stage) {
             stages.push(stage);
         }
@@ -68,7 +68,9 @@ fn run(source: &[u8], options: &Options) -> Result<Output, Error> {
     warplow_ir::verify_module(&unit.module).map_err(fault)?;
     unit.module.triple = options.triple.clone().unwrap_or(unit.module.triple);
     let compiled = match request.resolve(&unit.module)? {
-        target::Target::Nvptx(config) => warplow_nvptx::compile(unit, config, options.settings(), &mut trace).map(|ptx| (ptx, Vec::new())),
+        target::Target::Nvptx(config) => {
+            warplow_nvptx::compile(unit, config, options.settings(), &mut trace).map(|ptx| (ptx, Vec::new()))
+        }
         target::Target::Amdgpu(config) => warplow_amdgpu::compile(unit, config, options.settings(), &mut trace),
     };
     let (bytes, resources) = compiled.map_err(fault)?;

@@ -11,7 +11,7 @@ const DEFAULT_NVIDIA_PROCESSOR: &str = "sm_75";
 /// The names that [`Options::processor`] takes.
 pub fn processors() -> Vec<&'static str> {
     let amd = amdgpu::PROCESSORS.iter().map(|processor| processor.isa.name());
- nvptx::PROCESSORS.iter().map(|processor| processor.name).chain(amd).collect()
+    nvptx::PROCESSORS.iter().map(|processor| processor.name).chain(amd).collect()
 }
 
 pub enum Target {
@@ -30,7 +30,9 @@ impl Vendor {
         match triple.split('-').next() {
             Some("nvptx64") => Ok(Self::Nvidia),
             Some("amdgcn") if !triple.contains("-amdpal") && !triple.contains("-mesa3d") => Ok(Self::Amd),
-            _ => Err(format!("the target `{triple}` is not supported; Warplow compiles for nvptx64 and amdgcn-amd-amdhsa")),
+            _ => Err(format!(
+                "the target `{triple}` is not supported; Warplow compiles for nvptx64 and amdgcn-amd-amdhsa"
+            )),
         }
     }
 
@@ -75,7 +77,9 @@ impl<'a> Request<'a> {
                 Err("the module has no target triple; name a processor with -mcpu".into())
             }
             chosen => match Vendor::of_triple(module_triple)? {
-                own if chosen.is_some_and(|chosen| chosen != own) => Err(format!("the module is for `{module_triple}`, which is not the processor's target")),
+                own if chosen.is_some_and(|chosen| chosen != own) => {
+                    Err(format!("the module is for `{module_triple}`, which is not the processor's target"))
+                }
                 own => Ok(own),
             },
         }
@@ -94,19 +98,28 @@ impl<'a> Request<'a> {
         let processor = options.processor.as_deref().or_else(|| attribute("target-cpu"));
         match self.vendor(&module.triple).map_err(Error::in_options)? {
             Vendor::Amd => {
-                let id = processor.ok_or_else(|| Error::in_options("the module names no processor; name one with -mcpu"))?;
-                let settings = id.split(':').skip(1).filter_map(|setting| setting.split_at_checked(setting.len().checked_sub(1)?));
+                let id =
+                    processor.ok_or_else(|| Error::in_options("the module names no processor; name one with -mcpu"))?;
+                let settings =
+                    id.split(':').skip(1).filter_map(|setting| setting.split_at_checked(setting.len().checked_sub(1)?));
                 // What the module says of the wave and of its memory is part of its meaning.
-                let is_binding = |feature: &&str| ["xnack", "sramecc", "cumode", "wavefrontsize"].iter().any(|name| feature.contains(name));
+                let is_binding = |feature: &&str| {
+                    ["xnack", "sramecc", "cumode", "wavefrontsize"].iter().any(|name| feature.contains(name))
+                };
                 let own = attribute("target-features").filter(|_| attribute("target-cpu") == id.split(':').next());
                 let own = own.into_iter().flat_map(|own| own.split(',')).filter(is_binding).map(str::to_owned);
-                let features: Vec<String> = own.chain(settings.map(|(name, sign)| [sign, name].concat())).chain([options.features.clone()]).collect();
+                let features: Vec<String> = own
+                    .chain(settings.map(|(name, sign)| [sign, name].concat()))
+                    .chain([options.features.clone()])
+                    .collect();
                 let format = match options.file_type {
                     FileType::Assembly => amdgpu::Format::Assembly,
                     FileType::Object => amdgpu::Format::Object,
                     FileType::Loadable => amdgpu::Format::Loadable,
                 };
-                amdgpu::Config::new(amd_processor(id)?, &features.join(","), format).map(Target::Amdgpu).map_err(Error::in_options)
+                amdgpu::Config::new(amd_processor(id)?, &features.join(","), format)
+                    .map(Target::Amdgpu)
+                    .map_err(Error::in_options)
             }
             Vendor::Nvidia if options.file_type == FileType::Object => {
                 Err(Error::in_options("NVPTX has no object files; its only file type is `asm`"))

@@ -10,7 +10,11 @@ use warplow_ir::Effects;
 #[derive(Clone, Copy, Debug)]
 pub enum AsmOperand {
     /// So many words, perhaps from a named register on.
-    Registers { bank: Bank, words: u8, fixed: Option<Operand> },
+    Registers {
+        bank: Bank,
+        words: u8,
+        fixed: Option<Operand>,
+    },
     /// An input that shares an output's registers.
     Tied(usize),
     Immediate(i64),
@@ -28,21 +32,29 @@ pub struct AsmInfo {
 /// `v3` or `s[4:7]`, as its first register and its length.
 fn named_registers(name: &[u8]) -> Option<(Bank, Operand, u8)> {
     let (letter, numbers) = std::str::from_utf8(name).ok()?.split_at_checked(1)?;
-    let range = numbers.strip_prefix('[').and_then(|range| range.strip_suffix(']')?.split_once(':')).unwrap_or((numbers, numbers));
+    let range = numbers
+        .strip_prefix('[')
+        .and_then(|range| range.strip_suffix(']')?.split_once(':'))
+        .unwrap_or((numbers, numbers));
     let (first, last): (u8, u8) = (range.0.parse().ok()?, range.1.parse().ok()?);
     let bank = bank_of(letter.as_bytes()[0]).filter(|&bank| bank != Bank::Scalar || last < 102)?;
     Some((bank, bank.register(first.into()), last.checked_sub(first)?.checked_add(1)?))
 }
 
 fn bank_of(letter: u8) -> Option<Bank> {
-    [(b's', Bank::Scalar), (b'r', Bank::Scalar), (b'v', Bank::Vector), (b'a', Bank::Accumulator)].iter().find(|entry| entry.0 == letter).map(|entry| entry.1)
+    [(b's', Bank::Scalar), (b'r', Bank::Scalar), (b'v', Bank::Vector), (b'a', Bank::Accumulator)]
+        .iter()
+        .find(|entry| entry.0 == letter)
+        .map(|entry| entry.1)
 }
 
 fn registers(b: &mut Builder, constraint: &[u8], ty: warplow_ir::Type) -> AsmOperand {
     let words = b.module.types.store_size(ty).div_ceil(4);
     let class = match constraint {
         _ if !(1..=32).contains(&words) || ty == warplow_ir::Type::I1 => None,
-        [b'{', name @ .., b'}'] => named_registers(name).filter(|named| words == named.2.into()).map(|named| (named.0, Some(named.1))),
+        [b'{', name @ .., b'}'] => {
+            named_registers(name).filter(|named| words == named.2.into()).map(|named| (named.0, Some(named.1)))
+        }
         letters => letters.iter().find_map(|&letter| bank_of(letter)).map(|bank| (bank, None)),
     };
     let (bank, fixed) = class.unwrap_or_else(|| {
@@ -55,7 +67,8 @@ fn registers(b: &mut Builder, constraint: &[u8], ty: warplow_ir::Type) -> AsmOpe
 
 pub fn lower(b: &mut Builder, statement: &AsmStatement, statements: &mut Vec<AsmInfo>) -> Nodes {
     let mut operands: Vec<_> = statement.outputs.iter().map(|&(constraint, ty)| registers(b, constraint, ty)).collect();
-    let width = |operand: &AsmOperand| if let AsmOperand::Registers { words, .. } = *operand { usize::from(words) } else { 0 };
+    let width =
+        |operand: &AsmOperand| if let AsmOperand::Registers { words, .. } = *operand { usize::from(words) } else { 0 };
     let (results, mut words) = (vec![Vt::I32; operands.iter().map(width).sum()], Nodes::new());
     for input in &statement.inputs {
         let constant = input.value.parts.first().and_then(|&node| b.dag.as_signed(node));
@@ -73,9 +86,16 @@ pub fn lower(b: &mut Builder, statement: &AsmStatement, statements: &mut Vec<Asm
         });
     }
     let clobbered = statement.clobbers.iter().filter_map(|name| named_registers(name));
-    let clobbers = clobbered.flat_map(|(_, first, count)| (0..count).map(move |index| first.plus(index.into()))).collect();
+    let clobbers =
+        clobbered.flat_map(|(_, first, count)| (0..count).map(move |index| first.plus(index.into()))).collect();
     // Even pure assembly may read other lanes, so it stays where it is.
-    let first = b.target_node_with(node::INLINE_ASM, statement.effects.max(Effects::Pinned), &results, &words, statements.len() as u64);
+    let first = b.target_node_with(
+        node::INLINE_ASM,
+        statement.effects.max(Effects::Pinned),
+        &results,
+        &words,
+        statements.len() as u64,
+    );
     let (mut values, mut next) = (Nodes::new(), 0);
     for (&(_, ty), operand) in statement.outputs.iter().zip(&operands) {
         let words: Nodes = (next..next + width(operand)).map(|index| first.result(index)).collect();

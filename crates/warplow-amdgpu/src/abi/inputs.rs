@@ -44,14 +44,17 @@ impl Lowering {
             };
             let low = register(b, first);
             let is_pointer = !input.intersects(Inputs::GROUPS | Inputs::ITEMS);
-            self.received.push((input, if is_pointer { build!(b, Pack low {register(b, first.plus(1))}) } else { low }));
+            self.received
+                .push((input, if is_pointer { build!(b, Pack low {register(b, first.plus(1))}) } else { low }));
         }
         if let (true, Some(segment)) = (self.is_kernel, self.received(Inputs::ARGUMENTS)) {
             let hidden = build!(b, Add segment {ArgumentSegment::of(&b.module.types, function).hidden_offset()});
             self.received.push((Inputs::HIDDEN, hidden));
         }
         // A kernel that asks for only the first ID gets zeros for the others.
-        if let Some(ids) = self.received(Inputs::ITEMS).filter(|_| self.is_kernel && self.inputs & Inputs::ITEMS == Inputs::ITEM_X) {
+        if let Some(ids) =
+            self.received(Inputs::ITEMS).filter(|_| self.is_kernel && self.inputs & Inputs::ITEMS == Inputs::ITEM_X)
+        {
             b.assume_less(ids, max_group_size(function).into());
         }
     }
@@ -88,7 +91,13 @@ impl Lowering {
             let first = index / count * count;
             let run = loaded.entry(first).or_insert_with(|| {
                 let offset = b.constant(Vt::I32, 4 * first);
-                b.target_node_with(node::LOAD_ARGUMENTS, warplow_ir::Effects::Reads, &vec![Vt::I32; count as usize], &[base, offset], 0)
+                b.target_node_with(
+                    node::LOAD_ARGUMENTS,
+                    warplow_ir::Effects::Reads,
+                    &vec![Vt::I32; count as usize],
+                    &[base, offset],
+                    0,
+                )
             });
             run.result((index - first) as usize)
         };
@@ -99,11 +108,16 @@ impl Lowering {
             }
             if attrs.flags.contains(ParamFlags::BY_REF) || b.has_failed() {
                 let address = build!(b, Add base {argument.offset});
-                values.push(smallvec![b.cast_address(address, space::CONSTANT, ty.address_space().unwrap_or(space::CONSTANT))]);
+                values.push(smallvec![b.cast_address(
+                    address,
+                    space::CONSTANT,
+                    ty.address_space().unwrap_or(space::CONSTANT)
+                )]);
                 continue;
             }
             let (parts, first) = (b.parts(ty), argument.offset / 4);
-            let wanted: Vec<Part> = parts.iter().map(|&part| Part { offset: part.offset + argument.offset % 4 * 8, ..part }).collect();
+            let wanted: Vec<Part> =
+                parts.iter().map(|&part| Part { offset: part.offset + argument.offset % 4 * 8, ..part }).collect();
             let count = wanted.last().map_or(0, |last| last.end().div_ceil(32));
             let words: Nodes = (first..first + count).map(|index| word(b, index)).collect();
             values.push(b.regroup(&word_parts(32 * count), &words, &wanted));

@@ -18,7 +18,9 @@ use crate::{intrinsics, space};
 use smallvec::smallvec;
 use std::sync::Arc;
 use warplow_amdgpu_isa::Operand;
-use warplow_codegen::{Abi, Address, Argument, AsmStatement, Builder, Call, Extension, Label, Node, NodeData, Nodes, Op, Part, Vt, build};
+use warplow_codegen::{
+    Abi, Address, Argument, AsmStatement, Builder, Call, Extension, Label, Node, NodeData, Nodes, Op, Part, Vt, build,
+};
 use warplow_ir::{Align, Convention, Function, GlobalId, ParamAttrs, ParamFlags, Type};
 use words::{Assigner, Location, Placement, RESULT_REGISTERS};
 
@@ -58,12 +60,27 @@ impl Lowering {
     pub fn new(target: &Amdgpu, id: GlobalId, function: &Function) -> Self {
         let (is_kernel, mut inputs) = (function.convention == Convention::Kernel, target.survey.functions[id].inputs);
         if is_kernel {
-            let has_segment = inputs.contains(Inputs::HIDDEN) || ArgumentSegment::of(&target.module.types, function).explicit_bytes != 0;
+            let has_segment = inputs.contains(Inputs::HIDDEN)
+                || ArgumentSegment::of(&target.module.types, function).explicit_bytes != 0;
             inputs |= Inputs::GROUP_X | Inputs::ITEM_X | if has_segment { Inputs::ARGUMENTS } else { Inputs::empty() };
         }
         let (calls, asm, received) = Default::default();
         let config = target.config;
-        Self { config, is_kernel, inputs, calls, asm, received, needs: target.survey.needs.clone(), incoming_bytes: 0, outgoing_bytes: 0, realigns: false, result_address: None, variadic: None, exit: None }
+        Self {
+            config,
+            is_kernel,
+            inputs,
+            calls,
+            asm,
+            received,
+            needs: target.survey.needs.clone(),
+            incoming_bytes: 0,
+            outgoing_bytes: 0,
+            realigns: false,
+            result_address: None,
+            variadic: None,
+            exit: None,
+        }
     }
 
     /// Where the allocas start in the frame.
@@ -111,7 +128,13 @@ impl Lowering {
     }
 
     /// Stores what goes on the stack, and adds to `registers` what does not.
-    fn pass(b: &mut Builder, assigner: &mut Assigner, arg: &Argument, attrs: &ParamAttrs, registers: &mut Vec<(Operand, Node)>) {
+    fn pass(
+        b: &mut Builder,
+        assigner: &mut Assigner,
+        arg: &Argument,
+        attrs: &ParamAttrs,
+        registers: &mut Vec<(Operand, Node)>,
+    ) {
         match assigner.place(&b.module.types, arg.ty, attrs) {
             Placement::Bytes { offset, size, .. } => {
                 let to = stack_argument(b, node::OUTGOING_ADDRESS, offset);
@@ -136,10 +159,12 @@ impl Lowering {
     fn call_each_target(&self, b: &mut Builder, operands: &[Node], results: usize) -> Nodes {
         let (undefined, callee): (Nodes, _) = (smallvec![b.undef(Vt::I32); results], operands[0]);
         b.do_while(&[], |b, _| {
-            let [low, high] = [build!(b, Trunc: {Vt::I32} callee), build!(b, High callee)].map(|half| intrinsics::call(b, "readfirstlane.i32", &[Vt::I32], &[half]));
+            let [low, high] = [build!(b, Trunc: {Vt::I32} callee), build!(b, High callee)]
+                .map(|half| intrinsics::call(b, "readfirstlane.i32", &[Vt::I32], &[half]));
             let first = build!(b, Pack low high);
             let is_turn = build!(b, Eq first callee);
-            let words = b.if_then(is_turn, &undefined, |b| self.call_node(b, &[&[first], &operands[1..]].concat(), results));
+            let words =
+                b.if_then(is_turn, &undefined, |b| self.call_node(b, &[&[first], &operands[1..]].concat(), results));
             (words, build!(b, Xor is_turn 1))
         })
     }
@@ -178,7 +203,8 @@ fn to_words(b: &mut Builder, value: &Argument, attrs: &ParamAttrs, words: &[Part
 /// Stores the variadic arguments on the stack, each aligned to a word.
 fn variadic_buffer(b: &mut Builder, args: &[Argument], attrs: &[ParamAttrs]) -> Node {
     let types = &b.module.types;
-    let size = |(arg, attrs): (&Argument, &ParamAttrs)| WORD_ALIGN.round_up(types.size(attrs.by_value().unwrap_or(arg.ty)));
+    let size =
+        |(arg, attrs): (&Argument, &ParamAttrs)| WORD_ALIGN.round_up(types.size(attrs.by_value().unwrap_or(arg.ty)));
     let total = args.iter().zip(attrs).map(size).fold(0, u64::saturating_add);
     let buffer = Address::new(b.stack_slot(total, WORD_ALIGN), space::PRIVATE, WORD_ALIGN);
     args.iter().zip(attrs).fold(buffer, |address, (arg, attrs)| {
@@ -193,7 +219,10 @@ fn variadic_buffer(b: &mut Builder, args: &[Argument], attrs: &[ParamAttrs]) -> 
 
 /// The words of a result, unless it is returned through memory.
 fn result_words(b: &mut Builder, ty: Type) -> Option<Vec<Part>> {
-    Some(ty).filter(|&ty| b.parts(ty).len() <= RESULT_REGISTERS && !b.has_failed()).map(|ty| words::split(&b.module.types, ty)).filter(|words| words.len() <= RESULT_REGISTERS)
+    Some(ty)
+        .filter(|&ty| b.parts(ty).len() <= RESULT_REGISTERS && !b.has_failed())
+        .map(|ty| words::split(&b.module.types, ty))
+        .filter(|words| words.len() <= RESULT_REGISTERS)
 }
 
 impl Abi for Lowering {
@@ -208,9 +237,12 @@ impl Abi for Lowering {
             return self.kernel_arguments(b, function, types);
         }
         let mut assigner = Assigner::default();
-        let hidden = |b: &mut Builder, assigner: &mut Assigner| Self::receive(b, assigner, Type::I32, &ParamAttrs::default()).first().copied();
+        let hidden = |b: &mut Builder, assigner: &mut Assigner| {
+            Self::receive(b, assigner, Type::I32, &ParamAttrs::default()).first().copied()
+        };
         self.result_address = if result_words(b, result).is_none() { hidden(b, &mut assigner) } else { None };
-        let values = types.iter().zip(&function.params).map(|(&ty, attrs)| Self::receive(b, &mut assigner, ty, attrs)).collect();
+        let values =
+            types.iter().zip(&function.params).map(|(&ty, attrs)| Self::receive(b, &mut assigner, ty, attrs)).collect();
         self.variadic = if variadic { hidden(b, &mut assigner) } else { None };
         self.incoming_bytes = assigner.stack_bytes;
         values
@@ -222,8 +254,12 @@ impl Abi for Lowering {
         }
         let mut words = Nodes::new();
         match (value, self.result_address) {
-            (Some(value), Some(pointer)) => b.store(value.ty, &value.parts, Address::new(pointer, space::PRIVATE, b.module.types.align(value.ty))),
-            (Some(value), None) => words = to_words(b, value, &Self::function(b).result, &words::split(&b.module.types, value.ty)),
+            (Some(value), Some(pointer)) => {
+                b.store(value.ty, &value.parts, Address::new(pointer, space::PRIVATE, b.module.types.align(value.ty)))
+            }
+            (Some(value), None) => {
+                words = to_words(b, value, &Self::function(b).result, &words::split(&b.module.types, value.ty))
+            }
             (None, _) => {}
         }
         let (exit, _) = *self.exit.get_or_insert_with(|| (b.new_block(), words.len()));
@@ -248,14 +284,30 @@ impl Abi for Lowering {
         let (_, fixed, variadic) = types.signature(site.signature).unwrap_or((Type::VOID, &[], false));
         let (mut assigner, mut registers) = (Assigner::default(), Vec::new());
         let hidden = |b: &mut Builder, assigner: &mut Assigner, registers: &mut Vec<_>, pointer: Node| {
-            Self::pass(b, assigner, &Argument { ty: Type::I32, parts: smallvec![pointer] }, &ParamAttrs::default(), registers);
+            Self::pass(
+                b,
+                assigner,
+                &Argument { ty: Type::I32, parts: smallvec![pointer] },
+                &ParamAttrs::default(),
+                registers,
+            );
         };
         let words = result_words(b, call.result);
-        let memory = words.is_none().then(|| Address::new(b.stack_slot(types.size(call.result), types.align(call.result)), space::PRIVATE, types.align(call.result)));
+        let memory = words.is_none().then(|| {
+            Address::new(
+                b.stack_slot(types.size(call.result), types.align(call.result)),
+                space::PRIVATE,
+                types.align(call.result),
+            )
+        });
         memory.into_iter().for_each(|memory| hidden(b, &mut assigner, &mut registers, memory.pointer));
         for (place, arg) in call.args[..fixed.len()].iter().enumerate() {
             let declared = callee.map_or(site.params[place], |callee| callee.params[place]);
-            let attrs = ParamAttrs { flags: site.params[place].flags | declared.flags, pointee: declared.pointee.or(site.params[place].pointee), ..declared };
+            let attrs = ParamAttrs {
+                flags: site.params[place].flags | declared.flags,
+                pointee: declared.pointee.or(site.params[place].pointee),
+                ..declared
+            };
             Self::pass(b, &mut assigner, arg, &attrs, &mut registers);
         }
         if variadic {
@@ -267,7 +319,10 @@ impl Abi for Lowering {
         for (input, register) in inputs::PASSED.into_iter().filter(|passed| wanted.intersects(passed.0)) {
             match self.received(input) {
                 Some(value) if b.vt(value) == Vt::I64 => {
-                    registers.extend([(register, build!(b, Trunc: {Vt::I32} value)), (register.plus(1), build!(b, High value))]);
+                    registers.extend([
+                        (register, build!(b, Trunc: {Vt::I32} value)),
+                        (register.plus(1), build!(b, High value)),
+                    ]);
                 }
                 value => registers.extend(value.map(|value| (register, value))),
             }
@@ -276,7 +331,8 @@ impl Abi for Lowering {
         let operands: Nodes = std::iter::once(call.callee).chain(registers.iter().map(|entry| entry.1)).collect();
         let count = words.as_ref().map_or(0, Vec::len);
         let is_uniform = b.dag[call.callee].op == Op::GlobalAddress;
-        let results = if is_uniform { self.call_node(b, &operands, count) } else { self.call_each_target(b, &operands, count) };
+        let results =
+            if is_uniform { self.call_node(b, &operands, count) } else { self.call_each_target(b, &operands, count) };
         self.calls.push(CallInfo { registers: registers.iter().map(|entry| entry.0).collect(), direct: call.direct });
         let parts = b.parts(call.result);
         match memory {

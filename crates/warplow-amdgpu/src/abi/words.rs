@@ -14,11 +14,21 @@ const ARGUMENT_VGPRS: u8 = 31;
 pub fn split(types: &Types, ty: Type) -> Vec<Part> {
     let (mut words, mut pending) = (Vec::new(), vec![(ty, 0)]);
     while let Some((ty, start)) = pending.pop() {
-        let (bits, count) = (u64::from(types.scalar_bits(ty)), if types.size(ty) == 0 { 0 } else { types.member_count(ty) });
-        pending.extend((0..count).rev().filter_map(|index| types.member(ty, index)).map(|(member, offset)| (member, start + 8 * offset)));
+        let (bits, count) =
+            (u64::from(types.scalar_bits(ty)), if types.size(ty) == 0 { 0 } else { types.member_count(ty) });
+        pending.extend(
+            (0..count)
+                .rev()
+                .filter_map(|index| types.member(ty, index))
+                .map(|(member, offset)| (member, start + 8 * offset)),
+        );
         let (runs, run_bits) = if bits == 16 { (1, types.bits(ty)) } else { (u64::from(ty.lanes().max(1)), bits) };
         for run in 0..runs {
-            words.extend(word_parts(run_bits).into_iter().map(|word| Part { offset: start + run * run_bits + word.offset, ..word }));
+            words.extend(
+                word_parts(run_bits)
+                    .into_iter()
+                    .map(|word| Part { offset: start + run * run_bits + word.offset, ..word }),
+            );
         }
     }
     words
@@ -34,7 +44,11 @@ pub enum Location {
 pub enum Placement {
     Words(Vec<(Part, Location)>),
     /// A copy of a `byval` argument.
-    Bytes { offset: u64, size: u64, align: Align },
+    Bytes {
+        offset: u64,
+        size: u64,
+        align: Align,
+    },
 }
 
 /// Hands out registers and stack to one argument after another.
@@ -48,10 +62,16 @@ pub struct Assigner {
 impl Assigner {
     pub fn place(&mut self, types: &Types, ty: Type, attrs: &ParamAttrs) -> Placement {
         if let Some(pointee) = attrs.by_value() {
-            let (size, align) = (types.size(pointee), attrs.align.unwrap_or(types.align(pointee)).max(Align::covering(4)));
+            let (size, align) =
+                (types.size(pointee), attrs.align.unwrap_or(types.align(pointee)).max(Align::covering(4)));
             return Placement::Bytes { offset: self.reserve(size.max(4), align), size, align };
         }
-        Placement::Words(split(types, ty).into_iter().map(|word| (word, self.word(attrs.flags.contains(ParamFlags::IN_REG)))).collect())
+        Placement::Words(
+            split(types, ty)
+                .into_iter()
+                .map(|word| (word, self.word(attrs.flags.contains(ParamFlags::IN_REG))))
+                .collect(),
+        )
     }
 
     fn word(&mut self, in_sgpr: bool) -> Location {
@@ -74,4 +94,3 @@ impl Assigner {
         offset
     }
 }
-

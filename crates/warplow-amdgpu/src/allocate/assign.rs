@@ -46,7 +46,9 @@ impl File {
         if slot.first().is_some_and(|front| start < front.end && front.start < end) {
             return false;
         }
-        let conflict = slot.iter().find_map(|range| find_conflict(&self.taken[register as usize], Range::new(range.start, range.end)));
+        let conflict = slot
+            .iter()
+            .find_map(|range| find_conflict(&self.taken[register as usize], Range::new(range.start, range.end)));
         conflict.map(|conflict| self.busy[register as usize] = (conflict.start, conflict.end)).is_none()
     }
 }
@@ -76,7 +78,10 @@ pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Vec
             })
         };
         let end = (request.limit + 1).saturating_sub(group.slots.len() as u32);
-        let hint = group.hint.map(u32::from).filter(|&hint| hint < end && hint % u32::from(group.align) == group.residue.into());
+        let hint = group
+            .hint
+            .map(u32::from)
+            .filter(|&hint| hint < end && hint % u32::from(group.align) == group.residue.into());
         let mut candidates = hint.into_iter().chain((group.residue.into()..end).step_by(group.align.into()));
         let Some(first) = group.fixed.map(u32::from).or_else(|| candidates.find(fits)) else {
             failed.push(index as usize);

@@ -34,7 +34,19 @@ pub struct Group {
 
 impl Group {
     fn new(bank: Bank, slots: SmallVec<[Ranges; 1]>) -> Self {
-        Self { bank, slots, align: 1, residue: 0, fixed: None, hint: None, spillable: false, weight: 0.0, parent: None, shift: 0, size: 1 }
+        Self {
+            bank,
+            slots,
+            align: 1,
+            residue: 0,
+            fixed: None,
+            hint: None,
+            spillable: false,
+            weight: 0.0,
+            parent: None,
+            shift: 0,
+            size: 1,
+        }
     }
 
     /// A vector register that nothing else may have.
@@ -60,7 +72,8 @@ pub struct Groups {
 
 impl Groups {
     pub fn new(code: &Code, liveness: &Liveness, aligns_vectors: bool) -> Self {
-        let mut this = Self { groups: Vec::with_capacity(code.units.len()), homes: Vec::with_capacity(code.units.len()) };
+        let mut this =
+            Self { groups: Vec::with_capacity(code.units.len()), homes: Vec::with_capacity(code.units.len()) };
         for (_, data) in code.units.iter().filter(|(unit, data)| data.tuple.unit(0) == *unit) {
             let (tuple, index) = (data.tuple, this.groups.len() as u32);
             let most = if data.bank == Bank::Scalar { 4 } else { 1 + u8::from(aligns_vectors) };
@@ -73,7 +86,12 @@ impl Groups {
                 ..Group::new(data.bank, tuple.units().map(|unit| Ranges::from_slice(liveness.ranges(unit))).collect())
             });
         }
-        let copies = || code.steps.iter().filter_map(|step| step.as_copy()).filter(|&(to, from)| code.units[to].bank == code.units[from].bank);
+        let copies = || {
+            code.steps
+                .iter()
+                .filter_map(|step| step.as_copy())
+                .filter(|&(to, from)| code.units[to].bank == code.units[from].bank)
+        };
         copies().for_each(|(to, from)| this.join(to, from));
         for unit in code.units.keys() {
             this.homes[unit.index()] = this.find(unit);
@@ -118,12 +136,15 @@ impl Groups {
         if kept.fixed.or(added.fixed).is_some() || !agree || !is_compact {
             return;
         }
-        let mut overlaid = (offset..).zip(&added.slots).filter_map(|(place, slot)| Some((kept.slots.get(usize::try_from(place).ok()?)?, slot)));
+        let mut overlaid = (offset..)
+            .zip(&added.slots)
+            .filter_map(|(place, slot)| Some((kept.slots.get(usize::try_from(place).ok()?)?, slot)));
         if overlaid.any(|(under, over)| over.iter().any(|&range| find_conflict(under, range).is_some())) {
             return;
         }
 
-        let (align, residue) = if kept.align >= added.align { (kept.align, kept.residue.into()) } else { (added.align, added_residue) };
+        let (align, residue) =
+            if kept.align >= added.align { (kept.align, kept.residue.into()) } else { (added.align, added_residue) };
         (kept.align, kept.residue) = (align, (residue - before).rem_euclid(align.into()) as u8);
         kept.slots.resize(end as usize, Ranges::new());
         (0..before).for_each(|_| kept.slots.insert(0, Ranges::new()));

@@ -5,7 +5,9 @@
 
 use super::assign::survives_calls;
 use crate::abi::{Lowering, STACK_ALIGN};
-use crate::code::{ALIGNED_POINTER, Bank, Code, FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, instruction, with_constant};
+use crate::code::{
+    ALIGNED_POINTER, Bank, Code, FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, instruction, with_constant,
+};
 use crate::hooks::OFFSETS;
 use crate::program::Item;
 use warplow_amdgpu_isa::{Inst, Op, Operand, Processor};
@@ -68,19 +70,29 @@ impl Frame {
         self.saves_start = spills_end;
         for bank in [Bank::Vector, Bank::Accumulator].into_iter().filter(|_| !self.is_kernel) {
             let kept = (0..256).filter(|&index| used[bank as usize][index as usize] && survives_calls(bank, index));
-            self.saved_vectors.extend(kept.map(|index| bank.register(index)).filter(|register| !self.lane_registers.contains(register)));
+            self.saved_vectors.extend(
+                kept.map(|index| bank.register(index)).filter(|register| !self.lane_registers.contains(register)),
+            );
         }
     }
 
     pub fn bytes(&self) -> u32 {
         let saved = if self.is_kernel { 0 } else { self.lane_registers.len() + self.saved_vectors.len() };
-        (self.saves_start + 4 * saved as u32).next_multiple_of(if self.moves_stack { STACK_ALIGN.bytes() as u32 } else { 4 })
+        (self.saves_start + 4 * saved as u32).next_multiple_of(if self.moves_stack {
+            STACK_ALIGN.bytes() as u32
+        } else {
+            4
+        })
     }
 
     /// Moves a scalar register to or from its lane.
     pub fn lane_access(&self, isa: Processor, register: Operand, lane: u32, reloads: bool) -> Inst {
         let holder = self.lane_registers[(lane / isa.wave_size()) as usize];
-        let inst = if reloads { instruction(Op::VReadlaneB32, &[register], &[holder]) } else { instruction(Op::VWritelaneB32, &[holder], &[register]) };
+        let inst = if reloads {
+            instruction(Op::VReadlaneB32, &[register], &[holder])
+        } else {
+            instruction(Op::VWritelaneB32, &[holder], &[register])
+        };
         with_constant(inst, 1, lane % isa.wave_size())
     }
 
@@ -93,7 +105,9 @@ impl Frame {
             return;
         }
         self.transfer_vectors(isa, false, &mut push);
-        (self.spill_lanes..).zip(&self.saved_scalars).for_each(|(lane, &register)| push(self.lane_access(isa, register, lane, false)));
+        (self.spill_lanes..)
+            .zip(&self.saved_scalars)
+            .for_each(|(lane, &register)| push(self.lane_access(isa, register, lane, false)));
         if let Some(align) = self.realignment {
             push(add(ALIGNED_POINTER, STACK_POINTER, self.locals_start + align - 1));
             push(with_constant(instruction(Op::SAndB32, &[ALIGNED_POINTER], &[ALIGNED_POINTER]), 1, !(align - 1)));
@@ -109,24 +123,35 @@ impl Frame {
         if self.moves_stack {
             push(instruction(Op::SMovB32, &[STACK_POINTER], &[FRAME_POINTER]));
         }
-        (self.spill_lanes..).zip(&self.saved_scalars).for_each(|(lane, &register)| push(self.lane_access(isa, register, lane, true)));
+        (self.spill_lanes..)
+            .zip(&self.saved_scalars)
+            .for_each(|(lane, &register)| push(self.lane_access(isa, register, lane, true)));
         self.transfer_vectors(isa, true, &mut push);
         push(instruction(Op::SSetpcB64, &[], &[RETURN_ADDRESS]));
     }
 
     /// Saves or restores the vector registers. VCC, which is free on entry and on return, holds `exec` meanwhile.
     fn transfer_vectors(&self, isa: Processor, restores: bool, push: &mut impl FnMut(Inst)) {
-        let is_far = !OFFSETS.contains(&self.bytes().into()) && self.lane_registers.len() + self.saved_vectors.len() != 0;
+        let is_far =
+            !OFFSETS.contains(&self.bytes().into()) && self.lane_registers.len() + self.saved_vectors.len() != 0;
         let mut offsets = (if is_far { 0 } else { self.saves_start as i32 }..).step_by(4);
         let mut access = |register: Operand| {
-            let (op, dst, data) = if restores { (Op::ScratchLoadB32, register, Operand::NONE) } else { (Op::ScratchStoreB32, Operand::NONE, register) };
+            let (op, dst, data) = if restores {
+                (Op::ScratchLoadB32, register, Operand::NONE)
+            } else {
+                (Op::ScratchStoreB32, Operand::NONE, register)
+            };
             Inst { imm: offsets.next().unwrap_or(0), ..instruction(op, &[dst], &[Operand::NONE, data, STACK_POINTER]) }
         };
         if is_far {
             push(add(STACK_POINTER, STACK_POINTER, self.saves_start));
         }
         if !self.lane_registers.is_empty() {
-            let [save, copy] = if isa.wave_size() == 64 { [Op::SOrSaveexecB64, Op::SMovB64] } else { [Op::SOrSaveexecB32, Op::SMovB32] };
+            let [save, copy] = if isa.wave_size() == 64 {
+                [Op::SOrSaveexecB64, Op::SMovB64]
+            } else {
+                [Op::SOrSaveexecB32, Op::SMovB32]
+            };
             push(with_constant(instruction(save, &[Operand::VCC], &[]), 0, u32::MAX));
             self.lane_registers.iter().for_each(|&register| push(access(register)));
             push(instruction(copy, &[Operand::EXEC], &[Operand::VCC]));

@@ -52,9 +52,12 @@ impl Liveness {
         let mut search = Search { code, seen: vec![Seen::default(); code.blocks.len()], pending: Vec::new() };
         for ((unit, data), usage) in code.units.iter().zip(&mut this.usage) {
             let first = this.ranges.len();
-            let own = std::iter::successors(pieces.get(usage.last_piece as usize), |piece| pieces.get(piece.previous as usize));
+            let own = std::iter::successors(pieces.get(usage.last_piece as usize), |piece| {
+                pieces.get(piece.previous as usize)
+            });
             if data.is_mask {
-                this.ranges.extend(own.map(|piece| piece.range).reduce(|later, earlier| Range::new(earlier.start, later.end)));
+                this.ranges
+                    .extend(own.map(|piece| piece.range).reduce(|later, earlier| Range::new(earlier.start, later.end)));
             } else {
                 search.extend(unit, own, usage.value, &mut this.ranges);
                 normalize(&mut this.ranges, first);
@@ -150,7 +153,10 @@ impl Search<'_> {
                 if seen.unit != fresh.unit {
                     *seen = fresh;
                 }
-                out.push(seen.last_write.map_or(Range { start: 2 * span.start as u32, end, value }, |written| Range { end, ..written }));
+                out.push(
+                    seen.last_write
+                        .map_or(Range { start: 2 * span.start as u32, end, value }, |written| Range { end, ..written }),
+                );
                 if seen.last_write.is_none() && !std::mem::replace(&mut seen.is_live_in, true) {
                     self.pending.push(predecessor.block);
                 }

@@ -40,7 +40,9 @@ fn vector_budget(config: &Config, function: &Function) -> u32 {
     let processor = &config.processor;
     let simds = if config.isa().family() == Family::Gfx11 && config.cu_mode { 2 } else { 4 };
     let for_group = max_group_size(function).div_ceil(config.isa().wave_size() * simds);
-    let wanted = attribute_range(function, "amdgpu-waves-per-eu").map(|range| range.0).filter(|&waves| waves <= processor.waves_per_simd);
+    let wanted = attribute_range(function, "amdgpu-waves-per-eu")
+        .map(|range| range.0)
+        .filter(|&waves| waves <= processor.waves_per_simd);
     let share = processor.vector_registers / for_group.max(wanted.unwrap_or(1));
     (share - share % processor.register_granule).min(processor.registers_per_wave)
 }
@@ -57,7 +59,10 @@ struct Allocation {
 impl Allocation {
     fn note_used(&mut self, bank: Bank) {
         for (group, &first) in self.groups.groups.iter().zip(&self.registers).filter(|(group, _)| group.bank == bank) {
-            self.used[bank as usize][first as usize..].iter_mut().zip(&group.slots).for_each(|(used, slot)| *used |= !slot.is_empty());
+            self.used[bank as usize][first as usize..]
+                .iter_mut()
+                .zip(&group.slots)
+                .for_each(|(used, slot)| *used |= !slot.is_empty());
         }
     }
 }
@@ -84,19 +89,24 @@ pub fn allocate(config: &Config, lowering: &Lowering, selected: &Selected, mut c
     let accumulators = budget.saturating_sub(256);
     let spills_to_accumulators = accumulators != 0 && lowering.is_kernel && lowering.calls.is_empty();
     let limits = [u32::from(isa.sgpr_count()), budget.min(256), if isa.has_agprs() { accumulators.max(32) } else { 0 }];
-    let (mut spills, mut margins) = (Spills { frame_bytes: frame.spills_start(), ..Spills::default() }, [FIRST_MARGIN; 3]);
+    let (mut spills, mut margins) =
+        (Spills { frame_bytes: frame.spills_start(), ..Spills::default() }, [FIRST_MARGIN; 3]);
 
     'rounds: for _ in 0..MAX_ROUNDS {
         let liveness = Liveness::of(&code);
         let groups = Groups::new(&code, &liveness, isa.has_agprs());
-        let calls: Vec<u32> = (0..).zip(&code.steps).filter(|(_, step)| step.kind == Kind::Call).map(|(at, _)| 2 * at + 1).collect();
+        let calls: Vec<u32> =
+            (0..).zip(&code.steps).filter(|(_, step)| step.kind == Kind::Call).map(|(at, _)| 2 * at + 1).collect();
         let first_lane_group = groups.groups.len();
         let mut allocation = Allocation { liveness, groups, registers: Vec::new(), used: [[false; 256]; 3] };
         for bank in [Bank::Scalar, Bank::Vector, Bank::Accumulator] {
             if bank == Bank::Vector {
                 frame.choose_saved_scalars(&allocation.used[Bank::Scalar as usize], spills.lanes);
                 let whole = Range::new(0, 2 * code.steps.len() as u32 + 2);
-                allocation.groups.groups.extend((0..frame.lanes().div_ceil(isa.wave_size())).map(|_| Group::reserving(whole)));
+                allocation
+                    .groups
+                    .groups
+                    .extend((0..frame.lanes().div_ceil(isa.wave_size())).map(|_| Group::reserving(whole)));
             }
             let groups = &allocation.groups.groups;
             allocation.registers.resize(groups.len(), 0);

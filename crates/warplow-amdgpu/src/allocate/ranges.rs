@@ -49,7 +49,11 @@ pub fn normalize(ranges: &mut Vec<Range>, first: usize) {
 #[inline]
 pub fn find_conflict(ranges: &[Range], range: Range) -> Option<Range> {
     let last = ranges.last().filter(|last| last.end > range.start)?;
-    let first = if last.start <= range.start { ranges.len() - 1 } else { ranges.partition_point(|other| other.end <= range.start) };
+    let first = if last.start <= range.start {
+        ranges.len() - 1
+    } else {
+        ranges.partition_point(|other| other.end <= range.start)
+    };
     let mut overlapping = ranges[first..].iter().copied().take_while(|other| other.start < range.end);
     overlapping.find(|other| other.value != range.value || range.value == UNKNOWN)
 }
@@ -64,6 +68,7 @@ pub fn insert(ranges: &mut Ranges, range: Range) {
     if first == end {
         return ranges.insert(first, range);
     }
-    ranges[first] = Range { start: range.start.min(ranges[first].start), end: range.end.max(ranges[end - 1].end), ..range };
+    ranges[first] =
+        Range { start: range.start.min(ranges[first].start), end: range.end.max(ranges[end - 1].end), ..range };
     ranges.drain(first + 1..end);
 }

@@ -9,7 +9,13 @@ use crate::program::{Item, Program, Usage};
 use std::fmt::Write;
 use warplow_amdgpu_isa::{Bundle, Class, Inst, Op, Operand, Processor};
 
-pub(super) fn resolve(config: &Config, lowering: &Lowering, code: &Code, allocation: &Allocation, frame: &Frame) -> Result<Program, String> {
+pub(super) fn resolve(
+    config: &Config,
+    lowering: &Lowering,
+    code: &Code,
+    allocation: &Allocation,
+    frame: &Frame,
+) -> Result<Program, String> {
     let isa = config.isa();
     let register = |temp: Temp| {
         let (group, place) = allocation.groups.home(temp.unit(0));
@@ -28,27 +34,44 @@ pub(super) fn resolve(config: &Config, lowering: &Lowering, code: &Code, allocat
         }
         match step.kind {
             Kind::Machine => items.push(Item::Inst(inst)),
-            Kind::Copy if inst.dst[0] == inst.src[0] || allocation.liveness.usage[step.dst[0].first as usize].reads == 0 => {}
+            Kind::Copy
+                if inst.dst[0] == inst.src[0] || allocation.liveness.usage[step.dst[0].first as usize].reads == 0 => {}
             Kind::Copy => push_copy(isa, inst, &mut items),
             Kind::Label(label) => items.push(Item::Label(label)),
             Kind::Branch(label) => items.push(Item::Branch(inst.op, label)),
             Kind::Address(global) => items.push(Item::Address(inst.dst[0], global)),
             Kind::Asm(index) => {
                 let (statement, temps) = &code.asm[index as usize];
-                let name = |&temp: &Temp| if temp.is_present() { isa.register_name(register(temp), temp.len).to_string() } else { String::new() };
-                items.push(Item::Asm(assemble(isa, &lowering.asm[*statement], &temps.iter().map(name).collect::<Vec<_>>())?));
+                let name = |&temp: &Temp| {
+                    if temp.is_present() {
+                        isa.register_name(register(temp), temp.len).to_string()
+                    } else {
+                        String::new()
+                    }
+                };
+                items.push(Item::Asm(assemble(
+                    isa,
+                    &lowering.asm[*statement],
+                    &temps.iter().map(name).collect::<Vec<_>>(),
+                )?));
             }
             Kind::Marker => {}
             Kind::Call => items.push(Item::Inst(instruction(Op::SSwappcB64, &[RETURN_ADDRESS], &[RETURN_ADDRESS]))),
             Kind::Return => frame.epilogue(isa, &mut items),
             Kind::Lane(lane) => {
                 let reloads = step.dst[0].is_present();
-                items.push(Item::Inst(frame.lane_access(isa, if reloads { inst.dst[0] } else { inst.src[0] }, lane, reloads)));
+                items.push(Item::Inst(frame.lane_access(
+                    isa,
+                    if reloads { inst.dst[0] } else { inst.src[0] },
+                    lane,
+                    reloads,
+                )));
             }
         }
     }
 
-    let [sgprs, vgprs, agprs] = allocation.used.map(|used| used.iter().rposition(|&used| used).map_or(0, |last| last as u32 + 1));
+    let [sgprs, vgprs, agprs] =
+        allocation.used.map(|used| used.iter().rposition(|&used| used).map_or(0, |last| last as u32 + 1));
     let usage = Usage {
         sgprs: sgprs.max(if frame.has_stack_registers() { super::STACK_REGISTERS.end } else { 0 }),
         vgprs,
@@ -73,7 +96,9 @@ fn push_copy(isa: Processor, mut inst: Inst, items: &mut Vec<Item>) {
         Bank::Accumulator if from.is_agpr() => Op::VAccvgprMovB32,
         Bank::Accumulator => Op::VAccvgprWriteB32,
     };
-    let wide = [(Op::SMovB32, Op::SMovB64), (Op::VMovB32, Op::VMovB64)].into_iter().find(|&(narrow, wide)| narrow == inst.op && isa.row(wide).is_some());
+    let wide = [(Op::SMovB32, Op::SMovB64), (Op::VMovB32, Op::VMovB64)]
+        .into_iter()
+        .find(|&(narrow, wide)| narrow == inst.op && isa.row(wide).is_some());
     if let (Some((_, wide)), Some(Item::Inst(low))) = (wide, items.last_mut())
         && (low.op, low.dst[0].plus(1), low.dst[0].index() % 2) == (inst.op, to, 0)
         && !low.extension.is_dpp()
@@ -97,7 +122,8 @@ fn assemble(isa: Processor, statement: &AsmInfo, names: &[String]) -> Result<Box
             Some(braced) => braced,
             None => after.split_at(after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len())),
         };
-        let operand = name.split(':').next().and_then(|number| number.parse::<usize>().ok()).filter(|&index| index < names.len());
+        let operand =
+            name.split(':').next().and_then(|number| number.parse::<usize>().ok()).filter(|&index| index < names.len());
         match operand.map(|index| (index, statement.operands[index])) {
             Some((_, AsmOperand::Immediate(value))) => _ = write!(text, "{value}"),
             Some((index, _)) => text += &names[index],
@@ -121,7 +147,7 @@ fn assemble(isa: Processor, statement: &AsmInfo, names: &[String]) -> Result<Box
 pub fn dump(config: &Config, program: &Program) -> String {
     let isa = config.isa();
     let line = |item: &Item| match item {
-        Item::Inst(inst) => format!("  {}\n", isa.print(&isa.shortest(*inst).unwrap_or(*inst).into())),
+        Item::Inst(inst) => format!("  {}\n", isa.print(&isa.shortest(*inst).into())),
         Item::Label(label) => format!("L{label}:\n"),
         Item::Branch(op, label) => format!("  {} L{label}\n", op.name()),
         other => format!("  {other:?}\n"),

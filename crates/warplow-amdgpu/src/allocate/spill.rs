@@ -15,14 +15,18 @@ use warplow_amdgpu_isa::{Format, Inst, Op, Operand, Processor};
 /// too many, the one goes that is used least for the time it lives.
 pub fn choose(groups: &[Group], bank: Bank, limit: u32) -> Vec<usize> {
     let of_bank = || groups.iter().enumerate().filter(|(_, group)| group.bank == bank);
-    let mut ranges: Vec<_> = of_bank().flat_map(|(index, group)| group.ranges().map(move |range| (range.start, range.end, index))).collect();
+    let mut ranges: Vec<_> =
+        of_bank().flat_map(|(index, group)| group.ranges().map(move |range| (range.start, range.end, index))).collect();
     ranges.sort_unstable();
     let mut merit = vec![0u32; groups.len()];
     for (index, group) in of_bank() {
-        merit[index] = (group.ranges().map(|range| (range.end - range.start) as f32).sum::<f32>() / (1.0 + group.weight)).to_bits();
+        merit[index] = (group.ranges().map(|range| (range.end - range.start) as f32).sum::<f32>()
+            / (1.0 + group.weight))
+            .to_bits();
     }
     let (mut ending, mut candidates) = (BinaryHeap::<Reverse<(u32, usize)>>::new(), BinaryHeap::new());
-    let (mut live, mut is_spilled, mut pressure, mut spilled) = (vec![0u32; groups.len()], vec![false; groups.len()], 0, Vec::new());
+    let (mut live, mut is_spilled, mut pressure, mut spilled) =
+        (vec![0u32; groups.len()], vec![false; groups.len()], 0, Vec::new());
     for (start, end, index) in ranges {
         while let Some(&Reverse((_, ended))) = ending.peek().filter(|next| next.0.0 <= start) {
             ending.pop();
@@ -83,7 +87,9 @@ impl Spills {
                 self.lanes += width;
                 Home::Lane(self.lanes - width)
             }
-            Bank::Vector if to_accumulators => Home::Accumulator(code.temp(Bank::Accumulator, width as usize + residue).unit(residue)),
+            Bank::Vector if to_accumulators => {
+                Home::Accumulator(code.temp(Bank::Accumulator, width as usize + residue).unit(residue))
+            }
             _ => {
                 (self.frame_bytes, self.vector_words) = (self.frame_bytes + 4 * width, self.vector_words + width);
                 Home::Scratch(self.frame_bytes - 4 * width)
@@ -99,8 +105,16 @@ struct Rewriter<'a> {
     homes: FxHashMap<usize, Home>,
 }
 
-pub fn rewrite(code: &mut Code, isa: Processor, groups: &Groups, spilled: &[usize], to_accumulators: bool, spills: &mut Spills) {
-    let homes = spilled.iter().map(|&index| (index, spills.make_room(code, &groups.groups[index], to_accumulators))).collect();
+pub fn rewrite(
+    code: &mut Code,
+    isa: Processor,
+    groups: &Groups,
+    spilled: &[usize],
+    to_accumulators: bool,
+    spills: &mut Spills,
+) {
+    let homes =
+        spilled.iter().map(|&index| (index, spills.make_room(code, &groups.groups[index], to_accumulators))).collect();
     let spans: Vec<_> = (0..code.blocks.len()).map(|block| code.span(block)).collect();
     let old = std::mem::take(&mut code.steps);
     let mut rewriter = Rewriter { isa, code, groups, homes };
@@ -117,7 +131,8 @@ impl Rewriter<'_> {
     }
 
     fn step(&mut self, mut step: Step) {
-        let is_matrix = step.kind == Kind::Machine && self.isa.row(step.inst.op).is_some_and(|row| row.format == Format::Mai);
+        let is_matrix =
+            step.kind == Kind::Machine && self.isa.row(step.inst.op).is_some_and(|row| row.format == Format::Mai);
         if step.as_copy().is_some_and(|(to, from)| self.code.units[to].bank == self.code.units[from].bank) {
             match (self.home(step.dst[0]), self.home(step.src[0])) {
                 (Some(to), Some(from)) if to == from => return,

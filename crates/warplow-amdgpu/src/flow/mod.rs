@@ -115,7 +115,13 @@ impl Flow {
                     (closed.latch, within) = (here, closed.parent);
                 }
                 _ => {
-                    self.loops.push(Loop { header: here, latch: here, parent: within, waiting: Waiting::new(), diverges: false });
+                    self.loops.push(Loop {
+                        header: here,
+                        latch: here,
+                        parent: within,
+                        waiting: Waiting::new(),
+                        diverges: false,
+                    });
                     within = Some(self.loops.len() as u32 - 1);
                 }
             }
@@ -172,7 +178,9 @@ impl Flow {
     #[inline]
     pub fn escapes(&self, block: Label, user: u32) -> bool {
         let defined = self.place(block).filter(|&place| place != user);
-        defined.is_some_and(|place| self.loops_around(place).take_while(|left| left.latch < user).any(|left| left.diverges))
+        defined.is_some_and(|place| {
+            self.loops_around(place).take_while(|left| left.latch < user).any(|left| left.diverges)
+        })
     }
 
     /// The wave goes from one place to a later one.
@@ -229,7 +237,10 @@ impl Flow {
         for here in 0..self.end() {
             let mut waiting = self.waiting_past(here);
             let (has_mask, origin) = (self.has_mask(here), self.gathers_all(here));
-            let splits = |origin: u32| self.innermost_loop(origin).is_none_or(|around| around.latch >= here) && self.splits_toward(dag, origin, here);
+            let splits = |origin: u32| {
+                self.innermost_loop(origin).is_none_or(|around| around.latch >= here)
+                    && self.splits_toward(dag, origin, here)
+            };
             let reunites = origin.is_some_and(splits);
             let place = &mut self.places[here as usize];
             place.may_be_empty = (place.may_be_empty || has_mask) && origin.is_none() && !waiting.is_empty();
@@ -241,7 +252,9 @@ impl Flow {
             if let Some(around) = within.map(|index| &mut self.loops[index as usize]) {
                 if around.header == here || around.latch == here {
                     let known = around.waiting.len();
-                    waiting.iter().for_each(|&(target, origin)| add_waiting(&mut around.waiting, target, origin.min(around.header)));
+                    waiting.iter().for_each(|&(target, origin)| {
+                        add_waiting(&mut around.waiting, target, origin.min(around.header))
+                    });
                     changed |= around.latch == here && around.waiting.len() != known;
                 }
                 if around.header == here {

@@ -84,7 +84,8 @@ fn components(dag: &Dag, root: Label, region: u32, marks: &mut SecondaryMap<Labe
                 if marks[block].low == marks[block].index {
                     let first = open.iter().rposition(|&label| label == block).unwrap_or(0);
                     open[first..].iter().for_each(|&label| marks[label].index = u32::MAX);
-                    let repeats = marks[block].region == region && dag.edges_from(block).iter().any(|edge| edge.to == block);
+                    let repeats =
+                        marks[block].region == region && dag.edges_from(block).iter().any(|edge| edge.to == block);
                     tasks.push(match open[first..].iter().copied().min_by_key(|&label| marks[label].rank) {
                         Some(header) if repeats || open.len() > first + 1 => Task::Loop(header, open[first..].to_vec()),
                         _ => Task::Emit(Stop::Block(block)),

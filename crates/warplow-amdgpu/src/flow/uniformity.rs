@@ -30,15 +30,20 @@ impl Flow {
 
     /// Says whether any has risen.
     pub(super) fn level_params(&mut self, dag: &Dag, here: u32, all_diverge: bool) -> bool {
-        let Some(label) = self.places[here as usize].label.filter(|&label| dag.blocks[label].params != 0) else { return false };
+        let Some(label) = self.places[here as usize].label.filter(|&label| dag.blocks[label].params != 0) else {
+            return false;
+        };
         let edges: Vec<_> = dag.edges_into(label).filter(|edge| self.place(edge.from).is_some()).collect();
         // Lanes that wait in one mask may have come by different edges.
         let latch = self.innermost_loop(here).filter(|around| around.header == here).map(|around| around.latch);
-        let is_join = |place: u32| self.has_mask(place) && edges.iter().filter(|edge| self.target(edge) == place).count() > 1;
+        let is_join =
+            |place: u32| self.has_mask(place) && edges.iter().filter(|edge| self.target(edge) == place).count() > 1;
         let joins = all_diverge || is_join(here) || latch.is_some_and(is_join);
         let mut changed = false;
         for (index, param) in dag.params(label).enumerate() {
-            let incoming = edges.iter().map(|edge| self.level_at(dag, dag.operands[edge.args.start as usize + index], self.target(edge)));
+            let incoming = edges
+                .iter()
+                .map(|edge| self.level_at(dag, dag.operands[edge.args.start as usize + index], self.target(edge)));
             let level = if joins { Level::Divergent } else { incoming.fold(self.level(param), Level::max) };
             changed |= std::mem::replace(&mut self.levels[param.index()], level) != level;
         }
@@ -51,14 +56,20 @@ impl Flow {
             if data.uses == 0 && data.effects < Effects::Pinned {
                 continue;
             }
-            let of_operands = |node| dag.operands(node).iter().fold(Level::Scalar, |level, &operand| level.max(self.level_at(dag, operand, here)));
+            let of_operands = |node| {
+                dag.operands(node)
+                    .iter()
+                    .fold(Level::Scalar, |level, &operand| level.max(self.level_at(dag, operand, here)))
+            };
             let level = match data.op {
                 Op::Result => self.level(dag.producer(node)),
                 Op::Target => target_level(dag, node, of_operands(node)),
                 Op::Load => self.load_level(dag, node, here, of_operands(node)),
                 // A carry cannot pass between the two units, so a whole chain stays on one.
                 Op::AddFirst | Op::SubFirst => {
-                    let next = |link: &Node| Some(link.result(2)).filter(|&next| matches!(dag[next].op, Op::AddNext | Op::SubNext));
+                    let next = |link: &Node| {
+                        Some(link.result(2)).filter(|&next| matches!(dag[next].op, Op::AddNext | Op::SubNext))
+                    };
                     let chain = std::iter::successors(Some(node), next).flat_map(|link| &dag.operands(link)[..2]);
                     chain.fold(Level::Scalar, |level, &operand| level.max(self.level_at(dag, operand, here)))
                 }
@@ -87,7 +98,9 @@ impl Flow {
 
     pub(super) fn find_first_write(&self, dag: &Dag) -> (u32, u32) {
         let writes = |&node: &Node| match dag[node].op {
-            Op::Store if dag.mem(node).access.ordering == Ordering::NotAtomic => !matches!(dag.mem(node).space, space::LDS | space::PRIVATE),
+            Op::Store if dag.mem(node).access.ordering == Ordering::NotAtomic => {
+                !matches!(dag.mem(node).space, space::LDS | space::PRIVATE)
+            }
             Op::Jump | Op::Branch | Op::Return | Op::Unreachable | Op::Trap => false,
             _ => dag[node].effects == Effects::Any,
         };
@@ -95,7 +108,9 @@ impl Flow {
         match blocks.filter_map(|(here, label)| Some((here, dag.block_nodes(label).find(writes)?))).next() {
             _ if !self.is_kernel => (0, 0),
             None => (u32::MAX, 0),
-            Some((here, node)) => self.loops_around(here).last().map_or((here, node.as_u32()), |outermost| (outermost.header, 0)),
+            Some((here, node)) => {
+                self.loops_around(here).last().map_or((here, node.as_u32()), |outermost| (outermost.header, 0))
+            }
         }
     }
 }
@@ -115,7 +130,9 @@ fn target_level(dag: &Dag, node: Node, of_operands: Level) -> Level {
     let name = dag.op_name(node, &TABLE).trim_start_matches("amdgcn.");
     match data.target_op {
         node::INPUT if data.imm >= 256 => Level::Divergent,
-        node::INPUT | node::LOAD_ARGUMENTS | node::INCOMING_ADDRESS | node::OUTGOING_ADDRESS | node::APERTURE => Level::Scalar,
+        node::INPUT | node::LOAD_ARGUMENTS | node::INCOMING_ADDRESS | node::OUTGOING_ADDRESS | node::APERTURE => {
+            Level::Scalar
+        }
         node::UNSIGNED_PRODUCT | node::SIGNED_PRODUCT => of_operands,
         _ if ["s.", "read", "ballot"].iter().any(|prefix| name.starts_with(prefix)) => Level::Scalar,
         _ if data.effects != Effects::None || name.starts_with("mbcnt") => Level::Divergent,

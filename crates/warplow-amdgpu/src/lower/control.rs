@@ -72,7 +72,8 @@ impl Lowerer<'_> {
     /// A latch that has nothing to do is skipped.
     fn is_idle_latch(&self, place: u32) -> bool {
         let Some(data) = self.flow.places.get(place as usize).filter(|data| data.label.is_none()) else { return false };
-        let clears_nothing = self.flow.innermost_loop(place).is_some_and(|closed| closed.waiting.len() == data.waiting.len());
+        let clears_nothing =
+            self.flow.innermost_loop(place).is_some_and(|closed| closed.waiting.len() == data.waiting.len());
         !data.may_be_empty && !self.flow.has_mask(place) && clears_nothing
     }
 
@@ -81,7 +82,9 @@ impl Lowerer<'_> {
         let flow = self.flow;
         let Some(data) = flow.places.get(place as usize) else { return arrival(place) };
         self.clear_masks(&data.waiting, waiting);
-        flow.innermost_loop(place).filter(|_| self.is_idle_latch(place)).map_or(arrival(place), |closed| round(closed.header))
+        flow.innermost_loop(place)
+            .filter(|_| self.is_idle_latch(place))
+            .map_or(arrival(place), |closed| round(closed.header))
     }
 
     fn branch(&mut self, op: Op, label: u32) {
@@ -199,7 +202,9 @@ impl Lowerer<'_> {
         }
         dag.edges_from(label).iter().for_each(|edge| self.send_arguments(edge));
         match dag.edges_from(label) {
-            [first, second] if flow.diverges(dag, label) => self.split(operands[0], [flow.target(first), flow.target(second)], waiting),
+            [first, second] if flow.diverges(dag, label) => {
+                self.split(operands[0], [flow.target(first), flow.target(second)], waiting)
+            }
             [first, second] => {
                 if !operands[0].is_glue {
                     self.active_lanes(operands[0]);
@@ -245,7 +250,8 @@ impl Lowerer<'_> {
     fn choose(&mut self, targets: [u32; 2], waiting: &Waiting) {
         let (first_is_latch, second_is_latch) = (self.is_idle_latch(targets[0]), self.is_idle_latch(targets[1]));
         let taken = usize::from(second_is_latch || (!first_is_latch && targets[1] > targets[0]));
-        let [if_taken, if_not] = if taken == 0 { [Op::SCbranchScc1, Op::SCbranchScc0] } else { [Op::SCbranchScc0, Op::SCbranchScc1] };
+        let [if_taken, if_not] =
+            if taken == 0 { [Op::SCbranchScc1, Op::SCbranchScc0] } else { [Op::SCbranchScc0, Op::SCbranchScc1] };
         if is_direct(waiting, targets[taken]) {
             self.note_edge(targets[taken], false);
             let label = self.prepare_arrival(targets[taken], waiting);
@@ -264,7 +270,8 @@ impl Lowerer<'_> {
     fn split(&mut self, condition: Value, targets: [u32; 2], mut waiting: Waiting) {
         let condition = Mask::In(self.tuple(condition.words(), Bank::Scalar));
         let (near, far) = (targets[0].min(targets[1]), targets[0].max(targets[1]));
-        let [keep, part, save] = if near == targets[0] { [AND, AND_NOT, SAVE_AND] } else { [AND_NOT, AND, SAVE_AND_NOT] };
+        let [keep, part, save] =
+            if near == targets[0] { [AND, AND_NOT, SAVE_AND] } else { [AND_NOT, AND, SAVE_AND_NOT] };
         let saves_all = self.flow.places[far as usize].reunites && !is_waiting(&waiting, far);
         self.defer(far, &mut waiting, |this, into| {
             this.mask_op(part, into, &[Mask::Exec, condition]);

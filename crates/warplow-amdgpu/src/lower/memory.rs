@@ -34,7 +34,8 @@ impl Lowerer<'_> {
         let is_volatile = data.flags.contains(Flags::VOLATILE) && ordering == Ordering::NotAtomic;
         let is_cached = self.isa.row(step.inst.op).is_some_and(|row| row.format.is_vector_memory());
         if is_cached {
-            step.inst.flags |= self.cache_policy(data.op, data.flags, (ordering != Ordering::NotAtomic).then_some(scope));
+            step.inst.flags |=
+                self.cache_policy(data.op, data.flags, (ordering != Ordering::NotAtomic).then_some(scope));
             match data.op {
                 NodeOp::Load | NodeOp::Store => {}
                 _ if data.uses == 0 => step.dst[0] = Temp::default(),

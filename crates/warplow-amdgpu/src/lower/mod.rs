@@ -52,7 +52,11 @@ struct Value {
 
 impl Value {
     fn of(words: &[Word]) -> Self {
-        Self { words: [0, 1].map(|index| words.get(index).copied().unwrap_or_default()), len: words.len() as u8, ..Self::default() }
+        Self {
+            words: [0, 1].map(|index| words.get(index).copied().unwrap_or_default()),
+            len: words.len() as u8,
+            ..Self::default()
+        }
     }
 
     fn number(bits: u32) -> Self {
@@ -97,9 +101,16 @@ struct Lowerer<'a> {
     error: Option<Box<Error>>,
 }
 
-pub fn lower(config: &Config, lowering: &Lowering, flow: &Flow, selected: &Selected, opcodes: &mut Opcodes) -> Result<Code> {
+pub fn lower(
+    config: &Config,
+    lowering: &Lowering,
+    flow: &Flow,
+    selected: &Selected,
+    opcodes: &mut Opcodes,
+) -> Result<Code> {
     let (dag, machine) = (selected.dag, selected.machine);
-    let has_dynamic_alloca = dag.nodes.values().any(|node| matches!(node.op, Op::StackAllocate | Op::StackSave | Op::StackRestore));
+    let has_dynamic_alloca =
+        dag.nodes.values().any(|node| matches!(node.op, Op::StackAllocate | Op::StackSave | Op::StackRestore));
     let moves_stack = has_dynamic_alloca || !lowering.calls.is_empty();
     let code = Code {
         steps: Vec::with_capacity(2 * machine.insts.len()),
@@ -169,7 +180,10 @@ impl Lowerer<'_> {
     fn find_escapes(&mut self, insts: &[&[MachineInst]]) {
         for (here, insts) in (0..).zip(insts) {
             let edges = self.flow.places[here as usize].label.map_or(&[][..], |label| self.dag.edges_from(label));
-            let passed = edges.iter().flat_map(|edge| self.dag.edge_copies(edge)).map(|(_, arg)| self.machine.operand_for(self.dag, arg));
+            let passed = edges
+                .iter()
+                .flat_map(|edge| self.dag.edge_copies(edge))
+                .map(|(_, arg)| self.machine.operand_for(self.dag, arg));
             for operand in insts.iter().flat_map(|inst| self.machine.operands(inst)).copied().chain(passed) {
                 if let Operand::Reg(reg) = operand
                     && self.escapes_to(reg, here)
@@ -191,7 +205,8 @@ impl Lowerer<'_> {
 
     fn instruction(&mut self, inst: &MachineInst) {
         self.node = inst.node;
-        let operands: SmallVec<[Value; 8]> = self.machine.operands(inst).iter().map(|&operand| self.value(operand)).collect();
+        let operands: SmallVec<[Value; 8]> =
+            self.machine.operands(inst).iter().map(|&operand| self.value(operand)).collect();
         match self.opcodes.meaning(inst.opcode) {
             Meaning::Real(op, suffixes) => {
                 let words = self.real(op, suffixes, &operands, inst);
@@ -210,7 +225,9 @@ impl Lowerer<'_> {
     #[inline]
     fn value(&mut self, operand: Operand) -> Value {
         match operand {
-            Operand::Reg(reg) if self.escaped.is_empty() || !self.escapes_to(reg, self.here) => self.values[reg.index()],
+            Operand::Reg(reg) if self.escaped.is_empty() || !self.escapes_to(reg, self.here) => {
+                self.values[reg.index()]
+            }
             Operand::Reg(reg) if self.machine.types[reg.index()] == Vt::I1 => self.nonzero(self.escaped[&reg]),
             Operand::Reg(reg) => self.escaped[&reg],
             Operand::Imm(bits, vt) => {

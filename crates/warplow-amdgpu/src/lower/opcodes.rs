@@ -120,7 +120,11 @@ mod tests {
 
     #[test]
     fn every_name_in_the_patterns_is_known() {
-        let unknown = TABLE.opcodes.iter().map(|&name| TABLE.text(name)).filter(|name| matches!(look_up(name), Meaning::Unknown(_)));
+        let unknown = TABLE
+            .opcodes
+            .iter()
+            .map(|&name| TABLE.text(name))
+            .filter(|name| matches!(look_up(name), Meaning::Unknown(_)));
         assert_eq!(unknown.collect::<Vec<_>>(), [""; 0]);
     }
 }

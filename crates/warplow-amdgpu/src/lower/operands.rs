@@ -5,7 +5,9 @@ use super::{Lowerer, Value, Word, Words};
 use crate::code::{Bank, Kind, Step, Temp, Unit, with_constant};
 use crate::flow::Level;
 use cranelift_entity::EntityRef;
-use warplow_amdgpu_isa::{Class, Extension, Family, Flags, Format, Immediate, Inst, Op, Operand, Row, Slot, Traits, Type};
+use warplow_amdgpu_isa::{
+    Class, Extension, Family, Flags, Format, Immediate, Inst, Op, Operand, Row, Slot, Traits, Type,
+};
 use warplow_codegen::{MachineInst, Vt};
 
 /// A copy is used again for this many steps a word. Keeping it longer costs more in registers than it saves.
@@ -66,7 +68,8 @@ impl Lowerer<'_> {
         let (data, temp) = (&self.code.units[first], Temp { first: first.as_u32(), len: words.len() as u8 });
         let position = temp.first - data.tuple.first;
         let align = words.len().min(if bank == Bank::Scalar { 4 } else { 2 }) as u32;
-        let fits = data.bank == bank && position + u32::from(temp.len) <= data.tuple.len.into() && position & (align - 1) == 0;
+        let fits =
+            data.bank == bank && position + u32::from(temp.len) <= data.tuple.len.into() && position & (align - 1) == 0;
         (fits && temp.units().map(Word::Unit).eq(words.iter().copied())).then_some(temp)
     }
 
@@ -103,12 +106,14 @@ impl Lowerer<'_> {
 
     /// An instruction that has no suffixes and orders no memory.
     pub(super) fn compute(&mut self, op: Op, operands: &[Value]) -> Words {
-        self.build(op, Suffixes::empty(), operands, false).map_or_else(|| [Word::Undefined; 4].into(), |step| self.issue(step))
+        self.build(op, Suffixes::empty(), operands, false)
+            .map_or_else(|| [Word::Undefined; 4].into(), |step| self.issue(step))
     }
 
     pub(super) fn real(&mut self, op: Op, suffixes: Suffixes, operands: &[Value], inst: &MachineInst) -> Words {
         let gives_flag = inst.results == 2 && self.machine.types[inst.first_result.index() + 1] == Vt::I1;
-        let is_access = self.dag[inst.node].op.accesses_memory() && self.isa.row(op).is_some_and(|row| row.imm == Immediate::Offset);
+        let is_access = self.dag[inst.node].op.accesses_memory()
+            && self.isa.row(op).is_some_and(|row| row.imm == Immediate::Offset);
         match self.build(op, suffixes, operands, gives_flag) {
             Some(step) if is_access => self.access(step),
             Some(step) => self.issue(step),
@@ -149,7 +154,8 @@ impl Lowerer<'_> {
         let mut step = Step { inst: row.inst(&[], &[]), ..Step::new(Kind::Machine, op) };
         let is_tied = row.traits.contains(Traits::TIED) || suffixes.intersects(Suffixes::TIES);
         let mut initial = is_tied.then(|| self.gather(&mut operands, row, Inst::OFFSET, row.dst[0].dwords).words);
-        let mut sources: [Source; 4] = std::array::from_fn(|index| self.gather(&mut operands, row, index, row.src[index].dwords));
+        let mut sources: [Source; 4] =
+            std::array::from_fn(|index| self.gather(&mut operands, row, index, row.src[index].dwords));
         // The short encoding has a vector register second.
         let is_backwards = |_: &Op| self.is_vector(sources[0].words[0]) && !self.is_vector(sources[1].words[0]);
         if let Some(swapped) = commuted(op).filter(is_backwards).and_then(|op| self.isa.row(op)) {
@@ -173,7 +179,9 @@ impl Lowerer<'_> {
         for (index, slot) in row.dst.into_iter().enumerate().filter(|(_, slot)| slot.is_present()) {
             match slot.class {
                 Class::Mask if index == 1 && !gives_flag => step.inst.dst[1] = Operand::VCC,
-                Class::Mask | Class::Sgpr | Class::Scalar => step.dst[index] = self.code.temp(Bank::Scalar, slot.dwords.into()),
+                Class::Mask | Class::Sgpr | Class::Scalar => {
+                    step.dst[index] = self.code.temp(Bank::Scalar, slot.dwords.into())
+                }
                 _ => step.dst[index] = self.code.temp(Bank::Vector, slot.dwords.into()),
             }
         }
@@ -181,7 +189,8 @@ impl Lowerer<'_> {
             self.copy_into(step.dst[0], &initial);
             step.tied = true;
         }
-        step.writes_early = is_matrix || (self.isa.family() == Family::Gfx11 && matches!(op, Op::VMadU64U32 | Op::VMadI64I32));
+        step.writes_early =
+            is_matrix || (self.isa.family() == Family::Gfx11 && matches!(op, Op::VMadU64U32 | Op::VMadI64I32));
         if row.format == Format::Mubuf {
             step.inst.flags |= Flags::OFFEN;
         }
@@ -192,14 +201,17 @@ impl Lowerer<'_> {
     fn bus_room(&self, inst: &Inst, row: &Row) -> usize {
         let is_long_shift = matches!(row.op, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64);
         let reads_vcc = matches!(row.op, Op::VDivFmasF32 | Op::VDivFmasF64);
-        let claimed = row.src.iter().filter(|slot| matches!(slot.class, Class::Mask | Class::Scalar)).count() + usize::from(reads_vcc);
+        let claimed = row.src.iter().filter(|slot| matches!(slot.class, Class::Mask | Class::Scalar)).count()
+            + usize::from(reads_vcc);
         let width: usize = if self.isa.family() == Family::Gfx9 || is_long_shift { 1 } else { 2 };
         if inst.extension.is_dpp() { 0 } else { width.saturating_sub(claimed) }
     }
 
     fn place_sources(&mut self, step: &mut Step, row: &Row, sources: &[Source; 4]) {
         let mut bus = ConstantBus { read: [&[]; 4], len: 0, room: self.bus_room(&step.inst, row) };
-        for (index, (source, slot)) in sources.iter().zip(row.src).enumerate().filter(|(_, (_, slot))| slot.is_present()) {
+        for (index, (source, slot)) in
+            sources.iter().zip(row.src).enumerate().filter(|(_, (_, slot))| slot.is_present())
+        {
             step.inst.neg |= u8::from(source.neg) << index;
             step.inst.abs |= u8::from(source.abs) << index;
             step.inst.neg_hi |= u8::from(source.neg && row.format == Format::Vop3p) << index;
@@ -215,7 +227,9 @@ impl Lowerer<'_> {
                     continue;
                 }
                 let has_room = slot.dwords == 1 && (!step.inst.has_literal() || u64::from(step.inst.literal) == bits);
-                if has_room && (row.format.is_scalar_alu() || (self.takes_literal(row, sources, index) && bus.take(words))) {
+                if has_room
+                    && (row.format.is_scalar_alu() || (self.takes_literal(row, sources, index) && bus.take(words)))
+                {
                     (step.inst.src[index], step.inst.literal) = (Operand::LITERAL, bits as u32);
                     continue;
                 }
@@ -306,7 +320,8 @@ fn apply_suffixes(inst: &mut Inst, suffixes: Suffixes, family: Family, mut next:
             Suffixes::SIGNS => inst.neg |= bit | (next() as u8 & 1) << 1,
             Suffixes::CLAMP => inst.flags.set(Flags::CLAMP, bit != 0),
             Suffixes::DPP => {
-                inst.extension = Extension::Dpp { control: first as u16, row_mask: next() as u8 & 15, bank_mask: next() as u8 & 15 };
+                inst.extension =
+                    Extension::Dpp { control: first as u16, row_mask: next() as u8 & 15, bank_mask: next() as u8 & 15 };
                 inst.flags.set(Flags::BOUND_CTRL, next() != 0);
             }
             Suffixes::PERMUTE => inst.op_sel = bit | (next() as u8 & 1) << 1,
@@ -314,11 +329,14 @@ fn apply_suffixes(inst: &mut Inst, suffixes: Suffixes, family: Family, mut next:
             Suffixes::UPPER => inst.op_sel = bit << 2,
             Suffixes::BROADCAST => {
                 let [cbsz, abid, blgp] = [first, next(), next()].map(|control| control as u8);
-                inst.extension = if cbsz | abid | blgp == 0 { Extension::None } else { Extension::Broadcast { cbsz, abid, blgp } };
+                inst.extension =
+                    if cbsz | abid | blgp == 0 { Extension::None } else { Extension::Broadcast { cbsz, abid, blgp } };
             }
             _ => {
                 let third = if family == Family::Gfx9 { (16, Flags::SC1) } else { (4, Flags::DLC) };
-                [(1, Flags::GLC), (2, Flags::SLC), third].into_iter().for_each(|(mask, flag)| inst.flags.set(flag, first & mask != 0));
+                [(1, Flags::GLC), (2, Flags::SLC), third]
+                    .into_iter()
+                    .for_each(|(mask, flag)| inst.flags.set(flag, first & mask != 0));
             }
         }
     }

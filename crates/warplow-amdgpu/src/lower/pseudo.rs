@@ -26,7 +26,9 @@ impl Lowerer<'_> {
             Pseudo::Low => self.plain(&operands[0]),
             Pseudo::High => smallvec![self.plain(&operands[0])[1]],
             Pseudo::Pair => self.pair(operands),
-            Pseudo::ByteSelector => smallvec![Word::Constant(operands[0].as_number() | (4 + operands[1].as_number()) << 8)],
+            Pseudo::ByteSelector => {
+                smallvec![Word::Constant(operands[0].as_number() | (4 + operands[1].as_number()) << 8)]
+            }
             Pseudo::AnyLane => self.active_lanes(operands[0]),
             Pseudo::ActiveLanes => self.active_lanes(operands[0]).into_iter().chain([Word::Constant(0)]).collect(),
             Pseudo::FirstLane => {
@@ -46,7 +48,8 @@ impl Lowerer<'_> {
                 self.copy_out(register)
             }
             Pseudo::LoadArguments => {
-                let op = [Op::SLoadB32, Op::SLoadB64, Op::SLoadB128, Op::SLoadB256][inst.results.trailing_zeros() as usize];
+                let op =
+                    [Op::SLoadB32, Op::SLoadB64, Op::SLoadB128, Op::SLoadB256][inst.results.trailing_zeros() as usize];
                 self.compute(op, &[operands[0], Value::default(), operands[1]])
             }
             Pseudo::Aperture => {
@@ -55,7 +58,8 @@ impl Lowerer<'_> {
             }
             Pseudo::FrameAddress => {
                 let offset = Value::number(self.lowering.frame_offset(&self.dag[inst.node]).unwrap_or(0) as u32);
-                self.frame_base(inst.node).map_or(offset.words().into(), |base| self.compute(Op::SAddI32, &[reserved(base), offset]))
+                self.frame_base(inst.node)
+                    .map_or(offset.words().into(), |base| self.compute(Op::SAddI32, &[reserved(base), offset]))
             }
             Pseudo::GlobalAddress => {
                 let address = self.code.temp(Bank::Scalar, 2);
@@ -150,7 +154,8 @@ impl Lowerer<'_> {
         let arguments = self.lowering.calls[index].registers.iter().copied();
         self.pass_in_registers(operands, [RETURN_ADDRESS, RETURN_ADDRESS.plus(1)].into_iter().chain(arguments));
         self.push(Step::new(Kind::Call, Op::SSwappcB64));
-        let returned: Vec<Temp> = (0..results).map(|index| self.code.fixed_temp(Operand::vgpr(index as u8), 1)).collect();
+        let returned: Vec<Temp> =
+            (0..results).map(|index| self.code.fixed_temp(Operand::vgpr(index as u8), 1)).collect();
         returned.iter().for_each(|&temp| self.push(Step::marker().writing(temp)));
         self.forget_copies();
         returned.into_iter().flat_map(|temp| self.copy_out(temp)).collect()
@@ -174,7 +179,9 @@ impl Lowerer<'_> {
             }
             temps.push(temp);
         }
-        let is_tied = |&output: &usize| info.operands.iter().any(|operand| matches!(*operand, AsmOperand::Tied(tied) if tied == output));
+        let is_tied = |&output: &usize| {
+            info.operands.iter().any(|operand| matches!(*operand, AsmOperand::Tied(tied) if tied == output))
+        };
         let clobbered: Vec<Temp> = info.clobbers.iter().map(|&register| self.code.fixed_temp(register, 1)).collect();
         for output in 0..info.outputs {
             self.push(Step { tied: is_tied(&output), ..Step::marker().writing(temps[output]) });

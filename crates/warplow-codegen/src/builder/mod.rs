@@ -135,7 +135,8 @@ impl<'a> Builder<'a> {
             return self.make(op, vt, &swapped, flags);
         }
         let target = self.target;
-        if let Some(simpler) = self.combine(op, vt, operands, flags).or_else(|| target.combine(self, op, vt, operands)) {
+        if let Some(simpler) = self.combine(op, vt, operands, flags).or_else(|| target.combine(self, op, vt, operands))
+        {
             debug_assert_eq!(self.vt(simpler), vt, "{op:?}");
             return simpler;
         }

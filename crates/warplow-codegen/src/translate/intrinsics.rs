@@ -174,12 +174,14 @@ impl FunctionTranslator<'_, '_> {
             _ => (Op::Log2, LOG10_2),
         };
         if ty.scalar() == Type::DOUBLE || intrinsic == Intrinsic::Pow {
-            let (name, ty_name) = (format!("{intrinsic:?}").to_lowercase(), self.b.module.types.display(ty).to_string());
+            let (name, ty_name) =
+                (format!("{intrinsic:?}").to_lowercase(), self.b.module.types.display(ty).to_string());
             return self.refuse(ty, format!("no instruction computes `llvm.{name}` on `{ty_name}`"));
         }
         self.map_lanes(ty, operands, |b, [x]| {
             let single = build!(b, FpExt: {Vt::F32} {x.low()});
-            let result = if op == Op::Exp2 { b.exponential(single, factor, flags) } else { b.logarithm(single, factor, flags) };
+            let result =
+                if op == Op::Exp2 { b.exponential(single, factor, flags) } else { b.logarithm(single, factor, flags) };
             Scalar::new(build!(b, FpTrunc: {b.vt(x.low())} result), x.bits)
         })
     }

@@ -29,7 +29,7 @@ impl FunctionTranslator<'_, '_> {
                 let vt = self.b.pointer_vt(stack);
                 let (count, b) = (self.unsigned(count, vt), &mut *self.b);
                 let (target, bytes) = (b.target, build!(b, Mul count size));
- let operands = [target.dynamic_stack_bytes(b, bytes), b.constant(Vt::I32, align.bytes())];
+                let operands = [target.dynamic_stack_bytes(b, bytes), b.constant(Vt::I32, align.bytes())];
                 b.ordered(Op::StackAllocate, Effects::Any, &[vt], &operands, 0)
             }
         };

@@ -91,7 +91,9 @@ fn load(args: &Args) -> Result<Module, String> {
     if ModuleKind::of(&bytes).is_some() {
         return Ok(Module { bytes, name });
     }
-    let compiled = warplow::compile(&bytes, &args.target.options()).map_err(|error| error.report(&name))?;
+    let mut options = args.target.options();
+    options.file_type = warplow::FileType::Loadable;
+    let compiled = warplow::compile(&bytes, &options).map_err(|error| error.report(&name))?;
     // A fault's line is one of the output, not of the file.
     Ok(Module { bytes: compiled.bytes, name: format!("the code compiled from {name}") })
 }
