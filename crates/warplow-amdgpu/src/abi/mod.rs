@@ -200,7 +200,7 @@ fn to_words(b: &mut Builder, value: &Argument, attrs: &ParamAttrs, words: &[Part
     nodes
 }
 
-/// Stores the variadic arguments on the stack, each aligned to a word.
+/// Stores the variadic arguments on the stack, each aligned to a word, and gives their flat address.
 fn variadic_buffer(b: &mut Builder, args: &[Argument], attrs: &[ParamAttrs]) -> Node {
     let types = &b.module.types;
     let size =
@@ -214,7 +214,7 @@ fn variadic_buffer(b: &mut Builder, args: &[Argument], attrs: &[ParamAttrs]) -> 
         }
         b.offset_address(address, size((arg, attrs)))
     });
-    buffer.pointer
+    b.cast_address(buffer.pointer, space::PRIVATE, space::FLAT)
 }
 
 /// The words of a result, unless it is returned through memory.
@@ -237,13 +237,14 @@ impl Abi for Lowering {
             return self.kernel_arguments(b, function, types);
         }
         let mut assigner = Assigner::default();
-        let hidden = |b: &mut Builder, assigner: &mut Assigner| {
-            Self::receive(b, assigner, Type::I32, &ParamAttrs::default()).first().copied()
+        let hidden = |b: &mut Builder, assigner: &mut Assigner, ty| {
+            Self::receive(b, assigner, ty, &ParamAttrs::default()).first().copied()
         };
-        self.result_address = if result_words(b, result).is_none() { hidden(b, &mut assigner) } else { None };
+        self.result_address =
+            if result_words(b, result).is_none() { hidden(b, &mut assigner, Type::I32) } else { None };
         let values =
             types.iter().zip(&function.params).map(|(&ty, attrs)| Self::receive(b, &mut assigner, ty, attrs)).collect();
-        self.variadic = if variadic { hidden(b, &mut assigner) } else { None };
+        self.variadic = if variadic { hidden(b, &mut assigner, Type::I64) } else { None };
         self.incoming_bytes = assigner.stack_bytes;
         values
     }
@@ -287,7 +288,7 @@ impl Abi for Lowering {
             Self::pass(
                 b,
                 assigner,
-                &Argument { ty: Type::I32, parts: smallvec![pointer] },
+                &Argument { ty: Type::int(b.vt(pointer).bits()), parts: smallvec![pointer] },
                 &ParamAttrs::default(),
                 registers,
             );
@@ -344,7 +345,7 @@ impl Abi for Lowering {
     fn variadic_arguments(&mut self, b: &mut Builder) -> Node {
         self.variadic.unwrap_or_else(|| {
             b.fail("`llvm.va_start` is used in a function that is not variadic");
-            b.undef(Vt::I32)
+            b.undef(Vt::I64)
         })
     }
 

@@ -223,6 +223,7 @@ impl Flow {
     fn gathers_all(&self, here: u32) -> Option<u32> {
         let origin = self.places[here as usize].waiting.first().filter(|first| first.0 == here)?.1;
         let closed = here - origin <= REGION_LIMIT
+            && self.places[origin as usize].waiting.iter().all(|other| other.0 == origin || other.0 > here)
             && self.places[origin as usize..here as usize].iter().all(|place| place.furthest <= here)
             && self.places[origin as usize + 1..=here as usize].iter().all(|place| place.earliest >= origin);
         closed.then_some(origin)

@@ -58,8 +58,11 @@ impl Builder<'_> {
             let mut inside = rest.iter().take_while(|part| part.offset < (offset + u64::from(bytes)) * 8);
             let wide = rest[0].offset == offset * 8 && rest[0].bits > 32 && bytes % 8 == 0;
             let bits = if wide { 64 } else { 8 * bytes.min(4) };
-            let vt =
-                if inside.all(|part| part.vt == rest[0].vt && part.bits == bits) { rest[0].vt } else { Vt::word(bits) };
+            let vt = if inside.all(|part| part.vt == rest[0].vt && part.bits == bits && part.vt.bits() == bits) {
+                rest[0].vt
+            } else {
+                Vt::word(bits)
+            };
             chunks.push(Chunk { first: Part { vt, bits, offset: offset * 8 }, count: 8 * bytes / bits });
             offset += u64::from(bytes);
         }

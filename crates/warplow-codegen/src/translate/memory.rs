@@ -128,9 +128,9 @@ impl FunctionTranslator<'_, '_> {
         if loads { result } else { Nodes::new() }
     }
 
-    /// A `va_list` is a pointer to the next argument, in the space that the target keeps them in.
+    /// A `va_list` is a flat pointer to the next argument.
     fn variadic_list(&mut self, list: Value) -> (Address, Type) {
-        let cursor = Type::ptr(self.b.module.types.layout().alloca_space);
+        let cursor = Type::ptr(self.b.target.flat_space());
         (self.address(list, Access::aligned(self.b.module.types.align(cursor)), Flags::empty()), cursor)
     }
 
@@ -152,6 +152,6 @@ impl FunctionTranslator<'_, '_> {
         let pointer = build!(b, And (Add {b.load(cursor, list)[0]} {align.bytes() - 1}) {!(align.bytes() - 1)});
         let next = build!(b, Add pointer {types.size(ty)});
         b.store(cursor, &[next], list);
-        b.load(ty, Address::new(pointer, types.layout().alloca_space, align))
+        b.load(ty, Address::new(pointer, b.target.flat_space(), align))
     }
 }
