@@ -24,6 +24,17 @@ pub enum Cpu {
     Gfx1100,
 }
 
+/// How an AMD code object is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Route {
+    /// Straight from the compiler; llc's object is linked by ld.lld
+    Hsaco,
+    /// A relocatable object, linked by ld.lld
+    Obj,
+    /// Assembly, through llvm-mc and ld.lld
+    Asm,
+}
+
 impl Cpu {
     pub fn is_amd(self) -> bool {
         self != Self::Sm80
@@ -56,6 +67,9 @@ pub struct Selection {
     /// A further flag for the compiler, such as `--flag=--optimize`
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     flags: Vec<String>,
+    /// The file type that the compiler writes for AMD processors
+    #[arg(long, value_delimiter = ',', default_value = "hsaco")]
+    via: Vec<Route>,
     /// Also require that ptxas accepts the PTX
     #[arg(long)]
     ptxas: bool,
@@ -64,7 +78,9 @@ pub struct Selection {
 impl Selection {
     pub fn toolchains(&self) -> Result<Vec<Toolchain>> {
         // Installed now, before threads ask for it.
-        if self.compiler.contains(&Compiler::Llc) && self.cpu.iter().any(|cpu| cpu.is_amd()) {
+        let links = self.compiler.contains(&Compiler::Llc) || self.via != [Route::Hsaco];
+        if links && self.cpu.iter().any(|cpu| cpu.is_amd()) {
+            tools::llvm("llvm-mc")?;
             tools::llvm("ld.lld")?;
         }
         let mut toolchains = Vec::new();
@@ -72,7 +88,9 @@ impl Selection {
             let ptxas = self.ptxas.then(tools::ptxas).transpose()?;
             let base = Toolchain { flags: self.flags.clone(), ptxas, ..Toolchain::new(compiler)? };
             for &cpu in &self.cpu {
-                toolchains.extend(self.levels.iter().map(|&level| Toolchain { cpu, level, ..base.clone() }));
+                for &route in if cpu.is_amd() { &self.via[..] } else { &[Route::Hsaco] } {
+                    toolchains.extend(self.levels.iter().map(|&level| Toolchain { cpu, level, route, ..base.clone() }));
+                }
             }
         }
         Ok(toolchains)
@@ -85,6 +103,7 @@ pub struct Toolchain {
     pub cpu: Cpu,
     pub level: u8,
     pub flags: Vec<String>,
+    route: Route,
     program: PathBuf,
     ptxas: Option<PathBuf>,
 }
@@ -92,6 +111,7 @@ pub struct Toolchain {
 impl fmt::Display for Toolchain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} -mcpu={} -O{}", self.compiler, self.cpu, self.level)?;
+        f.write_str(["", " -filetype=obj", " -filetype=asm"][self.route as usize])?;
         self.flags.iter().try_for_each(|flag| write!(f, " {flag}"))
     }
 }
@@ -103,7 +123,7 @@ impl Toolchain {
             Compiler::Warplow => tools::warplow("checked")?,
             Compiler::Llc => tools::llvm("llc")?,
         };
-        Ok(Self { compiler, cpu: Cpu::Sm80, level: 2, flags: Vec::new(), program, ptxas: None })
+        Ok(Self { compiler, cpu: Cpu::Sm80, level: 2, flags: Vec::new(), route: Route::Hsaco, program, ptxas: None })
     }
 
     pub fn at_level(&self, level: u8) -> Self {
@@ -114,7 +134,7 @@ impl Toolchain {
     pub fn compile(&self, ir: &[u8]) -> Result<Vec<u8>> {
         let mut command = Command::new(&self.program);
         command.args(["-", "-o", "-", &format!("-mcpu={}", self.cpu), &format!("-O{}", self.level)]).args(&self.flags);
-        match (self.cpu, self.compiler) {
+        match (self.cpu, self.route) {
             (Cpu::Sm80, _) => {
                 let ptx = tools::output(command.arg("-mattr=+ptx87"), ir)?;
                 if let Some(ptxas) = &self.ptxas {
@@ -125,15 +145,14 @@ impl Toolchain {
                 }
                 Ok(ptx)
             }
-            (_, Compiler::Warplow) => tools::output(command.arg("-filetype=hsaco"), ir),
-            (_, Compiler::Llc) => {
-                let object = tempfile::NamedTempFile::new()?;
-                std::fs::write(&object, tools::output(command.arg("-filetype=obj"), ir)?)?;
-                tools::output(
-                    Command::new(tools::llvm("ld.lld")?).args(["-shared", "--threads=1", "-o", "-"]).arg(object.path()),
-                    b"",
-                )
+            (_, Route::Asm) => {
+                let assembly = tools::output(command.arg("-filetype=asm"), ir)?;
+                tools::link(&tools::assemble(&assembly, &self.cpu.to_string(), &self.flags)?)
             }
+            (_, Route::Hsaco) if self.compiler == Compiler::Warplow => {
+                tools::output(command.arg("-filetype=hsaco"), ir)
+            }
+            _ => tools::link(&tools::output(command.arg("-filetype=obj"), ir)?),
         }
     }
 }

@@ -99,6 +99,24 @@ pub fn llvm(tool: &str) -> Result<PathBuf> {
     on_path(&name).with_context(|| format!("{package} did not provide {name}"))
 }
 
+/// AMD assembly as a relocatable object. Of the compiler's `flags`, those that set features are passed on.
+pub fn assemble(assembly: &[u8], cpu: &str, flags: &[impl AsRef<str>]) -> Result<Vec<u8>> {
+    let mut mc = Command::new(llvm("llvm-mc")?);
+    mc.args(["-triple=amdgcn-amd-amdhsa", "-filetype=obj", &format!("-mcpu={cpu}")]);
+    // The text names the halves of registers, however the compiler was told to hold 16-bit values.
+    let features =
+        flags.iter().filter_map(|flag| flag.as_ref().strip_prefix("-mattr=")).flat_map(|list| list.split(','));
+    let features: Vec<_> = features.filter(|feature| !feature.ends_with("real-true16")).collect();
+    output(mc.arg(format!("-mattr={}", features.join(","))), assembly)
+}
+
+/// A relocatable AMD object as a shared one.
+pub fn link(object: &[u8]) -> Result<Vec<u8>> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, object)?;
+    output(Command::new(llvm("ld.lld")?).args(["-shared", "--threads=1", "-o", "-"]).arg(file.path()), b"")
+}
+
 pub fn ptxas() -> Result<PathBuf> {
     from_wheel(NVCC_WHEEL, "nvidia/cuda_nvcc/bin/ptxas")
 }

@@ -20,6 +20,7 @@ mod memory;
 mod meter;
 mod ptx;
 
+pub use amdgpu::check_paths;
 pub use error::{Error, Fault};
 pub use launch::{Arg, Array, Buffer, Element, Launch, Mismatch, Tolerance};
 pub use meter::{Options, Progress, Stats};

@@ -1,6 +1,6 @@
 //! Compile speed, start-up time and peak memory. Times are CPU times of whole processes, from text to output file.
 
-use super::{Compiler, Cost, Input, Selection, least_costs, progress};
+use super::{Compiler, Cost, Input, Selection, least_costs, progress, without_refused};
 use crate::tools;
 use anyhow::Result;
 
@@ -27,6 +27,7 @@ pub fn run(options: &Options) -> Result<()> {
         let empty = Input::generated(vendor, &inputs[0].cpu, folder.path(), "empty", "")?;
         let start_up = both(&empty, options.runs * 5)?.map(|cost| cost.seconds);
 
+        let inputs = without_refused(vendor, inputs, &warplow)?;
         let bar = progress(vendor, inputs.len())?;
         let mut measured: Vec<(&Input, u64, [Cost; 2])> = Vec::new();
         for input in &inputs {

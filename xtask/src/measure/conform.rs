@@ -3,7 +3,7 @@
 //! Both compilers' outputs are left under `target/conform` for reading. What the vendor's tools say of an output is
 //! cached there too, by its content, since they are far slower than either compiler.
 
-use super::{Compiler, Input, Inspection, Selection, Vendor, progress};
+use super::{Compiler, Input, Inspection, Selection, Vendor, progress, without_refused};
 use crate::tools;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
@@ -51,6 +51,7 @@ pub fn run(options: &Options) -> Result<()> {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build()?;
     let (mut failures, mut worst_mean) = (0, 0f64);
     for (vendor, inputs) in vendors {
+        let inputs = without_refused(vendor, inputs, &warplow)?;
         let folder = tools::target_dir().join("conform");
         std::fs::create_dir_all(folder.join("cache"))?;
         let judge = Judge {
@@ -104,9 +105,16 @@ impl Judge<'_> {
             tools::run(&mut input.command(&self.llc, &their_output))?;
             self.inspect(&their_output, &input.cpu)
         });
+        if theirs.is_ok() {
+            self.vendor.check_code(&their_output).context("in llc's output")?;
+        }
         tools::run(&mut input.command(self.warplow, &our_output))?;
         let our_key = (std::fs::read(&our_output)?, &input.cpu);
-        let ours = self.cached(our_key, || self.inspect(&our_output, &input.cpu))?;
+        let ours = self.cached(our_key, || {
+            self.vendor.check_other_forms(input, self.warplow, &our_output)?;
+            self.inspect(&our_output, &input.cpu)
+        })?;
+        self.vendor.check_code(&our_output)?;
         let Ok(theirs) = theirs else { return Ok(None) };
         for name in ours.kernels.keys().chain(theirs.kernels.keys()) {
             let (our_params, their_params) = (ours.kernels.get(name), theirs.kernels.get(name));

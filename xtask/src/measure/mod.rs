@@ -1,5 +1,6 @@
 //! Measurements against `llc`. Both compilers get the same file and the same flags.
 
+mod amd;
 pub mod bench;
 pub mod conform;
 mod nvidia;
@@ -29,9 +30,21 @@ trait Vendor: Sync {
     fn validate(&self, output: &Path, cpu: &str) -> Result<Inspection> {
         self.inspect(output, cpu)
     }
+    /// Whether a module uses what Warplow leaves to graphics compilers. It must be refused, and is not measured.
+    fn is_out_of_scope(&self, _ir: &[u8]) -> bool {
+        false
+    }
+    /// The project's own checks, which either compiler's output must pass.
+    fn check_code(&self, _output: &Path) -> Result<()> {
+        Ok(())
+    }
+    /// Fails unless Warplow's other forms of output agree with this one.
+    fn check_other_forms(&self, _input: &Input, _warplow: &Path, _output: &Path) -> Result<()> {
+        Ok(())
+    }
 }
 
-const VENDORS: &[&dyn Vendor] = &[&nvidia::Nvidia];
+const VENDORS: &[&dyn Vendor] = &[&nvidia::Nvidia, &amd::Amd];
 
 #[derive(Default, Serialize, Deserialize)]
 struct Inspection {
@@ -96,6 +109,22 @@ impl Selection {
         ensure!(!found.is_empty(), "no module under {} matches", self.dir.display());
         Ok(found)
     }
+}
+
+/// Leaves out the modules that are out of Warplow's scope, after checking that it refuses them with a message.
+fn without_refused(vendor: &dyn Vendor, inputs: Vec<Input>, warplow: &Path) -> Result<Vec<Input>> {
+    let mut kept = Vec::new();
+    for input in inputs {
+        if !vendor.is_out_of_scope(&std::fs::read(&input.path)?) {
+            kept.push(input);
+            continue;
+        }
+        let output = input.command(warplow, Path::new("-")).output()?;
+        ensure!(output.status.code() == Some(1), "{} should be refused, but warplow {}", input.label, output.status);
+        let message = String::from_utf8_lossy(&output.stderr);
+        println!("{} is refused: {}", input.label, message.lines().next().unwrap_or_default());
+    }
+    Ok(kept)
 }
 
 /// What one run of a compiler cost.

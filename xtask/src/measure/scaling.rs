@@ -1,7 +1,7 @@
 //! Checks that a function ten times as long takes little more than ten times as long to compile.
 
-use super::{Compiler, Input, least_costs, nvidia::Nvidia};
-use anyhow::{Result, ensure};
+use super::{Compiler, Input, VENDORS, least_costs};
+use anyhow::{Context, Result, ensure};
 
 const SHORT: usize = 4_000;
 const LONG: usize = 40_000;
@@ -10,6 +10,9 @@ const LONG: usize = 40_000;
 pub struct Options {
     #[command(flatten)]
     compiler: Compiler,
+    /// The processors to compile for
+    #[arg(long, value_delimiter = ',', default_value = "sm_80,gfx942,gfx1100")]
+    cpu: Vec<String>,
     /// The least of this many runs counts
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
@@ -57,28 +60,41 @@ const SHAPES: &[(&str, Step)] = &[
     }),
 ];
 
-fn kernel(step: Step, length: usize) -> String {
+fn kernel(cpu: &str, step: Step, length: usize) -> String {
+    let (thread, convention, stack) = match cpu.starts_with("gfx") {
+        true => ("amdgcn.workitem.id.x", "amdgpu_kernel", 5),
+        false => ("nvvm.read.ptx.sreg.tid.x", "ptx_kernel", 0),
+    };
     let steps: String = (0..length).map(|i| step(i, i + 1)).collect();
+    let steps = steps.replace("ptr %variable", &format!("ptr addrspace({stack}) %variable"));
     format!(
-        "declare i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n\
-         define ptx_kernel void @k(ptr align 16 %in, ptr align 16 %out) {{\nb0:\n%variable = alloca i32\n\
-         %v0 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\nstore i32 %v0, ptr %variable\n\
+        "declare i32 @llvm.{thread}()\n\
+         define {convention} void @k(ptr align 16 %in, ptr align 16 %out) {{\nb0:\n%variable = alloca i32, addrspace({stack})\n\
+         %v0 = call i32 @llvm.{thread}()\nstore i32 %v0, ptr addrspace({stack}) %variable\n\
          {steps}store i32 %v{length}, ptr %out\nbr label %exit\nexit:\nret void\n}}\n"
     )
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let (warplow, folder) = (options.compiler.path()?, tempfile::tempdir()?);
-    let input = |name: &str, text: &str| Input::generated(&Nvidia, "sm_80", folder.path(), name, text);
-    println!("{:<32} {SHORT:>11} {LONG:>11}  ratio, less start-up", "steps");
     let mut worst = 0f64;
-    for &(name, step) in SHAPES {
-        let inputs = [input("empty", "")?, input("short", &kernel(step, SHORT))?, input("long", &kernel(step, LONG))?];
-        let costs = least_costs(inputs.each_ref().map(|input| (input, &*warplow)), options.runs, folder.path())?;
-        let [empty, short, long] = costs.map(|cost| cost.seconds * 1e3);
-        let ratio = (long - empty) / (short - empty);
-        println!("{name:<32} {short:>8.1} ms {long:>8.1} ms  {ratio:.1}");
-        worst = worst.max(ratio);
+    for cpu in &options.cpu {
+        let vendor =
+            VENDORS.iter().find(|vendor| vendor.has_processor(cpu)).with_context(|| format!("no vendor has {cpu}"))?;
+        let input = |name: &str, text: &str| Input::generated(*vendor, cpu, folder.path(), name, text);
+        println!("{:<32} {SHORT:>11} {LONG:>11}  ratio, less start-up", format!("{cpu}, steps"));
+        for &(name, step) in SHAPES {
+            let inputs = [
+                input("empty", "")?,
+                input("short", &kernel(cpu, step, SHORT))?,
+                input("long", &kernel(cpu, step, LONG))?,
+            ];
+            let costs = least_costs(inputs.each_ref().map(|input| (input, &*warplow)), options.runs, folder.path())?;
+            let [empty, short, long] = costs.map(|cost| cost.seconds * 1e3);
+            let ratio = (long - empty) / (short - empty);
+            println!("{name:<32} {short:>8.1} ms {long:>8.1} ms  {ratio:.1}");
+            worst = worst.max(ratio);
+        }
     }
     ensure!(worst <= options.at_most, "a function ten times as long took {worst:.1} times as long");
     Ok(())

@@ -16,6 +16,7 @@ mod wave;
 
 use warplow_amdgpu_isa::Processor;
 
+pub use self::check::check_paths;
 use self::execute::Flow;
 use self::load::{Dispatch, Image};
 use self::program::{Program, Step};

@@ -110,7 +110,7 @@ pub(super) struct Step {
 }
 
 impl Step {
-    fn new(cpu: Processor, bundle: Bundle, size: u64) -> Result<Step, Stop> {
+    pub fn new(cpu: Processor, bundle: Bundle, size: u64) -> Result<Step, Stop> {
         let inst = bundle.first;
         let row = cpu.row(inst.op).ok_or("the processor lacks the instruction")?;
         let partner = bundle.second.map(|second| Step::new(cpu, second.into(), size).map(Box::new)).transpose()?;

@@ -12,7 +12,7 @@ use warplow_amdgpu_isa::{Extension, Family, Format, Inst, Op, Operand, Processor
 use crate::amdgpu::execute::{Pipe, Shape};
 use crate::amdgpu::program::{Span, Step, Unit};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::amdgpu) struct Hazards {
     /// Instructions that may still matter, each with the value of `time` just after it.
     recent: VecDeque<(Rc<Step>, u64)>,
@@ -29,6 +29,19 @@ impl Hazards {
             Family::Gfx9 if xnack => self.check_replay(cpu, step).and_then(|()| self.check_gfx9(cpu, step)),
             Family::Gfx9 => self.check_gfx9(cpu, step),
             Family::Gfx11 => self.check_gfx11(cpu, step),
+        }
+    }
+
+    /// If `source` is the oldest instruction that may still matter: the time since, and on gfx11 the transcendentals.
+    pub fn age_of_oldest(&self, cpu: Processor, source: &Rc<Step>) -> Option<(u64, usize)> {
+        let age = self.time - self.recent.front().filter(|oldest| Rc::ptr_eq(&oldest.0, source))?.1;
+        match cpu.family() {
+            Family::Gfx9 => (age < reach(source)).then_some((age, 0)),
+            Family::Gfx11 => {
+                let transcendentals = self.recent.iter().filter(|(step, _)| step.unit == Unit::Transcendental).count();
+                (age == 0 || age <= TRANS_WINDOW && source.unit == Unit::Transcendental)
+                    .then_some((age, transcendentals))
+            }
         }
     }
 

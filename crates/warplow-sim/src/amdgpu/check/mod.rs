@@ -1,9 +1,12 @@
 //! The dependencies that hardware leaves to the compiler. Each check runs before the instruction, along the path taken.
+//! `paths` applies those of waits and hazards to every path instead.
 
 mod barriers;
 mod hazards;
+mod paths;
 mod waits;
 
 pub(super) use barriers::{Stores, Unpublished};
 pub(super) use hazards::Hazards;
-pub(super) use waits::{Counter, LdsLoads, Reached, Scoreboard};
+pub use paths::check_paths;
+pub(super) use waits::{Counter, LdsLoads, Reached, Scoreboard, count_awaited};

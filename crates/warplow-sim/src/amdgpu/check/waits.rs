@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use warplow_amdgpu_isa::{Family, Format, Operand, Processor};
+use warplow_amdgpu_isa::{Family, Format, Op, Operand, Processor, Waitcnt};
 
 use crate::amdgpu::program::{Step, Unit};
 
@@ -90,7 +90,9 @@ impl Scoreboard {
         for (spans, is_write) in [(&step.reads[..], false), (&step.writes[..], true)] {
             for register in spans.iter().flat_map(|span| span.registers()) {
                 for (index, ticket) in self.loads[usize::from(register.code())].into_iter().enumerate() {
-                    if self.queues[index].is_pending(ticket) && !(is_write && follows_in_order(step, index, ticket)) {
+                    if self.queues[index].is_pending(ticket)
+                        && !(is_write && follows_in_order(step, index, ticket.unordered))
+                    {
                         return Err(self.complain(cpu, register, index, is_write));
                     }
                 }
@@ -114,11 +116,8 @@ impl Scoreboard {
     /// Records an operation that completes at `time`, and gives its ticket on the vector memory counter.
     pub fn issue(&mut self, cpu: Processor, step: &Step, reached: Reached, time: u64) -> Ticket {
         let (gfx9, flat) = (cpu.family() == Family::Gfx9, step.row.format == Format::Flat);
-        let vm = if gfx9 || step.result().dwords != 0 { Counter::Vm } else { Counter::Vs };
-        let on_vm = step.unit == Unit::VectorMemory && (reached.other || !reached.lds);
-        let on_lgkm = step.unit != Unit::VectorMemory || flat && reached.lds;
-        let unordered = gfx9 && on_vm && on_lgkm || !matches!(step.unit, Unit::Lds | Unit::VectorMemory);
-        let [vm_ticket, _] = [(vm, on_vm), (Counter::Lgkm, on_lgkm)].map(|(counter, needed)| {
+        let (counters, unordered) = counters(cpu, step, reached);
+        let [vm_ticket, _] = counters.map(|(counter, needed)| {
             // A flat access raises both counters. On gfx11 it keeps its place even on the one that it does not need.
             let counted = needed || flat && !gfx9;
             let ticket = if counted { self.queues[counter as usize].push(unordered, time) } else { Ticket::default() };
@@ -152,9 +151,36 @@ impl Scoreboard {
     }
 }
 
-/// Whether `step` is a load that must complete after the one with `ticket`, so that it may share its register.
-fn follows_in_order(step: &Step, counter: usize, ticket: Ticket) -> bool {
-    !ticket.unordered && step.unit == [Unit::VectorMemory, Unit::Lds][counter]
+/// The two counters that an operation may be on, each with whether it is, and whether it keeps no order.
+pub(super) fn counters(cpu: Processor, step: &Step, reached: Reached) -> ([(Counter, bool); 2], bool) {
+    let (gfx9, flat) = (cpu.family() == Family::Gfx9, step.row.format == Format::Flat);
+    let vm = if gfx9 || step.result().dwords != 0 { Counter::Vm } else { Counter::Vs };
+    let on_vm = step.unit == Unit::VectorMemory && (reached.other || !reached.lds);
+    let on_lgkm = step.unit != Unit::VectorMemory || flat && reached.lds;
+    let unordered = gfx9 && on_vm && on_lgkm || !matches!(step.unit, Unit::Lds | Unit::VectorMemory);
+    ([(vm, on_vm), (Counter::Lgkm, on_lgkm)], unordered)
+}
+
+/// The count that an instruction waits for on a counter, if it does.
+pub(in crate::amdgpu) fn count_awaited(cpu: Processor, step: &Step, counter: Counter) -> Option<usize> {
+    let imm = step.inst.imm;
+    let field = |of: fn(Waitcnt) -> u8| {
+        Some(of(Waitcnt::from_imm(cpu, imm))).filter(|count| *count < of(Waitcnt::none(cpu))).map(usize::from)
+    };
+    match (step.inst.op, counter) {
+        (Op::SWaitcnt, Counter::Vm) => field(|counts| counts.vm),
+        (Op::SWaitcnt, Counter::Lgkm) => field(|counts| counts.lgkm),
+        (Op::SWaitcntVmcnt, Counter::Vm) | (Op::SWaitcntLgkmcnt, Counter::Lgkm) | (Op::SWaitcntVscnt, Counter::Vs) => {
+            Some(imm as usize)
+        }
+        (Op::SWaitIdle, _) => Some(0),
+        _ => None,
+    }
+}
+
+/// Whether `step` is a load that must complete after an earlier one, so that it may share its register.
+pub(super) fn follows_in_order(step: &Step, counter: usize, earlier_is_unordered: bool) -> bool {
+    !earlier_is_unordered && step.unit == [Unit::VectorMemory, Unit::Lds][counter]
 }
 
 /// Loads from memory straight into LDS that their waves have not waited for.

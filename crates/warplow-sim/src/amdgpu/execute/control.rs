@@ -1,9 +1,9 @@
 //! Branches, calls, waits, hardware registers and the other instructions that compute nothing.
 
-use warplow_amdgpu_isa::{Family, Op, Operand, Waitcnt};
+use warplow_amdgpu_isa::{Family, Op, Operand};
 
 use super::Flow;
-use crate::amdgpu::check::Counter;
+use crate::amdgpu::check::{Counter, count_awaited};
 use crate::amdgpu::load::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::amdgpu::program::{INDEXING, Step};
 use crate::amdgpu::wave::Wave;
@@ -53,19 +53,10 @@ pub(super) fn execute(block: &mut Block, wave: &mut Wave, step: &Step) -> Result
         Op::VIllegal => return Err("illegal instruction".into()),
         Op::SCodeEnd => return Err("execution ran past the end of the code".into()),
 
-        Op::SWaitcnt => {
-            let (counts, most) = (Waitcnt::from_imm(cpu, imm), Waitcnt::none(cpu));
-            for (counter, count, most) in [(Counter::Vm, counts.vm, most.vm), (Counter::Lgkm, counts.lgkm, most.lgkm)] {
-                if count < most {
-                    wait(wave, counter, count.into());
-                }
+        Op::SWaitcnt | Op::SWaitcntVmcnt | Op::SWaitcntLgkmcnt | Op::SWaitcntVscnt | Op::SWaitIdle => {
+            for counter in [Counter::Vm, Counter::Lgkm, Counter::Vs] {
+                count_awaited(cpu, step, counter).into_iter().for_each(|count| wait(wave, counter, count));
             }
-        }
-        Op::SWaitcntVmcnt => wait(wave, Counter::Vm, imm as usize),
-        Op::SWaitcntLgkmcnt => wait(wave, Counter::Lgkm, imm as usize),
-        Op::SWaitcntVscnt => wait(wave, Counter::Vs, imm as usize),
-        Op::SWaitIdle => {
-            [Counter::Vm, Counter::Lgkm, Counter::Vs].into_iter().for_each(|counter| wait(wave, counter, 0))
         }
 
         Op::SGetregB32 => {

@@ -37,7 +37,10 @@ impl Image {
     pub fn load(module: &[u8], launch: &Launch, memory: &mut Memory) -> Result<(Image, Kernel), Error> {
         let header = Header::parse(module).map_err(damaged)?;
         header.endian().map_err(damaged)?;
-        let cpu = processor(header)?;
+        let cpu = processor_of(header)?;
+        if header.e_type(Le) != elf::ET_DYN {
+            return Err(damaged("it is not a shared object; link a relocatable object first, with `ld.lld -shared`"));
+        }
         let program_headers = header.program_headers(Le, module).map_err(damaged)?;
         let sections = header.sections(Le, module).map_err(damaged)?;
 
@@ -171,12 +174,9 @@ impl Image {
     }
 }
 
-fn processor(header: &Header) -> Result<Processor, Error> {
+pub(in crate::amdgpu) fn processor_of(header: &Header) -> Result<Processor, Error> {
     if header.e_machine(Le) != elf::EM_AMDGPU || header.e_ident.os_abi != ELFOSABI_AMDGPU_HSA {
         return Err(damaged("it is an ELF file, but not one for amdgcn-amd-amdhsa"));
-    }
-    if header.e_type(Le) != elf::ET_DYN {
-        return Err(damaged("it is not a shared object; link a relocatable object first, with `ld.lld -shared`"));
     }
     let version = u32::from(header.e_ident.abi_version) + 2;
     if !(4..=6).contains(&version) {

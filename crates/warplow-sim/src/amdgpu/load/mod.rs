@@ -5,11 +5,11 @@ mod image;
 mod kernel;
 
 pub(super) use dispatch::{Dispatch, PRIVATE_APERTURE, SHARED_APERTURE};
-pub(super) use image::Image;
+pub(super) use image::{Image, processor_of};
 pub(super) use kernel::Kernel;
 
 use crate::Error;
 
-fn damaged(cause: impl std::fmt::Display) -> Error {
+pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Module(format!("invalid code object: {cause}"))
 }

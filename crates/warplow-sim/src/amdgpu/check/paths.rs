@@ -1,0 +1,233 @@
+//! The checks of waits and hazards, applied along every path of a code object without running it.
+//!
+//! Both are about pairs of instructions. So from each instruction that can be the first of a pair, a search follows
+//! every path for as long as it matters, and comes back to a place only if it arrives there sooner than before.
+//!
+//! Hazards are followed into every function at a call, and to every call site at a return. Waits keep to LLVM's
+//! convention instead: a function starts by waiting for everything, and has no load in flight when it returns.
+
+use std::rc::Rc;
+
+use object::read::elf::{ElfFile64, FileHeader};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+use warplow_amdgpu_isa::{Immediate, Op, Operand, Processor, Traits};
+
+use super::Hazards;
+use super::waits::{self, Counter, Reached};
+use crate::Error;
+use crate::amdgpu::Stop;
+use crate::amdgpu::load::{damaged, processor_of};
+use crate::amdgpu::program::{Span, Step, Unit};
+
+const RETURN_ADDRESS: Operand = Operand::sgpr(30);
+
+/// Where control may go after an instruction.
+#[derive(Clone, Copy)]
+enum Exit {
+    Next,
+    Jump(usize),
+    Either(usize),
+    Call,
+    TailCall,
+    Return,
+    End,
+}
+
+struct Node {
+    step: Rc<Step>,
+    function: usize,
+    /// From the start of its function.
+    offset: u64,
+    exit: Exit,
+}
+
+struct Code {
+    cpu: Processor,
+    names: Vec<String>,
+    nodes: Vec<Node>,
+    /// The first instructions of the functions that are not kernels.
+    entries: Vec<usize>,
+    return_sites: Vec<usize>,
+}
+
+/// Checks the waits and hazards of an AMD object, linked or not, along every path. Gives how many instructions it has.
+pub fn check_paths(module: &[u8]) -> Result<usize, Error> {
+    let file = ElfFile64::<LittleEndian>::parse(module).map_err(damaged)?;
+    let cpu = processor_of(file.elf_header())?;
+    let xnack = file.elf_header().e_flags(LittleEndian) >> 8 & 1 == 1;
+    let mut code = Code { cpu, names: vec![], nodes: vec![], entries: vec![], return_sites: vec![] };
+    let kernels: FxHashSet<_> =
+        file.symbols().filter_map(|symbol| symbol.name_bytes().ok()?.strip_suffix(b".kd")).collect();
+    let mut seen = FxHashSet::default();
+    for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0) {
+        let Some(section) = symbol.section_index().filter(|section| seen.insert((*section, symbol.address()))) else {
+            continue;
+        };
+        let bytes =
+            file.section_by_index(section).and_then(|section| section.data_range(symbol.address(), symbol.size()));
+        let bytes = bytes.map_err(damaged)?.ok_or_else(|| damaged("a function lies outside its section"))?;
+        let name = symbol.name_bytes().map_err(damaged)?;
+        if !kernels.contains(name) {
+            code.entries.push(code.nodes.len());
+        }
+        code.add_function(String::from_utf8_lossy(name).into_owned(), bytes)?;
+    }
+    let calls = code.nodes.iter().enumerate().filter(|(_, node)| matches!(node.exit, Exit::Call));
+    code.return_sites = calls.filter_map(|(index, _)| code.after(index)).collect();
+
+    code.check_in_order(xnack)?;
+    for &entry in &code.entries {
+        let waits = |counter| waits::count_awaited(cpu, &code.nodes[entry].step, counter) == Some(0);
+        if !waits(Counter::Vm) || !waits(Counter::Lgkm) {
+            return Err(code.report(entry, "missing wait: a function must start by waiting for its caller's loads"));
+        }
+    }
+    for index in 0..code.nodes.len() {
+        code.follow_hazard(index)?;
+        code.follow_load(index, Counter::Vm)?;
+        code.follow_load(index, Counter::Lgkm)?;
+    }
+    Ok(code.nodes.len())
+}
+
+impl Code {
+    fn add_function(&mut self, name: String, bytes: &[u8]) -> Result<(), Error> {
+        let (first, function, mut offset) = (self.nodes.len(), self.names.len(), 0);
+        while offset < bytes.len() {
+            let fail = |cause: &str| Error::Module(format!("{name}+{offset:#x}: {cause}"));
+            let (bundle, size) = self.cpu.decode(&bytes[offset..]).map_err(|error| fail(&error.to_string()))?;
+            let step = Step::new(self.cpu, bundle, size as u64)
+                .map_err(|(Stop::Fault(cause, _) | Stop::Unsupported(cause))| fail(&cause))?;
+            self.nodes.push(Node { step: Rc::new(step), function, offset: offset as u64, exit: Exit::Next });
+            offset += size;
+        }
+        self.names.push(name);
+        for index in first..self.nodes.len() {
+            let Node { step, offset, .. } = &self.nodes[index];
+            let find =
+                |target| Some(first + self.nodes[first..].binary_search_by_key(&target, |node| node.offset).ok()?);
+            self.nodes[index].exit = match step.inst.op {
+                Op::SEndpgm | Op::SCodeEnd => Exit::End,
+                Op::SSwappcB64 => Exit::Call,
+                Op::SSetpcB64 => match long_jump(&self.nodes[first..=index]).and_then(find) {
+                    Some(target) => Exit::Jump(target),
+                    None if step.inst.src[0] == RETURN_ADDRESS => Exit::Return,
+                    None => Exit::TailCall,
+                },
+                op if step.row.imm == Immediate::Branch => {
+                    let target = (offset + step.size).wrapping_add_signed(4 * i64::from(step.inst.imm as i16));
+                    match find(target) {
+                        Some(target) if op == Op::SBranch => Exit::Jump(target),
+                        Some(target) => Exit::Either(target),
+                        // Code that cannot be reached may be empty.
+                        None if target == bytes.len() as u64 && op == Op::SBranch => Exit::End,
+                        None if target == bytes.len() as u64 => Exit::Next,
+                        None => return Err(self.report(index, "a branch to no instruction of its function")),
+                    }
+                }
+                _ => Exit::Next,
+            };
+        }
+        Ok(())
+    }
+
+    fn after(&self, index: usize) -> Option<usize> {
+        self.nodes.get(index + 1).filter(|next| next.function == self.nodes[index].function).map(|_| index + 1)
+    }
+
+    /// Those within the function, and those beyond it.
+    fn successors(&self, index: usize) -> (impl Iterator<Item = usize> + use<>, &[usize]) {
+        let (near, far) = match self.nodes[index].exit {
+            Exit::Next => ([self.after(index), None], &[][..]),
+            Exit::Jump(target) => ([Some(target), None], &[][..]),
+            Exit::Either(target) => ([Some(target), self.after(index)], &[][..]),
+            Exit::Call | Exit::TailCall => ([None; 2], &self.entries[..]),
+            Exit::Return => ([None; 2], &self.return_sites[..]),
+            Exit::End => ([None; 2], &[][..]),
+        };
+        (near.into_iter().flatten(), far)
+    }
+
+    fn report(&self, index: usize, cause: &str) -> Error {
+        let Node { step, function, offset, .. } = &self.nodes[index];
+        Error::Module(format!(
+            "{}+{offset:#x}: `{}`: {cause}",
+            self.names[*function],
+            self.cpu.print(&step.inst.into())
+        ))
+    }
+
+    /// Covers the rules about one instruction and about clauses, which no branch can enter or continue.
+    fn check_in_order(&self, xnack: bool) -> Result<(), Error> {
+        let mut hazards = Hazards::default();
+        for (index, node) in self.nodes.iter().enumerate() {
+            hazards.check(self.cpu, xnack, &node.step).map_err(|cause| self.report(index, &cause))?;
+            if self.successors(index).0.all(|next| next != index + 1) {
+                hazards = Hazards::default();
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_hazard(&self, source: usize) -> Result<(), Error> {
+        let (mut pending, mut seen) = (vec![(source, Hazards::default())], FxHashSet::default());
+        while let Some((index, mut hazards)) = pending.pop() {
+            hazards.check(self.cpu, false, &self.nodes[index].step).map_err(|cause| self.report(index, &cause))?;
+            let Some(age) = hazards.age_of_oldest(self.cpu, &self.nodes[source].step) else { continue };
+            let (near, far) = self.successors(index);
+            let fresh = near.chain(far.iter().copied()).filter(|&next| seen.insert((next, age)));
+            pending.extend(fresh.map(|next| (next, hazards.clone())));
+        }
+        Ok(())
+    }
+
+    fn follow_load(&self, source: usize, counter: Counter) -> Result<(), Error> {
+        let load = &*self.nodes[source].step;
+        let Some(unordered) = self.place(load, counter).filter(|_| load.result().dwords != 0) else { return Ok(()) };
+        // With each instruction, how many later operations must complete after the load.
+        let mut pending: Vec<_> = self.successors(source).0.map(|next| (next, 0)).collect();
+        let mut fewest = FxHashMap::default();
+        while let Some((index, later)) = pending.pop() {
+            let Node { step, exit, .. } = &self.nodes[index];
+            let known = fewest.entry(index).or_insert(usize::MAX);
+            if *known <= later || waits::count_awaited(self.cpu, step, counter).is_some_and(|count| count <= later) {
+                continue;
+            }
+            *known = later;
+            let touches = |spans: &[Span]| load.result().overlaps_any(spans);
+            let may_overwrite = waits::follows_in_order(step, counter as usize, unordered);
+            if touches(&step.reads) || touches(&step.writes) && !may_overwrite || matches!(exit, Exit::Return) {
+                let (text, offset) = (self.cpu.print(&load.inst.into()), self.nodes[source].offset);
+                return Err(self.report(index, &format!("missing wait: `{text}` at +{offset:#x} may be in flight")));
+            }
+            let later = later + usize::from(!unordered && self.place(step, counter) == Some(false));
+            pending.extend(self.successors(index).0.map(|next| (next, later)));
+        }
+        Ok(())
+    }
+
+    /// If an instruction raises a counter, whether it may do so out of order. A flat access may reach both memories.
+    fn place(&self, step: &Step, counter: Counter) -> Option<bool> {
+        let moves_data = step.row.traits.intersects(Traits::LOAD | Traits::STORE | Traits::ATOMIC);
+        let has_result = step.result().dwords != 0;
+        let is_message = matches!(step.inst.op, Op::SSendmsgRtnB32 | Op::SSendmsgRtnB64);
+        if !(step.unit.is_memory() && (moves_data || has_result) || is_message) {
+            return None;
+        }
+        let reached = Reached { lds: step.unit != Unit::ScalarMemory, other: step.unit != Unit::Lds };
+        let (counters, unordered) = waits::counters(self.cpu, step, reached);
+        counters.contains(&(counter, true)).then_some(unordered)
+    }
+}
+
+/// Where the `s_setpc_b64` that ends `nodes` goes, if the instructions just before add a distance to their own address.
+fn long_jump(nodes: &[Node]) -> Option<u64> {
+    let mut real = nodes.iter().rev().filter(|node| !matches!(node.step.inst.op, Op::SDelayAlu | Op::SWaitcntDepctr));
+    let [jump, _, add, start] = [real.next()?, real.next()?, real.next()?, real.next()?];
+    let pair = jump.step.inst.src[0];
+    let is_jump = (start.step.inst.op, start.step.inst.dst[0], add.step.inst.op) == (Op::SGetpcB64, pair, Op::SAddU32);
+    // A literal of zero is yet to be relocated.
+    let distance = i64::from(add.step.inst.literal as i32);
+    (is_jump && distance != 0).then(|| (start.offset + start.step.size).wrapping_add_signed(distance))
+}
