@@ -4,6 +4,8 @@ use crate::processor::Config;
 use warplow_amdgpu_isa::Family;
 use warplow_ir::{Align, Function, ParamFlags, Type, Types};
 
+const MAX_USER_SGPRS: u32 = 16;
+
 bitflags::bitflags! {
     /// What a function reads besides its arguments. The pointers come in the order of their registers in a kernel.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,21 +31,37 @@ bitflags::bitflags! {
 }
 
 impl Inputs {
-    /// The descriptor's count of user SGPRs. Some gfx11 chips start waves wrongly with fewer than 16 SGPRs in all.
+    /// The user SGPRs before any preloaded arguments. Some gfx11 chips start waves wrongly with fewer than 16 SGPRs in all.
     pub fn user_sgprs(self, config: &Config) -> u32 {
         match config.isa().family() {
             Family::Gfx9 => 2 * (self & Self::POINTERS).bits().count_ones(),
-            Family::Gfx11 => 16 - (self & Self::GROUPS).bits().count_ones(),
+            Family::Gfx11 => MAX_USER_SGPRS - (self & Self::GROUPS).bits().count_ones(),
         }
     }
 
+    /// How many words of a kernel's argument segment start in SGPRs: its leading `inreg` arguments, while they fit.
+    pub fn preloaded_words(self, config: &Config, types: &Types, function: &Function) -> u32 {
+        if !config.processor.preloads_arguments || !self.contains(Self::ARGUMENTS) {
+            return 0;
+        }
+        let segment = ArgumentSegment::of(types, function);
+        let asked = function
+            .params
+            .iter()
+            .take_while(|attrs| attrs.flags & (ParamFlags::IN_REG | ParamFlags::BY_REF) == ParamFlags::IN_REG);
+        let ends = asked
+            .zip(&segment.arguments)
+            .map(|(_, argument)| argument.offset.saturating_add(types.size(argument.ty)).div_ceil(4));
+        ends.take_while(|&end| end <= (MAX_USER_SGPRS - self.user_sgprs(config)).into()).last().unwrap_or(0) as u32
+    }
+
     /// The first SGPR of one pointer or work-group ID of a kernel with these inputs.
-    pub fn register(self, input: Self, config: &Config) -> u32 {
+    pub fn register(self, input: Self, config: &Config, preloaded: u32) -> u32 {
         let before = |kind: Self| ((self & kind).bits() & (input.bits() - 1)).count_ones();
         if Self::POINTERS.contains(input) {
             2 * before(Self::POINTERS)
         } else {
-            self.user_sgprs(config) + before(Self::GROUPS)
+            self.user_sgprs(config) + preloaded + before(Self::GROUPS)
         }
     }
 }

@@ -10,6 +10,8 @@ pub struct Processor {
     pub elf_machine: u32,
     /// Whether its target ID has `xnack` and `sramecc`.
     pub has_target_features: bool,
+    /// Whether it can start a kernel with arguments in registers.
+    pub preloads_arguments: bool,
     /// The vector registers of one SIMD, per lane, and how many a wave is given at a time.
     pub vector_registers: u32,
     pub register_granule: u32,
@@ -27,6 +29,7 @@ pub const PROCESSORS: &[Processor] = &[
         isa: Isa::Gfx942,
         elf_machine: 0x4c,
         has_target_features: true,
+        preloads_arguments: true,
         vector_registers: 512,
         register_granule: 8,
         registers_per_wave: 512,
@@ -38,6 +41,7 @@ pub const PROCESSORS: &[Processor] = &[
         isa: Isa::Gfx1100,
         elf_machine: 0x41,
         has_target_features: false,
+        preloads_arguments: false,
         vector_registers: 1536,
         register_granule: 24,
         registers_per_wave: 256,

@@ -84,6 +84,11 @@ impl Target for Amdgpu<'_> {
         }
     }
 
+    /// Only whole words can be read by the scalar unit.
+    fn prefers_word_loads(&self, space: u32) -> bool {
+        space == space::CONSTANT
+    }
+
     fn global_address(&self, b: &mut Builder, id: GlobalId, space: u32) -> Node {
         let global = &self.module.globals[id];
         let home = if global.address_space == space::FLAT { space } else { global.address_space };

@@ -12,6 +12,11 @@ pub trait Target: TargetInfo {
     /// The most bytes, of the `wanted` at an address aligned like this, that one load or store can move.
     fn access_bytes(&self, space: u32, align: Align, wanted: u64) -> u32;
 
+    /// Whether bytes of this space are better read by loading the aligned word that holds them.
+    fn prefers_word_loads(&self, _space: u32) -> bool {
+        false
+    }
+
     /// The address of a global, as a pointer into `space`.
     fn global_address(&self, b: &mut Builder, global: GlobalId, space: u32) -> Node;
 

@@ -8,7 +8,7 @@ use crate::space;
 use smallvec::smallvec;
 use warplow_amdgpu_isa::Operand;
 use warplow_codegen::{Builder, Node, Nodes, Part, Vt, build};
-use warplow_ir::{Function, ParamFlags, Type};
+use warplow_ir::{Align, Function, ParamFlags, Type};
 
 /// Where a function gets each input. The three work-item IDs share a register, ten bits each.
 pub const PASSED: [(Inputs, Operand); 8] = [
@@ -40,10 +40,13 @@ impl Lowering {
                 Inputs::HIDDEN if self.is_kernel => continue,
                 _ if !self.is_kernel => passed,
                 Inputs::ITEMS => Operand::vgpr(0),
-                _ => Operand::sgpr(self.inputs.register(input, &self.config) as u8),
+                _ => Operand::sgpr(self.inputs.register(input, &self.config, self.preloaded) as u8),
             };
             let low = register(b, first);
             let is_pointer = !input.intersects(Inputs::GROUPS | Inputs::ITEMS);
+            if is_pointer && input != Inputs::DISPATCH_ID {
+                b.assume_aligned(low, Align::covering(4));
+            }
             self.received
                 .push((input, if is_pointer { build!(b, Pack low {register(b, first.plus(1))}) } else { low }));
         }
@@ -84,6 +87,9 @@ impl Lowering {
         let total = segment.explicit_bytes.div_ceil(4);
         let mut loaded: rustc_hash::FxHashMap<u64, Node> = Default::default();
         let mut word = |b: &mut Builder, index: u64| {
+            if index < self.preloaded.into() {
+                return register(b, Operand::sgpr((self.inputs.user_sgprs(&self.config) + index as u32) as u8));
+            }
             let mut count = WORDS_AT_ONCE;
             while index / count * count + count > total {
                 count /= 2;

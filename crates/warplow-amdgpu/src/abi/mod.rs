@@ -39,6 +39,8 @@ pub struct Lowering {
     config: Config,
     pub is_kernel: bool,
     pub inputs: Inputs,
+    /// The words of the argument segment that a kernel starts with in registers.
+    pub preloaded: u32,
     pub calls: Vec<CallInfo>,
     pub asm: Vec<AsmInfo>,
     /// The stack arguments that it receives, and the most that it passes.
@@ -66,10 +68,12 @@ impl Lowering {
         }
         let (calls, asm, received) = Default::default();
         let config = target.config;
+        let preloaded = if is_kernel { inputs.preloaded_words(&config, &target.module.types, function) } else { 0 };
         Self {
             config,
             is_kernel,
             inputs,
+            preloaded,
             calls,
             asm,
             received,

@@ -4,6 +4,7 @@ use super::Allocation;
 use super::frame::Frame;
 use crate::abi::{AsmInfo, AsmOperand, Lowering};
 use crate::code::{Bank, Code, Kind, RETURN_ADDRESS, Temp, instruction};
+use crate::kernel::Inputs;
 use crate::processor::Config;
 use crate::program::{Item, Program, Usage};
 use std::fmt::Write;
@@ -22,6 +23,9 @@ pub(super) fn resolve(
         code.bank(temp).register(allocation.registers[group] + place as u32)
     };
     let mut items = Vec::with_capacity(code.steps.len());
+    if lowering.preloaded != 0 {
+        items.push(preload_header(config, lowering));
+    }
     frame.prologue(isa, &mut items);
     for step in &code.steps {
         let mut inst = step.inst;
@@ -72,8 +76,10 @@ pub(super) fn resolve(
 
     let [sgprs, vgprs, agprs] =
         allocation.used.map(|used| used.iter().rposition(|&used| used).map_or(0, |last| last as u32 + 1));
+    let initial =
+        if lowering.is_kernel { lowering.inputs.register(Inputs::GROUP_Z, config, lowering.preloaded) + 1 } else { 0 };
     let usage = Usage {
-        sgprs: sgprs.max(if frame.has_stack_registers() { super::STACK_REGISTERS.end } else { 0 }),
+        sgprs: sgprs.max(initial).max(if frame.has_stack_registers() { super::STACK_REGISTERS.end } else { 0 }),
         vgprs,
         agprs,
         frame_bytes: frame.bytes().saturating_add(lowering.outgoing_bytes as u32),
@@ -83,6 +89,28 @@ pub(super) fn resolve(
         ..Usage::default()
     };
     Ok(Program { items, label_count: code.label_count, usage, inputs: lowering.inputs, ..Program::default() })
+}
+
+/// Firmware that preloads arguments enters a kernel 256 bytes in. Older firmware enters here, and loads them.
+fn preload_header(config: &Config, lowering: &Lowering) -> Item {
+    const HEADER_WORDS: usize = 64;
+    let segment = Operand::sgpr(lowering.inputs.register(Inputs::ARGUMENTS, config, 0) as u8);
+    let (first, mut loaded, mut header) = (lowering.inputs.user_sgprs(config), 0, Vec::new());
+    while loaded < lowering.preloaded {
+        let (register, left) = (first + loaded, lowering.preloaded - loaded);
+        let log2 = left.ilog2().min(if register % 4 == 0 { 3 } else { register.trailing_zeros() });
+        let op = [Op::SLoadB32, Op::SLoadB64, Op::SLoadB128, Op::SLoadB256][log2 as usize];
+        let load = instruction(op, &[Operand::sgpr(register as u8)], &[Operand::NONE, Operand::NONE, segment]);
+        header.push(Inst { imm: 4 * loaded as i32, ..load });
+        loaded += 1 << log2;
+    }
+    let padding = HEADER_WORDS - 2 * header.len() - 2;
+    header.extend([
+        instruction(Op::SWaitcnt, &[], &[]),
+        Inst { imm: padding as i32, ..instruction(Op::SBranch, &[], &[]) },
+    ]);
+    header.extend(std::iter::repeat_n(instruction(Op::SNop, &[], &[]), padding));
+    Item::Asm(header.into_iter().map(Bundle::from).collect())
 }
 
 /// Two copies of the halves of a pair become one, where the processor has such a move.

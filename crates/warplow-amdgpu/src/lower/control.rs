@@ -4,7 +4,7 @@
 //! may be waiting holds those lanes, if only none. An edge that brings no value for such a mask clears it.
 
 use super::opcodes::Pseudo;
-use super::{Lowerer, Value, words_of};
+use super::{Lowerer, Value, Word, Words, words_of};
 use crate::code::{Bank, Kind, Predecessor, Step, Temp, instruction};
 use crate::flow::{Level, Waiting, add_waiting, is_direct, is_waiting};
 use warplow_amdgpu_isa::{Op, Operand};
@@ -22,6 +22,7 @@ const MOVE: [Op; 2] = [Op::SMovB32, Op::SMovB64];
 const OR: [Op; 2] = [Op::SOrB32, Op::SOrB64];
 const AND: [Op; 2] = [Op::SAndB32, Op::SAndB64];
 const AND_NOT: [Op; 2] = [Op::SAndNot1B32, Op::SAndNot1B64];
+const XOR: [Op; 2] = [Op::SXorB32, Op::SXorB64];
 const SAVE_AND: [Op; 2] = [Op::SAndSaveexecB32, Op::SAndSaveexecB64];
 const SAVE_AND_NOT: [Op; 2] = [Op::SAndNot0SaveexecB32, Op::SAndNot0SaveexecB64];
 
@@ -244,6 +245,53 @@ impl Lowerer<'_> {
             self.mask_op(MOVE, Mask::Exec, &[Mask::Empty]);
         }
         self.skip(Op::SBranch, &waiting);
+    }
+
+    /// Whether the resource or the scalar offset of the buffer access at hand may differ between lanes.
+    pub(super) fn has_divergent_resource(&self) -> bool {
+        [0, 1, 3].into_iter().any(|index| {
+            self.flow.level_at(self.dag, self.dag.operands(self.node)[index], self.here) == Level::Divergent
+        })
+    }
+
+    /// Repeats a buffer access for each resource and scalar offset that some lane has, with the lanes that have it.
+    /// Those are the three operands before its last two.
+    pub(super) fn for_each_resource(
+        &mut self,
+        operands: &[Value],
+        access: impl FnOnce(&mut Self, &[Value]) -> Words,
+    ) -> Words {
+        // What is computed in the loop is computed for some lanes only, so nothing else may be, or be remembered.
+        let mut operands: Vec<Value> = operands.iter().map(|value| Value::of(&self.plain(value))).collect();
+        let outside: Vec<Word> = operands.iter().flat_map(Value::words).copied().collect();
+        let (width, top, first) = (self.width(Vt::I1), self.code.label_count, operands.len() - 5);
+        let [all, untried] = [(); 2].map(|()| self.code.temp(Bank::Scalar, width));
+        self.mask_op(MOVE, Mask::In(all), &[Mask::Exec]);
+        self.code.label_count += 1;
+        self.label(top);
+        self.forget_copies();
+        let mut matching = Value::of(&[Word::Constant(u32::MAX); 2][..width]);
+        for word in operands[first..first + 3].iter_mut().flat_map(|value| &mut value.words[..value.len.into()]) {
+            if self.is_vector(*word) {
+                let own = std::mem::replace(word, Word::Unit(self.tuple(&[*word], Bank::Scalar).unit(0)));
+                let same = self.compute(Op::VCmpEqU32, &[Value::of(&[*word]), Value::of(&[own])]);
+                matching = Value::of(&self.compute(AND[width - 1], &[matching, Value::of(&same)]));
+            }
+        }
+        let matching = Mask::In(self.tuple(matching.words(), Bank::Scalar));
+        self.mask_op(SAVE_AND, Mask::In(untried), &[matching]);
+        let results = access(self, &operands);
+        self.mask_op(XOR, Mask::Exec, &[Mask::Exec, Mask::In(untried)]);
+        self.branch(Op::SCbranchExecnz, top);
+        self.mask_op(MOVE, Mask::Exec, &[Mask::In(all)]);
+        self.forget_copies();
+        // Liveness does not see this loop, so it is told that the operands last to its end.
+        for word in outside {
+            if let Word::Unit(unit) = word {
+                self.push(Step::marker().reading(unit.into()));
+            }
+        }
+        results
     }
 
     /// A uniform branch on SCC. The nearer target comes last, so that the wave may fall through to it.

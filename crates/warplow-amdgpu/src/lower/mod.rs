@@ -17,7 +17,7 @@ use crate::code::{Bank, Code, FRAME_POINTER, Kind, STACK_POINTER, Step, Temp, Un
 use crate::flow::Flow;
 use crate::processor::Config;
 use cranelift_entity::EntityRef;
-use opcodes::Meaning;
+use opcodes::{Meaning, Suffixes};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warplow_amdgpu_isa::{self as isa, Operand as Register};
@@ -209,7 +209,10 @@ impl Lowerer<'_> {
             self.machine.operands(inst).iter().map(|&operand| self.value(operand)).collect();
         match self.opcodes.meaning(inst.opcode) {
             Meaning::Real(op, suffixes) => {
-                let words = self.real(op, suffixes, &operands, inst);
+                let words = match suffixes.contains(Suffixes::POLICY) && self.has_divergent_resource() {
+                    true => self.for_each_resource(&operands, |this, operands| this.real(op, suffixes, operands, inst)),
+                    false => self.real(op, suffixes, &operands, inst),
+                };
                 self.define_all(inst, &words);
             }
             Meaning::Pseudo(pseudo) => self.pseudo(pseudo, &operands, inst),

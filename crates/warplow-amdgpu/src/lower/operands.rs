@@ -3,7 +3,6 @@
 use super::opcodes::{Suffixes, commuted};
 use super::{Lowerer, Value, Word, Words};
 use crate::code::{Bank, Kind, Step, Temp, Unit, with_constant};
-use crate::flow::Level;
 use cranelift_entity::EntityRef;
 use warplow_amdgpu_isa::{
     Class, Extension, Family, Flags, Format, Immediate, Inst, Op, Operand, Row, Slot, Traits, Type,
@@ -240,9 +239,7 @@ impl Lowerer<'_> {
                 Class::Any if !has_vector && bus.take(words) => Bank::Scalar,
                 _ => Bank::Vector,
             };
-            if row.format == Format::Mubuf && bank == Bank::Scalar && has_vector {
-                self.require_uniform(index);
-            }
+
             match words[0] {
                 Word::Reserved(register) if bank == Bank::Scalar => step.inst.src[index] = register,
                 _ => step.src[index] = self.tuple(words, bank),
@@ -259,14 +256,6 @@ impl Lowerer<'_> {
                 && !row.src[2].is_present()
         };
         row.src[index].class == Class::Any && (self.isa.family() != Family::Gfx9 || (index == 0 && is_short()))
-    }
-
-    /// A buffer instruction takes its resource and its wave's offset from the first lane.
-    fn require_uniform(&mut self, position: usize) {
-        let operands = &self.dag.operands(self.node)[if position == Inst::BASE { 0..2 } else { 3..4 }];
-        if operands.iter().any(|&node| self.flow.level_at(self.dag, node, self.here) == Level::Divergent) {
-            self.fail("a buffer resource or scalar offset that may differ between lanes is not supported".into());
-        }
     }
 
     /// 1 where a flag is set, else 0. Unlike a mask, this keeps what inactive lanes had.

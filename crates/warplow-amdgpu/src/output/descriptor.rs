@@ -41,13 +41,14 @@ impl Descriptor {
             return Err(Error::at(symbol.pos, format!("the arguments of `{}` take 4 GiB or more", resources.name)));
         };
         let mut out = Self { kernel: kernel.id, name: name(&symbol.name), directives: Vec::new(), words: [0; 16] };
+        let preloaded = inputs.preloaded_words(config, &module.types, kernel.function);
         let has = |input| u32::from(inputs.intersects(input));
         let subnormals = |in_floats| if flushes_subnormals(kernel.function, in_floats) { 0 } else { 3 };
         out.plain(&[
             ("group_segment_fixed_size", 0, resources.lds_bytes),
             ("private_segment_fixed_size", 32, resources.scratch_bytes),
             ("kernarg_size", 64, argument_bytes),
-            ("user_sgpr_count", RSRC2 + 1, inputs.user_sgprs(config)),
+            ("user_sgpr_count", RSRC2 + 1, inputs.user_sgprs(config) + preloaded),
             ("user_sgpr_dispatch_ptr", PROPERTIES + 1, has(Inputs::DISPATCH)),
             ("user_sgpr_queue_ptr", PROPERTIES + 2, has(Inputs::QUEUE)),
             ("user_sgpr_kernarg_segment_ptr", PROPERTIES + 3, has(Inputs::ARGUMENTS)),
@@ -63,6 +64,10 @@ impl Descriptor {
             ("dx10_clamp", RSRC1 + 21, 1),
             ("ieee_mode", RSRC1 + 23, 1),
         ]);
+
+        if preloaded != 0 {
+            out.plain(&[("user_sgpr_kernarg_preload_length", PROPERTIES + 16, preloaded)]);
+        }
 
         let registers = allocated_registers(config, kernel.function, resources.vector_registers());
         out.field("next_free_vgpr", registers, RSRC1, registers.div_ceil(8) - 1);

@@ -84,7 +84,27 @@ impl Builder<'_> {
         self.load_parts(&parts, address)
     }
 
+    /// A narrow value from the word around it, if it is one of a structure whose address an input gave.
+    fn load_from_word(&mut self, part: Part, address: Address) -> Option<Node> {
+        let (base, offset) = self.dag.base_and_offset(address.pointer);
+        let inner = Part { offset: 8 * (offset & 3) as u64, ..part };
+        let is_plain = address.access.ordering == Ordering::NotAtomic && !address.flags.contains(Flags::VOLATILE);
+        let is_input = self.dag[base].op == Op::Pack && self.dag[base].zeros & 3 == 3;
+        (is_plain && is_input && inner.end() <= 32).then(|| {
+            let pointer = build!(self, Add base {offset & !3});
+            let word =
+                self.load(Type::I32, Address { pointer, access: Access::aligned(Align::covering(4)), ..address });
+            self.read_part(&[Part { vt: Vt::I32, bits: 32, offset: 0 }], &word, inner)
+        })
+    }
+
     pub fn load_parts(&mut self, parts: &[Part], address: Address) -> Nodes {
+        if let &[part @ Part { bits: ..32, offset: 0, .. }] = parts
+            && self.target.prefers_word_loads(address.space)
+            && let Some(node) = self.load_from_word(part, address)
+        {
+            return smallvec![node];
+        }
         if Self::is_natural(parts, address) {
             let mem = address.mem(parts[0].bits / 8);
             return smallvec![self.memory_node(Op::Load, &[parts[0].vt], &[address.pointer], mem, address.flags)];
