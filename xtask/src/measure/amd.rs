@@ -2,7 +2,7 @@
 
 use super::{Input, Inspection, Vendor};
 use crate::tools;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -42,16 +42,11 @@ impl Vendor for Amd {
     }
 
     fn inspect(&self, object: &Path, _cpu: &str) -> Result<Inspection> {
-        let read = |tool, flag| -> Result<String> {
-            let output = tools::run(Command::new(tools::llvm(tool)?).arg(flag).arg(object))?;
-            ensure!(output.stderr.is_empty(), "{tool}: {}", String::from_utf8_lossy(&output.stderr));
-            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-        };
-        let notes = read("llvm-readelf", "--notes")?;
+        let notes = read("llvm-readelf", "--notes", object)?;
         ensure!(notes.contains("amdhsa.version") && !notes.contains("Invalid"), "llvm-readelf rejects the metadata");
         Ok(Inspection {
             kernels: kernels(&notes)?,
-            instructions: count_instructions(&read("llvm-objdump", "-d")?)?,
+            instructions: count_instructions(&read("llvm-objdump", "-d", object)?)?,
             registers: values(&notes, ".vgpr_count").sum(),
             scratch: values(&notes, ".private_segment_fixed_size").sum(),
             debug: false,
@@ -63,20 +58,47 @@ impl Vendor for Amd {
     }
 
     fn check_other_forms(&self, input: &Input, warplow: &Path, object: &Path) -> Result<()> {
-        let flags = input.flags.iter().map(|&flag| if flag == "-filetype=obj" { "-filetype=asm" } else { flag });
-        let mut command = Command::new(warplow);
-        command.arg(&input.path).arg(format!("-mcpu={}", input.cpu)).args(flags).args(["-o", "-"]);
-        let assembled = tools::assemble(&tools::run(&mut command)?.stdout, &input.cpu, &input.flags)?;
-        let (ours, theirs) = (contents(&std::fs::read(object)?)?, contents(&assembled)?);
-        match ours.keys().chain(theirs.keys()).find(|name| ours.get(*name) != theirs.get(*name)) {
-            Some(name) => anyhow::bail!("the object and what llvm-mc makes of the assembly differ in {name}"),
-            None => Ok(()),
+        let compile = |filetype| {
+            let flags = input.flags.iter().map(|&flag| if flag == "-filetype=obj" { filetype } else { flag });
+            let mut command = Command::new(warplow);
+            command.arg(&input.path).arg(format!("-mcpu={}", input.cpu)).args(flags).args(["-o", "-"]);
+            tools::run(&mut command).map(|output| output.stdout)
+        };
+        let object = std::fs::read(object)?;
+        let assembled = tools::assemble(&compile("-filetype=asm")?, &input.cpu, &input.flags)?;
+        let (ours, theirs) = (contents(&object)?, contents(&assembled)?);
+        if let Some(name) = ours.keys().chain(theirs.keys()).find(|name| ours.get(*name) != theirs.get(*name)) {
+            bail!("the object and what llvm-mc makes of the assembly differ in {name}");
         }
+        let linked = tools::link(&object)?;
+        if object::File::parse(&*object)?.symbols().all(|symbol| !symbol.is_undefined() || symbol.is_weak()) {
+            let (hsaco, file) = (compile("-filetype=hsaco")?, tempfile::NamedTempFile::new()?);
+            ensure!(exports(&hsaco)? == exports(&linked)?, "the hsaco does not export what the linked object does");
+            std::fs::write(&file, hsaco)?;
+            read("llvm-readelf", "--all", file.path())?;
+        }
+        Ok(())
     }
 }
 
-/// What an object means, by section: the bytes, and the relocations with their targets spelled out.
-fn contents(object: &[u8]) -> Result<BTreeMap<String, (Vec<u8>, Vec<String>)>> {
+/// What one of LLVM's tools says of a file. A warning is an error.
+fn read(tool: &str, flag: &str, file: &Path) -> Result<String> {
+    let output = tools::run(Command::new(tools::llvm(tool)?).arg(flag).arg(file))?;
+    ensure!(output.stderr.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// The names and sizes of the dynamic symbols that a shared object defines.
+fn exports(shared: &[u8]) -> Result<BTreeMap<&[u8], u64>> {
+    let file = object::File::parse(shared)?;
+    let defined = file.dynamic_symbols().filter(|symbol| !symbol.is_undefined());
+    defined.map(|symbol| Ok((symbol.name_bytes()?, symbol.size()))).collect()
+}
+
+/// A section's bytes, and its relocations with their targets spelled out.
+type Content = (Vec<u8>, Vec<String>);
+
+fn contents(object: &[u8]) -> Result<BTreeMap<String, Content>> {
     let file = object::File::parse(object)?;
     let mut contents = BTreeMap::new();
     for section in [".note", ".text", ".rodata", ".data"].iter().filter_map(|name| file.section_by_name(name)) {
@@ -85,7 +107,7 @@ fn contents(object: &[u8]) -> Result<BTreeMap<String, (Vec<u8>, Vec<String>)>> {
             let (RelocationTarget::Symbol(index), RelocationFlags::Elf { r_type }) =
                 (relocation.target(), relocation.flags())
             else {
-                anyhow::bail!("a relocation has no symbol");
+                bail!("a relocation has no symbol");
             };
             let symbol = file.symbol_by_index(index)?;
             let base = symbol.section_index().map_or(symbol.name(), |index| file.section_by_index(index)?.name())?;

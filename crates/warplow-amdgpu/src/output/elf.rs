@@ -350,7 +350,7 @@ pub(super) fn loadable(contents: &Contents, mut sections: Sections) -> Result<Ve
     };
     let (rodata, text) = (place(writer, Section::Rodata, 0), place(writer, Section::Text, 1));
     writer.reserve_dynamic_section_index();
-    let offset = writer.reserve_dynamics(tags.len()) as u64;
+    let offset = writer.reserve_dynamic(tags.len()) as u64;
     let dynamic = Extent { offset, address: offset + 2 * page, size: 16 * tags.len() as u64, align: 8 };
     let (got_name, _) = add_section(writer, ".got");
     let got = Extent::reserve(writer, 8, 8, Some(2 * page));

@@ -196,7 +196,8 @@ impl Code {
             }
             *known = later;
             let touches = |spans: &[Span]| load.result().overlaps_any(spans);
-            let may_overwrite = waits::follows_in_order(step, counter as usize, unordered);
+            // The lanes of a flat load that go to memory keep their order there, and `llc` relies on it.
+            let may_overwrite = waits::follows_in_order(step, counter as usize, unordered && counter != Counter::Vm);
             if touches(&step.reads) || touches(&step.writes) && !may_overwrite || matches!(exit, Exit::Return) {
                 let (text, offset) = (self.cpu.print(&load.inst.into()), self.nodes[source].offset);
                 return Err(self.report(index, &format!("missing wait: `{text}` at +{offset:#x} may be in flight")));
