@@ -122,6 +122,8 @@ impl InFlight {
         };
         let memory = if span == Span::NONE && isa.family() == Family::Gfx11 { Counter::Vs } else { Counter::Vm };
         match (step.unit, step.inst.op) {
+            // Later loads are ordered after these by the hardware, so nothing waits for them.
+            (_, Op::BufferGl0Inv | Op::BufferGl1Inv) => {}
             (Unit::VectorMemory, op) => {
                 // Cache controls are not known to keep a place in the order.
                 let moves_data = Traits::LOAD | Traits::STORE | Traits::ATOMIC;

@@ -129,6 +129,9 @@ impl Total {
     }
 }
 
+/// Where VGPRs share a file with AGPRs, the most that LLVM gives a function without attributes.
+const DEFAULT_VGPRS: u32 = 128;
+
 /// A cycle is charged each of its frames once, but no more than this unless one frame is.
 const MOST_FOR_A_CYCLE: u32 = 16 << 10;
 
@@ -208,10 +211,13 @@ pub fn kernels<'a>(
             // Code from elsewhere may use every register that still lets the largest work-group start.
             let budget = registers_for(config, least_occupancy(config, function));
             total.sgprs = config.isa().sgpr_count().into();
-            total.vgprs = total.vgprs.max(budget.saturating_sub(total.agprs.next_multiple_of(4)).min(256));
-            total.agprs = total.agprs.max(budget.saturating_sub(256));
+            let share = if config.isa().has_agprs() { (budget / 2).max(DEFAULT_VGPRS) } else { budget };
+            total.vgprs = total.vgprs.max(share.min(budget.saturating_sub(total.agprs.next_multiple_of(4))));
+            total.agprs = total.agprs.max(budget.saturating_sub(total.vgprs.next_multiple_of(4)));
         }
-        let initial_sgprs = code.inputs.user_sgprs(config) + (code.inputs & Inputs::GROUPS).bits().count_ones();
+        let initial_sgprs = code.inputs.user_sgprs(config)
+            + code.inputs.preloaded_words(config, &module.types, function)
+            + (code.inputs & Inputs::GROUPS).bits().count_ones();
         let mut resources = KernelResources {
             name: symbols.all[*id].display_name().into_owned(),
             sgprs: total.sgprs.max(initial_sgprs) + named_sgprs(config),
