@@ -5,6 +5,7 @@ mod bundle;
 mod cases;
 mod expected;
 mod fuzz;
+mod intrinsics;
 mod measure;
 mod toolchain;
 mod tools;
@@ -23,6 +24,10 @@ enum Task {
     Scaling(measure::scaling::Options),
     /// Pass the PTX that the tests expect through ptxas
     ExpectedPtx,
+    /// Check every NVVM intrinsic of the pattern files against ptxas and llc
+    Intrinsics(intrinsics::Args),
+    /// Check that Warplow's functions and llc's can call each other, on random signatures
+    Abi(fuzz::abi::Args),
     /// Compile a folder of cases, and check their known answers on the simulator
     Cases(cases::Args),
     /// Check Triton's kernels against NumPy on the simulator
@@ -42,6 +47,8 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(options) => measure::bench::run(&options),
         Task::Scaling(options) => measure::scaling::run(&options),
         Task::ExpectedPtx => expected::run(),
+        Task::Intrinsics(args) => intrinsics::run(&args),
+        Task::Abi(args) => fuzz::abi::run(&args),
         Task::Cases(args) => cases::run(&args),
         Task::Triton(args) => triton::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),

@@ -126,14 +126,17 @@ impl Toolchain {
         Ok(Self { compiler, cpu: Cpu::Sm80, level: 2, flags: Vec::new(), route: Route::Hsaco, program, ptxas: None })
     }
 
+    pub fn for_cpu(&self, cpu: Cpu) -> Self {
+        Self { cpu, ..self.clone() }
+    }
+
     pub fn at_level(&self, level: u8) -> Self {
         Self { level, ..self.clone() }
     }
 
     /// Compiles IR to PTX or to a linked code object.
     pub fn compile(&self, ir: &[u8]) -> Result<Vec<u8>> {
-        let mut command = Command::new(&self.program);
-        command.args(["-", "-o", "-", &format!("-mcpu={}", self.cpu), &format!("-O{}", self.level)]).args(&self.flags);
+        let mut command = self.command();
         match (self.cpu, self.route) {
             (Cpu::Sm80, _) => {
                 let ptx = tools::output(command.arg("-mattr=+ptx87"), ir)?;
@@ -155,6 +158,39 @@ impl Toolchain {
             _ => tools::link(&tools::output(command.arg("-filetype=obj"), ir)?),
         }
     }
+
+    /// Compiles IR to something for [`link`].
+    pub fn object(&self, ir: &[u8]) -> Result<Vec<u8>> {
+        tools::output(self.command().arg(if self.cpu.is_amd() { "-filetype=obj" } else { "-mattr=+ptx87" }), ir)
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(["-", "-o", "-", &format!("-mcpu={}", self.cpu), &format!("-O{}", self.level)]).args(&self.flags);
+        command
+    }
+}
+
+/// Makes one module of several. PTX is joined as text, and `ptxas` checks each definition against its declaration.
+pub fn link(cpu: Cpu, objects: &[Vec<u8>]) -> Result<Vec<u8>> {
+    if !cpu.is_amd() {
+        let mut joined = String::new();
+        for object in objects {
+            let text = std::str::from_utf8(object)?;
+            let body =
+                text.split_once(".address_size 64").filter(|_| !joined.is_empty()).map_or(text, |halves| halves.1);
+            joined += &body.replace(".extern .func", ".visible .func");
+        }
+        tools::assemble_ptx(joined.as_bytes(), &cpu.to_string())?;
+        return Ok(joined.into_bytes());
+    }
+    let (folder, mut lld) = (tempfile::tempdir()?, Command::new(tools::llvm("ld.lld")?));
+    for (index, object) in objects.iter().enumerate() {
+        let path = folder.path().join(format!("{index}.o"));
+        std::fs::write(&path, object)?;
+        lld.arg(path);
+    }
+    tools::output(lld.args(["-shared", "--threads=1", "-o", "-"]), b"")
 }
 
 /// Runs a launch on the simulator, and fails unless its buffers are as expected.

@@ -62,11 +62,13 @@ for (s t ftz) in (f16 f16 "") (f16 f16 .ftz) (f16x2 v2f16 "") (f16x2 v2f16 .ftz)
         intrinsic pure nvvm.f<op><ftz><nan>.xorsign.abs.<s>(<t>, <t>) -> <t> if sm86 ptx72 => "<op><ftz><NaN>.xorsign.abs.<s>";
     }
     intrinsic pure nvvm.fma.rn<ftz>.relu.<s>(<t>*3) -> <t> if sm80 ptx70 => "fma.rn<ftz>.relu.<s>";
-    intrinsic pure nvvm.fabs<ftz>.<t>(<t>) -> <t> if sm75 ptx70 => "abs<ftz>.<s>";
 }
 for (s t) in (f16 f16) (f16x2 v2f16) {
     for ftz in "" .ftz, sat in "" .sat {
         intrinsic pure nvvm.fma.rn<ftz><sat>.<s>(<t>*3) -> <t> => "fma.rn<ftz><sat>.<s>";
+    }
+    for ftz in "" .ftz {
+        intrinsic pure nvvm.fabs<ftz>.<t>(<t>) -> <t> if ptx65 => "abs<ftz>.<s>";
     }
     intrinsic pure nvvm.ex2.approx.<t>(<t>) -> <t> if sm75 ptx70 => "ex2.approx.<s>";
 }
@@ -74,6 +76,7 @@ intrinsic pure nvvm.ex2.approx.f16x2(v2f16) -> v2f16 if sm75 ptx70 => "ex2.appro
 for (s t) in (bf16 bf16) (bf16x2 v2bf16) {
     intrinsic pure nvvm.fma.rn.<s>(<t>*3) -> <t> if sm80 ptx70 => "fma.rn.<s>";
     intrinsic pure nvvm.ex2.approx.ftz.<t>(<t>) -> <t> if sm90 ptx78 => "ex2.approx.ftz.<s>";
+    intrinsic pure nvvm.fabs.<t>(<t>) -> <t> if sm80 ptx70 => "abs.<s>";
     for op in neg abs {
         intrinsic pure nvvm.<op>.<s>(<t>) -> <t> if sm80 ptx70 => "<op>.<s>";
     }

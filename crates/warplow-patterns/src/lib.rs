@@ -11,7 +11,7 @@ mod op;
 mod table;
 mod vt;
 
-pub use compile::{Error, Source, build, compile};
+pub use compile::{Error, IntrinsicForm, Source, build, compile, intrinsic_forms, read_sources};
 pub use op::Op;
 pub use table::*;
 pub use vt::{Vt, VtSet};

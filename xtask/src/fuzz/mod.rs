@@ -1,5 +1,6 @@
 //! `cargo xtask fuzz`: random programs, compiled and simulated, against the same programs run on the host.
 
+pub mod abi;
 mod generate;
 mod host;
 mod program;

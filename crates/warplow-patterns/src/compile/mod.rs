@@ -8,8 +8,9 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
+use crate::Param;
 use std::path::Path;
-use std::{env, fmt, fs};
+use std::{env, fmt, fs, io};
 
 /// A pattern file.
 #[derive(Clone, Debug)]
@@ -61,17 +62,56 @@ type Result<T> = std::result::Result<T, Error>;
 /// Compiles pattern files to Rust source that defines `TABLE`, a constant in `node` for each declared node, and
 /// the dispatch to the methods of the target's `Hooks`.
 pub fn compile(sources: &[Source]) -> Result<String> {
+    with_rules(sources, |scope, rules| generate::generate(scope, &order::order(rules)?))
+}
+
+fn with_rules<T>(
+    sources: &[Source],
+    consume: impl FnOnce(&check::Scope, &[check::CheckedRule]) -> Result<T>,
+) -> Result<T> {
     let mut file = parse::Items::default();
     for source in sources {
         parse::parse(&lex::lex(source)?, &mut file)?;
     }
     let scope = check::Scope::new(&file)?;
-    let rules = file.rules.iter().map(|rule| scope.check(rule)).collect::<Result<Vec<_>>>()?;
-    generate::generate(&scope, &order::order(&rules)?)
+    consume(&scope, &file.rules.iter().map(|rule| scope.check(rule)).collect::<Result<Vec<_>>>()?)
 }
 
-/// For build scripts: compiles every file of `folder` to `patterns.rs` in `OUT_DIR`.
-pub fn build(folder: &str) -> std::result::Result<(), Box<dyn std::error::Error>> {
+/// A call of an intrinsic that one rule selects.
+#[derive(Clone, Debug)]
+pub struct IntrinsicForm {
+    /// Without `llvm.`
+    pub name: String,
+    /// Each with the constant that the rule asks for there, if any.
+    pub params: Vec<(Param, Option<i32>)>,
+    pub results: Vec<Param>,
+    pub features: Vec<String>,
+}
+
+/// For checks that try every rule of every intrinsic.
+pub fn intrinsic_forms(sources: &[Source]) -> Result<Vec<IntrinsicForm>> {
+    with_rules(sources, |scope, rules| {
+        let form = |rule: &check::CheckedRule| {
+            let check::Head::Target(op) = rule.pattern.head else { return None };
+            let node = Some(scope.nodes[op as usize]).filter(|node| node.intrinsic)?;
+            let constant = |index: usize| match rule.pattern.operands.get(index)?.head {
+                check::Head::Integer(value) => Some(value),
+                _ => None,
+            };
+            let features = scope.items.features.iter().enumerate().filter(|(bit, _)| rule.features >> bit & 1 != 0);
+            Some(IntrinsicForm {
+                name: node.name.clone(),
+                params: node.params.iter().enumerate().map(|(index, &param)| (param, constant(index))).collect(),
+                results: node.results.clone(),
+                features: features.map(|(_, name)| name.clone()).collect(),
+            })
+        };
+        Ok(rules.iter().filter_map(form).collect())
+    })
+}
+
+/// The pattern files of `folder`, in the order of their names.
+pub fn read_sources(folder: &Path) -> io::Result<Vec<Source>> {
     let mut sources = Vec::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
@@ -80,5 +120,11 @@ pub fn build(folder: &str) -> std::result::Result<(), Box<dyn std::error::Error>
         }
     }
     sources.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("patterns.rs"), compile(&sources)?)?)
+    Ok(sources)
+}
+
+/// For build scripts: compiles every file of `folder` to `patterns.rs` in `OUT_DIR`.
+pub fn build(folder: &str) -> std::result::Result<(), Box<dyn std::error::Error>> {
+    let table = compile(&read_sources(Path::new(folder))?)?;
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("patterns.rs"), table)?)
 }
