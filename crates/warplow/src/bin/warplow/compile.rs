@@ -1,7 +1,7 @@
 //! `warplow IN -o OUT`: a thin layer on the library.
 
 use crate::flags::{self, TargetFlags};
-use crate::output;
+use crate::{heap, output};
 use clap::{Parser, ValueEnum};
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -85,7 +85,7 @@ fn compile(args: Args) -> Result<(), String> {
 
     let from_stdin = args.input == standard;
     let name = if from_stdin { "<stdin>".into() } else { args.input.to_string_lossy() };
-    let source = if from_stdin { read_stdin() } else { std::fs::read(&args.input) };
+    let source = if from_stdin { read_stdin() } else { read_file(&args.input) };
     let source = source.map_err(|error| format!("{name}: error: {error}"))?;
     let compiled = warplow::compile(&source, &options).map_err(|error| error.report(&name))?;
     if args.time_passes || !compiled.dumps.is_empty() {
@@ -108,7 +108,14 @@ fn compile(args: Args) -> Result<(), String> {
 
 fn read_stdin() -> io::Result<Vec<u8>> {
     let mut source = Vec::new();
-    io::stdin().read_to_end(&mut source).map(|_| source)
+    heap::prepare(io::stdin().read_to_end(&mut source)? as u64);
+    Ok(source)
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut source) = (std::fs::File::open(path)?, Vec::new());
+    heap::prepare(file.metadata()?.len());
+    file.read_to_end(&mut source).map(|_| source)
 }
 
 /// Only an IR file's own extension is replaced, so the output is never the input.

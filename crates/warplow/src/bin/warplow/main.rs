@@ -2,10 +2,17 @@
 
 mod compile;
 mod flags;
+mod heap;
 mod output;
 mod run;
 
 use std::process::ExitCode;
+
+// With the unwinder linked in, there is one library less to load.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "the block declares nothing")]
+#[link(name = "gcc_eh", kind = "static", modifiers = "+whole-archive")]
+unsafe extern "C" {}
 
 fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1).peekable();

@@ -24,6 +24,15 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.as_file_mut().write_all(bytes)?;
     if let Some(existing) = existing {
         file.as_file().set_permissions(existing.permissions())?;
+        // Renaming over a file makes ext4 start writing to the disk at once, which a swap does not. The old content
+        // then goes with the temporary name.
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        {
+            use rustix::fs::{CWD, RenameFlags, renameat_with};
+            if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+                return Ok(());
+            }
+        }
     }
     file.persist(path).map(drop).map_err(|error| error.error)
 }

@@ -1,0 +1,33 @@
+//! Spares page faults, which in a virtual machine take a fifth of a compilation.
+//!
+//! This changes how the whole process allocates, so it is the command's business and not the library's.
+
+/// Has the allocator keep all its memory in one heap of huge pages, if a source of this size pays for the first.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "glibc's allocator is tuned through its C interface")]
+pub fn prepare(source_bytes: u64) {
+    const HUGE_PAGE: usize = 2 << 20;
+    const LEAST_SOURCE: u64 = 16 << 10;
+    /// Only what is touched takes memory.
+    const HEAP_FOR_EACH_BYTE: usize = 32;
+    if source_bytes < LEAST_SOURCE {
+        return;
+    }
+    let bytes = (source_bytes.min(32 << 20) as usize * HEAP_FOR_EACH_BYTE).next_multiple_of(HUGE_PAGE) + 2 * HUGE_PAGE;
+    // SAFETY: no other thread runs yet. The advice is for pages inside the block, and changes nothing in them.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_MAX, 0);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, -1);
+        let block = std::hint::black_box(libc::malloc(bytes));
+        if block.is_null() {
+            return;
+        }
+        let before = (block as usize).next_multiple_of(HUGE_PAGE) - block as usize;
+        libc::madvise(block.byte_add(before), bytes - HUGE_PAGE, libc::MADV_HUGEPAGE);
+        // What lies before the first huge page is never freed, so that nothing else is put there.
+        std::hint::black_box(libc::realloc(block, before.max(1)));
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn prepare(_source_bytes: u64) {}
