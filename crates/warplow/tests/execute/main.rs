@@ -1,0 +1,95 @@
+//! Compiled kernels on the simulator, against answers computed in Rust.
+
+mod atomics;
+mod control;
+mod floats;
+mod integers;
+mod memory;
+
+use warplow::{OptLevel, Options};
+use warplow_sim::{Arg, Array, Buffer, Element, Launch};
+
+/// They differ in what the legaliser has to expand.
+const TARGETS: [(&str, OptLevel); 4] =
+    [("sm_70", OptLevel::O2), ("sm_80", OptLevel::O0), ("sm_80", OptLevel::O2), ("sm_90", OptLevel::O2)];
+
+/// Runs `body` on each target, with `%t` the thread's number and `%p` a buffer. Gives `check` the buffer afterwards and
+/// the target's name.
+fn run(globals: &str, body: &str, threads: usize, initial: &[u8], check: impl Fn(&[u8], &str)) {
+    let source = format!(
+        "{globals}\ndefine ptx_kernel void @k(ptr %p) {{\nentry:\n\
+         %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n{body}\nret void\n}}"
+    );
+    let initial = Array::new(Element::Unsigned(1), initial.into());
+    let args = vec![Arg::Buffer(Buffer { name: "p".into(), initial, expect: None, tolerance: None })];
+    let launch = Launch { kernel: "k".into(), grid: [1; 3], block: [threads as u32, 1, 1], shared_bytes: 0, args };
+    for (processor, level) in TARGETS {
+        let mut options = Options::for_processor(processor);
+        options.opt_level = level;
+        let context = format!("on {processor} at {level:?}:\n{body}");
+        let code = warplow::compile(source.as_bytes(), &options).unwrap_or_else(|error| panic!("{error} {context}"));
+        let outcome = warplow_sim::run(&code.bytes, &launch, Default::default());
+        check(outcome.unwrap_or_else(|error| panic!("{error} {context}")).buffers[0].as_ref().unwrap(), &context);
+    }
+}
+
+/// Runs `body` for each row of inputs, as `%a`, `%b` and `%c`, and gives `check` the row and the bits of `%r`.
+fn run_rows<const N: usize>(
+    (inputs, result): ([&str; N], &str),
+    globals: &str,
+    body: &str,
+    rows: &[[u128; N]],
+    check: impl Fn([u128; N], u128, &str),
+) {
+    let address =
+        |name, column| format!("%{name}.at = getelementptr [{} x i128], ptr %p, i32 %t, i32 {column}\n", N + 1);
+    let load = |(column, (name, ty))| format!("{}%{name} = load {ty}, ptr %{name}.at\n", address(name, column));
+    let loads: String = ["a", "b", "c"].into_iter().zip(inputs).enumerate().map(load).collect();
+    let body = format!("{loads}{body}\n{}store {result} %r, ptr %r.at", address("r", N));
+    let bytes: Vec<u8> =
+        rows.iter().flat_map(|row| row.iter().chain(&[0])).flat_map(|word| word.to_le_bytes()).collect();
+    let bits = result.strip_prefix('i').map_or(128, |bits| bits.parse().unwrap());
+    run(globals, &body, rows.len(), &bytes, |after, context| {
+        for (&row, bytes) in rows.iter().zip(after.chunks(16 * (N + 1))) {
+            check(row, unsigned(u128::from_le_bytes(*bytes.last_chunk().unwrap()), bits), context);
+        }
+    });
+}
+
+/// Like [`run_rows`], where the result must be the low bits of `answer`, unless it gives none.
+fn check_rows<const N: usize>(
+    types: ([&str; N], &str),
+    body: &str,
+    rows: &[[u128; N]],
+    answer: impl Fn([u128; N]) -> Option<u128>,
+) {
+    let rows: Vec<_> = rows.iter().copied().filter(|&row| answer(row).is_some()).collect();
+    let bits = types.1.strip_prefix('i').map_or(128, |bits| bits.parse().unwrap());
+    run_rows(types, "", body, &rows, |row, got, context| {
+        assert_eq!(got, unsigned(answer(row).unwrap(), bits), "from {row:#x?} {context}");
+    });
+}
+
+fn unsigned(word: u128, bits: u32) -> u128 {
+    word << (128 - bits) >> (128 - bits)
+}
+
+fn signed(word: u128, bits: u32) -> i128 {
+    (word as i128) << (128 - bits) >> (128 - bits)
+}
+
+/// Integers at the edges of a width, and random ones of every length.
+fn integers(bits: u32) -> Vec<u128> {
+    let (top, mut random) = (1u128 << (bits - 1), fastrand::Rng::with_seed(bits.into()));
+    let edges = [0, 1, 3, u128::MAX, top, top - 1, 1 << (bits / 2), (1 << (bits / 2)) - 1];
+    let others = (0..4).map(|index| random.u128(..) >> (128 - bits + index * bits / 4));
+    edges.into_iter().chain(others).map(|word| unsigned(word, bits)).collect()
+}
+
+fn singles(values: &[u128]) -> Vec<[u128; 1]> {
+    values.iter().map(|&value| [value]).collect()
+}
+
+fn pairs(left: &[u128], right: &[u128]) -> Vec<[u128; 2]> {
+    left.iter().flat_map(|&a| right.iter().map(move |&b| [a, b])).collect()
+}
