@@ -24,7 +24,10 @@ impl Builder<'_> {
 
     pub(crate) fn copy_memory(&mut self, to: Address, from: Address, length: Node, may_overlap: bool) {
         let flat = self.target.flat_space();
-        let same_memory = to.space == from.space || to.space == flat || from.space == flat;
+        let same_memory = to.space == from.space
+            || to.space == flat
+            || from.space == flat
+            || self.target.may_alias(to.space, from.space);
         // Straight code loads everything before it stores anything.
         if !may_overlap || !same_memory || self.dag.as_constant(length).is_some_and(|bytes| bytes <= STRAIGHT_BYTES) {
             return self.transfer(to, Source::Memory(from), length, false);

@@ -47,6 +47,7 @@ impl AsmText {
             b.target_node_with(node::INLINE_ASM, statement.effects, &types, &operands, self.statements.len() as u64);
         let template = Span { start: self.templates.len() as u32, len: statement.template.len() as u32 };
         self.templates.extend_from_slice(statement.template);
+        self.templates.push(b'\n');
         self.statements.push((template, Span { start: first_input, len: operands.len() as u32 }));
 
         let mut results = Nodes::new();

@@ -31,13 +31,25 @@ const NEW_WORDS: &[(u32, &[&str])] = &[
     (82, &[".mmio", "wgmma.mma_async.sp"]),
     (
         81,
-        &["e4m3x2", "e5m2x2", "multimem", "st.async", "red.async", "satfinite.f16", "satfinite.bf16", "satfinite.tf32"],
+        &[
+            "e4m3x2",
+            "e5m2x2",
+            "multimem",
+            "st.async",
+            "%aggr_smem",
+            "red.async",
+            "satfinite.f16",
+            "satfinite.bf16",
+            "satfinite.tf32",
+        ],
     ),
     (
         80,
         &[
             "async.bulk",
             "elect.sync",
+            "%current_graph",
+            "prefetch.tensormap",
             "_tx",
             "fence.proxy.async",
             "mbarrier_init",
@@ -47,10 +59,25 @@ const NEW_WORDS: &[(u32, &[&str])] = &[
             "parity.acquire",
         ],
     ),
-    (78, &["::cta", "::cluster", ".cluster", "movmatrix", "stmatrix", "try_wait", "griddepcontrol"]),
+    (
+        78,
+        &[
+            "::cta",
+            "%cluster",
+            "%ncluster",
+            "mapa.",
+            "::cluster",
+            ".cluster",
+            "movmatrix",
+            "stmatrix",
+            "try_wait",
+            "griddepcontrol",
+        ],
+    ),
     (77, &["cvta.param"]),
-    (76, &["szext", "bmsk"]),
-    (74, &["L2::", "L1::", "createpolicy"]),
+    (76, &["szext", "bmsk", "%reserved_smem"]),
+    (75, &["proxy.alias"]),
+    (74, &["L2::", "L1::", "createpolicy", "discard.", "applypriority"]),
     (73, &["alloca", "stacksave"]),
     (72, &["xorsign"]),
     (71, &["f32.bf16", ".parity", "mma.sp", "and.popc"]),
@@ -64,7 +91,12 @@ const NEW_WORDS: &[(u32, &[&str])] = &[
 /// Zero if nothing in the text is known to be new.
 pub fn version_needed(text: &[u8]) -> u32 {
     let is_used = |word: &&str| memmem::find(text, word.as_bytes()).is_some();
-    NEW_WORDS.iter().find(|(_, words)| !text.is_empty() && words.iter().any(is_used)).map_or(0, |entry| entry.0)
+    let by_word = NEW_WORDS.iter().find(|(_, words)| !text.is_empty() && words.iter().any(is_used));
+    let is_vector_atomic = |opcode: &[u8]| {
+        (opcode.starts_with(b"atom.") || opcode.starts_with(b"red.")) && memmem::find(opcode, b".v").is_some()
+    };
+    let has_vector_atomic = text.split(|byte| b" \t\n;{".contains(byte)).any(is_vector_atomic);
+    by_word.map_or(0, |entry| entry.0).max(if has_vector_atomic { 81 } else { 0 })
 }
 
 impl FunctionPrinter<'_> {
@@ -79,6 +111,7 @@ impl FunctionPrinter<'_> {
         }
         while let Some(dollar) = memchr(b'$', rest) {
             put!(self.line, &rest[..dollar]);
+            let mut negated = false;
             let (index, after) = match &rest[dollar + 1..] {
                 [b'$', after @ ..] => {
                     self.line.push(b'$');
@@ -91,6 +124,10 @@ impl FunctionPrinter<'_> {
                     continue;
                 }
                 [b'{', inner @ ..] => match number(inner) {
+                    (index, [b':', b'n', b'}', after @ ..]) => {
+                        negated = true;
+                        (index, after)
+                    }
                     (index, [b'}', after @ ..] | [b':', b'r' | b'c', b'}', after @ ..]) => (index, after),
                     _ => (None, inner),
                 },
@@ -106,12 +143,15 @@ impl FunctionPrinter<'_> {
             };
             rest = after;
             let register = match index.checked_sub(outputs).map(|index| (inputs[index], operands[index])) {
-                None => self.register(output(index)),
-                Some((Input::Tied(index), _)) => self.register(output(index)),
-                Some((Input::Immediate, Operand::Imm(bits, vt))) => {
-                    immediate(self.line, bits, vt);
+                Some((Input::Immediate, Operand::Imm(bits, vt))) if !negated || vt.is_int() => {
+                    immediate(self.line, if negated { bits.wrapping_neg() } else { bits }, vt);
                     continue;
                 }
+                _ if negated => {
+                    return self.fail(inst.node, "inline assembly can negate only an integer constant".into());
+                }
+                None => self.register(output(index)),
+                Some((Input::Tied(index), _)) => self.register(output(index)),
                 Some((_, operand)) => self.in_register(operand),
             };
             put!(self.line, register);
