@@ -150,12 +150,12 @@ impl Toolchain {
             }
             (_, Route::Asm) => {
                 let assembly = tools::output(command.arg("-filetype=asm"), ir)?;
-                tools::link(&tools::assemble(&assembly, &self.cpu.to_string(), &self.flags)?)
+                tools::link(&[tools::assemble(&assembly, &self.cpu.to_string(), &self.flags)?])
             }
             (_, Route::Hsaco) if self.compiler == Compiler::Warplow => {
                 tools::output(command.arg("-filetype=hsaco"), ir)
             }
-            _ => tools::link(&tools::output(command.arg("-filetype=obj"), ir)?),
+            _ => tools::link(&[self.object(ir)?]),
         }
     }
 
@@ -184,13 +184,7 @@ pub fn link(cpu: Cpu, objects: &[Vec<u8>]) -> Result<Vec<u8>> {
         tools::assemble_ptx(joined.as_bytes(), &cpu.to_string())?;
         return Ok(joined.into_bytes());
     }
-    let (folder, mut lld) = (tempfile::tempdir()?, Command::new(tools::llvm("ld.lld")?));
-    for (index, object) in objects.iter().enumerate() {
-        let path = folder.path().join(format!("{index}.o"));
-        std::fs::write(&path, object)?;
-        lld.arg(path);
-    }
-    tools::output(lld.args(["-shared", "--threads=1", "-o", "-"]), b"")
+    tools::link(objects)
 }
 
 /// Runs a launch on the simulator, and fails unless its buffers are as expected.

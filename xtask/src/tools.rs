@@ -110,11 +110,15 @@ pub fn assemble(assembly: &[u8], cpu: &str, flags: &[impl AsRef<str>]) -> Result
     output(mc.arg(format!("-mattr={}", features.join(","))), assembly)
 }
 
-/// A relocatable AMD object as a shared one.
-pub fn link(object: &[u8]) -> Result<Vec<u8>> {
-    let file = tempfile::NamedTempFile::new()?;
-    std::fs::write(&file, object)?;
-    output(Command::new(llvm("ld.lld")?).args(["-shared", "--threads=1", "-o", "-"]).arg(file.path()), b"")
+/// Relocatable AMD objects as one shared object.
+pub fn link(objects: &[Vec<u8>]) -> Result<Vec<u8>> {
+    let (folder, mut lld) = (tempfile::tempdir()?, Command::new(llvm("ld.lld")?));
+    for (index, object) in objects.iter().enumerate() {
+        let path = folder.path().join(format!("{index}.o"));
+        std::fs::write(&path, object)?;
+        lld.arg(path);
+    }
+    output(lld.args(["-shared", "--threads=1", "-o", "-"]), b"")
 }
 
 pub fn ptxas() -> Result<PathBuf> {

@@ -16,6 +16,8 @@ load(address(base, offset)) => "$fence ld$access$type $d, $address"(base, offset
 sext_inreg:i32(load[byte_access](address(base, offset)), 8) => "ld$access.s8 $d, $address"(base, offset);
 sext_inreg:i32(load[half_access](address(base, offset)), 16) => "ld$access.s16 $d, $address"(base, offset);
 store(address(base, offset), values...) => "$fence st$access$type $address, $values"(base, offset, values...);
+load:i128(address(base, offset)) if ptx84 => "$fence ld$access.b128 $d, $address"(base, offset);
+store(address(base, offset), value:i128) if ptx84 => "$fence st$access.b128 $address, $2"(base, offset, value);
 
 for (op t name needs) in
     (xchg i32 exch.b32 "") (xchg i64 exch.b64 "") (add i32 add.u32 "") (add i64 add.u64 "")

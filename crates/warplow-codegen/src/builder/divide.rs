@@ -109,7 +109,7 @@ mod tests {
         for divisor in (3..512u64).filter(|divisor| !divisor.is_power_of_two()) {
             let (multiplier, shift) = reciprocal(divisor, 10, 10);
             assert!(multiplier < 1 << 11);
-            assert!((0..1024).all(|x| x * multiplier >> (10 + shift) == x / u128::from(divisor)), "{divisor}");
+            assert!((0..1024).all(|x| (x * multiplier) >> (10 + shift) == x / u128::from(divisor)), "{divisor}");
 
             let (multiplier, shift) = reciprocal(divisor, 10, 9);
             assert!(multiplier < 1 << 10);

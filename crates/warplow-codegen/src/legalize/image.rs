@@ -37,9 +37,9 @@ impl Builder<'_> {
                 b.read_part(from, nodes, Part { vt, bits: left.min(most), offset: offset + u64::from(start) })
             }
         };
-        let all_on = |grid: u64| from.iter().all(|part| part.offset.abs_diff(offset) % grid == 0 && part.bits % 8 == 0);
+        let all_on = |grid: u64| from.iter().all(|part| part.offset.abs_diff(offset) % grid == 0 && part.bits.is_multiple_of(8));
         match from {
-            &[part] if part.offset <= offset && (part.end() >= wanted.end() || part.bits % 8 == 0) => {
+            &[part] if part.offset <= offset && (part.end() >= wanted.end() || part.bits.is_multiple_of(8)) => {
                 b.field(nodes[0], (offset - part.offset) as u32, bits)
             }
             _ if bits > 32 => build!(b, Pack {piece(b, Vt::I32, 0, 32)} {piece(b, Vt::I32, 32, 32)}),
@@ -62,7 +62,7 @@ impl Builder<'_> {
         let (vt, b) = (self.vt(node), self);
         let int = if vt.is_int() { node } else { build!(b, Bitcast: {vt.as_int()} node) };
         let word = b.resize_node(int, Vt::word(vt.bits()), Extension::Any);
-        if let Some(bytes) = b.dag.matches::<4>(word, Op::PackBytes).filter(|_| start % 8 == 0 && bits <= 8) {
+        if let Some(bytes) = b.dag.matches::<4>(word, Op::PackBytes).filter(|_| start.is_multiple_of(8) && bits <= 8) {
             return bytes[start as usize / 8];
         }
         let shifted = match (b.vt(word), start) {

@@ -56,7 +56,7 @@ impl Builder<'_> {
             offset = offset.max(rest[0].offset / 8);
             let bytes = self.target.access_bytes(address.space, address.access.align.at_offset(offset), end - offset);
             let mut inside = rest.iter().take_while(|part| part.offset < (offset + u64::from(bytes)) * 8);
-            let wide = rest[0].offset == offset * 8 && rest[0].bits > 32 && bytes % 8 == 0;
+            let wide = rest[0].offset == offset * 8 && rest[0].bits > 32 && bytes.is_multiple_of(8);
             let bits = if wide { 64 } else { 8 * bytes.min(4) };
             let vt = if inside.all(|part| part.vt == rest[0].vt && part.bits == bits && part.vt.bits() == bits) {
                 rest[0].vt
@@ -79,8 +79,26 @@ impl Builder<'_> {
         matches!(parts, &[Part { bits: bits @ (8 | 16 | 32 | 64), offset: 0, .. }] if address.access.align.bytes() * 8 >= bits.into())
     }
 
+    /// The one register that an atomic access of several parts can go through.
+    fn atomic_register(&self, ty: Type, parts: &[Part], address: Address) -> Option<Vt> {
+        if address.access.ordering == Ordering::NotAtomic || parts.len() < 2 {
+            return None;
+        }
+        match self.module.types.bits(ty) {
+            bits if bits > 8 * address.access.align.bytes() => None,
+            64 => Some(Vt::I64),
+            128 => self.is_legal(Op::CmpXchg, Vt::I128, self.vt(address.pointer)).then_some(Vt::I128),
+            _ => None,
+        }
+    }
+
     pub fn load(&mut self, ty: Type, address: Address) -> Nodes {
         let parts = self.parts(ty);
+        if let Some(vt) = self.atomic_register(ty, &parts, address) {
+            let whole = self.memory_node(Op::Load, &[vt], &[address.pointer], address.mem(vt.bits() / 8), address.flags);
+            let words = self.split_words(whole);
+            return self.bitcast(&words, Type::int(vt.bits()), ty);
+        }
         self.load_parts(&parts, address)
     }
 
@@ -122,7 +140,12 @@ impl Builder<'_> {
 
     pub fn store(&mut self, ty: Type, nodes: &[Node], address: Address) {
         let parts = self.parts(ty);
-        self.store_parts(&parts, nodes, address);
+        let Some(vt) = self.atomic_register(ty, &parts, address) else {
+            return self.store_parts(&parts, nodes, address);
+        };
+        let words = self.bitcast(nodes, ty, Type::int(vt.bits()));
+        let operands = [address.pointer, self.join_words(&words)];
+        self.memory_node(Op::Store, &[], &operands, address.mem(vt.bits() / 8), address.flags);
     }
 
     pub fn store_parts(&mut self, parts: &[Part], nodes: &[Node], address: Address) {

@@ -101,7 +101,7 @@ impl FunctionTranslator<'_, '_> {
         let (ty, pointer_type, space) = (self.ty(data), self.ty(pointer), self.space(pointer));
         let (mut pointers, mask, data) = (self.parts(pointer), self.parts(mask), self.parts(data));
         let bits = self.b.module.types.scalar_bits(ty);
-        if bits % 8 != 0 && !pointer_type.is_vector() {
+        if !bits.is_multiple_of(8) && !pointer_type.is_vector() {
             return self.refuse(ty, "masked access to lanes that are not whole bytes is not supported");
         }
         let step = u64::from(bits / 8);

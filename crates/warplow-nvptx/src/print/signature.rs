@@ -77,7 +77,7 @@ pub fn launch_bounds(
 ) -> Result<()> {
     let slots = Prototype::of(&target.module.types, function).params;
     match slots.iter().fold(0, |end, slot| slot.align().round_up(end).saturating_add(slot.size())) {
-        ..=CLASSIC_PARAMETER_BYTES => {}
+        bytes if bytes <= CLASSIC_PARAMETER_BYTES => {}
         ..=MAX_PARAMETER_BYTES => version.require(target, 81, "more than 4096 bytes of kernel parameters", pos)?,
         bytes => {
             return Err(Error::at(

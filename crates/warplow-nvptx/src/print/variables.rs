@@ -127,7 +127,7 @@ impl<'a> Variables<'a> {
             return Ok(());
         }
         let (size, align) = (types.size(variable.ty), global.align.unwrap_or(types.align(variable.ty)).bytes());
-        let is_word = |relocation: &Relocation| relocation.bytes == 8 && relocation.offset % 8 == 0;
+        let is_word = |relocation: &Relocation| relocation.bytes == 8 && relocation.offset.is_multiple_of(8);
         let relocations = &initializer.relocations;
         let element = if !relocations.is_empty() && size % 8 == 0 && relocations.iter().all(is_word) { 8 } else { 1 };
         put!(out, if has("managed") { " .attribute(.managed)" } else { "" }, " .align ", align.max(element));

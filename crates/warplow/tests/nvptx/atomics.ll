@@ -22,3 +22,11 @@ define void @floats(ptr %p, <2 x bfloat> %v) {
   %b = atomicrmw fadd ptr %p, double 1.0 monotonic
   ret void
 }
+
+define void @several_parts_go_through_one_register(ptr %p) {
+  %wide = load atomic i128, ptr %p acquire, align 16
+  store atomic i128 %wide, ptr %p release, align 16
+  %pair = load atomic <2 x float>, ptr %p monotonic, align 8
+  store atomic <2 x float> %pair, ptr %p monotonic, align 8
+  ret void
+}
