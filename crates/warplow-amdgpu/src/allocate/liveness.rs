@@ -91,14 +91,17 @@ impl Liveness {
                     step.dst[0].units().for_each(|unit| read(unit, 2 * at + 1));
                 }
                 let copied = step.as_copy().filter(|&(to, from)| code.units[to].bank == code.units[from].bank);
-                let copied = copied.map(|(_, from)| self.usage[from.index()].value).filter(|&value| value != UNKNOWN);
+                // The read has just made or lengthened the source's last piece.
+                let copied = copied.map(|(_, from)| pieces[self.usage[from.index()].last_piece as usize].range.value);
+                let copied = copied.filter(|&value| value != UNKNOWN);
                 for unit in step.dst[0].units().chain(step.dst[1].units()) {
                     let usage = &mut self.usage[unit.index()];
+                    let value = copied.unwrap_or(pieces.len() as u32);
                     if usage.writes == 1 && code.units[unit].fixed.is_none() {
-                        usage.value = copied.unwrap_or(unit.as_u32());
+                        usage.value = value;
                     }
                     usage.weight += weight;
-                    let range = Range { start: 2 * at + 1, end: 2 * at + 2, value: copied.unwrap_or(usage.value) };
+                    let range = Range { start: 2 * at + 1, end: 2 * at + 2, value };
                     let previous = std::mem::replace(&mut usage.last_piece, pieces.len() as u32);
                     pieces.push(Piece { range, block, is_written: true, previous });
                 }

@@ -11,7 +11,7 @@ pub type Ranges = SmallVec<[Range; 1]>;
 pub struct Range {
     pub start: u32,
     pub end: u32,
-    /// The unit that first had this value. Ranges with one value can share a register though they overlap.
+    /// A number for the write that made its value. Ranges with one value can share a register though they overlap.
     pub value: u32,
 }
 
