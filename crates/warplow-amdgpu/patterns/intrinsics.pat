@@ -48,6 +48,7 @@ for name in memtime memrealtime {
     intrinsic pinned amdgcn.s.<name>() -> i64 if gfx9 => s_<name>();
 }
 intrinsic writes amdgcn.s.dcache.inv() => s_dcache_inv();
+intrinsic writes amdgcn.s.dcache.wb() if gfx9 => s_dcache_wb();
 intrinsic writes amdgcn.endpgm() => s_endpgm();
 
 // Arithmetic.
@@ -76,6 +77,7 @@ for t in f32 f64 {
 }
 intrinsic pure amdgcn.trig.preop.f64(f64, i32) -> f64 => v_trig_preop_f64;
 intrinsic pure amdgcn.fmul.legacy(f32, f32) -> f32 => v_mul_dx9_zero_f32;
+intrinsic pure amdgcn.fma.legacy(f32*3) -> f32 if gfx11 => v_fma_dx9_zero_f32;
 for name in cubeid cubema cubesc cubetc {
     intrinsic pure amdgcn.<name>(f32*3) -> f32 => v_<name>_f32;
 }
@@ -86,6 +88,7 @@ for (name op) in (perm perm_b32) (alignbyte alignbyte_b32) (lerp lerp_u8) (sad.u
 }
 for s in u i {
     intrinsic pure amdgcn.mul.<s>24.i32(i32, i32) -> i32 => v_mul_<s>32_<s>24;
+    intrinsic pure amdgcn.mul.<s>24(i32, i32) -> i32 => v_mul_<s>32_<s>24;
     intrinsic pure amdgcn.mulhi.<s>24(i32, i32) -> i32 => v_mul_hi_<s>32_<s>24;
     intrinsic pure amdgcn.cvt.pk.<s>16(i32, i32) -> v2i16 => v_cvt_pk_<s>16_<s>32;
     intrinsic pure amdgcn.cvt.pknorm.<s>16(f32, f32) -> v2i16 => v_cvt_pk_norm_<s>16_f32;

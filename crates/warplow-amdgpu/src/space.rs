@@ -6,4 +6,14 @@ pub const LDS: u32 = 3;
 pub const CONSTANT: u32 = 4;
 pub const PRIVATE: u32 = 5;
 pub const CONSTANT_32: u32 = 6;
+pub const BUFFER_FAT: u32 = 7;
 pub const BUFFER_RESOURCE: u32 = 8;
+pub const BUFFER_STRIDED: u32 = 9;
+
+/// The null pointer of LDS and private memory, in which zero is an address.
+pub const SEGMENT_NULL: i32 = -1;
+
+/// What a null pointer becomes when it is cast to a space.
+pub fn null(space: u32) -> i64 {
+    if matches!(space, LDS | PRIVATE) { SEGMENT_NULL.into() } else { 0 }
+}

@@ -72,7 +72,7 @@ impl Survey {
                 survey.functions[id].inputs = unpromised(function);
             }
         }
-        bodies.iter().for_each(|(id, body)| survey.scan(module, *id, body, &intrinsics));
+        bodies.iter().try_for_each(|(id, body)| survey.scan(module, *id, body, &intrinsics))?;
         let mut changed: Vec<GlobalId> = module.globals.keys().collect();
         while let Some(callee) = changed.pop() {
             let (inputs, callers) = (
@@ -92,11 +92,18 @@ impl Survey {
         Ok(survey)
     }
 
-    fn scan(&mut self, module: &Module, id: GlobalId, body: &Body, intrinsics: &[Option<Inputs>]) {
+    fn scan(&mut self, module: &Module, id: GlobalId, body: &Body, intrinsics: &[Option<Inputs>]) -> Result<()> {
         for (value, inst) in &body.values.insts {
             match inst.op {
                 Op::Global(global) if module.globals[global].address_space == space::LDS => {
                     self.functions[id].variables.push(global)
+                }
+                // Only the low word of such a pointer is an offset, and it must not carry into the rest.
+                Op::PtrAdd { .. }
+                    if matches!(inst.ty.address_space(), Some(space::BUFFER_FAT | space::BUFFER_STRIDED)) =>
+                {
+                    let (global, cause) = (&module.globals[id], "buffer fat pointers, which are not supported");
+                    return Err(Error::at(global.pos, format!("`{}` uses {cause}", global.display_name())));
                 }
                 Op::TargetIntrinsic(intrinsic) => {
                     self.functions[id].inputs |= intrinsics[intrinsic.as_u32() as usize].unwrap_or_default()
@@ -119,6 +126,7 @@ impl Survey {
                 _ => {}
             }
         }
+        Ok(())
     }
 
     fn lay_out_lds(&mut self, module: &Module, bodies: &[(GlobalId, Body)]) -> Result<()> {

@@ -6,13 +6,14 @@ use crate::flow::Flow;
 use crate::hooks::{Hooks, TABLE, node};
 use crate::output::{self, KernelResources};
 use crate::processor::Config;
+use crate::space::SEGMENT_NULL;
 use crate::survey::Survey;
 use crate::{allocate, expand, intrinsics, lower, space};
 use cranelift_entity::EntityRef;
 use smallvec::smallvec;
 use warplow_codegen::patterns::Table;
 use warplow_codegen::{
-    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, MachineFunction, Mem, Node, Op, Selected, Target,
+    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, MachineFunction, Mem, Node, Op, Selected, Target,
     TargetInfo, Trace, Vt, build,
 };
 use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Result, Scope, TargetIntrinsicId};
@@ -24,9 +25,6 @@ pub struct Amdgpu<'a> {
     pub survey: Survey,
     pub intrinsics: Vec<Option<DeclaredIntrinsic>>,
 }
-
-/// The null pointer of LDS and private memory, in which zero is an address.
-const SEGMENT_NULL: i32 = -1;
 
 impl TargetInfo for Amdgpu<'_> {
     fn flat_space(&self) -> u32 {
@@ -75,6 +73,10 @@ impl Target for Amdgpu<'_> {
         &TABLE
     }
 
+    fn can_access(&self, space: u32) -> bool {
+        matches!(space, space::FLAT | space::GLOBAL | space::LDS | space::CONSTANT | space::PRIVATE)
+    }
+
     fn access_bytes(&self, space: u32, align: Align, wanted: u64) -> u32 {
         // The runtime lets accesses be unaligned, except in LDS, where a flat one may also land.
         let must_align = matches!(space, space::LDS | space::FLAT) || (space == space::PRIVATE && align.bytes() < 4);
@@ -105,6 +107,8 @@ impl Target for Amdgpu<'_> {
 
     fn cast_address(&self, b: &mut Builder, address: Node, from: u32, to: u32) -> Node {
         let is_wide = |space| matches!(space, space::FLAT | space::GLOBAL | space::CONSTANT);
+        let function = self.module.globals[b.function].as_function();
+        let has_high_bits = || function.is_some_and(|own| own.attrs.string("amdgpu-32bit-address-high-bits").is_some());
         match (from, to) {
             _ if is_wide(from) && is_wide(to) => address,
             (space::LDS | space::PRIVATE, space::FLAT) => {
@@ -115,9 +119,8 @@ impl Target for Amdgpu<'_> {
             (space::FLAT, space::LDS | space::PRIVATE) => {
                 build!(b, Select (Eq address 0) SEGMENT_NULL (Trunc: {Vt::I32} address))
             }
-            _ if (from == space::CONSTANT_32 && is_wide(to)) || (is_wide(from) && to == space::CONSTANT_32) => {
-                b.resize_node(address, b.pointer_vt(to), Extension::Zero)
-            }
+            (_, space::CONSTANT_32) if is_wide(from) => build!(b, Trunc: {Vt::I32} address),
+            (space::CONSTANT_32, _) if is_wide(to) && !has_high_bits() => build!(b, ZExt: {Vt::I64} address),
             _ => {
                 b.fail(format!("a pointer cannot be cast from address space {from} to {to}"));
                 b.undef(b.pointer_vt(to))
@@ -190,6 +193,10 @@ impl Backend for Amdgpu<'_> {
             let message =
                 format!("calling convention {number} is for graphics or another machine, and is not supported");
             return Err(Error::at(self.module.globals[id].pos, message));
+        }
+        let other_size = if self.config.isa().wave_size() == 32 { "+wavefrontsize64" } else { "+wavefrontsize32" };
+        if function.attrs.string("target-features").is_some_and(|features| features.contains(other_size)) {
+            return Err(Error::at(self.module.globals[id].pos, format!("the feature `{other_size}` is not supported")));
         }
         Ok(Lowering::new(self, id, function))
     }

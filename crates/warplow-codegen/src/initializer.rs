@@ -32,7 +32,12 @@ const MAX_BYTES: u64 = 1 << 31;
 impl Initializer {
     /// Lays out `value` of [`Module::constants`]. `pos` is the variable's, for errors.
     pub fn new(module: &Module, value: Value, pos: Pos) -> Result<Self> {
-        let mut layout = Layout { module, pos, out: Self::default() };
+        Self::with_nulls(module, value, pos, |_| 0)
+    }
+
+    /// For a target where a null pointer, cast to some address space, is `null_in` that space and not zero.
+    pub fn with_nulls(module: &Module, value: Value, pos: Pos, null_in: fn(u32) -> i64) -> Result<Self> {
+        let mut layout = Layout { module, pos, null_in, out: Self::default() };
         layout.write(value, 0)?;
         let mut out = layout.out;
         out.bytes.truncate(out.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
@@ -47,6 +52,7 @@ impl Initializer {
 struct Layout<'a> {
     module: &'a Module,
     pos: Pos,
+    null_in: fn(u32) -> i64,
     out: Initializer,
 }
 
@@ -110,6 +116,7 @@ impl Layout<'_> {
             return Err(self.unsupported());
         }
         let operand_bits = || types.scalar_bits(constants[constants.operands(value)[0]].ty);
+        let operand_space = || constants[constants.operands(value)[0]].ty.address_space().unwrap_or(0);
         let operands =
             constants.operands(value).iter().map(|&operand| self.evaluate(operand)).collect::<Result<Vec<_>>>()?;
         let space = inst.ty.address_space().unwrap_or(0);
@@ -118,7 +125,9 @@ impl Layout<'_> {
             (Op::Zero | Op::Undef, _) => (0, None),
             (Op::Global(global), _) => (0, Some((global, space))),
             (Op::Cast(CastOp::AddrSpaceCast), &[(number, Some((global, _)))]) => (number, Some((global, space))),
-            (Op::Cast(CastOp::AddrSpaceCast), &[(0, None)]) => (0, None),
+            (Op::Cast(CastOp::AddrSpaceCast), &[(number, None)]) if number == (self.null_in)(operand_space()) => {
+                ((self.null_in)(space), None)
+            }
             (Op::Cast(CastOp::Bitcast | CastOp::SExt), &[(number, None)]) => (number, None),
             (Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc | CastOp::ZExt), &[(number, address)]) => {
                 match address {

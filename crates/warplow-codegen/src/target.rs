@@ -28,6 +28,10 @@ pub trait Target: TargetInfo {
     /// The alignment of a variadic argument in the caller's buffer, given that of its type.
     fn variadic_align(&self, natural: Align) -> Align;
 
+    fn can_access(&self, _space: u32) -> bool {
+        true
+    }
+
     /// Whether an atomic that has a pattern also works on this memory.
     fn has_atomic(&self, _op: Op, _vt: Vt, _mem: &Mem) -> bool {
         true

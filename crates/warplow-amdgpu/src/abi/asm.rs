@@ -3,7 +3,7 @@
 use crate::code::Bank;
 use crate::hooks::node;
 use crate::intrinsics::{from_words, to_words};
-use warplow_amdgpu_isa::Operand;
+use warplow_amdgpu_isa::{Operand, Processor};
 use warplow_codegen::{AsmStatement, Builder, Nodes, Vt};
 use warplow_ir::Effects;
 
@@ -30,32 +30,33 @@ pub struct AsmInfo {
 }
 
 /// `v3` or `s[4:7]`, as its first register and its length.
-fn named_registers(name: &[u8]) -> Option<(Bank, Operand, u8)> {
+fn named_registers(isa: Processor, name: &[u8]) -> Option<(Bank, Operand, u8)> {
     let (letter, numbers) = std::str::from_utf8(name).ok()?.split_at_checked(1)?;
     let range = numbers
         .strip_prefix('[')
         .and_then(|range| range.strip_suffix(']')?.split_once(':'))
         .unwrap_or((numbers, numbers));
     let (first, last): (u8, u8) = (range.0.parse().ok()?, range.1.parse().ok()?);
-    let bank = bank_of(letter.as_bytes()[0]).filter(|&bank| bank != Bank::Scalar || last < 102)?;
+    let bank = bank_of(isa, letter.as_bytes()[0])
+        .filter(|&bank| bank != Bank::Scalar || u16::from(last) < isa.sgpr_count())?;
     Some((bank, bank.register(first.into()), last.checked_sub(first)?.checked_add(1)?))
 }
 
-fn bank_of(letter: u8) -> Option<Bank> {
+fn bank_of(isa: Processor, letter: u8) -> Option<Bank> {
     [(b's', Bank::Scalar), (b'r', Bank::Scalar), (b'v', Bank::Vector), (b'a', Bank::Accumulator)]
         .iter()
-        .find(|entry| entry.0 == letter)
+        .find(|entry| entry.0 == letter && (letter != b'a' || isa.has_agprs()))
         .map(|entry| entry.1)
 }
 
-fn registers(b: &mut Builder, constraint: &[u8], ty: warplow_ir::Type) -> AsmOperand {
+fn registers(b: &mut Builder, isa: Processor, constraint: &[u8], ty: warplow_ir::Type) -> AsmOperand {
     let words = b.module.types.store_size(ty).div_ceil(4);
     let class = match constraint {
         _ if !(1..=32).contains(&words) || ty == warplow_ir::Type::I1 => None,
         [b'{', name @ .., b'}'] => {
-            named_registers(name).filter(|named| words == named.2.into()).map(|named| (named.0, Some(named.1)))
+            named_registers(isa, name).filter(|named| words == named.2.into()).map(|named| (named.0, Some(named.1)))
         }
-        letters => letters.iter().find_map(|&letter| bank_of(letter)).map(|bank| (bank, None)),
+        letters => letters.iter().find_map(|&letter| bank_of(isa, letter)).map(|bank| (bank, None)),
     };
     let (bank, fixed) = class.unwrap_or_else(|| {
         let (constraint, ty) = (String::from_utf8_lossy(constraint), b.module.types.display(ty).to_string());
@@ -65,8 +66,9 @@ fn registers(b: &mut Builder, constraint: &[u8], ty: warplow_ir::Type) -> AsmOpe
     AsmOperand::Registers { bank, words: words.min(32) as u8, fixed }
 }
 
-pub fn lower(b: &mut Builder, statement: &AsmStatement, statements: &mut Vec<AsmInfo>) -> Nodes {
-    let mut operands: Vec<_> = statement.outputs.iter().map(|&(constraint, ty)| registers(b, constraint, ty)).collect();
+pub fn lower(b: &mut Builder, isa: Processor, statement: &AsmStatement, statements: &mut Vec<AsmInfo>) -> Nodes {
+    let mut operands: Vec<_> =
+        statement.outputs.iter().map(|&(constraint, ty)| registers(b, isa, constraint, ty)).collect();
     let width =
         |operand: &AsmOperand| if let AsmOperand::Registers { words, .. } = *operand { usize::from(words) } else { 0 };
     let (results, mut words) = (vec![Vt::I32; operands.iter().map(width).sum()], Nodes::new());
@@ -76,7 +78,7 @@ pub fn lower(b: &mut Builder, statement: &AsmStatement, statements: &mut Vec<Asm
         operands.push(match constant.filter(|_| allows_constant) {
             Some(value) => AsmOperand::Immediate(value),
             None => {
-                let (own, value) = (registers(b, input.constraint, input.value.ty), to_words(b, input.value));
+                let (own, value) = (registers(b, isa, input.constraint, input.value.ty), to_words(b, input.value));
                 if input.tied.is_some_and(|output| width(&operands[output]) != value.len()) {
                     b.fail("inline assembly ties operands of different sizes");
                 }
@@ -85,7 +87,7 @@ pub fn lower(b: &mut Builder, statement: &AsmStatement, statements: &mut Vec<Asm
             }
         });
     }
-    let clobbered = statement.clobbers.iter().filter_map(|name| named_registers(name));
+    let clobbered = statement.clobbers.iter().filter_map(|name| named_registers(isa, name));
     let clobbers =
         clobbered.flat_map(|(_, first, count)| (0..count).map(move |index| first.plus(index.into()))).collect();
     // Even pure assembly may read other lanes, so it stays where it is.

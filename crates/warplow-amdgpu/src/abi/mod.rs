@@ -354,7 +354,7 @@ impl Abi for Lowering {
     }
 
     fn inline_asm(&mut self, b: &mut Builder, statement: &AsmStatement) -> Nodes {
-        asm::lower(b, statement, &mut self.asm)
+        asm::lower(b, self.config.isa(), statement, &mut self.asm)
     }
 
     fn intrinsic(&mut self, b: &mut Builder, name: &str, args: &[Argument], result: Type) -> Option<Nodes> {

@@ -46,16 +46,23 @@ impl Frame {
         !self.is_kernel || self.moves_stack
     }
 
+    pub fn points_with(&self, register: Operand) -> bool {
+        match register {
+            STACK_POINTER => self.has_stack_registers(),
+            FRAME_POINTER => self.moves_stack && !self.is_kernel,
+            ALIGNED_POINTER => self.realignment.is_some(),
+            _ => false,
+        }
+    }
+
     pub fn spills_start(&self) -> u32 {
         (self.locals_start + self.realignment.unwrap_or(0) + self.locals_bytes).next_multiple_of(4)
     }
 
     /// Every register from s30 on is kept, which callers from any LLVM are content with.
     pub fn choose_saved_scalars(&mut self, used: &[bool; 256], spill_lanes: u32) {
-        let is_changed = |&register: &Operand| match register {
-            FRAME_POINTER => self.moves_stack,
-            ALIGNED_POINTER => self.realignment.is_some(),
-            _ => used[usize::from(register.index())],
+        let is_changed = |&register: &Operand| {
+            register != STACK_POINTER && (self.points_with(register) || used[usize::from(register.index())])
         };
         let saved = (RETURN_ADDRESS.index()..106).map(Operand::sgpr).filter(is_changed).filter(|_| !self.is_kernel);
         (self.saved_scalars, self.spill_lanes) = (saved.collect(), spill_lanes);

@@ -46,6 +46,11 @@ pub(super) fn resolve(
             Kind::Address(global) => items.push(Item::Address(inst.dst[0], global)),
             Kind::Asm(index) => {
                 let (statement, temps) = &code.asm[index as usize];
+                let info = &lowering.asm[*statement];
+                let named = temps.iter().flat_map(|temp| temp.units()).map(|unit| register(unit.into()));
+                if let Some(taken) = named.chain(info.clobbers.iter().copied()).find(|&it| frame.points_with(it)) {
+                    return Err(format!("inline assembly claims s{}, which points into the stack", taken.index()));
+                }
                 let name = |&temp: &Temp| {
                     if temp.is_present() {
                         isa.register_name(register(temp), temp.len).to_string()
@@ -53,11 +58,7 @@ pub(super) fn resolve(
                         String::new()
                     }
                 };
-                items.push(Item::Asm(assemble(
-                    isa,
-                    &lowering.asm[*statement],
-                    &temps.iter().map(name).collect::<Vec<_>>(),
-                )?));
+                items.push(Item::Asm(assemble(isa, info, &temps.iter().map(name).collect::<Vec<_>>())?));
             }
             Kind::Marker => {}
             Kind::Call => items.push(Item::Inst(instruction(Op::SSwappcB64, &[RETURN_ADDRESS], &[RETURN_ADDRESS]))),
@@ -146,18 +147,24 @@ fn assemble(isa: Processor, statement: &AsmInfo, names: &[String]) -> Result<Box
     let (mut text, mut rest) = (String::new(), statement.template.as_str());
     while let Some((before, after)) = rest.split_once('$') {
         text += before;
+        if let Some(next) = after.strip_prefix('$') {
+            text.push('$');
+            rest = next;
+            continue;
+        }
         let (name, next) = match after.strip_prefix('{').and_then(|braced| braced.split_once('}')) {
             Some(braced) => braced,
             None => after.split_at(after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len())),
         };
-        let operand =
-            name.split(':').next().and_then(|number| number.parse::<usize>().ok()).filter(|&index| index < names.len());
+        // These two modifiers change nothing.
+        let number = name.strip_suffix(":c").or(name.strip_suffix(":r")).unwrap_or(name);
+        let operand = number.parse::<usize>().ok().filter(|&index| index < names.len());
         match operand.map(|index| (index, statement.operands[index])) {
             Some((_, AsmOperand::Immediate(value))) => _ = write!(text, "{value}"),
             Some((index, _)) => text += &names[index],
             // Each statement is assembled by itself, so its labels cannot meet another's.
             None if name == ":uid" => text.push('0'),
-            None => return Err(format!("inline assembly has `${name}`, which names no operand")),
+            None => return Err(format!("inline assembly has `${name}`, which is not just an operand")),
         }
         rest = next;
     }

@@ -226,7 +226,7 @@ fn data<'a>(module: &Module, global: &Global, variable: &Variable, size: u64) ->
     let Some(value) = variable.initializer.filter(|_| !is_llvms && global.address_space != space::LDS) else {
         return Ok(Definition::Absent);
     };
-    let data = Initializer::new(module, value, global.pos)?;
+    let data = Initializer::with_nulls(module, value, global.pos, crate::space::null)?;
     if data.relocations.iter().any(|relocation| relocation.bytes != 8) {
         return Err(refuse(global, "holds an address of other than 64 bits, which the loader cannot fill in"));
     }

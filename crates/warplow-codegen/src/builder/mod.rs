@@ -185,6 +185,9 @@ impl<'a> Builder<'a> {
 
     /// A load, store, atomic or fence.
     pub fn memory_node(&mut self, op: Op, results: &[Vt], operands: &[Node], mem: Mem, flags: Flags) -> Node {
+        if !self.target.can_access(mem.space) {
+            self.fail(format!("access to address space {} is not supported", mem.space));
+        }
         let plain = mem.access.ordering == warplow_ir::Ordering::NotAtomic && !flags.contains(Flags::VOLATILE);
         let effects = if op == Op::Load && plain { Effects::Reads } else { Effects::Any };
         self.dag.accesses.push(mem);

@@ -37,7 +37,8 @@ impl Builder<'_> {
                 b.read_part(from, nodes, Part { vt, bits: left.min(most), offset: offset + u64::from(start) })
             }
         };
-        let all_on = |grid: u64| from.iter().all(|part| part.offset.abs_diff(offset) % grid == 0 && part.bits.is_multiple_of(8));
+        let all_on =
+            |grid: u64| from.iter().all(|part| part.offset.abs_diff(offset) % grid == 0 && part.bits.is_multiple_of(8));
         match from {
             &[part] if part.offset <= offset && (part.end() >= wanted.end() || part.bits.is_multiple_of(8)) => {
                 b.field(nodes[0], (offset - part.offset) as u32, bits)

@@ -95,7 +95,8 @@ impl Builder<'_> {
     pub fn load(&mut self, ty: Type, address: Address) -> Nodes {
         let parts = self.parts(ty);
         if let Some(vt) = self.atomic_register(ty, &parts, address) {
-            let whole = self.memory_node(Op::Load, &[vt], &[address.pointer], address.mem(vt.bits() / 8), address.flags);
+            let whole =
+                self.memory_node(Op::Load, &[vt], &[address.pointer], address.mem(vt.bits() / 8), address.flags);
             let words = self.split_words(whole);
             return self.bitcast(&words, Type::int(vt.bits()), ty);
         }

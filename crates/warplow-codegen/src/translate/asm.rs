@@ -29,7 +29,8 @@ fn read_constraints<'a>(
     args: &'a [Argument],
     statement: &mut AsmStatement<'a>,
 ) -> Result<(), &'static str> {
-    let constraints = || constraints.split(|&byte| byte == b',').filter(|constraint| !constraint.is_empty());
+    let constraints =
+        || constraints.split(|&byte| byte == b',').map(<[u8]>::trim_ascii).filter(|constraint| !constraint.is_empty());
     let outputs = constraints().filter(|constraint| constraint[0] == b'=').count() as u64;
     let members =
         if result.kind() == Kind::Struct { types.member_count(result) } else { u64::from(result != Type::VOID) };

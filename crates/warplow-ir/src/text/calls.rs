@@ -18,7 +18,10 @@ impl Reader<'_> {
         let flags = self.flags();
         let (mut result_attrs, mut space) = (ParamAttrs::default(), 0);
         if !matches!(self.text.rest(), [b'i', b'0'..=b'9', ..] | [b'v', b'o', ..] | [b'f', b'l', ..]) {
-            self.convention()?;
+            // A call does not record its convention, and through a pointer nothing else would tell.
+            if let crate::Convention::Other(number) = self.convention()? {
+                return Err(Error::at(pos, format!("a call with calling convention {number} is not supported")));
+            }
             result_attrs = self.param_attributes()?;
             space = self.address_space()?.unwrap_or(0);
         }

@@ -1,0 +1,137 @@
+//! More live values than there are registers.
+
+use crate::{Kernel, compile, repeat, scramble};
+use warplow::{FileType, KernelResources, OptLevel};
+
+/// Makes `count` values with `make`, runs `between`, and then hashes them into `%r`.
+fn keep_alive(count: u32, make: impl Fn(u32) -> String, between: &str) -> String {
+    let hash = repeat(count, |i| format!("%m{i} = mul i32 %h{i}, 31\n%h{} = add i32 %m{i}, %v{i}", i + 1));
+    format!(
+        "{}{between}\n%h0 = load volatile i32, ptr addrspace(1) %in\n{hash}%r = xor i32 %h{count}, %t",
+        repeat(count, make)
+    )
+}
+
+fn hash(t: u32, values: impl Iterator<Item = u32>) -> u32 {
+    values.fold(scramble(0), |hash, value| hash.wrapping_mul(31).wrapping_add(value)) ^ t
+}
+
+fn vector(i: u32) -> String {
+    format!(
+        "%i{i} = add i32 %t, {i}
+        %p{i} = getelementptr i32, ptr addrspace(1) %in, i32 %i{i}
+        %v{i} = load volatile i32, ptr addrspace(1) %p{i}"
+    )
+}
+
+fn scalar(i: u32) -> String {
+    format!("%x{i} = mul i32 %t, {i}\n%v{i} = call i32 @llvm.amdgcn.readlane.i32(i32 %x{i}, i32 3)")
+}
+
+fn resources(kernel: &Kernel, processor: &str) -> KernelResources {
+    compile(&kernel.source(), processor, OptLevel::O2, FileType::Object).unwrap().resources.remove(0)
+}
+
+const CALL_FROM_SOME: &str = "%odd = trunc i32 %t to i1
+      br i1 %odd, label %call, label %join
+    call:
+      call void @leaf()
+      br label %join
+    join:";
+const LEAF: &str =
+    r#"define void @leaf() noinline { call void asm sideeffect "v_mov_b32 v1, 0", "~{v1}"()  ret void }"#;
+
+#[test]
+fn vector_values_spill_to_scratch() {
+    let body = keep_alive(300, vector, "");
+    let kernel = Kernel::new(&body, "");
+    kernel.check(|t, _| hash(t, (t..t + 300).map(scramble)));
+    let used = resources(&kernel, "gfx942");
+    assert!(used.vgpr_spills > 0 && used.vgprs + used.agprs <= 128, "{used}");
+}
+
+#[test]
+fn vector_values_spill_to_accumulators_in_a_small_group() {
+    let body = keep_alive(300, vector, "");
+    let kernel = Kernel { attributes: r#""amdgpu-flat-work-group-size"="1,128""#, ..Kernel::new(&body, "") };
+    kernel.check(|t, _| hash(t, (t..t + 300).map(scramble)));
+    let used = resources(&kernel, "gfx942");
+    assert!(used.agprs > 0 && used.scratch_bytes == 0, "{used}");
+}
+
+#[test]
+fn scalar_values_spill_to_lanes() {
+    let body = keep_alive(200, scalar, CALL_FROM_SOME);
+    let kernel = Kernel::new(&body, LEAF);
+    kernel.check(|t, wave| hash(t, (0..200).map(|i| (t - t % wave + 3) * i)));
+    assert!(resources(&kernel, "gfx1100").sgpr_spills > 0);
+}
+
+#[test]
+fn a_function_spills_past_a_large_frame_and_across_calls() {
+    let body = keep_alive(300, |i| if i % 2 == 0 { vector(i) } else { scalar(i) }, CALL_FROM_SOME);
+    let others = format!(
+        "{LEAF}
+        define i32 @f(i32 %t, ptr addrspace(1) %in) noinline convergent {{
+          %large = alloca [5000 x i8], align 64, addrspace(5)
+          store volatile i8 0, ptr addrspace(5) %large
+          {body}
+          ret i32 %r
+        }}"
+    );
+    Kernel::new("%a = call i32 @f(i32 %t, ptr addrspace(1) %in)\n%r = add i32 %a, %t", &others).check(|t, wave| {
+        hash(t, (0..300).map(|i| if i % 2 == 0 { scramble(t + i) } else { (t - t % wave + 3) * i })).wrapping_add(t)
+    });
+}
+
+/// Adds the products of two matrices of halves, all 1 and all 2, to each of `tiles` accumulators, five times.
+fn accumulate(tiles: u32, width: u32, product: impl Fn(&str) -> String) -> String {
+    let ty = format!("<{width} x float>");
+    let phis = repeat(tiles, |i| format!("%c{i} = phi {ty} [splat (float {i}.0), %entry], [%d{i}, %loop]"));
+    let products = repeat(tiles, |i| format!("%d{i} = call {ty} {}", product(&format!("{ty} %c{i}"))));
+    let sums = repeat(tiles, |i| {
+        format!("%s{} = call float @llvm.vector.reduce.fadd.v{width}f32(float %s{i}, {ty} %d{i})", i + 1)
+    });
+    format!(
+        "br label %loop
+        loop:
+          %i = phi i32 [0, %entry], [%next, %loop]
+          {phis}{products}
+          %next = add i32 %i, 1
+          %more = icmp ult i32 %next, %five
+          br i1 %more, label %loop, label %done
+        done:
+          %s0 = uitofp i32 %t to float
+          {sums}
+          %r = fptoui float %s{tiles} to i32"
+    )
+}
+
+#[test]
+fn mfma_accumulates_in_both_kinds_of_register() {
+    let body = accumulate(20, 16, |sum| {
+        format!(
+            "@llvm.amdgcn.mfma.f32.32x32x8f16(<4 x half> splat (half 1.0), <4 x half> splat (half 2.0), {sum}, \
+             i32 0, i32 0, i32 0)"
+        )
+    });
+    let attributes = r#""amdgpu-flat-work-group-size"="1,128""#;
+    let kernel = Kernel { attributes, processors: &[("gfx942", 64)], ..Kernel::new(&body, "") };
+    kernel.check(|t, _| t + (0..20).map(|i| 16 * (i + 5 * 8 * 2)).sum::<u32>());
+    let used = resources(&kernel, "gfx942");
+    assert!(used.agprs >= 64 && used.scratch_bytes == 0, "{used}");
+}
+
+#[test]
+fn wmma_accumulates_with_and_without_spills() {
+    for tiles in [3, 34] {
+        let body = accumulate(tiles, 8, |sum| {
+            format!(
+                "@llvm.amdgcn.wmma.f32.16x16x16.f16.v8f32.v16f16(<16 x half> splat (half 1.0), \
+                 <16 x half> splat (half 2.0), {sum})"
+            )
+        });
+        Kernel { processors: &[("gfx1100", 32)], ..Kernel::new(&body, "") }
+            .check(|t, _| t + (0..tiles).map(|i| 8 * (i + 5 * 16 * 2)).sum::<u32>());
+    }
+}
