@@ -3,8 +3,9 @@
 //! Fixed and wide groups go first. The others go in the order in which they start, in which first fit wastes nothing.
 
 use super::coalesce::Group;
-use super::ranges::{Range, Ranges, find_conflict, insert};
+use super::ranges::{Range, Ranges};
 use crate::code::Bank;
+use std::collections::VecDeque;
 
 /// Groups wider than this would find no room among the others.
 const NARROW: usize = 4;
@@ -34,23 +35,47 @@ impl Request<'_> {
 
 /// When each register is taken.
 struct File {
-    taken: Vec<Ranges>,
+    /// In order. Once groups come in the order of their starts, what is over is dropped, so new ranges land near an end.
+    taken: Vec<VecDeque<(u32, u32)>>,
     /// The range in which each was last found taken, which usually answers the next question too.
     busy: [(u32, u32); 256],
 }
 
 impl File {
     #[inline]
-    fn is_free(&mut self, register: u32, slot: &[Range]) -> bool {
+    fn is_known_busy(&self, register: u32, range: &Range) -> bool {
         let (start, end) = self.busy[register as usize];
-        if slot.first().is_some_and(|front| start < front.end && front.start < end) {
-            return false;
-        }
-        let conflict = slot
-            .iter()
-            .find_map(|range| find_conflict(&self.taken[register as usize], Range::new(range.start, range.end)));
-        conflict.map(|conflict| self.busy[register as usize] = (conflict.start, conflict.end)).is_none()
+        start < range.end && range.start < end
     }
+
+    /// Nothing will start before `now` any more.
+    fn is_free(&mut self, register: u32, slot: &[Range], now: u32) -> bool {
+        let taken = &mut self.taken[register as usize];
+        while taken.front().is_some_and(|first| first.1 <= now) {
+            taken.pop_front();
+        }
+        let conflict =
+            slot.iter().find_map(|range| taken.get(position(taken, range)).filter(|next| next.0 < range.end));
+        conflict.map(|&conflict| self.busy[register as usize] = conflict).is_none()
+    }
+
+    fn take(&mut self, register: u32, range: &Range) {
+        let taken = &mut self.taken[register as usize];
+        match position(taken, range) {
+            // Fixed groups may overlap.
+            place if taken.get(place).is_some_and(|next| next.0 < range.end) => {
+                taken[place] = (taken[place].0.min(range.start), taken[place].1.max(range.end));
+            }
+            place => taken.insert(place, (range.start, range.end)),
+        }
+    }
+}
+
+/// The first of the ranges that ends after `range` starts.
+#[inline]
+fn position(taken: &VecDeque<(u32, u32)>, range: &Range) -> usize {
+    let is_over = |other: &(u32, u32)| other.1 <= range.start;
+    if taken.front().is_some_and(is_over) { taken.partition_point(is_over) } else { 0 }
 }
 
 /// Sets `registers[group]` to each group's first, and gives the groups that did not fit.
@@ -66,16 +91,20 @@ pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Vec
         return Vec::new();
     }
     order.sort_unstable();
-    let (mut file, mut failed) = (File { taken: vec![Ranges::new(); 256], busy: [(0, 0); 256] }, Vec::new());
-    for (_, _, index) in order {
+    let (mut file, mut failed) = (File { taken: vec![VecDeque::new(); 256], busy: [(0, 0); 256] }, Vec::new());
+    for (rank, start, index) in order {
+        let now = if rank == u32::MAX { start } else { 0 };
         let group = &groups[index as usize];
         let crosses = |slot: &Ranges| !request.calls.is_empty() && slot.iter().any(|range| request.crosses_call(range));
         let crossing = (0..).zip(&group.slots).fold(0u64, |set, (place, slot)| set | u64::from(crosses(slot)) << place);
+        // Most candidates fail at once, on one range.
+        let probe = (0..).zip(&group.slots).find_map(|(place, slot)| Some((place, slot.first()?)));
         let fits = |&first: &u32| {
-            (first..).zip(&group.slots).all(|(register, slot)| {
-                let is_lost = crossing >> (register - first) & 1 != 0 && !survives_calls(request.bank, register);
-                !is_lost && !request.reserved.contains(&register) && file.is_free(register, slot)
-            })
+            probe.is_none_or(|(place, range)| !file.is_known_busy(first + place, range))
+                && (first..).zip(&group.slots).all(|(register, slot)| {
+                    let is_lost = crossing >> (register - first) & 1 != 0 && !survives_calls(request.bank, register);
+                    !is_lost && !request.reserved.contains(&register) && file.is_free(register, slot, now)
+                })
         };
         let end = (request.limit + 1).saturating_sub(group.slots.len() as u32);
         let hint = group
@@ -88,8 +117,8 @@ pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Vec
             continue;
         };
         registers[index as usize] = first;
-        for (taken, slot) in file.taken[first as usize..].iter_mut().zip(&group.slots) {
-            slot.iter().for_each(|&range| insert(taken, range));
+        for (register, slot) in (first..256).zip(&group.slots) {
+            slot.iter().for_each(|range| file.take(register, range));
         }
     }
     failed
