@@ -70,7 +70,7 @@ impl Vendor for Amd {
         if let Some(name) = ours.keys().chain(theirs.keys()).find(|name| ours.get(*name) != theirs.get(*name)) {
             bail!("the object and what llvm-mc makes of the assembly differ in {name}");
         }
-        let linked = tools::link(&object)?;
+        let linked = tools::link(std::slice::from_ref(&object))?;
         if object::File::parse(&*object)?.symbols().all(|symbol| !symbol.is_undefined() || symbol.is_weak()) {
             let (hsaco, file) = (compile("-filetype=hsaco")?, tempfile::NamedTempFile::new()?);
             ensure!(exports(&hsaco)? == exports(&linked)?, "the hsaco does not export what the linked object does");
