@@ -51,6 +51,26 @@ intrinsic writes amdgcn.s.dcache.inv() => s_dcache_inv();
 intrinsic writes amdgcn.s.dcache.wb() if gfx9 => s_dcache_wb();
 intrinsic writes amdgcn.endpgm() => s_endpgm();
 
+// Buffer atomics, with the operands of a buffer store.
+for (name op s) in (swap swap b) (cmpswap cmpswap b) (add add u) (sub sub u) (and and b) (or or b) (xor xor b)
+    (smax max i) (smin min i) (umax max u) (umin min u) (inc inc u) (dec dec u)
+{
+    node writes buffer_<name>(i64, i64, i32, i32, imm, ...);
+    for w in 32 64 {
+        buffer_<name>:i<w>(low, high, buffer_offset(lane, offset), wave, policy, values...)
+            => buffer_atomic_<op>_<s><w>.policy(lane, values..., low, high, wave, offset, policy);
+    }
+}
+for name in fadd fmax fmin {
+    node writes buffer_<name>(i64, i64, i32, i32, imm, ...);
+}
+for (name t op needs) in (fadd f32 add_f32 "") (fadd f64 add_f64 cdna3) (fadd v2f16 pk_add_f16 cdna3) (fmax f32 max_f32 gfx11)
+    (fmin f32 min_f32 gfx11) (fmax f64 max_f64 cdna3) (fmin f64 min_f64 cdna3)
+{
+    buffer_<name>:<t>(low, high, buffer_offset(lane, offset), wave, policy, value) if <needs>
+        => buffer_atomic_<op>.policy(lane, value, low, high, wave, offset, policy);
+}
+
 // Arithmetic.
 for t in f16 f32 f64 {
     for name in rcp rsq sqrt fract {

@@ -21,6 +21,25 @@ const LANE_MOVES: [(&str, &[usize]); 8] = [
     ("permlane64", &[0]),
 ];
 
+const BUFFER_ATOMICS: [(&str, u16); 16] = [
+    ("swap", node::BUFFER_SWAP),
+    ("cmpswap", node::BUFFER_CMPSWAP),
+    ("add", node::BUFFER_ADD),
+    ("sub", node::BUFFER_SUB),
+    ("and", node::BUFFER_AND),
+    ("or", node::BUFFER_OR),
+    ("xor", node::BUFFER_XOR),
+    ("smax", node::BUFFER_SMAX),
+    ("smin", node::BUFFER_SMIN),
+    ("umax", node::BUFFER_UMAX),
+    ("umin", node::BUFFER_UMIN),
+    ("inc", node::BUFFER_INC),
+    ("dec", node::BUFFER_DEC),
+    ("fadd", node::BUFFER_FADD),
+    ("fmax", node::BUFFER_FMAX),
+    ("fmin", node::BUFFER_FMIN),
+];
+
 /// Also tells the module what each intrinsic's effects are.
 pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
     let resolved = module.target_intrinsics.values_mut().map(|intrinsic| {
@@ -112,6 +131,15 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
         {
             buffer_access(b, Some(value), rest, value.ty)
         }
+        (["raw", "ptr", "buffer", "atomic", op, _] | ["raw", "buffer", "atomic", op, _], _) => {
+            let (values, place) = args.split_at_checked(1 + usize::from(*op == "cmpswap"))?;
+            let (op, mut operands) = (BUFFER_ATOMICS.iter().find(|entry| entry.0 == *op)?.1, buffer_place(b, place)?);
+            for value in values {
+                let is_one_register = matches!(b.module.types.bits(result), 32 | 64) && value.parts.len() == 1;
+                operands.push(*value.parts.first().filter(|_| value.ty == result && is_one_register)?);
+            }
+            Some(smallvec![b.target_node(op, &[b.vt(values[0].parts[0])], &operands, 0)])
+        }
         _ => None,
     }
 }
@@ -129,13 +157,19 @@ fn move_lanes(b: &mut Builder, family: &str, values: &[usize], args: &[Argument]
     Some(from_words(b, &moved, ty))
 }
 
-fn buffer_access(b: &mut Builder, stored: Option<&Argument>, args: &[Argument], ty: Type) -> Option<Nodes> {
+/// The operands that every buffer node starts with.
+fn buffer_place(b: &mut Builder, args: &[Argument]) -> Option<Nodes> {
     let [resource, lane, wave, policy] = args else { return None };
     if b.module.types.bits(resource.ty) != 128 || [lane, wave, policy].iter().any(|arg| arg.ty != Type::I32) {
         return None;
     }
     b.dag.as_constant(policy.parts[0])?;
     let resource = b.bitcast(&resource.parts, resource.ty, Type::int(128));
+    Some(smallvec![resource[0], resource[1], lane.parts[0], wave.parts[0], policy.parts[0]])
+}
+
+fn buffer_access(b: &mut Builder, stored: Option<&Argument>, args: &[Argument], ty: Type) -> Option<Nodes> {
+    let place = buffer_place(b, args)?;
     let (size, stored) = (b.module.types.store_size(ty), stored.map(|value| to_words(b, value)));
     let (mut offset, mut words) = (0, Nodes::new());
     while offset < size {
@@ -149,8 +183,8 @@ fn buffer_access(b: &mut Builder, stored: Option<&Argument>, args: &[Argument], 
             _ => return None,
         };
         let count = u64::div_ceil(bytes, 4) as usize;
-        let mut operands: Nodes =
-            smallvec![resource[0], resource[1], build!(b, Add {lane.parts[0]} offset), wave.parts[0], policy.parts[0]];
+        let mut operands = place.clone();
+        operands[2] = build!(b, Add {place[2]} offset);
         if let Some(stored) = &stored {
             operands.extend_from_slice(&stored[offset as usize / 4..][..count]);
             b.target_node(store, &[], &operands, 0);

@@ -8,7 +8,7 @@ use crate::kernel::Inputs;
 use crate::processor::Config;
 use crate::program::{Item, Program, Usage};
 use std::fmt::Write;
-use warplow_amdgpu_isa::{Bundle, Class, Inst, Op, Operand, Processor};
+use warplow_amdgpu_isa::{Bundle, Class, Format, Inst, Op, Operand, Processor};
 
 pub(super) fn resolve(
     config: &Config,
@@ -32,9 +32,11 @@ pub(super) fn resolve(
         for (operand, &temp) in inst.dst.iter_mut().zip(&step.dst).chain(inst.src.iter_mut().zip(&step.src)) {
             *operand = if temp.is_present() { register(temp) } else { *operand };
         }
-        // A matrix instruction names its tied destination as a source too.
-        if step.tied && isa.row(inst.op).is_some_and(|row| row.src[2].class == Class::Accumulator) {
-            inst.src[2] = inst.dst[0];
+        // Matrix instructions and buffer atomics name their tied destination as a source too.
+        match step.tied.then(|| isa.row(inst.op)).flatten() {
+            Some(row) if row.src[2].class == Class::Accumulator => inst.src[2] = inst.dst[0],
+            Some(row) if row.format == Format::Mubuf => inst.src[Inst::DATA] = inst.dst[0],
+            _ => {}
         }
         match step.kind {
             Kind::Machine => items.push(Item::Inst(inst)),

@@ -174,6 +174,11 @@ impl Lowerer<'_> {
         if is_matrix && !sources[2].words.iter().all(|&word| word == Word::Constant(0)) {
             initial = Some(std::mem::take(&mut sources[2].words));
         }
+        // A buffer atomic returns the old value over its data, which may be the wider.
+        if row.format == Format::Mubuf && row.traits.contains(Traits::ATOMIC) {
+            initial = Some(std::mem::take(&mut sources[Inst::DATA].words));
+            step.inst.flags |= Flags::GLC;
+        }
         self.place_sources(&mut step, row, &sources);
         for (index, slot) in row.dst.into_iter().enumerate().filter(|(_, slot)| slot.is_present()) {
             match slot.class {
@@ -185,6 +190,9 @@ impl Lowerer<'_> {
             }
         }
         if let Some(initial) = initial {
+            if initial.len() > step.dst[0].len.into() {
+                step.dst[0] = self.code.temp(Bank::Vector, initial.len());
+            }
             self.copy_into(step.dst[0], &initial);
             step.tied = true;
         }

@@ -40,22 +40,51 @@ fn a_permute_reads_the_lane_that_mbcnt_names() {
     Kernel::new(body, "").check(|t, _| t ^ 21);
 }
 
+/// Runs `body` with `%offset`, the thread's word, and `%whole` and `%start`, buffers of 100 and 50 words at `%in`.
+#[track_caller]
+fn check_buffers(body: &str, want: impl Fn(u32) -> u32) {
+    for (processor, flags) in [(("gfx942", 64), 0x27000), (("gfx1100", 32), 0x3102_7000)] {
+        let make = "call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %in, i16 0";
+        let body = format!(
+            "%whole = {make}, i64 400, i32 {flags})
+            %start = {make}, i64 200, i32 {flags})
+            %offset = shl i32 %t, 2
+            {body}"
+        );
+        Kernel { processors: &[processor], ..Kernel::new(&body, "") }.check(|t, _| want(t));
+    }
+}
+
 #[test]
 fn a_buffer_gives_zero_and_drops_stores_past_its_end() {
-    for (processor, flags) in [(("gfx942", 64), 0x27000), (("gfx1100", 32), 0x3102_7000)] {
-        let body = format!(
-            "%whole = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %in, i16 0, i64 400, i32 {flags})
-            %start = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %in, i16 0, i64 200, i32 {flags})
-            %offset = shl i32 %t, 2
-            call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 %t, ptr addrspace(8) %start, i32 %offset, i32 0, i32 0)
-            %r = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %whole, i32 %offset, i32 0, i32 0)"
-        );
-        Kernel { processors: &[processor], ..Kernel::new(&body, "") }.check(|t, _| match t {
-            ..50 => t,
-            50..100 => scramble(t),
-            _ => 0,
-        });
-    }
+    let body =
+        "call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 %t, ptr addrspace(8) %start, i32 %offset, i32 0, i32 0)
+        %r = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %whole, i32 %offset, i32 0, i32 0)";
+    check_buffers(body, |t| match t {
+        ..50 => t,
+        50..100 => scramble(t),
+        _ => 0,
+    });
+}
+
+#[test]
+fn buffer_atomics_return_the_old_value_from_each_lanes_buffer() {
+    let place = "ptr addrspace(8) %own, i32 %offset, i32 0, i32 0";
+    let body = format!(
+        "%odd = trunc i32 %t to i1
+        %own = select i1 %odd, ptr addrspace(8) %start, ptr addrspace(8) %whole
+        %a = call i32 @llvm.amdgcn.raw.ptr.buffer.atomic.add.i32(i32 %t, {place})
+        %expected = add i32 %a, %t
+        %b = call i32 @llvm.amdgcn.raw.ptr.buffer.atomic.cmpswap.i32(i32 {}, i32 %expected, {place})
+        call float @llvm.amdgcn.raw.ptr.buffer.atomic.fadd.f32(float 2.0, {place})
+        %c = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32({place})
+        %r = xor i32 %b, %c",
+        1.5f32.to_bits()
+    );
+    check_buffers(&body, |t| match t < if t % 2 == 1 { 50 } else { 100 } {
+        true => scramble(t).wrapping_add(t) ^ 3.5f32.to_bits(),
+        false => 0,
+    });
 }
 
 #[test]
