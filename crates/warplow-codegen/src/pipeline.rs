@@ -7,6 +7,8 @@ use warplow_opt::Preparer;
 
 /// A module with fewer values than this compiles faster than threads start and warm up.
 const PARALLEL_VALUES: usize = 60_000;
+/// After a function with more values than this, the passes give their buffers back, for the later stages to use.
+const LARGE_FUNCTION_VALUES: usize = 10_000;
 
 /// When a multiplication and an addition may be rounded as one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -101,17 +103,25 @@ impl<'a, B: Backend> Worker<'a, B> {
     /// `None` for a function whose body is only there to be inlined.
     fn compile(&mut self, id: GlobalId, mut body: Body, trace: &mut Trace) -> Result<Option<(GlobalId, B::Code)>> {
         let (backend, module, global) = (self.backend, self.module, &self.module.globals[id]);
+        let is_large = body.values.insts.len() > LARGE_FUNCTION_VALUES;
         self.verifier.verify(module, &body)?;
+        if is_large {
+            self.verifier = Verifier::default();
+        }
         trace.after("verify", || print_function(module, id, &body));
         let Some(function) = global.as_function().filter(|_| global.linkage != Linkage::AvailableExternally) else {
             return Ok(None);
         };
-        let mut generate = || {
+        let generate = || {
             let after_pass = &mut |pass, body: &Body| trace.after(pass, || print_function(module, id, body));
             self.preparer.run(module, id, &mut body, backend, self.level, after_pass);
+            if is_large {
+                self.preparer = Preparer::default();
+            }
 
             let (features, mut lowering) = (backend.features(function), backend.lowering(id, function)?);
             let dag = self.translator.translate(id, &body, features, &mut lowering)?;
+            drop(body);
             trace.after("dag", || format!("{}:\n{}", global.display_name(), dag.dump(backend.table())));
 
             backend.select(&mut self.emitter, &lowering, dag, features, &mut self.machine)?;

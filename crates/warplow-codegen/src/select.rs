@@ -22,6 +22,8 @@ pub fn select(dag: &Dag, table: &Table, features: u64, hooks: &impl Hooks, out: 
     out.insts.clear();
     out.operands.clear();
     out.blocks.clear();
+    out.insts.reserve(dag.nodes.len());
+    out.operands.reserve(dag.operands.len() + dag.operands.len() / 2);
     out.features_used = 0;
     out.types.clear();
     out.types.extend(dag.nodes.values().map(|node| node.vt));

@@ -44,6 +44,11 @@ impl<'a> Translator<'a> {
     pub fn translate(&mut self, function: ir::GlobalId, body: &Body, features: u64, abi: &mut dyn Abi) -> Result<&Dag> {
         let (b, tables) = (&mut self.builder, &mut self.tables);
         b.dag.clear();
+        // Room that is not used costs nothing, while growing leaves copies behind.
+        b.dag.nodes.reserve(2 * body.values.insts.len());
+        b.dag.operands.reserve(4 * body.values.insts.len());
+        b.dag.blocks.reserve(body.blocks.len() + 16);
+        b.dag.edges.reserve(2 * body.blocks.len());
         (b.function, b.features, b.pos) = (function, features, b.module.globals[function].pos);
         tables.reset(body);
         body.blocks.keys().for_each(|_| _ = b.new_block());

@@ -73,6 +73,7 @@ impl<'a> Reader<'a> {
             let length = memchr::memmem::find(rest, b"\n}").unwrap_or(rest.len());
             let lines = memchr::memchr_iter(b'\n', &rest[..length]).count().min(length / 16 + 1);
             self.locals.measured = self.text.at() + length;
+            self.locals.names.expected = lines;
             body.values.insts.reserve(params + lines + lines / 3 + 16);
             body.values.operands.reserve(lines * 2 + lines / 2);
             body.code.reserve(lines + lines / 8);

@@ -42,6 +42,8 @@ impl<T: Copy + Default> Numbered<T> {
 pub(super) struct Names<'a, T> {
     numbered: Numbered<T>,
     named: FxHashMap<&'a [u8], T>,
+    /// At most about how many names there will be.
+    pub expected: usize,
 }
 
 impl<'a, T: Copy + Default> Names<'a, T> {
@@ -61,6 +63,10 @@ impl<'a, T: Copy + Default> Names<'a, T> {
 
     #[inline(never)]
     fn named_slot(&mut self, text: &'a [u8]) -> &mut T {
+        // A table that has shown that it is wanted grows at once, since moving its entries reads every name again.
+        if self.named.len() == self.named.capacity() && self.named.len() > (self.expected / 32).max(256) {
+            self.named.reserve(self.expected.saturating_sub(self.named.len()));
+        }
         self.named.entry(text).or_default()
     }
 

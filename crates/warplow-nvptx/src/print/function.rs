@@ -90,6 +90,7 @@ impl Printer {
     pub fn function(&mut self, target: &Nvptx, lowering: &Lowering, selected: &Selected) -> Result<FunctionText> {
         let &Selected { id, function, dag, machine } = selected;
         self.body.clear();
+        self.body.reserve(48 * machine.insts.len());
         self.blocks.clear();
         self.registers.clear();
         self.registers.resize(2 * machine.types.len(), Register::default());
