@@ -78,17 +78,20 @@ impl Image {
         }
         image.functions.sort();
 
-        let mut metadata = None;
+        // A linker keeps the note of each object.
+        let mut metadata = Vec::new();
         for segment in program_headers {
             let Some(mut notes) = segment.notes(Le, module).map_err(damaged)? else { continue };
             while let Some(note) = notes.next().map_err(damaged)? {
                 if note.name() == b"AMDGPU" && note.n_type(Le) == NT_AMDGPU_METADATA {
-                    metadata = Some(note.desc());
+                    metadata.push(note.desc());
                 }
             }
         }
-        let metadata = metadata.ok_or_else(|| damaged("it has no metadata note"))?;
-        let kernel = Kernel::find(&image, metadata, &exported, launch, memory)?;
+        if metadata.is_empty() {
+            return Err(damaged("it has no metadata note"));
+        }
+        let kernel = Kernel::find(&image, &metadata, &exported, launch, memory)?;
         Ok((image, kernel))
     }
 

@@ -83,15 +83,18 @@ const NAMED_SGPRS: u32 = 6;
 impl Kernel {
     pub(super) fn find(
         image: &Image,
-        note: &[u8],
+        notes: &[&[u8]],
         exported: &[(u64, String)],
         launch: &Launch,
         memory: &Memory,
     ) -> Result<Kernel, Error> {
-        let mut deserializer = rmp_serde::Deserializer::from_read_ref(note);
-        deserializer.set_max_depth(32);
-        let Note { mut kernels } =
-            Note::deserialize(&mut deserializer).map_err(|error| damaged(format_args!("its metadata: {error}")))?;
+        let mut kernels = Vec::new();
+        for note in notes {
+            let mut deserializer = rmp_serde::Deserializer::from_read_ref(note);
+            deserializer.set_max_depth(32);
+            let note = Note::deserialize(&mut deserializer);
+            kernels.extend(note.map_err(|error| damaged(format_args!("its metadata: {error}")))?.kernels);
+        }
         let Some(index) = kernels.iter().position(|kernel| kernel.name == launch.kernel) else {
             return Err(launch.unknown_kernel(kernels.iter().map(|kernel| kernel.name.as_str())));
         };
