@@ -32,7 +32,16 @@ pub fn run(options: &Options) -> Result<()> {
         let mut measured: Vec<(&Input, u64, [Cost; 2])> = Vec::new();
         for input in &inputs {
             bar.set_message(input.label.clone());
-            let (bytes, costs) = (input.path.metadata()?.len(), both(input, options.runs)?);
+            let costs = match both(input, options.runs) {
+                Ok(costs) => costs,
+                Err(error) => {
+                    // Only llc's failure is excused.
+                    input.time(&warplow, &folder.path().join("output"))?;
+                    bar.suspend(|| println!("left out: {error}"));
+                    continue;
+                }
+            };
+            let bytes = input.path.metadata()?.len();
             if options.verbose {
                 let [ours, theirs] = costs.map(|cost| cost.seconds * 1e3);
                 bar.suspend(|| println!("  {:<46} {bytes:>8} bytes {ours:>8.2} ms  llc {theirs:>8.2} ms", input.label));
