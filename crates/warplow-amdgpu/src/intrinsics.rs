@@ -69,6 +69,11 @@ pub fn call(b: &mut Builder, name: &str, results: &[Vt], operands: &[Node]) -> N
     b.target_node(op, results, operands, 0)
 }
 
+/// Whether a flat address is in LDS or in private memory.
+pub fn points_into(b: &mut Builder, address: Node, space: u32) -> Node {
+    build!(b, Eq (High address) {b.target_node(node::APERTURE, &[Vt::I32], &[], space.into())})
+}
+
 /// The division of a value's image into 32-bit words.
 pub fn word_parts(bits: u64) -> Vec<Part> {
     (0..bits).step_by(32).map(|offset| Part { vt: Vt::I32, bits: (bits - offset).min(32) as u32, offset }).collect()
@@ -97,9 +102,7 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
             if pointer.ty == Type::ptr(space::FLAT) && result == Type::I1 =>
         {
             let space = if *kind == "shared" { space::LDS } else { space::PRIVATE };
-            Some(smallvec![
-                build!(b, Eq (High {pointer.parts[0]}) {b.target_node(node::APERTURE, &[Vt::I32], &[], space.into())})
-            ])
+            Some(smallvec![points_into(b, pointer.parts[0], space)])
         }
         (["icmp", ..], [x, y, condition])
             if x.ty == y.ty && x.ty.int_bits().is_some() && matches!(result, Type::I32 | Type::I64) =>

@@ -13,7 +13,7 @@ use cranelift_entity::EntityRef;
 use smallvec::smallvec;
 use warplow_codegen::patterns::Table;
 use warplow_codegen::{
-    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, MachineFunction, Mem, Node, Op, Selected, Target,
+    Address, Backend, Builder, Contraction, Dag, DeclaredIntrinsic, MachineFunction, Mem, Node, Op, Selected, Target,
     TargetInfo, Trace, Vt, build,
 };
 use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Result, Scope, TargetIntrinsicId};
@@ -140,6 +140,12 @@ impl Target for Amdgpu<'_> {
     fn has_atomic(&self, op: Op, _vt: Vt, mem: &Mem) -> bool {
         let is_coherent = self.config.processor.features.contains(&"cdna3") && mem.access.scope != Scope::System;
         op != Op::AtomicFAdd || mem.space == space::LDS || (mem.space == space::GLOBAL && is_coherent)
+    }
+
+    /// The hardware drops a flat atomic of two words that lands in scratch memory.
+    fn atomic_misses_stack(&self, b: &mut Builder, address: Address, bits: u64) -> Option<Node> {
+        (address.space == space::FLAT && bits == 64)
+            .then(|| intrinsics::points_into(b, address.pointer, space::PRIVATE))
     }
 
     /// The most that any lane wants.

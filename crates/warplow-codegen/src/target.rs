@@ -37,6 +37,11 @@ pub trait Target: TargetInfo {
         true
     }
 
+    /// If an atomic instruction of this width would not reach the stack, whether the address is there.
+    fn atomic_misses_stack(&self, _b: &mut Builder, _address: crate::Address, _bits: u64) -> Option<Node> {
+        None
+    }
+
     /// The bytes that a dynamic alloca takes, where the threads of a wave share a stack pointer.
     fn dynamic_stack_bytes(&self, _b: &mut Builder, wanted: Node) -> Node {
         wanted

@@ -16,6 +16,36 @@ struct Cell {
 
 impl Builder<'_> {
     pub fn atomic_rmw(&mut self, op: RmwOp, ty: Type, address: Address, value: &[Node]) -> Nodes {
+        self.apart_from_stack(ty, address, |b, address| b.update(op, ty, address, value))
+    }
+
+    /// The old value's parts, then whether it was replaced.
+    pub fn compare_exchange(&mut self, ty: Type, address: Address, expected: &[Node], new: &[Node]) -> Nodes {
+        let mut old = self.apart_from_stack(ty, address, |b, address| b.exchange(ty, address, expected, new));
+        let replaced = self.are_equal(ty, &old, expected);
+        old.push(replaced);
+        old
+    }
+
+    /// Where the target's atomics would miss the stack, an address that turns out to be there takes a way of its own.
+    fn apart_from_stack(&mut self, ty: Type, address: Address, access: impl Fn(&mut Self, Address) -> Nodes) -> Nodes {
+        let (target, bits) = (self.target, self.module.types.bits(ty));
+        let Some(in_stack) = target.atomic_misses_stack(self, address, bits) else { return access(self, address) };
+        let (space, undefined) = (target.stack_space(), self.undefined(ty));
+        let old = self.if_then(in_stack, &undefined, |b| {
+            let pointer = b.cast_address(address.pointer, address.space, space);
+            access(b, Address { pointer, space, ..address })
+        });
+        let elsewhere = build!(self, Xor in_stack 1);
+        self.if_then(elsewhere, &old, |b| access(b, address))
+    }
+
+    fn are_equal(&mut self, ty: Type, x: &[Node], y: &[Node]) -> Node {
+        let [x, y] = [x, y].map(|words| Scalar { words: words.into(), bits: self.module.types.bits(ty) as u32 });
+        self.int_compare(Op::Eq, &x, &y)
+    }
+
+    fn update(&mut self, op: RmwOp, ty: Type, address: Address, value: &[Node]) -> Nodes {
         if address.space == self.target.stack_space() {
             return self.update_private(ty, address, |b, old| b.rmw_result(op, ty, old, value));
         }
@@ -36,14 +66,9 @@ impl Builder<'_> {
         })
     }
 
-    /// The old value's parts, then whether it was replaced.
-    pub fn compare_exchange(&mut self, ty: Type, address: Address, expected: &[Node], new: &[Node]) -> Nodes {
-        let bits = self.module.types.bits(ty) as u32;
-        let is_expected = |b: &mut Self, old: &[Node]| {
-            let [old, expected] = [old, expected].map(|words| Scalar { words: words.into(), bits });
-            b.int_compare(Op::Eq, &old, &expected)
-        };
-        let mut old = if address.space == self.target.stack_space() {
+    fn exchange(&mut self, ty: Type, address: Address, expected: &[Node], new: &[Node]) -> Nodes {
+        let is_expected = |b: &mut Self, old: &[Node]| b.are_equal(ty, old, expected);
+        if address.space == self.target.stack_space() {
             self.update_private(ty, address, |b, old| {
                 let matches = is_expected(b, old);
                 new.iter().zip(old).map(|(&new, &old)| build!(b, Select matches new old)).collect()
@@ -72,10 +97,7 @@ impl Builder<'_> {
             self.value_in_cell(&cell, ty, found)
         } else {
             self.undefined(ty)
-        };
-        let replaced = is_expected(self, &old);
-        old.push(replaced);
-        old
+        }
     }
 
     fn check_atomic(&mut self, ty: Type, address: Address) -> bool {

@@ -224,3 +224,24 @@ fn a_callee_changes_only_its_copy_of_an_argument_by_value() {
         }";
     Kernel::new(body, &[FILL, spoil].join("\n")).check(|t, _| 2 * t + 4);
 }
+
+#[test]
+fn wide_flat_atomics_reach_the_stack_and_global_memory() {
+    let body = "%slot = alloca i64, addrspace(5)
+        %private = addrspacecast ptr addrspace(5) %slot to ptr
+        %cell = getelementptr i64, ptr addrspace(1) %in, i32 %t
+        %global = addrspacecast ptr addrspace(1) %cell to ptr
+        %odd = trunc i32 %t to i1
+        %p = select i1 %odd, ptr %private, ptr %global
+        %wide = zext i32 %t to i64
+        store i64 %wide, ptr %p
+        %a = atomicrmw add ptr %p, i64 100 monotonic
+        %expected = add i64 %a, 100
+        %doubled = shl i64 %expected, 1
+        %pair = cmpxchg ptr %p, i64 %expected, i64 %doubled monotonic monotonic
+        %swapped = extractvalue {i64, i1} %pair, 1
+        %b = load i64, ptr %p
+        %c = select i1 %swapped, i64 %b, i64 0
+        %r = trunc i64 %c to i32";
+    Kernel::new(body, "").check(|t, _| 2 * (t + 100));
+}
