@@ -141,6 +141,11 @@ impl Rewriter<'_> {
                 _ => {}
             }
         }
+        // A source that is named twice is reloaded once, since the constant bus has counted it once.
+        let first_mentions = step.src.map(|temp| step.src.iter().position(|&other| other == temp).unwrap_or(0));
+        for (index, _) in first_mentions.into_iter().enumerate().filter(|(index, first)| first != index) {
+            step.src[index] = Temp::default();
+        }
         let mut stores = [None; 2];
         for (index, temp) in step.dst.iter_mut().chain(&mut step.src).enumerate() {
             match self.home(*temp) {
@@ -158,6 +163,7 @@ impl Rewriter<'_> {
                 }
             }
         }
+        step.src = first_mentions.map(|first| step.src[first]);
         self.code.steps.push(step);
         stores.into_iter().flatten().for_each(|(temp, home)| self.transfer(temp, home, false));
     }

@@ -68,6 +68,18 @@ fn scalar_values_spill_to_lanes() {
 }
 
 #[test]
+fn a_spilled_scalar_that_is_read_twice_takes_one_place_on_the_constant_bus() {
+    let made = repeat(200, |i| format!("%s{i} = mul i32 %five, {}", 1000 + i));
+    let rotated = repeat(200, |i| {
+        format!("%t{i} = call i32 @llvm.fshr.i32(i32 %s{i}, i32 %s{i}, i32 %t)\n%x{} = xor i32 %x{i}, %t{i}", i + 1)
+    });
+    let body = format!("%x0 = add i32 %t, 0\n{made}{rotated}%r = add i32 %x200, 0");
+    let kernel = Kernel::new(&body, "");
+    kernel.check(|t, _| (1000..1200u32).fold(t, |sum, factor| sum ^ (5 * factor).rotate_right(t)));
+    assert!(resources(&kernel, "gfx942").sgpr_spills > 0);
+}
+
+#[test]
 fn a_function_spills_past_a_large_frame_and_across_calls() {
     let body = keep_alive(300, |i| if i % 2 == 0 { vector(i) } else { scalar(i) }, CALL_FROM_SOME);
     let others = format!(
