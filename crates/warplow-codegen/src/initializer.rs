@@ -80,7 +80,7 @@ impl Layout<'_> {
                         offset,
                     );
                 };
-                if !bits.is_multiple_of(8) || offset % 8 != 0 || offset / 8 > MAX_BYTES.into() {
+                if !bits.is_multiple_of(8) || !offset.is_multiple_of(8) || offset / 8 > MAX_BYTES.into() {
                     return Err(self.unsupported());
                 }
                 let offset = (offset / 8) as u64;

@@ -183,8 +183,8 @@ impl Lowerer<'_> {
             info.operands.iter().any(|operand| matches!(*operand, AsmOperand::Tied(tied) if tied == output))
         };
         let clobbered: Vec<Temp> = info.clobbers.iter().map(|&register| self.code.fixed_temp(register, 1)).collect();
-        for output in 0..info.outputs {
-            self.push(Step { tied: is_tied(&output), ..Step::marker().writing(temps[output]) });
+        for (output, &temp) in temps[..info.outputs].iter().enumerate() {
+            self.push(Step { tied: is_tied(&output), ..Step::marker().writing(temp) });
         }
         clobbered.iter().for_each(|&temp| self.push(Step::marker().writing(temp)));
         self.push(Step::new(Kind::Asm(self.code.asm.len() as u32), Op::SNop));
