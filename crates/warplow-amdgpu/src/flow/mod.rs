@@ -222,7 +222,10 @@ impl Flow {
     /// Whether every lane that ran the first place to send lanes here must come here too, and no other way leads here.
     fn gathers_all(&self, here: u32) -> Option<u32> {
         let origin = self.places[here as usize].waiting.first().filter(|first| first.0 == here)?.1;
-        let closed = here - origin <= REGION_LIMIT
+        // At a loop's second entry, lanes from outside come in the first round only.
+        let enters_loop = self.loops_around(here).any(|around| around.header > origin && around.header != here);
+        let closed = !enters_loop
+            && here - origin <= REGION_LIMIT
             && self.places[origin as usize].waiting.iter().all(|other| other.0 == origin || other.0 > here)
             && self.places[origin as usize..here as usize].iter().all(|place| place.furthest <= here)
             && self.places[origin as usize + 1..=here as usize].iter().all(|place| place.earliest >= origin);

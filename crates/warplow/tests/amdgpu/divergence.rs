@@ -123,3 +123,25 @@ fn lanes_take_turns_with_the_first_ones_value() {
         %r = or i32 %high, %round";
     Kernel::new(body, "").check(|t, wave| (t % 5) << 8 | (t % wave % 5));
 }
+
+#[test]
+fn lanes_that_have_left_a_loop_do_not_rejoin_at_its_second_entry() {
+    let body = "%odd = trunc i32 %t to i1
+        %rounds = and i32 %t, 6
+        br i1 %odd, label %second, label %first
+      first:
+        %a = phi i32 [0, %entry], [%next, %second]
+        %tripled = mul i32 %a, 3
+        br label %second
+      second:
+        %b = phi i32 [0, %entry], [%tripled, %first]
+        %next = add i32 %b, 1
+        %mine = getelementptr i32, ptr addrspace(1) %in, i32 %t
+        %before = atomicrmw add ptr addrspace(1) %mine, i32 1 monotonic
+        %again = icmp ult i32 %next, %rounds
+        br i1 %again, label %first, label %done
+      done:
+        %r = load volatile i32, ptr addrspace(1) %mine";
+    let kernel = Kernel { input: vec![0; 128], ..Kernel::new(body, "") };
+    kernel.check(|t, _| [1, 2, 2, 3][(t as usize & 6) / 2]);
+}
