@@ -38,7 +38,9 @@ impl Flow {
         let latch = self.innermost_loop(here).filter(|around| around.header == here).map(|around| around.latch);
         let is_join =
             |place: u32| self.has_mask(place) && edges.iter().filter(|edge| self.target(edge) == place).count() > 1;
-        let joins = all_diverge || is_join(here) || latch.is_some_and(is_join);
+        // Even a constant that lanes take out of a loop must outlast the rounds that the others still run.
+        let leaves_loop = edges.iter().any(|edge| self.escapes(edge.from, self.target(edge)));
+        let joins = all_diverge || leaves_loop || is_join(here) || latch.is_some_and(is_join);
         let mut changed = false;
         for (index, param) in dag.params(label).enumerate() {
             let incoming = edges

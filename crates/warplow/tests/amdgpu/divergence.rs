@@ -145,3 +145,28 @@ fn lanes_that_have_left_a_loop_do_not_rejoin_at_its_second_entry() {
     let kernel = Kernel { input: vec![0; 128], ..Kernel::new(body, "") };
     kernel.check(|t, _| [1, 2, 2, 3][(t as usize & 6) / 2]);
 }
+
+#[test]
+fn a_constant_that_leaves_an_inner_loop_outlasts_its_later_rounds() {
+    let body = "br label %outer
+      outer:
+        %first = phi i1 [true, %entry], [false, %again]
+        %r = phi i32 [%five, %entry], [1000, %again]
+        br i1 %first, label %inner, label %done
+      inner:
+        %i = phi i32 [0, %outer], [%next, %rest]
+        %square = mul i32 %i, %i
+        %scaled = mul i32 %square, 77
+        store volatile i32 %scaled, ptr addrspace(1) %in
+        %next = add i32 %i, 1
+        br label %again
+      again:
+        %leaves = icmp ugt i32 %next, %t
+        br i1 %leaves, label %outer, label %rest
+      rest:
+        %other = mul i32 %next, 12345
+        store volatile i32 %other, ptr addrspace(1) %in
+        br label %inner
+      done:";
+    Kernel::new(body, "").check(|_, _| 1000);
+}
