@@ -80,6 +80,14 @@ pub struct Variable {
     pub annotations: Vec<String>,
 }
 
+impl Variable {
+    /// A plain variable that can be written.
+    pub fn new(ty: Type, initializer: Option<Value>) -> Self {
+        let annotations = Vec::new();
+        Self { ty, initializer, constant: false, externally_initialized: false, thread_local: false, annotations }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Function {
     /// A function type.
@@ -201,6 +209,15 @@ impl Global {
 
     pub fn as_variable(&self) -> Option<&Variable> {
         if let GlobalKind::Variable(variable) = &self.kind { Some(variable) } else { None }
+    }
+
+    /// Whether it has an initialiser, a body or a target, even one that is `available_externally`.
+    pub fn has_definition(&self) -> bool {
+        match &self.kind {
+            GlobalKind::Variable(variable) => variable.initializer.is_some(),
+            GlobalKind::Function(function) => function.defined,
+            GlobalKind::Alias(_) => true,
+        }
     }
 
     /// The name, for messages.

@@ -1,0 +1,184 @@
+//! The linker.
+//!
+//! It adds to a module that is already there. Symbols are bound by name, and a definition is then moved over with its
+//! types, globals and intrinsics renumbered. An input gives all its definitions. A library gives only those that
+//! something declares, and no other function of it is even read if it is bitcode.
+
+mod import;
+
+use crate::{Body, Convention, Error, Global, GlobalId, GlobalKind, Linkage, Module, Pos, Result, Unit, Visibility};
+use cranelift_entity::{EntityRef, EntitySet};
+use import::Import;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A module whose function bodies are fetched one at a time.
+pub(crate) trait Source {
+    fn module(&self) -> &Module;
+
+    /// It is asked for once at most, and may add types and intrinsics to the module.
+    fn take_body(&mut self, function: GlobalId) -> Result<Body>;
+}
+
+struct Loaded {
+    module: Module,
+    bodies: FxHashMap<GlobalId, Body>,
+}
+
+impl Source for Loaded {
+    fn module(&self) -> &Module {
+        &self.module
+    }
+
+    fn take_body(&mut self, function: GlobalId) -> Result<Body> {
+        Ok(self.bodies.remove(&function).unwrap_or_default())
+    }
+}
+
+/// A module to link into another, which must have the same data layout.
+pub struct Linkable<'a> {
+    source: Box<dyn Source + 'a>,
+    base: Pos,
+}
+
+impl Linkable<'_> {
+    /// `base` is added to each position in `unit`, so that a position tells which source it is in. With
+    /// [`Pos::UNKNOWN`] the positions are dropped.
+    pub fn new(Unit { module, bodies }: Unit, base: Pos) -> Self {
+        Self { source: Box::new(Loaded { module, bodies: bodies.into_iter().collect() }), base }
+    }
+}
+
+/// Adds to `unit` everything in `inputs`, and from `libraries` what is then declared but not defined.
+///
+/// What a library gives becomes internal. If several define a name, the first has it. A declaration that nothing
+/// defines stays one. Existing globals keep their ids. No body is verified, nor needs to be.
+pub fn link(unit: &mut Unit, inputs: Vec<Linkable>, libraries: Vec<Linkable>) -> Result<()> {
+    let exported = unit.module.globals.iter().filter(|(_, global)| is_bound_by_name(global));
+    let by_name = exported.map(|(id, global)| (global.name.clone(), id)).collect();
+    let mut output = Output { unit, by_name, declared: Vec::new() };
+    for input in inputs {
+        output.add_input(Import::new(input))?;
+    }
+    output.search(libraries.into_iter().map(Import::new).collect())?;
+    drop_replaced_bodies(unit);
+    rename_clashes(&mut unit.module);
+    Ok(())
+}
+
+/// The lists such as `llvm.used` are not joined: each stays a variable of its own.
+fn is_bound_by_name(global: &Global) -> bool {
+    !global.name.is_empty() && !matches!(global.linkage, Linkage::Internal | Linkage::Appending)
+}
+
+/// Of two globals with one name, the stronger is kept.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    Declared,
+    /// `available_externally`
+    Copied,
+    Weak,
+    Strong,
+}
+
+impl Strength {
+    fn of(global: &Global) -> Self {
+        match global.linkage {
+            _ if !global.has_definition() => Self::Declared,
+            Linkage::AvailableExternally => Self::Copied,
+            Linkage::Weak | Linkage::LinkOnce | Linkage::Common => Self::Weak,
+            _ => Self::Strong,
+        }
+    }
+}
+
+/// The module that is being added to.
+struct Output<'u> {
+    unit: &'u mut Unit,
+    by_name: FxHashMap<Box<[u8]>, GlobalId>,
+    /// The names that are new since the libraries were last searched.
+    declared: Vec<GlobalId>,
+}
+
+impl Output<'_> {
+    fn add_input(&mut self, mut input: Import) -> Result<()> {
+        for own in input.module().globals.keys() {
+            let id = input.global(self, own)?;
+            let (old, new) = (&self.unit.module.globals[id], &input.module().globals[own]);
+            if !is_bound_by_name(new) {
+                continue;
+            }
+            let size = |module: &Module, global: &Global| global.as_variable().map(|it| module.types.size(it.ty));
+            let is_larger_common = (old.linkage, new.linkage) == (Linkage::Common, Linkage::Common)
+                && size(input.module(), new) > size(&self.unit.module, old);
+            match (Strength::of(old), Strength::of(new)) {
+                (Strength::Strong, Strength::Strong) => {
+                    let message = format!("`@{}` is defined in two of the inputs", new.display_name());
+                    return Err(Error::at(input.position(new.pos), message));
+                }
+                (old, new) if new > old || is_larger_common => input.define(self, own, id)?,
+                _ if (old.linkage, new.linkage) == (Linkage::LinkOnce, Linkage::Weak)
+                    || (old.linkage, new.linkage) == (Linkage::ExternWeak, Linkage::External) =>
+                {
+                    self.unit.module.globals[id].linkage = new.linkage;
+                }
+                _ => {}
+            }
+        }
+        input.define_private(self)?;
+        let (module, added) = (&mut self.unit.module, input.module());
+        module.asm.extend_from_slice(&added.asm);
+        // A flag is looked up from the front, so the first module that has it decides.
+        module.flags.extend_from_slice(&added.flags);
+        if module.triple.is_empty() {
+            module.triple.clone_from(&added.triple);
+        }
+        Ok(())
+    }
+
+    fn search(&mut self, mut libraries: Vec<Import>) -> Result<()> {
+        let mut index = FxHashMap::default();
+        for (library, import) in libraries.iter().enumerate().rev() {
+            let globals = import.module().globals.iter();
+            let offered = globals.filter(|(_, it)| is_bound_by_name(it) && Strength::of(it) >= Strength::Weak);
+            index.extend(offered.map(|(own, global)| (global.name.clone(), (library, own))));
+        }
+        self.declared = self.unit.module.globals.keys().collect();
+        while !self.declared.is_empty() {
+            for id in std::mem::take(&mut self.declared) {
+                let global = &self.unit.module.globals[id];
+                if !is_bound_by_name(global) || Strength::of(global) >= Strength::Weak {
+                    continue;
+                }
+                let Some(&(library, own)) = index.get(&global.name) else { continue };
+                let library = &mut libraries[library];
+                library.global(self, own)?;
+                library.define(self, own, id)?;
+                library.define_private(self)?;
+                let global = &mut self.unit.module.globals[id];
+                if global.as_function().is_none_or(|function| function.convention != Convention::Kernel) {
+                    (global.linkage, global.visibility) = (Linkage::Internal, Visibility::Default);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where a stronger definition has taken the place of a function's, the last body is the one that counts.
+fn drop_replaced_bodies(Unit { module, bodies }: &mut Unit) {
+    let mut seen = EntitySet::new();
+    bodies.reverse();
+    bodies.retain(|&(id, _)| matches!(module.globals[id].kind, GlobalKind::Function(_)) && seen.insert(id));
+    bodies.reverse();
+}
+
+/// Gives a suffix to each internal symbol whose name is taken.
+fn rename_clashes(module: &mut Module) {
+    let exported = module.globals.values().filter(|global| global.linkage != Linkage::Internal);
+    let mut taken: FxHashSet<Box<[u8]>> = exported.map(|global| global.name.clone()).collect();
+    for (id, global) in module.globals.iter_mut() {
+        while global.linkage == Linkage::Internal && !global.name.is_empty() && !taken.insert(global.name.clone()) {
+            global.name = [&global.name[..], format!(".{}", id.index()).as_bytes()].concat().into();
+        }
+    }
+}
