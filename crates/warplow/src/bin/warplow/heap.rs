@@ -11,7 +11,7 @@ pub fn prepare(source_bytes: u64) {
     /// Only what is touched takes memory.
     const HEAP_FOR_EACH_BYTE: usize = 32;
     if source_bytes < LEAST_SOURCE {
-        return;
+        return fill_pages(6 * source_bytes as usize);
     }
     let bytes = (source_bytes.min(32 << 20) as usize * HEAP_FOR_EACH_BYTE).next_multiple_of(HUGE_PAGE) + 2 * HUGE_PAGE;
     // SAFETY: no other thread runs yet. The advice is for pages inside the block, and changes nothing in them.
@@ -26,6 +26,27 @@ pub fn prepare(source_bytes: u64) {
         libc::madvise(block.byte_add(before), bytes - HUGE_PAGE, libc::MADV_HUGEPAGE);
         // What lies before the first huge page is never freed, so that nothing else is put there.
         std::hint::black_box(libc::realloc(block, before.max(1)));
+    }
+}
+
+/// Has the system supply the next pages of the heap in one call, which is cheaper than a fault for each.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "glibc's allocator is tuned through its C interface")]
+fn fill_pages(bytes: usize) {
+    const PAGE: usize = 4096;
+    if bytes < 4 * PAGE {
+        return;
+    }
+    // SAFETY: as above.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_MAX, 0);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, -1);
+        let block = std::hint::black_box(libc::malloc(bytes));
+        if !block.is_null() {
+            let before = (block as usize).next_multiple_of(PAGE) - block as usize;
+            libc::madvise(block.byte_add(before), bytes - PAGE, libc::MADV_POPULATE_WRITE);
+            libc::free(block);
+        }
     }
 }
 

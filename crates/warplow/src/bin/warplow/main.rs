@@ -5,8 +5,12 @@ mod flags;
 mod heap;
 mod output;
 mod run;
+mod small_blocks;
 
 use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: small_blocks::SmallBlocks = small_blocks::SmallBlocks;
 
 // With the unwinder linked in, there is one library less to load.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
