@@ -220,21 +220,31 @@ impl Dag {
 
     /// Counts the uses that side effects depend on. What the builder made and then did not need keeps a count of zero.
     pub(crate) fn count_uses(&mut self) {
-        let mut reached = Vec::new();
-        for root in self.nodes.keys().filter(|&node| self[node].effects >= Effects::Pinned) {
-            reached.extend_from_slice(self.operands(root));
-        }
-        while let Some(node) = reached.pop() {
-            let data = &mut self.nodes[node];
-            data.uses += 1;
-            match data.op {
-                _ if data.uses > 1 || data.effects >= Effects::Pinned => {}
-                Op::Result => reached.push(self.producer(node)),
-                Op::Param => {
-                    let (block, index) = (data.block, data.imm as usize);
-                    reached.extend(self.edges_into(block).map(|edge| self.operands[edge.args.start as usize + index]));
+        // Users come after their operands, so one sweep back finds nearly all. Only a value that goes round a loop is
+        // reached after the sweep has passed it.
+        let (mut passed, mut args) = (Vec::new(), Vec::new());
+        for front in self.nodes.keys().rev() {
+            let mut next = Some(front).filter(|&node| self[node].uses != 0 || self[node].effects >= Effects::Pinned);
+            while let Some(node) = next {
+                let (data, producer) = (&self.nodes[node], [self.producer(node)]);
+                let used = match data.op {
+                    Op::Result => &producer[..],
+                    Op::Param => {
+                        let arg = |edge: &Edge| self.operands[edge.args.start as usize + data.imm as usize];
+                        args.clear();
+                        args.extend(self.edges_into(data.block).map(arg));
+                        &args
+                    }
+                    _ => &self.operands[data.operands.range()],
+                };
+                for &operand in used {
+                    let data = &mut self.nodes[operand];
+                    data.uses += 1;
+                    if operand > front && data.uses == 1 && data.effects < Effects::Pinned {
+                        passed.push(operand);
+                    }
                 }
-                _ => reached.extend_from_slice(self.operands(node)),
+                next = passed.pop();
             }
         }
     }

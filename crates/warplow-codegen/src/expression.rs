@@ -1,7 +1,7 @@
 //! A notation for nested nodes.
 
 use crate::{Builder, Node, Op, Vt};
-use smallvec::SmallVec;
+
 use warplow_ir::Flags;
 
 /// Builds nested nodes, written as an S-expression: `build!(b, Add (Mul x y) 1)`.
@@ -59,12 +59,15 @@ impl Builder<'_> {
         let of_nodes = typed.iter().find_map(|arg| if let &Arg::Node(node) = arg { Some(self.vt(node)) } else { None });
         let vt = of_nodes.or(result).unwrap_or(Vt::I32);
         let typed_end = operands.len() - values.len() + typed.len();
-        let nodes = operands.iter().enumerate().map(|(index, &arg)| match arg {
-            Arg::Node(node) => node,
-            Arg::Bits(bits) => self.constant(if index < typed_end { vt } else { Vt::I32 }, bits),
-            Arg::Float(value) => self.float_constant(vt, value),
-        });
-        let nodes: SmallVec<[Node; 4]> = nodes.collect();
+        let mut nodes = [Node::from_u32(0); 4];
+        let nodes = &mut nodes[..operands.len()];
+        for (index, (node, &arg)) in nodes.iter_mut().zip(operands).enumerate() {
+            *node = match arg {
+                Arg::Node(node) => node,
+                Arg::Bits(bits) => self.constant(if index < typed_end { vt } else { Vt::I32 }, bits),
+                Arg::Float(value) => self.float_constant(vt, value),
+            };
+        }
         let result = result.unwrap_or(match op {
             _ if op.is_comparison() => Vt::I1,
             Op::FpClass => Vt::I1,
@@ -73,6 +76,6 @@ impl Builder<'_> {
             Op::High => Vt::int(vt.bits() / 2),
             _ => vt,
         });
-        self.make(op, result, &nodes, Flags::empty())
+        self.make(op, result, nodes, Flags::empty())
     }
 }

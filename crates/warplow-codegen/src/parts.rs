@@ -73,12 +73,17 @@ pub(crate) struct PartTable(FxHashMap<Type, Rc<[Part]>>);
 
 impl PartTable {
     /// `None` if the type has more than [`MAX_PARTS`].
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, types: &Types, ty: Type) -> Option<Parts> {
         let bits = types.scalar_bits(ty);
         if !ty.is_vector() && (1..=64).contains(&bits) {
             return Some(Parts::One(Part { vt: scalar_vt(ty.kind(), bits), bits, offset: 0 }));
         }
+        self.look_up(types, ty)
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, types: &Types, ty: Type) -> Option<Parts> {
         if let Some(parts) = self.0.get(&ty) {
             return Some(Parts::Many(parts.clone()));
         }

@@ -6,7 +6,7 @@
 
 use crate::{Dag, MachineFunction, MachineInst, Node, Op, Operand, Reg, Vt};
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
+
 use warplow_ir::{Effects, Error, Result, Span};
 use warplow_patterns::{Rule, SLOTS, Step, Table};
 
@@ -36,17 +36,7 @@ pub fn select(dag: &Dag, table: &Table, features: u64, hooks: &impl Hooks, out: 
     }
 
     let slots = [Operand::Undef(Vt::Void); SLOTS];
-    let mut selector = Selector {
-        dag,
-        table,
-        features,
-        hooks,
-        out,
-        slots,
-        origin: Node::new(0),
-        stack: Vec::new(),
-        aliases: Vec::new(),
-    };
+    let mut selector = Selector { dag, table, features, hooks, out, slots, origin: Node::new(0), aliases: Vec::new() };
     for &block in dag.layout.iter().rev() {
         let start = selector.out.insts.len();
         for node in dag.block_nodes(block).rev() {
@@ -67,8 +57,7 @@ struct Selector<'a, H> {
     slots: [Operand; SLOTS],
     /// The load that the rule being tried has folded, or else its root.
     origin: Node,
-    /// The operands of the instructions that are open.
-    stack: Vec<Operand>,
+
     aliases: Vec<(Node, Node)>,
 }
 
@@ -88,7 +77,8 @@ impl<H: Hooks> Selector<'_, H> {
             op => self.table.rules_for(op, data.vt),
         };
         self.slots[0] = node.into();
-        let source = self.dag.operands(node).first().map_or(Vt::Void, |&first| self.dag[first].vt);
+        let operands = self.dag.operands(node);
+        let source = operands.first().map_or(Vt::Void, |&first| self.dag[first].vt);
         for rule in rules {
             if rule.features & !self.features == 0
                 && rule.source.contains(source)
@@ -96,7 +86,7 @@ impl<H: Hooks> Selector<'_, H> {
             {
                 self.out.features_used |= rule.features;
                 // No instruction names its glue, but it needs the one that makes it.
-                if let Some(&glue) = self.dag.operands(node).last().filter(|&&last| self.dag[last].vt == Vt::Glue) {
+                if let Some(&glue) = operands.last().filter(|&&last| self.dag[last].vt == Vt::Glue) {
                     self.out.wanted[glue.index()] = true;
                 }
                 self.emit(actions, node);
@@ -125,6 +115,11 @@ impl<H: Hooks> Selector<'_, H> {
                 Step::Operand(slot, parent, position) => {
                     self.slots[slot as usize] = (*dag.operands(self.node(parent)).get(position as usize)?).into();
                     true
+                }
+                Step::OperandWithOp(slot, parent, position, op) => {
+                    let operand = *dag.operands(self.node(parent)).get(position as usize)?;
+                    self.slots[slot as usize] = operand.into();
+                    dag[operand].op == op
                 }
                 Step::Arity(slot, count) => dag[self.node(slot)].operands.len == count.into(),
                 Step::IsOp(slot, op) => dag[self.node(slot)].op == op,
@@ -169,51 +164,64 @@ impl<H: Hooks> Selector<'_, H> {
         self.dag.is_floating(node) || (may_move && data.uses == 1 && data.block == root.block)
     }
 
-    #[inline]
-    fn push(&mut self, operand: Operand) {
-        let Operand::Reg(reg) = operand else { return self.stack.push(operand) };
-        self.out.wanted[reg.index()] = true;
-        self.stack.push(self.out.operand_for(self.dag, Node::new(reg.index())));
+    #[inline(always)]
+    fn push(&mut self, node: Node) {
+        let data = &self.dag[node];
+        self.out.wanted[node.index()] = true;
+        self.out.operands.push(match data.op {
+            Op::Const => Operand::Imm(data.imm, data.vt),
+            Op::Undef => Operand::Undef(data.vt),
+            _ => node.into(),
+        });
     }
 
     fn emit(&mut self, steps: &[Step], root: Node) {
-        let first_inst = self.out.insts.len();
-        let mut open = SmallVec::<[usize; 8]>::new();
+        let (first_inst, first_inner, mut start) =
+            (self.out.insts.len(), self.out.types.len(), self.out.operands.len());
         for &step in steps {
-            match step {
-                Step::Open => open.push(self.stack.len()),
-                Step::Push(slot) => self.push(self.slots[slot as usize]),
-                Step::PushOperands(slot, from, to) => {
-                    let end = if to == u8::MAX { usize::MAX } else { to as usize };
-                    for &operand in self.dag.operands(self.node(slot)).iter().take(end).skip(from as usize) {
-                        self.push(operand.into());
-                    }
-                }
-                Step::PushInt(value) => self.stack.push(Operand::int(value.into())),
+            let (opcode, first_result, results) = match step {
+                Step::Emit(opcode) => (opcode, root.into(), self.dag[root].results),
                 Step::EmitInner(opcode, vt) => {
-                    let temporary = Reg::new(self.out.types.len());
                     self.out.types.push(vt);
-                    self.close(opcode, open.pop(), temporary, 1);
-                    self.stack.push(Operand::Reg(temporary));
-                }
-                Step::Emit(opcode) => {
-                    self.close(opcode, open.pop(), root.into(), self.dag[root].results);
-                    // The whole list is reversed at the end.
-                    return self.out.insts[first_inst..].reverse();
+                    (opcode, Reg::new(self.out.types.len() - 1), 1)
                 }
                 Step::Alias(slot) => {
                     let source = self.node(slot);
                     self.out.wanted[source.index()] = true;
                     return self.aliases.push((root, source));
                 }
-                _ => {}
+                _ => {
+                    self.push_operands(step, first_inner);
+                    continue;
+                }
+            };
+            let end = self.out.operands.len();
+            let operands = Span { start: start as u32, len: (end - start) as u32 };
+            self.out.insts.push(MachineInst { opcode, results, first_result, operands, node: self.origin });
+            start = end;
+            if matches!(step, Step::Emit(_)) {
+                // The whole list is reversed at the end.
+                return self.out.insts[first_inst..].reverse();
             }
         }
     }
 
-    fn close(&mut self, opcode: u16, opened_at: Option<usize>, first_result: Reg, results: u16) {
-        let operands = Span::append(&mut self.out.operands, self.stack.drain(opened_at.unwrap_or(0)..));
-        self.out.insts.push(MachineInst { opcode, results, first_result, operands, node: self.origin });
+    #[inline(always)]
+    fn push_operands(&mut self, step: Step, first_inner: usize) {
+        match step {
+            Step::Push(slot) => match self.slots[slot as usize] {
+                Operand::Reg(reg) => self.push(Node::new(reg.index())),
+                operand => self.out.operands.push(operand),
+            },
+            Step::PushOperands(slot, from, to) => {
+                let all = self.dag.operands(self.node(slot));
+                let end = if to == u8::MAX { all.len() } else { all.len().min(to.into()) };
+                all.get(from.into()..end).unwrap_or_default().iter().for_each(|&operand| self.push(operand));
+            }
+            Step::PushInt(value) => self.out.operands.push(Operand::int(value.into())),
+            Step::PushInner(index) => self.out.operands.push(Operand::Reg(Reg::new(first_inner + usize::from(index)))),
+            _ => {}
+        }
     }
 
     /// Puts everything in forward order, and replaces aliases by what they stand for.

@@ -65,10 +65,16 @@ impl CommonValues {
     fn share(&mut self, f: &mut Editor, value: Value, generation: u32) {
         let mut hasher = FxHasher::default();
         (f[value].op, generation).hash(&mut hasher);
+        // Instructions on neighbouring values get neighbouring buckets, which spares a large table most cache misses.
+        let mut low_bits = 0u32;
         for &operand in f.body.values.operands(value) {
-            hasher.write_u64(identity(f, f.resolve(operand)));
+            let identity = identity(f, f.resolve(operand));
+            hasher.write_u64(identity >> 4);
+            low_bits = low_bits.wrapping_mul(17).wrapping_add(identity as u32 & 15);
         }
-        let new = Known { value, generation, hash: hasher.finish() as u32 };
+        let hash =
+            (hasher.finish() as u32 ^ low_bits.wrapping_mul(0x9e37_79b9) & 0xfe00_0000).wrapping_add(low_bits & 15);
+        let new = Known { value, generation, hash };
         let matches =
             |known: &Known| known.hash == new.hash && known.generation == generation && equal(f, known.value, value);
         match self.table.entry(spread(new.hash), matches, |known| spread(known.hash)) {

@@ -16,6 +16,8 @@ pub struct Text(pub u32, pub u16);
 pub enum Step {
     /// `(slot, parent, index)`: puts an operand of the node in `parent` into `slot`.
     Operand(u8, u8, u8),
+    /// The same, if the operand is this operation.
+    OperandWithOp(u8, u8, u8, Op),
     /// `(slot, count)`
     Arity(u8, u8),
     IsOp(u8, Op),
@@ -32,13 +34,14 @@ pub enum Step {
     /// `(slot, hook, first)`: a hook of the target takes the node apart, into the slots from `first` on.
     Split(u8, u16, u8),
 
-    /// Starts the operand list of an instruction.
-    Open,
+    /// Adds an operand to the next instruction.
     Push(u8),
     /// `(slot, from, to)`: pushes a run of the node's operands. `to` is `u8::MAX` for all the rest.
     PushOperands(u8, u8, u8),
     PushInt(i32),
-    /// Ends an instruction whose result, of this type, is an operand of an outer one.
+    /// Pushes the result of the rule's inner instruction with this number.
+    PushInner(u8),
+    /// Ends an instruction whose result, of this type, is an operand of a later one.
     EmitInner(u16, Vt),
     /// Ends the instruction that gives the root's results, and the rule.
     Emit(u16),

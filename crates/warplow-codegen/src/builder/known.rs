@@ -8,7 +8,7 @@ pub fn leading_zeros(zeros: u64, vt: Vt) -> u32 {
 }
 
 /// The bits that are zero, and how many of the highest are equal.
-#[inline]
+#[inline(always)]
 pub fn known_bits(dag: &Dag, op: Op, vt: Vt, operands: &[Node], imm: u64) -> (u64, u8) {
     if !matches!(vt, Vt::I16 | Vt::I32 | Vt::I64) {
         return (0, 1);

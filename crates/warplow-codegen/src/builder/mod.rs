@@ -97,9 +97,9 @@ impl<'a> Builder<'a> {
         rules.any(|rule| rule.total && rule.features & !self.features == 0 && rule.source.contains(source))
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn constant(&mut self, vt: Vt, bits: u64) -> Node {
-        self.number(Op::Const, 0, vt, &[], bits & vt.mask(), Flags::empty())
+        self.number_inline(Op::Const, 0, vt, &[], bits & vt.mask(), Flags::empty())
     }
 
     /// `value` must be zero or infinite, or exact and normal in `vt`.
@@ -212,9 +212,11 @@ impl<'a> Builder<'a> {
         address
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, op: Op, vt: Vt, operands: &[Node], imm: u64) -> Node {
-        let operands = Span::append(&mut self.dag.operands, operands.iter().copied());
+        let span = Span { start: self.dag.operands.len() as u32, len: operands.len() as u32 };
+        // A call of `memcpy` costs more than a few pushes.
+        operands.iter().for_each(|&operand| self.dag.operands.push(operand));
         self.dag.nodes.push(NodeData {
             op,
             vt,
@@ -223,7 +225,7 @@ impl<'a> Builder<'a> {
             target_op: 0,
             results: 1,
             flags: Flags::empty(),
-            operands,
+            operands: span,
             imm,
             zeros: 0,
             chain: self.chain,
@@ -245,7 +247,7 @@ impl<'a> Builder<'a> {
         let node = Node::from_u32(self.numbering[hash]);
         let data = self.dag.nodes.get(node).filter(|data| data.op == op && data.vt == vt)?;
         let visible = node >= self.block_start || matches!(op, Op::Const | Op::Undef);
-        (visible && data.results == 1 && data.effects == Effects::None && self.dag.operands(node) == operands)
+        (visible && data.results == 1 && data.effects == Effects::None && self.dag.operands(node).iter().eq(operands))
             .then_some((node, data))
     }
 
@@ -254,8 +256,14 @@ impl<'a> Builder<'a> {
         self.lookup(Self::hash(op, 0, vt, operands, 0), op, vt, operands).map(|found| found.0)
     }
 
-    #[inline]
+    #[inline(never)]
     fn number(&mut self, op: Op, target_op: u16, vt: Vt, operands: &[Node], imm: u64, flags: Flags) -> Node {
+        self.number_inline(op, target_op, vt, operands, imm, flags)
+    }
+
+    /// Constants are the commonest nodes, and get a copy of this with nearly everything folded away.
+    #[inline(always)]
+    fn number_inline(&mut self, op: Op, target_op: u16, vt: Vt, operands: &[Node], imm: u64, flags: Flags) -> Node {
         let hash = Self::hash(op, target_op, vt, operands, imm);
         if let Some((node, data)) = self.lookup(hash, op, vt, operands)
             && (data.imm, data.target_op, data.flags) == (imm, target_op, flags)

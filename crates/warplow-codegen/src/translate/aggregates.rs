@@ -2,7 +2,7 @@
 
 use super::FunctionTranslator;
 use crate::{Extension, Node, Nodes, Scalar};
-use cranelift_entity::EntityRef;
+
 use warplow_ir::{Op, Span, Type, Value};
 
 impl FunctionTranslator<'_, '_> {
@@ -20,7 +20,7 @@ impl FunctionTranslator<'_, '_> {
     fn own(&mut self, value: Value) -> Span {
         let span = self.span(value);
         let is_insertion = matches!(self.body.values[value].op, Op::InsertElement | Op::InsertValue(_));
-        if is_insertion && self.tables.uses[value.index()] == 1 {
+        if is_insertion && self.tables.has_one_use(self.body, value) {
             return span;
         }
         self.tables.pool.extend_from_within(span.range());

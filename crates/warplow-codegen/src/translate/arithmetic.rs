@@ -205,16 +205,11 @@ impl<'a> FunctionTranslator<'_, 'a> {
         })
     }
 
-    /// Keeps constants outermost, where an addressing mode can take them.
     pub(super) fn pointer_sum(&mut self, ty: Type, operands: &[Value], scale: u64) -> Nodes {
         self.map_lanes(ty, operands, |b, [base, index]| {
             let mut sum = base.clone();
             let index = b.resize(index, base.bits.min(64), Extension::Sign).low();
-            let offset = build!(b, Mul index scale);
-            sum.words[0] = match b.dag.matches_with_constant(base.low(), Op::Add) {
-                Some((inner, constant)) if b.settings.level > 0 => build!(b, Add (Add inner offset) constant),
-                _ => build!(b, Add {base.low()} offset),
-            };
+            sum.words[0] = b.scaled_sum(base.low(), index, scale);
             sum
         })
     }

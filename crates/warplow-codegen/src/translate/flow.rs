@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use warplow_ir::{self as ir, Block, Body, Flags, Inst, Value};
 
 /// The value that a phi takes from one predecessor.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(super) struct Incoming {
     from: Block,
     to: Block,
@@ -16,14 +16,26 @@ pub(super) struct Incoming {
 }
 
 /// Sorting spares each edge a search through every phi, which is quadratic where many edges meet.
-pub(super) fn collect_incoming(body: &Body, out: &mut Vec<Incoming>) {
-    for to in body.blocks.keys() {
-        for (place, &phi) in (0..).zip(phis(body, to)) {
-            out.extend(body.incoming(phi).map(|(from, value)| Incoming { from, to, place, value }));
+pub(super) fn collect_incoming(body: &Body, out: &mut Vec<Incoming>, firsts: &mut Vec<u32>) {
+    let each = |visit: &mut dyn FnMut(Incoming)| {
+        for to in body.blocks.keys() {
+            for (place, &phi) in (0..).zip(phis(body, to)) {
+                body.incoming(phi).for_each(|(from, value)| visit(Incoming { from, to, place, value }));
+            }
         }
-    }
-    out.sort_unstable();
-    out.dedup_by_key(|incoming| (incoming.from, incoming.to, incoming.place));
+    };
+    // A counting sort. Each block's entry moves from its start to its end, which is the next one's start.
+    firsts.clear();
+    firsts.resize(body.blocks.len() + 2, 0);
+    each(&mut |incoming| firsts[incoming.from.index() + 2] += 1);
+    (2..firsts.len()).for_each(|index| firsts[index] += firsts[index - 1]);
+    let blank = Incoming { from: Body::ENTRY, to: Body::ENTRY, place: 0, value: Value::new(0) };
+    out.resize(firsts[firsts.len() - 1] as usize, blank);
+    each(&mut |incoming| {
+        let next = &mut firsts[incoming.from.index() + 1];
+        out[*next as usize] = incoming;
+        *next += 1;
+    });
 }
 
 fn phis(body: &Body, block: Block) -> &[Value] {
@@ -34,7 +46,7 @@ fn phis(body: &Body, block: Block) -> &[Value] {
 impl<'t> FunctionTranslator<'t, '_> {
     /// Makes parameters of the block's phis, and gives its other instructions.
     pub(super) fn start_block(&mut self) -> &'t [Value] {
-        let (phis, mut types) = (phis(self.body, self.block), Vec::new());
+        let (phis, mut types) = (phis(self.body, self.block), smallvec::SmallVec::<[_; 16]>::new());
         for &phi in phis {
             types.extend(self.b.parts(self.ty(phi)).iter().map(|part| part.vt));
         }
@@ -53,13 +65,18 @@ impl<'t> FunctionTranslator<'t, '_> {
     /// The edge from this block to `to`, with the values of its phis.
     pub(super) fn edge_to(&mut self, to: Block) -> Successor {
         let key = (self.block, to);
-        let mut index = self.tables.incoming.partition_point(|incoming| (incoming.from, incoming.to) < key);
-        let mut args = Nodes::new();
+        let (incoming, first) = (&self.tables.incoming, self.tables.first_incoming[self.block.index()] as usize);
+        let end = self.tables.first_incoming[self.block.index() + 1] as usize;
+        let mut index = first + incoming[first..end].partition_point(|incoming| incoming.to < to);
+        let (mut args, mut last_place) = (Nodes::new(), None);
         while let Some(&incoming) =
             self.tables.incoming.get(index).filter(|incoming| (incoming.from, incoming.to) == key)
         {
-            let span = self.span(incoming.value);
-            args.extend_from_slice(&self.tables.pool[span.range()]);
+            // A phi names a predecessor once for each edge from it.
+            if last_place.replace(incoming.place) != Some(incoming.place) {
+                let span = self.span(incoming.value);
+                self.tables.pool[span.range()].iter().for_each(|&node| args.push(node));
+            }
             index += 1;
         }
         self.b.successor(label_of(to), &args)

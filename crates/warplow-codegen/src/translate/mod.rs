@@ -11,6 +11,7 @@ mod flow;
 mod intrinsics;
 mod memory;
 mod switch;
+mod words;
 
 use crate::{Abi, Argument, Builder, Dag, Label, Node, Nodes, Settings, Target};
 use cranelift_entity::EntityRef;
@@ -27,12 +28,14 @@ struct Tables {
     /// By value: its parts in `pool`, once they are known.
     parts: Vec<Option<Span>>,
     pool: Vec<Node>,
-    /// By value: how many operands name it, up to 255.
+    /// By value: how many operands name it, up to 255. Empty until it is first wanted.
     uses: Vec<u8>,
     /// By block: whether a block that is not before it leads to it.
     has_back_edge: Vec<bool>,
     /// Each phi's value from each predecessor, sorted by predecessor and then by the phi's block.
     incoming: Vec<flow::Incoming>,
+    /// By block: its first entry in `incoming`.
+    first_incoming: Vec<u32>,
 }
 
 impl<'a> Translator<'a> {
@@ -64,13 +67,7 @@ impl Tables {
         self.parts.clear();
         self.parts.resize(body.values.insts.len(), None);
         self.uses.clear();
-        self.uses.resize(body.values.insts.len(), 0);
         self.incoming.clear();
-        for &value in body.blocks.keys().flat_map(|block| body.insts(block)) {
-            for operand in body.values.operands(value) {
-                self.uses[operand.index()] = self.uses[operand.index()].saturating_add(1);
-            }
-        }
         self.has_back_edge.clear();
         self.has_back_edge.resize(body.blocks.len(), false);
         for from in body.blocks.keys() {
@@ -78,7 +75,19 @@ impl Tables {
                 self.has_back_edge[to.index()] = true;
             }
         }
-        flow::collect_incoming(body, &mut self.incoming);
+        flow::collect_incoming(body, &mut self.incoming, &mut self.first_incoming);
+    }
+
+    fn has_one_use(&mut self, body: &Body, value: Value) -> bool {
+        if self.uses.is_empty() {
+            self.uses.resize(body.values.insts.len(), 0);
+            for &user in body.blocks.keys().flat_map(|block| body.insts(block)) {
+                for operand in body.values.operands(user) {
+                    self.uses[operand.index()] = self.uses[operand.index()].saturating_add(1);
+                }
+            }
+        }
+        self.uses[value.index()] == 1
     }
 }
 
@@ -126,6 +135,10 @@ impl FunctionTranslator<'_, '_> {
         let inst = &self.body.values[value];
         if inst.pos != ir::Pos::UNKNOWN {
             self.b.pos = inst.pos;
+        }
+        if let Some(node) = self.single_word(inst, self.body.values.operands(value)) {
+            self.tables.parts[value.index()] = Some(Span { start: self.tables.pool.len() as u32, len: 1 });
+            return self.tables.pool.push(node);
         }
         if inst.ty.lanes() != 0 || inst.ty.is_aggregate() {
             // Refuses a type that is too large before anything relies on its parts.
@@ -176,7 +189,7 @@ impl FunctionTranslator<'_, '_> {
             }
             Arg(_) | Phi(_) | Removed => self.refuse(ty, "a value is used where it is not defined"),
         };
-        Span::append(&mut self.tables.pool, nodes)
+        Span::append(&mut self.tables.pool, nodes.iter().copied())
     }
 
     fn refuse(&mut self, ty: Type, message: impl Into<String>) -> Nodes {
@@ -190,14 +203,20 @@ impl FunctionTranslator<'_, '_> {
 
     #[inline]
     fn span(&mut self, value: Value) -> Span {
-        self.tables.parts[value.index()].unwrap_or_else(|| {
-            let span = self.compute(value);
-            // An address or an expression has instructions, which the next use may not be dominated by.
-            if self.tables.pool[span.range()].iter().all(|&node| self.b.dag.is_floating(node)) {
-                self.tables.parts[value.index()] = Some(span);
-            }
-            span
-        })
+        self.tables.parts[value.index()].unwrap_or_else(|| self.constant_span(value))
+    }
+
+    #[inline(never)]
+    fn constant_span(&mut self, value: Value) -> Span {
+        let span = match self.single_word(&self.body.values[value], &[]) {
+            Some(node) => Span::append(&mut self.tables.pool, [node]),
+            None => self.compute(value),
+        };
+        // An address or an expression has instructions, which the next use may not be dominated by.
+        if self.tables.pool[span.range()].iter().all(|&node| self.b.dag.is_floating(node)) {
+            self.tables.parts[value.index()] = Some(span);
+        }
+        span
     }
 
     fn parts(&mut self, value: Value) -> Nodes {

@@ -1,7 +1,9 @@
 //! Tables from names and numbers to what they stand for.
 
 use super::cursor::Name;
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxHashMap, FxHasher};
+use std::hash::Hasher;
 
 /// A map from numbers that are nearly always dense. A number far ahead of the rest costs no memory.
 #[derive(Default)]
@@ -41,7 +43,7 @@ impl<T: Copy + Default> Numbered<T> {
 #[derive(Default)]
 pub(super) struct Names<'a, T> {
     numbered: Numbered<T>,
-    named: FxHashMap<&'a [u8], T>,
+    named: HashTable<(&'a [u8], T)>,
     /// At most about how many names there will be.
     pub expected: usize,
 }
@@ -65,9 +67,10 @@ impl<'a, T: Copy + Default> Names<'a, T> {
     fn named_slot(&mut self, text: &'a [u8]) -> &mut T {
         // A table that has shown that it is wanted grows at once, since moving its entries reads every name again.
         if self.named.len() == self.named.capacity() && self.named.len() > (self.expected / 32).max(256) {
-            self.named.reserve(self.expected.saturating_sub(self.named.len()));
+            self.named.reserve(self.expected.saturating_sub(self.named.len()), |entry| hash(entry.0));
         }
-        self.named.entry(text).or_default()
+        let entry = self.named.entry(hash(text), |entry| entry.0 == text, |entry| hash(entry.0));
+        &mut entry.or_insert_with(|| (text, T::default())).into_mut().1
     }
 
     /// Takes time in proportion to the last use, not to the largest.
@@ -75,8 +78,18 @@ impl<'a, T: Copy + Default> Names<'a, T> {
         self.numbered.dense.clear();
         self.numbered.far = FxHashMap::default();
         if self.named.capacity() > 4096 + 8 * self.named.len() {
-            self.named = FxHashMap::default();
+            self.named = HashTable::new();
         }
         self.named.clear();
     }
+}
+
+/// Front ends number their names. Those that differ only in the last byte get neighbouring buckets, which spares a
+/// large table most cache misses. The table takes its tags from the highest bits.
+#[inline]
+fn hash(text: &[u8]) -> u64 {
+    let (&last, stem) = text.split_last().unwrap_or((&0, &[]));
+    let mut hasher = FxHasher::default();
+    hasher.write(stem);
+    (hasher.finish() ^ u64::from(last) << 57).wrapping_add(last.into())
 }

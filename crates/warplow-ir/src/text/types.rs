@@ -50,7 +50,13 @@ impl<'a> Reader<'a> {
 
     #[inline(never)]
     fn any_type(&mut self) -> Result<Type> {
-        let mut ty = self.base_type()?;
+        let mut ty = match self.common_type() {
+            Some((ty, length)) => {
+                self.text.advance(length);
+                ty
+            }
+            None => self.base_type()?,
+        };
         loop {
             ty = match self.text.peek() {
                 b'*' => {
@@ -66,6 +72,28 @@ impl<'a> Reader<'a> {
                 _ => return Ok(ty),
             };
         }
+    }
+
+    /// The next commonest types, as LLVM prints them, with their length.
+    #[inline(always)]
+    fn common_type(&self) -> Option<(Type, usize)> {
+        let bytes: [u8; 16] = self.text.window(self.text.at());
+        let number = |digit: u8| u32::from(digit - b'0');
+        Some(match bytes {
+            [b'i', b'1', b' ' | b',', ..] => (Type::I1, 2),
+            [b'i', b'8', b' ' | b',', ..] => (Type::I8, 2),
+            [b'i', b'3', b'2', b' ' | b',' | b'\n', ..] => (Type::I32, 3),
+            [b'i', b'6', b'4', b' ' | b',' | b'\n', ..] => (Type::I64, 3),
+            [.., space @ b'0'..=b'9', b')'] if bytes.starts_with(b"ptr addrspace(") => (Type::ptr(number(space)), 16),
+            [b'f', ..] if bytes.starts_with(b"float") && matches!(bytes[5], b' ' | b',') => (Type::FLOAT, 5),
+            [b'<', count @ b'1'..=b'9', b' ', b'x', b' ', ref rest @ ..] => match rest {
+                _ if rest.starts_with(b"float>") => (Type::FLOAT.with_lanes(number(count)), 11),
+                _ if rest.starts_with(b"half>") => (Type::HALF.with_lanes(number(count)), 10),
+                _ if rest.starts_with(b"i32>") => (Type::I32.with_lanes(number(count)), 9),
+                _ => return None,
+            },
+            _ => return None,
+        })
     }
 
     /// A type that has a size.

@@ -4,7 +4,8 @@
 //! dominates it, since only then can the old values still be live. So the parameters of loop headers are written to
 //! stand-ins, which the header copies. `ptxas` removes the copies.
 
-use super::text::Hex;
+use super::template::Templates;
+use super::text::{Hex, append_start};
 use super::{Version, asm, signature};
 use crate::abi::Lowering;
 use crate::hooks::TABLE;
@@ -35,16 +36,25 @@ pub struct FunctionText {
 
 /// A PTX register.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Register {
-    class: u8,
+pub struct Register(u32);
+
+impl Register {
+    fn class(self) -> usize {
+        (self.0 & 7) as usize
+    }
+
     /// From 1; zero is a register that has no name yet.
-    number: u32,
+    fn number(self) -> u32 {
+        self.0 >> 3
+    }
 }
 
 impl super::text::Piece for Register {
     #[inline]
     fn append_to(self, out: &mut Vec<u8>) {
-        put!(out, CLASSES[self.class as usize].1, self.number);
+        const PREFIXES: [[u8; 4]; 5] = [*b"%p  ", *b"%rs ", *b"%r  ", *b"%rd ", *b"%rq "];
+        append_start(out, PREFIXES[self.class()], CLASSES[self.class()].1.len());
+        put!(out, self.number());
     }
 }
 
@@ -53,6 +63,7 @@ impl super::text::Piece for Register {
 pub struct Printer {
     body: Vec<u8>,
     line: Vec<u8>,
+    templates: Templates,
     registers: Vec<Register>,
     blocks: SecondaryMap<Label, BlockState>,
 }
@@ -75,6 +86,7 @@ pub(super) struct FunctionPrinter<'a> {
     pub body: &'a mut Vec<u8>,
     /// The instruction that is being written. Those that it turns out to need first go straight to `body`.
     pub line: &'a mut Vec<u8>,
+    pub templates: &'a mut Templates,
     pub named: Vec<GlobalId>,
     pub version: Version,
     pub error: Option<Box<Error>>,
@@ -90,7 +102,7 @@ impl Printer {
     pub fn function(&mut self, target: &Nvptx, lowering: &Lowering, selected: &Selected) -> Result<FunctionText> {
         let &Selected { id, function, dag, machine } = selected;
         self.body.clear();
-        self.body.reserve(48 * machine.insts.len());
+        self.body.reserve(36 * machine.insts.len());
         self.blocks.clear();
         self.registers.clear();
         self.registers.resize(2 * machine.types.len(), Register::default());
@@ -106,6 +118,7 @@ impl Printer {
             flushes_subnormals: denormals.is_some_and(|mode| mode.starts_with("preserve-sign")),
             body: &mut self.body,
             line: &mut self.line,
+            templates: &mut self.templates,
             named: Vec::new(),
             version: Version(needed.max().unwrap_or(0)),
             error: None,
@@ -158,7 +171,7 @@ impl FunctionPrinter<'_> {
             if self.blocks[label].is_header {
                 for param in dag.params(label).filter(|&param| dag[param].uses != 0) {
                     let (own, stand_in) = (self.register(param.into()), self.named_register(param.into(), true));
-                    put!(self.body, "\tmov.", CLASSES[own.class as usize].0, " ", own, ", ", stand_in, ";\n");
+                    put!(self.body, "\tmov.", CLASSES[own.class()].0, " ", own, ", ", stand_in, ";\n");
                 }
             }
             let Some((terminator, insts)) = machine.insts[insts.range()].split_last() else { continue };
@@ -183,13 +196,13 @@ impl FunctionPrinter<'_> {
     fn fresh_register(&mut self, vt: Vt) -> Register {
         let class = class_of(vt);
         self.counts[class] += 1;
-        Register { class: class as u8, number: self.counts[class] }
+        Register(self.counts[class] << 3 | class as u32)
     }
 
     #[inline]
     fn named_register(&mut self, reg: Reg, stand_in: bool) -> Register {
         let index = 2 * reg.index() + usize::from(stand_in);
-        if self.registers[index].number == 0 {
+        if self.registers[index].number() == 0 {
             self.registers[index] = self.fresh_register(self.machine.types[reg.index()]);
         }
         self.registers[index]
@@ -207,7 +220,7 @@ impl FunctionPrinter<'_> {
             Operand::Imm(bits, vt) => Err((bits, vt)),
             Operand::Undef(_) | Operand::Symbol(_) => return,
         };
-        put!(self.body, "\tmov.", CLASSES[to.class as usize].0, " ", to, ", ");
+        put!(self.body, "\tmov.", CLASSES[to.class()].0, " ", to, ", ");
         match from {
             Ok(register) => put!(self.body, register),
             Err((bits, Vt::I128)) => put!(self.body, "{", bits, ", 0}"),

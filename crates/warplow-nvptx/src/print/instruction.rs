@@ -1,23 +1,9 @@
-//! Fills in the instruction templates of the pattern files.
-//!
-//! | Directive | Stands for |
-//! | --- | --- |
-//! | `$0`, `$1` | an operand, as an immediate if PTX has one for it |
-//! | `$0..2`, `$1..` | a run of operands, in registers |
-//! | `$d`, `$d1`, `$results` | the results (in braces if several), one result, the results without braces |
-//! | `$ftz`, `$rn` | `.ftz` if the function flushes subnormals; `.rn` if the node may not be contracted |
-//! | `$space`, `$width` | the state space in the node's immediate; the width of the first operand |
-//! | `$access`, `$type` | a memory access's ordering, scope and space; its vector length and element type |
-//! | `$address`, `$values` | the first two operands as base and offset; the others, in braces if several |
-//! | `$fence ` | the fence that comes before a sequentially consistent access |
-//! | `$symbol`, `$bytes` | the name that the node stands for; a `prmt` selector from the last two operands |
-//!
-//! The directives for branches, calls, fences and inline assembly stand for whole statements.
+//! Fills in the [instruction templates](super::template) of the pattern files.
 
 use super::function::{FunctionPrinter, immediate};
 use super::signature::{declare, listed};
+use super::template::Directive;
 use crate::abi::{Slot, Symbol};
-use crate::hooks::TABLE;
 use crate::space;
 use cranelift_entity::EntityRef;
 use warplow_codegen::{Label, MachineInst, Node, Op, Operand, Reg, Vt};
@@ -25,96 +11,92 @@ use warplow_ir::{Error, Flags, GlobalId, Ordering, Scope};
 
 impl FunctionPrinter<'_> {
     pub(super) fn instruction(&mut self, inst: &MachineInst) {
-        let template = TABLE.text(TABLE.opcodes[inst.opcode as usize]).as_bytes();
         let operands = self.machine.operands(inst);
         self.line.clear();
-        let (mut rest, mut lists_operands) = (template, true);
-        while let Some(special) = rest.iter().position(|&byte| byte == b'$' || byte == b' ') {
-            put!(self.line, &rest[..special]);
-            rest = if rest[special] == b' ' {
-                lists_operands = false;
-                self.line.push(b' ');
-                &rest[special + 1..]
-            } else {
-                self.directive(&rest[special + 1..], inst, operands)
-            };
+        for index in self.templates.pieces_of(inst.opcode) {
+            let (text, directive) = self.templates[index];
+            put!(self.line, text);
+            self.directive(directive, inst, operands);
         }
-        put!(self.line, rest);
-        if self.line.is_empty() {
-            return;
+        if !self.line.is_empty() {
+            put!(self.body, "\t", &self.line[..], ";\n");
         }
-        if lists_operands {
-            let mut separator = " ";
-            if inst.results != 0 {
-                let result = self.register(inst.first_result);
-                put!(self.line, std::mem::replace(&mut separator, ", "), result);
-            }
-            for &operand in operands {
-                put!(self.line, std::mem::replace(&mut separator, ", "));
-                self.operand(operand);
-            }
-        }
-        put!(self.body, "\t", &self.line[..], ";\n");
     }
 
     pub(super) fn fail(&mut self, node: Node, message: String) {
         self.error.get_or_insert_with(|| Error::at(self.dag[node].pos, message));
     }
 
-    /// Writes the directive at the start of `text`, and gives what follows it.
-    fn directive<'t>(&mut self, text: &'t [u8], inst: &MachineInst, operands: &[Operand]) -> &'t [u8] {
-        let (name, rest) =
-            text.split_at(text.iter().take_while(|&&byte| byte.is_ascii_lowercase() || byte == b'_').count());
-        let ((index, rest), node) = (number(rest), inst.node);
+    #[inline]
+    fn directive(&mut self, directive: Directive, inst: &MachineInst, operands: &[Operand]) {
+        use Directive::*;
+        let node = inst.node;
         let data = &self.dag[node];
-        match (name, index) {
-            (b"", Some(first)) => {
-                let Some((end, rest)) = rest.strip_prefix(b"..").map(number) else {
-                    self.operand(operands[first]);
-                    return rest;
-                };
-                self.register_list(operands[first..end.unwrap_or(operands.len())].iter().copied(), false);
-                return rest;
-            }
-            (b"d", Some(index)) => self.operand(Operand::Reg(Reg::new(inst.first_result.index() + index))),
-            (b"d" | b"results", _) => self.register_list(inst.results().map(Operand::Reg), name == b"d"),
-            (b"ftz", _) if self.flushes_subnormals => put!(self.line, ".ftz"),
-            (b"rn", _) if !self.target.contraction.allows(data.flags) => put!(self.line, ".rn"),
-            (b"ftz" | b"rn", _) => {}
-            (b"space", _) => self.space(node, data.imm as u32),
-            (b"width", _) => put!(self.line, self.dag[self.dag.operands(node)[0]].vt.bits()),
-            (b"access", _) => self.access(node),
-            (b"type", _) => {
+        match directive {
+            Nothing => {}
+            Listed => self.list_operands(inst, operands),
+            Source(index) => self.operand(operands[usize::from(index)]),
+            Sources(first, end) => self
+                .register_list(operands[first.into()..end.map_or(operands.len(), usize::from)].iter().copied(), false),
+            Result(index) => self.operand(Operand::Reg(Reg::new(inst.first_result.index() + usize::from(index)))),
+            Results { .. } if inst.results == 1 => self.operand(Operand::Reg(inst.first_result)),
+            Results { in_braces } => self.register_list(inst.results().map(Operand::Reg), in_braces),
+            Flush if self.flushes_subnormals => put!(self.line, ".ftz"),
+            Round if !self.target.contraction.allows(data.flags) => put!(self.line, ".rn"),
+            Flush | Round => {}
+            Space => self.space(node, data.imm as u32),
+            Width => put!(self.line, self.dag[self.dag.operands(node)[0]].vt.bits()),
+            Access => self.access(node),
+            AccessType => {
                 self.access_type(node, if data.op == Op::Load { inst.results.into() } else { operands.len() - 2 })
             }
-            (b"address", _) => self.address(operands[0], operands[1]),
-            (b"values", _) if operands.len() == 3 => self.operand(operands[2]),
-            (b"values", _) => self.register_list(operands[2..].iter().copied(), true),
-            (b"fence", _) => {
+            Address => self.address(operands[0], operands[1]),
+            Values if operands.len() == 3 => self.operand(operands[2]),
+            Values => self.register_list(operands[2..].iter().copied(), true),
+            LeadingFence => {
                 let mem = self.dag.mem(node);
                 if mem.access.ordering == Ordering::SeqCst && space::is_shared_among_threads(mem.space) {
                     self.fence(node);
                 }
-                return &rest[1..];
             }
-            (b"whole_fence", _) => self.fence(node),
-            (b"symbol", _) => self.symbol(node, 0),
-            (b"bytes", _) => put!(self.line, as_int(operands[2]) + 16 * (4 + as_int(operands[3]))),
-            (b"jump", _) => self.go_to(self.dag.edges_from(self.block.0)[0].to),
-            (b"branch", _) => self.branch(operands[0]),
-            (b"jump_table", _) => self.jump_table(operands[0]),
-            (b"open_call", _) => self.open_call(data.imm as usize),
-            (b"call", _) => self.call(data.imm as usize, operands.first().copied()),
-            (b"close_call", _) => put!(self.body, "\t}\n"),
-            (b"asm", _) => self.inline_asm(inst, operands),
-            _ => unreachable!("unknown directive in `{}`", String::from_utf8_lossy(text)),
+            Fence => self.fence(node),
+            Name => self.symbol(node, 0),
+            Bytes => put!(self.line, as_int(operands[2]) + 16 * (4 + as_int(operands[3]))),
+            Jump => self.go_to(self.dag.edges_from(self.block.0)[0].to),
+            Branch => self.branch(operands[0]),
+            JumpTable => self.jump_table(operands[0]),
+            OpenCall => self.open_call(data.imm as usize),
+            Call => self.call(data.imm as usize, operands.first().copied()),
+            CloseCall => put!(self.body, "\t}\n"),
+            Asm => self.inline_asm(inst, operands),
         }
-        rest
     }
 
-    #[inline]
+    fn list_operands(&mut self, inst: &MachineInst, mut operands: &[Operand]) {
+        let first = match operands {
+            _ if self.line.is_empty() => return,
+            _ if inst.results != 0 => Operand::Reg(inst.first_result),
+            [] => return,
+            [first, rest @ ..] => {
+                operands = rest;
+                *first
+            }
+        };
+        self.line.push(b' ');
+        self.operand(first);
+        for &operand in operands {
+            put!(self.line, ", ");
+            self.operand(operand);
+        }
+    }
+
+    #[inline(never)]
     fn operand(&mut self, operand: Operand) {
         match operand {
+            Operand::Reg(reg) => {
+                let register = self.register(reg);
+                put!(self.line, register);
+            }
             Operand::Imm(bits, vt @ (Vt::I16 | Vt::I32 | Vt::I64 | Vt::F32 | Vt::F64)) => {
                 immediate(self.line, bits, vt)
             }
@@ -130,17 +112,12 @@ impl FunctionPrinter<'_> {
         let braces = braces_if_several && operands.len() > 1;
         for (index, operand) in operands.enumerate() {
             let register = self.in_register(operand);
-            put!(
-                self.line,
-                if index != 0 {
-                    ", "
-                } else if braces {
-                    "{"
-                } else {
-                    ""
-                },
-                register
-            );
+            if index != 0 {
+                put!(self.line, ", ");
+            } else if braces {
+                self.line.push(b'{');
+            }
+            put!(self.line, register);
         }
         if braces {
             self.line.push(b'}');
@@ -206,7 +183,7 @@ impl FunctionPrinter<'_> {
             put!(self.line, ".v", count);
         }
         let bits = 8 * self.dag.mem(node).bytes;
-        put!(self.line, if self.dag[node].vt.bits() > bits { ".u" } else { ".b" }, bits);
+        put!(self.line, if self.dag[node].vt.bits() > bits { *b".u" } else { *b".b" }, bits);
     }
 
     fn address(&mut self, base: Operand, offset: Operand) {

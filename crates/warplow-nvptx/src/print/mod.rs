@@ -9,6 +9,7 @@ mod function;
 mod instruction;
 mod names;
 mod signature;
+mod template;
 mod variables;
 
 pub use function::{FunctionText, Printer};

@@ -28,7 +28,67 @@ macro_rules! numbers {
         }
     )*};
 }
-numbers!(u8 u32 u64 usize i64);
+numbers!(u8 u64 usize);
+
+impl Piece for u32 {
+    #[inline]
+    fn append_to(self, out: &mut Vec<u8>) {
+        if self >= 100_000_000 {
+            return u64::from(self).append_to(out);
+        }
+        // All eight digits at once: fours, then pairs, then single ones, the first in the lowest byte.
+        let fours = u64::from(self / 10_000) | u64::from(self % 10_000) << 32;
+        let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+        let pairs = hundreds | (fours - 100 * hundreds) << 16;
+        let tens = ((pairs * 103) >> 10) & 0xf_000f_000f_000f;
+        let digits = tens | (pairs - 10 * tens) << 8;
+        let zeros = (digits.trailing_zeros() / 8).min(7);
+        append_start(out, ((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
+    }
+}
+
+impl Piece for i64 {
+    fn append_to(self, out: &mut Vec<u8>) {
+        match u32::try_from(self) {
+            Ok(small) => small.append_to(out),
+            Err(_) => itoa::Buffer::new().format(self).append_to(out),
+        }
+    }
+}
+
+impl<const N: usize> Piece for [u8; N] {
+    #[inline]
+    fn append_to(self, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self);
+    }
+}
+
+/// A copy of a fixed size needs no call of `memcpy`, so all the bytes are written and the spare ones taken back.
+#[inline(always)]
+pub fn append_start<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], len: usize) {
+    let end = out.len() + len;
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
+}
+
+/// A few bytes of text.
+#[derive(Clone, Copy)]
+pub struct Short([u8; Self::CAPACITY], u8);
+
+impl Short {
+    pub const CAPACITY: usize = 16;
+
+    pub fn new(text: &[u8]) -> Self {
+        Self(std::array::from_fn(|index| text.get(index).copied().unwrap_or(0)), text.len() as u8)
+    }
+}
+
+impl Piece for Short {
+    #[inline]
+    fn append_to(self, out: &mut Vec<u8>) {
+        append_start(out, self.0, self.1.into());
+    }
+}
 
 /// A number in so many hexadecimal digits.
 pub struct Hex(pub u64, pub u32);
@@ -44,4 +104,17 @@ macro_rules! put {
     ($out:expr, $($piece:expr),+ $(,)?) => {{
         $($crate::print::text::Piece::append_to($piece, $out);)+
     }};
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_are_written_in_decimal() {
+        let powers = (0..10).flat_map(|power| [10u32.pow(power) - 1, 10u32.pow(power)]);
+        for number in (0..20_000).chain((0..u32::MAX).step_by(99_991)).chain(powers) {
+            let mut text = Vec::new();
+            put!(&mut text, number);
+            assert_eq!(text, number.to_string().as_bytes());
+        }
+    }
 }

@@ -42,7 +42,8 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
         starts.push(narrow(rules.len())?);
         for variant in roots.get(&root).into_iter().flatten() {
             let pattern = &variant.pattern;
-            let mut program = Program { steps: Vec::new(), slots: 1, bindings: HashMap::new(), opcodes: &mut opcodes };
+            let mut program =
+                Program { steps: Vec::new(), slots: 1, inner: 0, bindings: HashMap::new(), opcodes: &mut opcodes };
             program.check(pattern, 0)?;
             // A splitter can refuse a node, except for the address of a memory access, which always has some form.
             let accesses_memory = matches!(pattern.head, Head::Generic(op) if op.accesses_memory());
@@ -51,7 +52,9 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
                     || (accesses_memory && matches!(step, Step::Split(..)))
             };
             let total = program.steps.iter().all(always_passes);
-            program.emit(variant.rule.output, pattern, true)?;
+            let last = program.emit(variant.rule.output, pattern, true)?;
+            program.steps.push(last);
+            program.shorten(pattern.signature.as_ref().is_some_and(|signature| !signature.variadic));
             let source =
                 pattern.operands.first().filter(|first| first.annotated).map_or(VtSet::ALL, |first| first.types);
             rules.push(Rule {
@@ -139,6 +142,8 @@ enum Binding {
 struct Program<'p> {
     steps: Vec<Step>,
     slots: usize,
+    /// How many inner instructions it has so far.
+    inner: u8,
     bindings: HashMap<String, Binding>,
     opcodes: &'p mut Pool<String>,
 }
@@ -197,7 +202,8 @@ impl Program<'_> {
         Ok(())
     }
 
-    fn emit(&mut self, term: &Term, root: &Pattern, outermost: bool) -> Result<()> {
+    /// Adds the steps of the instructions inside a term. Gives the step that pushes its value, or that ends the rule.
+    fn emit(&mut self, term: &Term, root: &Pattern, outermost: bool) -> Result<Step> {
         let (at, name) = (term.head.at, &term.head.text);
         let Some(operands) = &term.operands else {
             let step =
@@ -211,17 +217,63 @@ impl Program<'_> {
                     (None, None, Some(value)) => Step::PushInt(value),
                     _ => return at.error(format_args!("the pattern does not bind `{name}` in this way")),
                 };
-            self.steps.push(step);
-            return Ok(());
+            return Ok(step);
         };
-        self.steps.push(Step::Open);
-        operands.iter().try_for_each(|operand| self.emit(operand, root, false))?;
+        let pushes: Vec<Step> =
+            operands.iter().map(|operand| self.emit(operand, root, false)).collect::<Result<_>>()?;
+        self.steps.extend(pushes);
         let opcode = narrow(self.opcodes.add(std::slice::from_ref(name)))?;
-        self.steps.push(match term.types.unwrap_or(root.types).iter().collect::<Vec<_>>()[..] {
-            _ if outermost => Step::Emit(opcode),
-            [vt] if vt != Vt::Void => Step::EmitInner(opcode, vt),
+        match term.types.unwrap_or(root.types).iter().collect::<Vec<_>>()[..] {
+            _ if outermost => return Ok(Step::Emit(opcode)),
+            [vt] if vt != Vt::Void => self.steps.push(Step::EmitInner(opcode, vt)),
             _ => return at.error("an inner instruction needs one result type"),
-        });
-        Ok(())
+        }
+        self.inner += 1;
+        Ok(Step::PushInner(self.inner - 1))
+    }
+
+    /// Joins steps, since the matcher's time goes mostly to telling one from the next. An operand of the root that
+    /// nothing looks at is not fetched, unless fetching it is what shows that it exists.
+    fn shorten(&mut self, has_fixed_arity: bool) {
+        let steps = std::mem::take(&mut self.steps);
+        let unexamined = |slot: u8| {
+            let fetch = steps.iter().find_map(|step| match *step {
+                Step::Operand(own, 0, index) if own == slot => Some(index),
+                _ => None,
+            });
+            fetch.filter(|_| has_fixed_arity && !steps.iter().any(|step| examines(*step, slot)))
+        };
+        for &step in &steps {
+            let step = match step {
+                Step::Operand(slot, ..) if unexamined(slot).is_some() => continue,
+                Step::Push(slot) if let Some(index) = unexamined(slot) => Step::PushOperands(0, index, index + 1),
+                step => step,
+            };
+            let joined = match (self.steps.last(), step) {
+                (Some(&Step::Operand(slot, parent, index)), Step::IsOp(same, op)) if slot == same => {
+                    Some(Step::OperandWithOp(slot, parent, index, op))
+                }
+                (Some(&Step::PushOperands(slot, from, end)), Step::PushOperands(same, start, to))
+                    if (slot, end) == (same, start) =>
+                {
+                    Some(Step::PushOperands(slot, from, to))
+                }
+                _ => None,
+            };
+            self.steps.truncate(self.steps.len() - usize::from(joined.is_some()));
+            self.steps.push(joined.unwrap_or(step));
+        }
+    }
+}
+
+/// Whether a step needs the node in a slot, other than to push it.
+fn examines(step: Step, slot: u8) -> bool {
+    use Step::*;
+    match step {
+        Same(a, b) => a == slot || b == slot,
+        Operand(_, own, _) | OperandWithOp(_, own, ..) | Split(own, ..) | PushOperands(own, ..) => own == slot,
+        Arity(own, _) | IsOp(own, _) | IsTargetOp(own, _) | HasType(own, _) | Equals(own, _) => own == slot,
+        Foldable(own) | Repeatable(own) | Predicate(own, _) | Alias(own) => own == slot,
+        Push(_) | PushInt(_) | PushInner(_) | EmitInner(..) | Emit(_) => false,
     }
 }

@@ -1,0 +1,151 @@
+//! The instruction templates of the pattern files, each cut into pieces when it is first used.
+//!
+//! | Directive | Stands for |
+//! | --- | --- |
+//! | `$0`, `$1` | an operand, as an immediate if PTX has one for it |
+//! | `$0..2`, `$1..` | a run of operands, in registers |
+//! | `$d`, `$d1`, `$results` | the results (in braces if several), one result, the results without braces |
+//! | `$ftz`, `$rn` | `.ftz` if the function flushes subnormals; `.rn` if the node may not be contracted |
+//! | `$space`, `$width` | the state space in the node's immediate; the width of the first operand |
+//! | `$access`, `$type` | a memory access's ordering, scope and space; its vector length and element type |
+//! | `$address`, `$values` | the first two operands as base and offset; the others, in braces if several |
+//! | `$fence ` | the fence that comes before a sequentially consistent access |
+//! | `$symbol`, `$bytes` | the name that the node stands for; a `prmt` selector from the last two operands |
+//!
+//! The directives for branches, calls, fences and inline assembly stand for whole statements.
+
+use super::instruction::number;
+use super::text::Short;
+use crate::hooks::TABLE;
+use std::ops::{Index, Range};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Directive {
+    Nothing,
+    /// The result and the operands, which end a template that has no space.
+    Listed,
+    Source(u8),
+    Sources(u8, Option<u8>),
+    Result(u8),
+    Results {
+        in_braces: bool,
+    },
+    Flush,
+    Round,
+    Space,
+    Width,
+    Access,
+    AccessType,
+    Address,
+    Values,
+    LeadingFence,
+    Fence,
+    Name,
+    Bytes,
+    Jump,
+    Branch,
+    JumpTable,
+    OpenCall,
+    Call,
+    CloseCall,
+    Asm,
+}
+
+/// A piece is some text and the directive after it.
+#[derive(Default)]
+pub struct Templates {
+    pieces: Vec<(Short, Directive)>,
+    /// By opcode: where its pieces start and end. It is empty until they are cut.
+    spans: Vec<[u16; 2]>,
+}
+
+impl Index<usize> for Templates {
+    type Output = (Short, Directive);
+
+    #[inline]
+    fn index(&self, index: usize) -> &Self::Output {
+        &self.pieces[index]
+    }
+}
+
+impl Templates {
+    #[inline]
+    pub fn pieces_of(&mut self, opcode: u16) -> Range<usize> {
+        let [start, end] = match self.spans.get(usize::from(opcode)) {
+            Some(&span) if span[1] != 0 => span,
+            _ => self.cut(opcode.into()),
+        };
+        start.into()..end.into()
+    }
+
+    #[cold]
+    fn cut(&mut self, opcode: usize) -> [u16; 2] {
+        let (mut rest, start) = (TABLE.text(TABLE.opcodes[opcode]).as_bytes(), self.pieces.len());
+        let mut has_space = false;
+        while !rest.is_empty() {
+            let length = rest.iter().take(Short::CAPACITY).take_while(|&&byte| byte != b'$').count();
+            let text = &rest[..length];
+            let (directive, after) =
+                rest[length..].strip_prefix(b"$").map_or((Directive::Nothing, &rest[length..]), parse);
+            self.pieces.push((Short::new(text), directive));
+            (has_space, rest) = (has_space || text.contains(&b' '), after);
+        }
+        match self.pieces[start..].last_mut() {
+            _ if has_space => {}
+            Some((_, last @ Directive::Nothing)) => *last = Directive::Listed,
+            _ => self.pieces.push((Short::new(b""), Directive::Listed)),
+        }
+        self.spans.resize(self.spans.len().max(opcode + 1), [0; 2]);
+        self.spans[opcode] = [start as u16, self.pieces.len() as u16];
+        self.spans[opcode]
+    }
+}
+
+/// The directive at the start of `text`, and what follows it.
+fn parse(text: &[u8]) -> (Directive, &[u8]) {
+    use Directive::*;
+    let (name, rest) =
+        text.split_at(text.iter().take_while(|&&byte| byte.is_ascii_lowercase() || byte == b'_').count());
+    let (index, rest) = number(rest);
+    let directive = match (name, index) {
+        (b"", Some(first)) => match rest.strip_prefix(b"..").map(number) {
+            Some((end, rest)) => return (Sources(first as u8, end.map(|end| end as u8)), rest),
+            None => Source(first as u8),
+        },
+        (b"d", Some(index)) => Result(index as u8),
+        (b"d" | b"results", _) => Results { in_braces: name == b"d" },
+        (b"ftz", _) => Flush,
+        (b"rn", _) => Round,
+        (b"space", _) => Space,
+        (b"width", _) => Width,
+        (b"access", _) => Access,
+        (b"type", _) => AccessType,
+        (b"address", _) => Address,
+        (b"values", _) => Values,
+        (b"fence", _) => return (LeadingFence, &rest[1..]),
+        (b"whole_fence", _) => Fence,
+        (b"symbol", _) => Name,
+        (b"bytes", _) => Bytes,
+        (b"jump", _) => Jump,
+        (b"branch", _) => Branch,
+        (b"jump_table", _) => JumpTable,
+        (b"open_call", _) => OpenCall,
+        (b"call", _) => Call,
+        (b"close_call", _) => CloseCall,
+        (b"asm", _) => Asm,
+        _ => unreachable!("unknown directive in `{}`", String::from_utf8_lossy(text)),
+    };
+    (directive, rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_template_is_understood_and_all_fit_the_table() {
+        let mut templates = Templates::default();
+        assert!((0..TABLE.opcodes.len()).all(|opcode| !templates.pieces_of(opcode as u16).is_empty()));
+        assert!(u16::try_from(templates.pieces.len()).is_ok());
+    }
+}
