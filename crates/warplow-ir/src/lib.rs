@@ -7,12 +7,16 @@
 //! analysis is a vector indexed by value. A function owns its constants, and scalar and vector types need no table,
 //! so passes change a function while they only read the module, and functions can compile in parallel.
 
+mod bitcode;
+mod build;
 mod cfg;
 mod dominators;
 mod function;
+mod input;
 mod inst;
 mod intrinsic;
 mod layout;
+mod lines;
 mod link;
 mod module;
 mod print;
@@ -21,16 +25,18 @@ mod text;
 mod types;
 mod verify;
 
+pub use build::{ChooseLayout, MAX_NESTING};
 pub use cfg::Cfg;
 pub use dominators::DomTree;
 pub use function::*;
+pub use input::{Format, MAX_INPUT_BYTES, read};
 pub use inst::*;
 pub use intrinsic::*;
 pub use layout::*;
-pub use link::{Linkable, link};
+pub use lines::*;
+pub use link::{Linkable, answer_controls, answer_reflection, link};
 pub use module::*;
 pub use print::print_function;
-pub use text::{MAX_NESTING, read};
 pub use types::*;
 pub use verify::{Verifier, verify, verify_module};
 
@@ -47,14 +53,23 @@ impl Error {
     pub fn at(pos: Pos, message: impl Into<String>) -> Box<Self> {
         Box::new(Self { pos, message: message.into() })
     }
+
+    fn after(self, base: Pos) -> Box<Self> {
+        Self::at(self.pos.after(base), self.message)
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Box<Error>>;
 
-/// A byte offset into the module's source.
+/// A place in the module's source: see [`Format::positions_per_byte`]. Each linked source has a range of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Pos(pub u32);
 
 impl Pos {
     pub const UNKNOWN: Self = Self(u32::MAX);
+
+    /// This place in a source that starts at `base`; unknown if either is.
+    fn after(self, base: Self) -> Self {
+        Self(self.0.saturating_add(base.0))
+    }
 }

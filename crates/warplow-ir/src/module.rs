@@ -1,6 +1,6 @@
 //! A module: its types and global symbols.
 
-use crate::{Align, Body, Effects, Op, Pos, Type, Types, Value, Values};
+use crate::{Align, Body, Effects, Lines, Op, Pos, Type, Types, Value, Values};
 use crate::{Flags, Ordering};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use std::sync::Arc;
@@ -18,7 +18,7 @@ entity_impl!(TargetIntrinsicId, "intrinsic");
 pub struct Module {
     pub triple: String,
     pub types: Types,
-    /// Variables, functions and aliases, without the `llvm.*` functions. Their order is not that of the source.
+    /// Variables, functions and aliases, without the `llvm.*` functions. A reader gives them in that order.
     pub globals: PrimaryMap<GlobalId, Global>,
     /// The initialisers of variables and the targets of aliases.
     pub constants: Values,
@@ -28,6 +28,7 @@ pub struct Module {
     pub asm: Vec<u8>,
     /// The entries of `!llvm.module.flags` that are integers.
     pub flags: Vec<(String, u64)>,
+    pub lines: Lines,
 }
 
 /// A module with the bodies of the functions that it defines, in the order of the source.

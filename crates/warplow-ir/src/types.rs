@@ -97,6 +97,11 @@ impl Type {
         matches!(self.kind, Kind::Array | Kind::Struct)
     }
 
+    /// Whether a variable, or a member of an array or struct, may have this type.
+    pub const fn is_storable(self) -> bool {
+        !matches!(self.kind, Kind::Void | Kind::Label | Kind::Metadata | Kind::Token | Kind::Function)
+    }
+
     /// Whether this is a float or a vector of floats.
     pub const fn is_float(self) -> bool {
         matches!(self.kind, Kind::Half | Kind::BFloat | Kind::Float | Kind::Double | Kind::Fp128)

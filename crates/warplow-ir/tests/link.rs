@@ -79,7 +79,8 @@ fn a_library_gives_only_what_is_needed() {
           %1: i32 = llvm.nvvm.read.ptx.sreg.tid.x
           ret %1
         }
-    "#]].assert_eq(&describe(&unit));
+    "#]]
+    .assert_eq(&describe(&unit));
 
     let table = unit.module.globals.values().find_map(|global| global.as_variable()?.initializer).unwrap();
     let constants = &unit.module.constants;
@@ -101,10 +102,10 @@ fn the_stronger_definition_is_kept() {
         @buffer = common global [8 x i32] zeroinitializer";
     let unit = link(first, &[second], &[]).unwrap();
     expect![[r#"
+        buffer Common
         f External
         g Weak
         other_name External
-        buffer Common
         define @g() {
         bb0:
           ret i32 1
@@ -113,7 +114,8 @@ fn the_stronger_definition_is_kept() {
         bb0:
           ret i32 2
         }
-    "#]].assert_eq(&describe(&unit));
+    "#]]
+    .assert_eq(&describe(&unit));
     assert!(unit.module.globals.values().any(|global| matches!(global.kind, GlobalKind::Alias(_))));
     let buffer = unit.module.globals.values().find_map(|global| global.as_variable()).unwrap();
     assert_eq!(unit.module.types.size(buffer.ty), 32);

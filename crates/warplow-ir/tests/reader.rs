@@ -144,7 +144,7 @@ fn faults_have_a_place_and_a_cause() {
         %t }          the type `%t` contains itself
         %t zeroiniti  the type `%t` is not defined
         @g = global   `@g` is defined twice
-        @b = alias i  the alias `@b` leads nowhere
+        @a = alias i  the alias `@a` leads nowhere
         [99999999999  this type is too large
         "E"           `E` in the data layout is malformed or not supported
         @k() { ret i  `@k` is a kernel, so it can neither return a value nor be variadic

@@ -57,6 +57,10 @@ impl Config {
         config.allow(processor.first_version, processor.name).map(|_| config)
     }
 
+    pub fn processor(&self) -> Processor {
+        self.processor
+    }
+
     /// Gives back `version` if the output may have it, and otherwise says that `what` needs it.
     pub(crate) fn allow(&self, version: u32, what: &str) -> Result<u32, String> {
         match self.version {

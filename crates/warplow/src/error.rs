@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use warplow_ir::Format;
 
 /// A long line is shown only this many characters to each side of the fault.
 const CONTEXT: usize = 100;
@@ -35,12 +36,21 @@ pub struct Location {
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
+    /// For a fault in a module, the index of the input that has it.
+    pub input: usize,
+    /// Where in that input the fault is, in bytes.
+    pub offset: Option<usize>,
+    /// The same place, if the input is text.
     pub location: Option<Location>,
 }
 
 impl Error {
+    fn new(kind: ErrorKind, message: String) -> Self {
+        Self { kind, message, input: 0, offset: None, location: None }
+    }
+
     pub(crate) fn in_options(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Options, message: message.into(), location: None }
+        Self::new(ErrorKind::Options, message.into())
     }
 
     /// A name that is not among `known`, with the nearest one that is.
@@ -52,8 +62,9 @@ impl Error {
         Self::in_options(format!("unknown {what} `{name}`{separator}{suggestion} The {what}s are {}", known.join(", ")))
     }
 
-    pub(crate) fn in_module(error: warplow_ir::Error, source: &[u8]) -> Self {
-        let location = source.split_at_checked(error.pos.0 as usize).map(|(before, after)| {
+    pub(crate) fn in_module(message: String, input: usize, source: &[u8], offset: Option<usize>) -> Self {
+        let text_offset = offset.filter(|_| Format::of(source) == Format::Text);
+        let location = text_offset.and_then(|offset| source.split_at_checked(offset)).map(|(before, after)| {
             let start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1);
             let end = before.len() + after.iter().position(|&byte| byte == b'\n').unwrap_or(after.len());
             Location {
@@ -62,21 +73,23 @@ impl Error {
                 text: String::from_utf8_lossy(&source[start..end]).trim_end_matches('\r').to_owned(),
             }
         });
-        Self { kind: ErrorKind::Module, message: error.message, location }
+        Self { kind: ErrorKind::Module, message, input, offset, location }
     }
 
     pub(crate) fn internal(panic: &(dyn Any + Send)) -> Self {
         let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         let message =
             format!("internal error, please report it with this module: {}", cause.unwrap_or("unknown cause"));
-        Self { kind: ErrorKind::Internal, message, location: None }
+        Self::new(ErrorKind::Internal, message)
     }
 
     /// The error as a compiler shows it: `file:line:column`, the cause, the line, and a caret under the place.
+    /// `file` is the name of [`Error::input`].
     pub fn report(&self, file: &str) -> String {
         let Some(Location { line, column, text }) = &self.location else {
             let place = if self.kind == ErrorKind::Options { "warplow" } else { file };
-            return format!("{place}: error: {}", self.message);
+            let offset = self.offset.map_or(String::new(), |offset| format!(":{offset:#x}"));
+            return format!("{place}{offset}: error: {}", self.message);
         };
         let skipped = column.saturating_sub(CONTEXT + 1);
         let printable = text.chars().skip(skipped).take(2 * CONTEXT).map(|c| if c.is_control() { ' ' } else { c });

@@ -13,13 +13,16 @@
 //! The library keeps no global state, and never prints or exits.
 
 mod error;
+mod input;
 mod options;
 mod target;
 
 pub use error::{Error, ErrorKind, Location};
+pub use input::Input;
 pub use options::{FileType, FpContract, OptLevel, Options};
 pub use target::processors;
 pub use warplow_amdgpu::KernelResources;
+pub use warplow_ir::MAX_INPUT_BYTES;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -51,23 +54,24 @@ pub fn stages() -> Vec<&'static str> {
     stages
 }
 
-/// Compiles one module of LLVM IR.
+/// Compiles one module of LLVM IR, as text or bitcode.
 pub fn compile(source: &[u8], options: &Options) -> Result<Output, Error> {
-    // A fault of ours must not take down a host that compiles on demand.
-    catch_unwind(AssertUnwindSafe(|| run(source, options))).unwrap_or_else(|panic| Err(Error::internal(&*panic)))
+    link_and_compile(&[Input::module(source)], options)
 }
 
-fn run(source: &[u8], options: &Options) -> Result<Output, Error> {
-    let fault = |error: Box<warplow_ir::Error>| Error::in_module(*error, source);
+/// Links modules, and what they need from libraries, and compiles the whole.
+pub fn link_and_compile(inputs: &[Input], options: &Options) -> Result<Output, Error> {
+    // A fault of ours must not take down a host that compiles on demand.
+    catch_unwind(AssertUnwindSafe(|| run(inputs, options))).unwrap_or_else(|panic| Err(Error::internal(&*panic)))
+}
+
+fn run(inputs: &[Input], options: &Options) -> Result<Output, Error> {
+    let sources = input::Sources::new(inputs)?;
+    let fault = |error: Box<warplow_ir::Error>| sources.explain(*error);
     let mut trace = Trace::new(options.time_passes, options.checked_stages()?);
 
-    let request = target::Request::new(options)?;
-    let mut unit =
-        warplow_ir::read(source, &mut |triple, layout| request.data_layout(triple, layout)).map_err(fault)?;
-    trace.after("read", String::new);
-    warplow_ir::verify_module(&unit.module).map_err(fault)?;
-    unit.module.triple = options.triple.clone().unwrap_or(unit.module.triple);
-    let compiled = match request.resolve(&unit.module)? {
+    let (unit, target) = sources.load(&target::Request::new(options)?, &mut trace)?;
+    let compiled = match target {
         target::Target::Nvptx(config) => {
             warplow_nvptx::compile(unit, config, options.settings(), &mut trace).map(|ptx| (ptx, Vec::new()))
         }

@@ -18,6 +18,9 @@ pub struct Options {
     pub fp_contract: FpContract,
     /// `-nvptx-short-ptr`: pointers into shared, constant and local memory have 32 bits.
     pub short_pointers: bool,
+    /// `--define`: answers to `__nvvm_reflect`, such as `__CUDA_FTZ`, and values of AMD's control constants, such as
+    /// `__oclc_finite_only_opt`.
+    pub definitions: Vec<(String, u64)>,
     /// The most threads for a large module; zero for one a core. The output does not depend on it.
     pub threads: usize,
     pub time_passes: bool,

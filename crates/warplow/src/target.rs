@@ -29,7 +29,7 @@ impl Vendor {
     fn of_triple(triple: &str) -> Result<Self, String> {
         match triple.split('-').next() {
             Some("nvptx64") => Ok(Self::Nvidia),
-            Some("amdgcn") if !triple.contains("-amdpal") && !triple.contains("-mesa3d") => Ok(Self::Amd),
+            Some(arch) if is_amd(arch) && !triple.contains("-amdpal") && !triple.contains("-mesa3d") => Ok(Self::Amd),
             _ => Err(format!(
                 "the target `{triple}` is not supported; Warplow compiles for nvptx64 and amdgcn-amd-amdhsa"
             )),
@@ -39,6 +39,17 @@ impl Vendor {
     fn of_processor(name: &str) -> Result<Self, Error> {
         nvidia_processor(name).map(|_| Self::Nvidia).or_else(|_| amd_processor(name).map(|_| Self::Amd))
     }
+}
+
+fn is_amd(arch: &str) -> bool {
+    arch == "amdgcn"
+        || arch.strip_prefix("amdgpu").is_some_and(|rest| rest.bytes().all(|c| c.is_ascii_hexdigit() || c == b'.'))
+}
+
+/// Since LLVM 23 a triple may name the processor: `amdgpu9.42` is gfx942.
+fn processor_of_triple(triple: &str) -> Option<String> {
+    let (major, minor) = triple.split('-').next()?.strip_prefix("amdgpu")?.split_once('.')?;
+    Some(format!("gfx{major}{minor}"))
 }
 
 fn nvidia_processor(name: &str) -> Result<nvptx::Processor, Error> {
@@ -51,6 +62,18 @@ fn amd_processor(id: &str) -> Result<amdgpu::Processor, Error> {
     let name = id.split(':').next().unwrap_or(id);
     let found = amdgpu::PROCESSORS.iter().find(|processor| processor.isa.name() == name);
     found.copied().ok_or_else(|| Error::unknown("processor", name, &processors()))
+}
+
+pub struct Answers<'a> {
+    given: &'a [(String, u64)],
+    defaults: Vec<(&'static str, u64)>,
+}
+
+impl Answers<'_> {
+    pub fn get(&self, name: &[u8]) -> Option<u64> {
+        let given = self.given.iter().rev().map(|(name, value)| (name.as_str(), *value));
+        given.chain(self.defaults.iter().copied()).find(|entry| entry.0.as_bytes() == name).map(|entry| entry.1)
+    }
 }
 
 /// What the options say of the target. The data layout must be settled from it before the module is read, and the
@@ -92,10 +115,52 @@ impl<'a> Request<'a> {
         }
     }
 
-    pub fn resolve(&self, module: &Module) -> Result<Target, Error> {
+    /// Fails unless a module for the triple `other` can be linked to one for `own`.
+    pub fn check_linkable(&self, own: &str, other: &str) -> Result<(), String> {
+        if other.is_empty() || self.options.triple.is_some() || Vendor::of_triple(other)? == self.vendor(own)? {
+            return Ok(());
+        }
+        Err(format!("this module is for `{other}`, and cannot be linked to one for another target"))
+    }
+
+    /// What libdevice and ROCm's device libraries are told, with the options first.
+    pub fn answers(&self, module: &Module, target: &Target) -> Answers<'a> {
+        let flag = |name: &str| module.flags.iter().find(|flag| flag.0 == name).map(|flag| flag.1);
+        let digits =
+            |name: &str| name.trim_matches(char::is_alphabetic).trim_start_matches('_').parse().unwrap_or(0u64);
+        let defaults = match target {
+            Target::Nvptx(config) => vec![
+                ("__CUDA_ARCH", 10 * digits(config.processor().name)),
+                ("__CUDA_FTZ", flag("nvvm-reflect-ftz").unwrap_or(0)),
+                ("__CUDA_PREC_SQRT", flag("nvvm-reflect-prec-sqrt").unwrap_or(1)),
+                ("__CUDA_PREC_DIV", flag("nvvm-reflect-prec-div").unwrap_or(1)),
+            ],
+            Target::Amdgpu(config) => {
+                let (number, wave) = (digits(config.isa().name()), config.isa().wave_size() as u64);
+                vec![
+                    ("__oclc_ISA_version", number / 100 * 1000 + number / 10 % 10 * 100 + number % 10),
+                    ("__oclc_ABI_version", flag("amdhsa_code_object_version").unwrap_or(600)),
+                    ("__oclc_wavefrontsize64", (wave == 64).into()),
+                    ("__oclc_wavefrontsize_log2", wave.ilog2().into()),
+                    ("__oclc_correctly_rounded_sqrt32", 1),
+                    ("__oclc_daz_opt", 0),
+                    ("__oclc_finite_only_opt", 0),
+                    ("__oclc_unsafe_math_opt", 0),
+                ]
+            }
+        };
+        Answers { given: &self.options.definitions, defaults }
+    }
+
+    /// Also gives the module the triple that the options name.
+    pub fn resolve(&self, module: &mut Module) -> Result<Target, Error> {
         let options = self.options;
+        if let Some(triple) = &options.triple {
+            module.triple.clone_from(triple);
+        }
+        let by_triple = processor_of_triple(&module.triple);
         let attribute = |key| module.globals.values().find_map(|global| global.as_function()?.attrs.string(key));
-        let processor = options.processor.as_deref().or_else(|| attribute("target-cpu"));
+        let processor = options.processor.as_deref().or_else(|| attribute("target-cpu")).or(by_triple.as_deref());
         match self.vendor(&module.triple).map_err(Error::in_options)? {
             Vendor::Amd => {
                 let id =

@@ -52,7 +52,12 @@ impl<'a> Import<'a> {
     }
 
     pub fn position(&self, own: Pos) -> Pos {
-        Pos(own.0.saturating_add(self.base.0))
+        own.after(self.base)
+    }
+
+    /// Follows the last definition, since reading a body adds to the table of lines.
+    pub fn finish(&self, output: &mut Output) {
+        output.unit.module.lines.append(&self.module().lines, self.base);
     }
 
     fn ty(&mut self, output: &mut Output, ty: Type) -> Type {
@@ -135,8 +140,7 @@ impl<'a> Import<'a> {
                 {
                     function.convention = Convention::Kernel;
                 }
-                let body =
-                    self.source.take_body(own).map_err(|error| Error::at(self.position(error.pos), error.message));
+                let body = self.source.take_body(own).map_err(|error| error.after(self.base));
                 let body = self.body(output, body?)?;
                 output.unit.bodies.push((id, body));
             }

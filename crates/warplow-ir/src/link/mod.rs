@@ -5,6 +5,9 @@
 //! something declares, and no other function of it is even read if it is bitcode.
 
 mod import;
+mod queries;
+
+pub use queries::{answer_controls, answer_reflection};
 
 use crate::{Body, Convention, Error, Global, GlobalId, GlobalKind, Linkage, Module, Pos, Result, Unit, Visibility};
 use cranelift_entity::{EntityRef, EntitySet};
@@ -36,8 +39,8 @@ impl Source for Loaded {
 
 /// A module to link into another, which must have the same data layout.
 pub struct Linkable<'a> {
-    source: Box<dyn Source + 'a>,
-    base: Pos,
+    pub(crate) source: Box<dyn Source + 'a>,
+    pub(crate) base: Pos,
 }
 
 impl Linkable<'_> {
@@ -45,6 +48,10 @@ impl Linkable<'_> {
     /// [`Pos::UNKNOWN`] the positions are dropped.
     pub fn new(Unit { module, bodies }: Unit, base: Pos) -> Self {
         Self { source: Box::new(Loaded { module, bodies: bodies.into_iter().collect() }), base }
+    }
+
+    pub(crate) fn module(&self) -> &Module {
+        self.source.module()
     }
 }
 
@@ -59,9 +66,12 @@ pub fn link(unit: &mut Unit, inputs: Vec<Linkable>, libraries: Vec<Linkable>) ->
     for input in inputs {
         output.add_input(Import::new(input))?;
     }
-    output.search(libraries.into_iter().map(Import::new).collect())?;
+    if !libraries.is_empty() {
+        output.search(libraries.into_iter().map(Import::new).collect())?;
+    }
     drop_replaced_bodies(unit);
     rename_clashes(&mut unit.module);
+    unit.module.lines.sort();
     Ok(())
 }
 
@@ -125,6 +135,7 @@ impl Output<'_> {
             }
         }
         input.define_private(self)?;
+        input.finish(self);
         let (module, added) = (&mut self.unit.module, input.module());
         module.asm.extend_from_slice(&added.asm);
         // A flag is looked up from the front, so the first module that has it decides.
@@ -160,6 +171,7 @@ impl Output<'_> {
                 }
             }
         }
+        libraries.iter().for_each(|library| library.finish(self));
         Ok(())
     }
 }

@@ -3,39 +3,11 @@
 use super::Reader;
 use super::cursor::to_string;
 use super::names::Numbered;
-use crate::{AsmId, CallId, Convention, Effects, Error, FunctionAttrs, GlobalId, GlobalKind, Op};
-use crate::{ParamAttrs, ParamFlags, Result, Value};
+use crate::build::attributes::{DENORMAL_MODES, Facts, denormal_string, param_flag};
+use crate::build::unsupported;
+use crate::{AsmId, CallId, Convention, Error, GlobalId, GlobalKind, Op, ParamAttrs, ParamFlags, Result, Value};
 use smallvec::SmallVec;
 use std::sync::Arc;
-
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Default)]
-    pub(super) struct Facts: u16 {
-        const NO_READ = 1 << 0;
-        const NO_WRITE = 1 << 1;
-        const CONVERGENT = 1 << 2;
-        const WILL_RETURN = 1 << 3;
-        const NO_RETURN = 1 << 4;
-        const NO_INLINE = 1 << 5;
-        const ALWAYS_INLINE = 1 << 6;
-        const OPT_NONE = 1 << 7;
-        /// Assembly that is `sideeffect` or clobbers memory.
-        const SIDE_EFFECT = 1 << 8;
-    }
-}
-
-impl Facts {
-    fn effects(self) -> Effects {
-        let movable = self.contains(Self::WILL_RETURN) && !self.contains(Self::CONVERGENT);
-        match (self.contains(Self::NO_READ), movable) {
-            _ if !self.contains(Self::NO_WRITE) || self.intersects(Self::NO_RETURN | Self::SIDE_EFFECT) => Effects::Any,
-            (true, true) => Effects::None,
-            (true, false) => Effects::Pinned,
-            (false, true) => Effects::Reads,
-            (false, false) => Effects::Any,
-        }
-    }
-}
 
 /// The attributes written on one function, call or group.
 #[derive(Default)]
@@ -78,58 +50,24 @@ impl AttributeTable {
 impl Reader<'_> {
     #[inline(always)]
     pub(super) fn param_attributes(&mut self) -> Result<ParamAttrs> {
-        let mut attrs = ParamAttrs::default();
-        while matches!(self.text.peek(), b'a'..=b'z' | b'"') && self.param_attribute(&mut attrs)? {}
+        let (mut attrs, start) = (ParamAttrs::default(), self.text.at());
+        while matches!(self.text.peek(), b'a'..=b'z' | b'"') && self.param_attribute(&mut attrs, start)? {}
         Ok(attrs)
     }
 
-    fn param_attribute(&mut self, attrs: &mut ParamAttrs) -> Result<bool> {
+    /// `start` is where the parameter's type ends.
+    fn param_attribute(&mut self, attrs: &mut ParamAttrs, start: usize) -> Result<bool> {
         if self.text.peek() == b'"' {
-            if self.string_attribute()?.0 == b"nvvm.grid_constant" {
-                attrs.flags |= ParamFlags::GRID_CONSTANT;
-            }
+            attrs.flags |= param_flag(self.string_attribute()?.0).unwrap_or_default() & ParamFlags::GRID_CONSTANT;
             return Ok(true);
         }
         let (pos, word) = (self.text.pos(), self.text.peek_word());
         let flag = match word {
-            b"signext" => ParamFlags::SIGN_EXT,
-            b"zeroext" => ParamFlags::ZERO_EXT,
-            b"inreg" => ParamFlags::IN_REG,
-            b"byval" => ParamFlags::BY_VAL,
-            b"byref" => ParamFlags::BY_REF,
-            b"sret" => ParamFlags::STRUCT_RET,
-            b"noalias" => ParamFlags::NO_ALIAS,
-            b"readonly" | b"readnone" => ParamFlags::READ_ONLY,
-            b"nocapture" => ParamFlags::NO_CAPTURE,
+            b"noundef" | b"align" | b"nonnull" | b"dereferenceable" => ParamFlags::empty(),
             b"captures" if self.text.rest().starts_with(b"captures(none)") => ParamFlags::NO_CAPTURE,
-            b"noundef"
-            | b"nonnull"
-            | b"align"
-            | b"alignstack"
-            | b"captures"
-            | b"dereferenceable"
-            | b"range"
-            | b"dereferenceable_or_null"
-            | b"writeonly"
-            | b"immarg"
-            | b"returned"
-            | b"nofree"
-            | b"nofpclass"
-            | b"writable"
-            | b"initializes"
-            | b"dead_on_unwind"
-            | b"dead_on_return"
-            | b"elementtype"
-            | b"nest"
-            | b"noext"
-            | b"allocalign"
-            | b"allocptr"
-            | b"swiftself"
-            | b"swiftasync"
-            | b"swifterror"
-            | b"nofreeobj" => ParamFlags::empty(),
-            b"inalloca" | b"preallocated" => return Err(super::unsupported(pos, word)),
-            _ => return Ok(false),
+            b"inalloca" | b"preallocated" => return Err(unsupported(pos, word)),
+            _ if starts_type_or_value(word) || self.text.peek_opcode().is_some() => return Ok(false),
+            _ => param_flag(word).unwrap_or_default(),
         };
         attrs.flags |= flag;
         self.text.advance(word.len());
@@ -140,7 +78,11 @@ impl Reader<'_> {
                 attrs.pointee = Some(self.sized_type()?);
                 self.text.expect(b')')?;
             }
-            b"byval" | b"byref" => return Err(Error::at(pos, "this attribute needs its type, as in `byval(i32)`")),
+            // Before LLVM 9, the type was that of the pointer's pointee.
+            b"byval" | b"byref" => match self.types.latest_pointee {
+                Some((pointee, end)) if end == start => attrs.pointee = Some(self.ir.check_sized(pointee, pos)?),
+                _ => return Err(Error::at(pos, "this attribute needs its type, as in `byval(i32)`")),
+            },
             _ if self.text.peek() == b'(' => self.text.skip_brackets()?,
             _ => {}
         }
@@ -178,7 +120,7 @@ impl Reader<'_> {
                 self.text.advance(2);
                 return Ok(Convention::from_number(self.text.small_number()?));
             }
-            [.., b'c', b'c'] => return Err(super::unsupported(self.text.pos(), word)),
+            [.., b'c', b'c'] => return Err(unsupported(self.text.pos(), word)),
             _ => return Ok(Convention::Device),
         };
         self.text.advance(word.len());
@@ -205,16 +147,9 @@ impl Reader<'_> {
 
     fn function_attribute(&mut self, list: &mut AttributeList, in_group: bool) -> Result<bool> {
         let word = self.text.peek_word();
-        list.facts |= match word {
-            b"readnone" => Facts::NO_READ | Facts::NO_WRITE,
-            b"readonly" => Facts::NO_WRITE,
-            b"convergent" => Facts::CONVERGENT,
-            b"willreturn" | b"speculatable" => Facts::WILL_RETURN,
-            b"noreturn" => Facts::NO_RETURN,
-            b"noinline" => Facts::NO_INLINE,
-            b"alwaysinline" => Facts::ALWAYS_INLINE,
-            b"optnone" => Facts::OPT_NONE,
-            _ if in_group || is_function_hint(word) => Facts::empty(),
+        list.facts |= match Facts::named(word) {
+            Some(facts) => facts,
+            None if in_group || is_function_hint(word) => Facts::empty(),
             _ => return Ok(false),
         };
         self.text.advance(word.len());
@@ -252,22 +187,15 @@ impl Reader<'_> {
     fn denormal_attribute(&mut self, list: &mut AttributeList) -> Result<()> {
         self.text.expect(b'(')?;
         self.list(b')', |this| {
-            let key = if this.text.label().is_some() { "denormal-fp-math-f32" } else { "denormal-fp-math" };
-            let output = this.denormal_mode()?;
+            let (only_float, output) = (this.text.label().is_some(), this.denormal_mode()?);
             let input = if this.text.eat(b'|') { this.denormal_mode()? } else { output };
-            list.strings.push((key.to_owned(), format!("{output},{input}")));
+            list.strings.push(denormal_string(only_float, output, input));
             Ok(())
         })
     }
 
-    fn denormal_mode(&mut self) -> Result<&'static str> {
-        let mode = self.text.keyword(|word| match word {
-            b"ieee" => Some("ieee"),
-            b"preservesign" => Some("preserve-sign"),
-            b"positivezero" => Some("positive-zero"),
-            b"dynamic" => Some("dynamic"),
-            _ => None,
-        });
+    fn denormal_mode(&mut self) -> Result<usize> {
+        let mode = self.text.keyword(|word| DENORMAL_MODES.iter().position(|mode| mode.0.as_bytes() == word));
         mode.ok_or_else(|| self.text.expected("a denormal mode"))
     }
 
@@ -294,7 +222,7 @@ impl Reader<'_> {
     pub(super) fn apply_attributes(&mut self) {
         let AttributeTable { mut group_index, groups, functions, sites } = std::mem::take(&mut self.attributes);
         let mut group = |number: u32| group_index.slot(number).map(|index| &groups[index as usize]);
-        let mut facts_of = vec![Facts::empty(); self.module.globals.len()];
+        let mut facts_of = vec![Facts::empty(); self.ir.module.globals.len()];
         for (id, list) in functions {
             let (mut facts, mut strings) = (list.facts, Arc::<[_]>::from(list.strings));
             for group in list.groups.iter().filter_map(|&number| group(number)) {
@@ -305,15 +233,8 @@ impl Reader<'_> {
                 };
             }
             facts_of[id.as_u32() as usize] = facts;
-            if let GlobalKind::Function(function) = &mut self.module.globals[id].kind {
-                function.attrs = FunctionAttrs {
-                    effects: facts.effects(),
-                    no_return: facts.contains(Facts::NO_RETURN),
-                    no_inline: facts.contains(Facts::NO_INLINE),
-                    always_inline: facts.contains(Facts::ALWAYS_INLINE),
-                    opt_none: facts.contains(Facts::OPT_NONE),
-                    strings,
-                };
+            if let GlobalKind::Function(function) = &mut self.ir.module.globals[id].kind {
+                function.attrs = facts.with_strings(strings);
             }
         }
         let same_site = |a: &(u32, Site, _, _), b: &(u32, Site, _, _)| match (a.1, b.1) {
@@ -326,13 +247,12 @@ impl Reader<'_> {
             let body = &mut self.bodies[body as usize].1;
             let mut facts = entries.iter().filter_map(|entry| group(entry.3?)).fold(own, |all, one| all | one.facts);
             match site {
-                Site::Asm(asm) => body.asms[asm].effects = (facts | Facts::WILL_RETURN).effects(),
+                Site::Asm(asm) => body.asms[asm].effects = facts.effects(),
                 Site::Call(call, value) => {
                     if let Some(Op::Global(id)) = body.values.operands(value).last().map(|&v| body.values[v].op) {
                         facts |= facts_of[id.as_u32() as usize];
                     }
-                    body.calls[call].effects = facts.effects();
-                    body.calls[call].no_return = facts.contains(Facts::NO_RETURN);
+                    body.calls[call].learn(facts);
                 }
             }
         }
@@ -344,6 +264,17 @@ impl<'a> Reader<'a> {
         let key = self.text.string()?;
         Ok((key, if self.text.eat(b'=') { self.text.string()? } else { &[] }))
     }
+}
+
+/// Any other word where an attribute may stand is taken for a newer LLVM's hint.
+#[rustfmt::skip]
+fn starts_type_or_value(word: &[u8]) -> bool {
+    matches!(word,
+        [b'i' | b'b', b'0'..=b'9', ..] | [b'u' | b's' | b'f', b'0', b'x', ..] | [b'x', b'8', b'6', ..]
+        | b"ptr" | b"void" | b"float" | b"half" | b"double" | b"bfloat" | b"fp128" | b"ppc_fp128" | b"label"
+        | b"metadata" | b"token" | b"target" | b"addrspace" | b"poison" | b"undef" | b"null" | b"none" | b"true"
+        | b"false" | b"zeroinitializer" | b"c" | b"splat" | b"blockaddress" | b"dso_local_equivalent" | b"no_cfi"
+        | b"ptrauth" | b"asm" | b"define" | b"declare" | b"attributes")
 }
 
 #[rustfmt::skip]

@@ -1,9 +1,10 @@
 //! Calls of functions, intrinsics and inline assembly.
 
 use super::Reader;
-use super::attributes::{AttributeList, Facts, Site};
-use super::cursor::{Name, unescape_into};
-use super::intrinsics::{IntrinsicCall, Meaning};
+use super::attributes::{AttributeList, Site};
+use super::cursor::{Name, to_string, unescape_into};
+use crate::build::attributes::Facts;
+use crate::build::intrinsics::{IntrinsicCall, Meaning};
 use crate::{CallSite, Compound, Effects, Error, InlineAsm, Op, ParamAttrs, Pos, Result, Span, Type, Value};
 use smallvec::SmallVec;
 
@@ -18,19 +19,17 @@ impl Reader<'_> {
         let flags = self.flags();
         let (mut result_attrs, mut space) = (ParamAttrs::default(), 0);
         if !matches!(self.text.rest(), [b'i', b'0'..=b'9', ..] | [b'v', b'o', ..] | [b'f', b'l', ..]) {
-            // A call does not record its convention, and through a pointer nothing else would tell.
-            if let crate::Convention::Other(number) = self.convention()? {
-                return Err(Error::at(pos, format!("a call with calling convention {number} is not supported")));
-            }
+            let convention = self.convention()?;
+            self.ir.check_call_convention(convention, pos)?;
             result_attrs = self.param_attributes()?;
             space = self.address_space()?.unwrap_or(0);
         }
         let written = self.ty()?;
-        let result = self.module.types.signature(written).map_or(written, |signature| signature.0);
+        let result = self.ir.module.types.signature(written).map_or(written, |signature| signature.0);
         let mut attributes = AttributeList::default();
         let callee = self.callee(space, &mut attributes, pos)?;
 
-        let base = self.stack.len();
+        let base = self.ir.stack.len();
         let mut params = SmallVec::<[ParamAttrs; 8]>::new();
         self.text.expect(b'(')?;
         self.list(b')', |this| {
@@ -43,7 +42,7 @@ impl Reader<'_> {
                 params.push(attrs);
             }
             let argument = if ty == Type::METADATA { this.metadata_operand()? } else { this.value(ty)? };
-            this.stack.push(argument);
+            this.ir.stack.push(argument);
             Ok(())
         })?;
         self.function_attributes(&mut attributes, false)?;
@@ -54,29 +53,22 @@ impl Reader<'_> {
 
         match callee {
             Callee::Intrinsic(meaning) => {
-                self.intrinsic_call(meaning, IntrinsicCall { result, base, params: &params, flags, pos })
+                self.ir.intrinsic_call(meaning, IntrinsicCall { result, base, params: &params, flags, pos })
             }
             Callee::Asm(asm) => {
-                let id = self.body.asms.push(asm);
+                let id = self.ir.body.asms.push(asm);
                 self.attributes.note_site(self.bodies.len(), Site::Asm(id), &attributes);
-                Ok(Some(self.emit_stacked(Op::Asm(id), result, base, flags, pos)))
+                Ok(Some(self.ir.emit_stacked(Op::Asm(id), result, base, flags, pos)))
             }
             Callee::Value(callee) => {
                 let mut signature = written;
                 if written == result {
-                    let params = self.stack[base..].iter().map(|&argument| self.type_of(argument)).collect();
-                    signature = self.intern(Compound::Function { result, params, variadic: false }, pos)?;
+                    let params = self.ir.stack[base..].iter().map(|&argument| self.ir.type_of(argument)).collect();
+                    signature = self.ir.intern(Compound::Function { result, params, variadic: false }, pos)?;
                 }
                 let (params, effects) = (params.into_vec(), Effects::Any);
-                let id = self.body.calls.push(CallSite {
-                    signature,
-                    result: result_attrs,
-                    params,
-                    effects,
-                    no_return: false,
-                });
-                self.stack.push(callee);
-                let call = self.emit_stacked(Op::Call(id), result, base, flags, pos);
+                let site = CallSite { signature, result: result_attrs, params, effects, no_return: false };
+                let (id, call) = self.ir.call(site, callee, base, flags, pos);
                 self.attributes.note_site(self.bodies.len(), Site::Call(id, call), &attributes);
                 Ok(Some(call))
             }
@@ -88,7 +80,8 @@ impl Reader<'_> {
             self.text.rest()
             && let Name::Text(name) = self.text.name()?
         {
-            return Ok(Callee::Intrinsic(self.intrinsic_named(name, pos)));
+            let meaning = self.intrinsics.entry(name).or_insert_with(|| self.ir.intrinsic_named(&to_string(name), pos));
+            return Ok(Callee::Intrinsic(*meaning));
         }
         if !self.text.eat_word("asm") {
             return self.value(Type::ptr(space)).map(Callee::Value);
@@ -98,15 +91,12 @@ impl Reader<'_> {
         let template = self.pooled_string()?;
         self.text.expect(b',')?;
         let constraints = self.pooled_string()?;
-        let mut each_constraint = self.body.values.bytes[constraints.range()].split(|&byte| byte == b',');
-        if side_effect || each_constraint.any(|constraint| constraint == b"~{memory}") {
-            attributes.facts |= Facts::SIDE_EFFECT;
-        }
+        attributes.facts |= Facts::of_asm(side_effect, &self.ir.body.values.bytes[constraints.range()]);
         Ok(Callee::Asm(InlineAsm { template, constraints, effects: Effects::Any }))
     }
 
     fn pooled_string(&mut self) -> Result<Span> {
-        let bytes = &mut self.body.values.bytes;
+        let bytes = &mut self.ir.body.values.bytes;
         let start = bytes.len();
         unescape_into(self.text.string()?, bytes);
         Ok(Span { start: start as u32, len: (bytes.len() - start) as u32 })

@@ -30,7 +30,7 @@ pub(super) struct Locals<'a> {
     next_number: u32,
     /// What the function returns.
     pub result: Option<Type>,
-    /// Values that were used early, each with its placeholder: a removed instruction whose span starts at its index.
+    /// Values that were used early, each with its placeholder, whose key is its index.
     forward: Vec<(Value, Pending<'a, Value>)>,
     /// Until the body ends, its `block_refs` hold indices into this.
     labels: Vec<Pending<'a, Block>>,
@@ -42,27 +42,29 @@ impl<'a> Reader<'a> {
     /// Reads from the opening brace.
     pub(super) fn function_body(&mut self, params: &[(Type, Option<Name<'a>>, Pos)]) -> Result<Body> {
         let fresh = self.body_with_room(params.len());
-        let constants = std::mem::replace(&mut self.body, fresh);
+        let constants = std::mem::replace(&mut self.ir.body, fresh);
         self.locals.names.clear();
         self.locals.next_number = 0;
         for (index, &(ty, name, pos)) in params.iter().enumerate() {
-            let arg = self.emit(Op::Arg(index as u32), ty, [], Flags::empty(), pos);
+            let arg = self.ir.emit(Op::Arg(index as u32), ty, [], Flags::empty(), pos);
             self.define_value(name, arg, pos)?;
         }
-        self.in_constant = false;
+        self.ir.in_constant = false;
         self.text.expect(b'{')?;
         loop {
             self.block()?;
             while self.text.at_word("uselistorder") {
                 self.skip_use_list_order()?;
             }
+            let end = self.text.pos();
             if self.text.eat(b'}') {
+                self.note_location(end, None);
                 break;
             }
         }
-        self.in_constant = true;
+        self.ir.in_constant = true;
         self.resolve_forward_references()?;
-        Ok(std::mem::replace(&mut self.body, constants))
+        Ok(std::mem::replace(&mut self.ir.body, constants))
     }
 
     /// Sizes the vectors by the number of lines, since growing them would touch twice the memory.
@@ -82,11 +84,11 @@ impl<'a> Reader<'a> {
     }
 
     fn block(&mut self) -> Result<()> {
-        let (pos, start) = (self.text.pos(), self.body.code.len());
+        let (pos, start) = (self.text.pos(), self.ir.body.code.len());
         let label = self.text.label();
         let name = self.name_or_next_number(label, pos)?;
         let label = self.label_index(name, pos)?;
-        if self.locals.labels[label].definition.replace(self.body.blocks.next_key()).is_some() {
+        if self.locals.labels[label].definition.replace(self.ir.body.blocks.next_key()).is_some() {
             return Err(defined_twice(name, pos));
         }
         loop {
@@ -100,19 +102,19 @@ impl<'a> Reader<'a> {
                 name = Some(self.text.name()?);
                 self.text.expect(b'=')?;
             }
-            let first_new = self.body.code.len();
+            let first_new = self.ir.body.code.len();
             let result = self.instruction()?;
             if self.text.peek() == b',' {
-                self.attachments(self.body.code[first_new..].last().copied())?;
+                self.attachments(self.ir.body.code[first_new..].last().copied())?;
             }
-            match result.map(|value| (value, &self.body.values[value])) {
+            match result.map(|value| (value, &self.ir.body.values[value])) {
                 Some((value, inst)) if inst.ty != Type::VOID => self.define_value(name, value, pos)?,
                 _ if name.is_some() => return Err(Error::at(pos, "this instruction has no result to name")),
                 Some((_, inst)) if inst.op.is_terminator() => break,
                 _ => {}
             }
         }
-        self.body.blocks.push(Span { start: start as u32, len: (self.body.code.len() - start) as u32 });
+        self.ir.body.blocks.push(Span { start: start as u32, len: (self.ir.body.code.len() - start) as u32 });
         Ok(())
     }
 
@@ -137,8 +139,9 @@ impl<'a> Reader<'a> {
             Local::Forward(index) => {
                 let (placeholder, pending) = &mut self.locals.forward[index as usize];
                 pending.definition = Some(value);
-                let (used_at, used_as, ty) = (pending.pos, self.body.values[*placeholder].ty, self.type_of(value));
-                if used_as == ty { Ok(()) } else { Err(self.mismatch(used_at, format!("`%{name}`"), ty, used_as)) }
+                let (used_at, used_as, ty) =
+                    (pending.pos, self.ir.body.values[*placeholder].ty, self.ir.type_of(value));
+                if used_as == ty { Ok(()) } else { Err(self.ir.mismatch(used_at, format!("`%{name}`"), ty, used_as)) }
             }
             _ => Err(defined_twice(name, pos)),
         }
@@ -149,7 +152,7 @@ impl<'a> Reader<'a> {
         let (number, end) = self.text.digits(self.text.at() + 1);
         if end != self.text.at() + 1
             && let Some(&Local::Value(value)) = self.locals.names.dense(number)
-            && self.type_of(value) == ty
+            && self.ir.type_of(value) == ty
         {
             self.text.move_to(end);
             return Ok(value);
@@ -163,27 +166,17 @@ impl<'a> Reader<'a> {
         let value = match *self.locals.names.slot(name) {
             Local::Value(value) => value,
             Local::Forward(index) => self.locals.forward[index as usize].0,
-            Local::Label(_) => return Err(self.mismatch(pos, format!("`%{name}`"), Type::LABEL, ty)),
+            Local::Label(_) => return Err(self.ir.mismatch(pos, format!("`%{name}`"), Type::LABEL, ty)),
             Local::Unknown => {
                 let index = self.locals.forward.len() as u32;
-                let placeholder = self.body.values.constant(Op::Removed, ty);
-                self.body.values[placeholder].operands.start = index;
+                let placeholder = self.ir.placeholder(ty, index);
                 self.locals.forward.push((placeholder, Pending { name, pos, definition: None }));
                 *self.locals.names.slot(name) = Local::Forward(index);
                 placeholder
             }
         };
-        let found = self.type_of(value);
-        if found == ty { Ok(value) } else { Err(self.mismatch(pos, format!("`%{name}`"), found, ty)) }
-    }
-
-    /// The result of an instruction that only passes `value` on. A placeholder gets an instruction of its own, so that
-    /// none is ever defined as another.
-    pub(super) fn same_value(&mut self, value: Value, pos: Pos) -> Value {
-        match self.body.values[value].op {
-            Op::Removed => self.emit(Op::Freeze, self.type_of(value), [value], Flags::empty(), pos),
-            _ => value,
-        }
+        let found = self.ir.type_of(value);
+        if found == ty { Ok(value) } else { Err(self.ir.mismatch(pos, format!("`%{name}`"), found, ty)) }
     }
 
     /// Reads `%name`, and appends that block to the body's `block_refs`.
@@ -194,7 +187,7 @@ impl<'a> Reader<'a> {
         }
         let name = self.text.name()?;
         let label = self.label_index(name, pos)?;
-        self.body.block_refs.push(Block::new(label));
+        self.ir.body.block_refs.push(Block::new(label));
         Ok(())
     }
 
@@ -212,19 +205,13 @@ impl<'a> Reader<'a> {
 
     fn resolve_forward_references(&mut self) -> Result<()> {
         let Locals { forward, labels, .. } = &mut self.locals;
-        for block in &mut self.body.block_refs {
+        for block in &mut self.ir.body.block_refs {
             *block = labels[block.index()].resolve("block")?;
         }
         if let Some(&(first, _)) = forward.first() {
             forward.iter().try_for_each(|(_, pending)| pending.resolve("value").map(drop))?;
-            let values = &mut self.body.values;
-            for operand in values.operands.iter_mut().filter(|operand| **operand >= first) {
-                let inst = &values.insts[*operand];
-                if matches!(inst.op, Op::Removed) {
-                    *operand = forward[inst.operands.start as usize].1.resolve("value")?;
-                }
-            }
-            forward.drain(..).for_each(|(placeholder, _)| values[placeholder].operands.start = 0);
+            self.ir.replace_placeholders(first, |index| forward[index as usize].1.resolve("value"))?;
+            forward.drain(..).for_each(|(placeholder, _)| self.ir.body.values[placeholder].operands.start = 0);
         }
         labels.clear();
         Ok(())

@@ -1,12 +1,13 @@
 //! Variables, aliases and the headers of functions.
 
+use super::Reader;
 use super::attributes::AttributeList;
 use super::cursor::{Name, unescape};
 use super::names::Numbered;
-use super::{Reader, unsupported};
-use crate::{Compound, Error, Function, FunctionAttrs, Global, GlobalId, GlobalKind, Kind, Linkage, Pos, Result};
+use crate::build::unsupported;
+use crate::{Compound, Error, Function, FunctionAttrs, Global, GlobalId, GlobalKind, Linkage, Op, Pos, Result};
 use crate::{Type, Value, Variable, Visibility};
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -42,18 +43,18 @@ impl<'a> Reader<'a> {
         };
         *slot.get_or_insert_with(|| {
             self.symbols.undefined.push(Some(name));
-            self.module.globals.push(Qualifiers::default().global(space, pos, GlobalKind::Alias(Value::new(0))))
+            self.ir.module.globals.push(Qualifiers::default().global(space, pos, GlobalKind::Alias(Value::new(0))))
         })
     }
 
     pub(super) fn global_value(&mut self, ty: Type) -> Result<Value> {
         let (pos, name) = (self.text.pos(), self.text.name()?);
         let id = self.symbol(name, ty.address_space().unwrap_or(0), pos);
-        let own_type = Type::ptr(self.module.globals[id].address_space);
+        let own_type = Type::ptr(self.ir.module.globals[id].address_space);
         if own_type != ty {
-            return Err(self.mismatch(pos, format!("`@{name}`"), own_type, ty));
+            return Err(self.ir.mismatch(pos, format!("`@{name}`"), own_type, ty));
         }
-        Ok(self.global_address(id, ty))
+        Ok(self.ir.global_address(id, ty))
     }
 
     fn define_symbol(&mut self, name: Name<'a>, mut global: Global) -> Result<GlobalId> {
@@ -61,23 +62,54 @@ impl<'a> Reader<'a> {
         if self.symbols.undefined[id.index()].take().is_none() {
             return Err(Error::at(global.pos, format!("`@{name}` is defined twice")));
         }
-        let used = &self.module.globals[id];
+        let used = &self.ir.module.globals[id];
         if used.address_space != global.address_space {
             let (own_type, used_as) = (Type::ptr(global.address_space), Type::ptr(used.address_space));
-            return Err(self.mismatch(used.pos, format!("`@{name}`"), own_type, used_as));
+            return Err(self.ir.mismatch(used.pos, format!("`@{name}`"), own_type, used_as));
         }
         if let Name::Text(text) = name {
             global.name = unescape(text).into();
         }
-        self.module.globals[id] = global;
+        self.ir.module.globals[id] = global;
         Ok(id)
     }
 
     pub(super) fn check_symbols_defined(&self) -> Result<()> {
-        match self.module.globals.values().zip(&self.symbols.undefined).find_map(|(used, name)| Some((used, (*name)?)))
+        match self
+            .ir
+            .module
+            .globals
+            .values()
+            .zip(&self.symbols.undefined)
+            .find_map(|(used, name)| Some((used, (*name)?)))
         {
             Some((used, name)) => Err(Error::at(used.pos, format!("`@{name}` is not defined"))),
             None => Ok(()),
+        }
+    }
+
+    /// Numbers the globals as bitcode does, since the output's order follows from that.
+    pub(super) fn sort_globals(&mut self) {
+        let place = |global: &Global| match global.kind {
+            GlobalKind::Variable(_) => (0, global.pos),
+            GlobalKind::Function(_) => (1, global.pos),
+            GlobalKind::Alias(_) => (2, global.pos),
+        };
+        let module = &mut self.ir.module;
+        if module.globals.values().is_sorted_by_key(place) {
+            return;
+        }
+        let mut globals: Vec<_> = std::mem::take(&mut module.globals).into_iter().collect();
+        globals.sort_by_cached_key(|(_, global)| place(global));
+        let mut new_ids = SecondaryMap::with_default(GlobalId::new(0));
+        globals.into_iter().for_each(|(old, global)| new_ids[old] = module.globals.push(global));
+        self.bodies.iter_mut().for_each(|(id, _)| *id = new_ids[*id]);
+        for values in self.bodies.iter_mut().map(|(_, body)| &mut body.values).chain([&mut module.constants]) {
+            for inst in values.insts.values_mut() {
+                if let Op::Global(id) = &mut inst.op {
+                    *id = new_ids[*id];
+                }
+            }
         }
     }
 
@@ -165,9 +197,9 @@ impl<'a> Reader<'a> {
             Some(target) => target,
             None => self.typed_value()?,
         };
-        let ty = self.type_of(target);
+        let ty = self.ir.type_of(target);
         let space = ty.address_space().filter(|_| !ty.is_vector());
-        let space = space.ok_or_else(|| self.type_error(pos, "an alias must name a pointer, not", ty))?;
+        let space = space.ok_or_else(|| self.ir.type_error(pos, "an alias must name a pointer, not", ty))?;
         Ok(qualifiers.global(space, pos, GlobalKind::Alias(target)))
     }
 
@@ -179,8 +211,8 @@ impl<'a> Reader<'a> {
             return Err(self.text.expected("`global`, `constant` or `alias`"));
         }
         let ty = self.ty()?;
-        if matches!(ty.kind(), Kind::Void | Kind::Function | Kind::Label | Kind::Metadata | Kind::Token) {
-            return Err(self.type_error(pos, "a variable cannot have type", ty));
+        if !ty.is_storable() {
+            return Err(self.ir.type_error(pos, "a variable cannot have type", ty));
         }
         let declared = matches!(qualifiers.linkage, Some(Linkage::External | Linkage::ExternWeak));
         let initializer = if declared { None } else { Some(self.value(ty)?) };
@@ -215,7 +247,7 @@ impl<'a> Reader<'a> {
         let space = self.address_space()?.unwrap_or(0);
 
         let param_types = locals.iter().map(|local| local.0).collect();
-        let signature = self.intern(Compound::Function { result, params: param_types, variadic }, pos)?;
+        let signature = self.ir.intern(Compound::Function { result, params: param_types, variadic }, pos)?;
         let attrs = FunctionAttrs::default();
         let function = Function { signature, defined, convention, result: result_attrs, params, attrs };
         let mut global = qualifiers.global(space, pos, GlobalKind::Function(function));

@@ -1,8 +1,9 @@
 //! Instructions other than calls. Constant expressions share this code, with their operands in parentheses.
 
+use super::Reader;
 use super::opcodes::{Opcode, Pure};
-use super::{Reader, unsupported};
-use crate::{Access, Align, CastOp, Compound, Error, Flags, FloatCondition, IntCondition, Kind, Op};
+use crate::build::{exchange_ordering, scope_named, unsupported};
+use crate::{Access, Align, Error, Flags, FloatCondition, IntCondition, Op};
 use crate::{Ordering, Pos, Result, RmwOp, Scope, Span, Type, Value};
 
 impl Reader<'_> {
@@ -29,25 +30,30 @@ impl Reader<'_> {
             Opcode::CmpXchg => self.cmpxchg(pos)?,
             Opcode::Fence => {
                 let (scope, ordering) = (self.scope()?, self.ordering()?);
-                self.emit(Op::Fence(ordering, scope), Type::VOID, [], Flags::empty(), pos)
+                self.ir.emit(Op::Fence(ordering, scope), Type::VOID, [], Flags::empty(), pos)
             }
             Opcode::VaArg => {
                 let list = self.typed_value()?;
                 self.text.expect(b',')?;
                 let ty = self.sized_type()?;
-                self.emit(Op::VaArg, ty, [list], Flags::empty(), pos)
+                self.ir.emit(Op::VaArg, ty, [list], Flags::empty(), pos)
             }
             Opcode::Return => match self.ty()? {
                 ty if Some(ty) != self.locals.result => {
-                    return Err(self.mismatch(pos, "the returned value", ty, self.locals.result.unwrap_or(Type::VOID)));
+                    return Err(self.ir.mismatch(
+                        pos,
+                        "the returned value",
+                        ty,
+                        self.locals.result.unwrap_or(Type::VOID),
+                    ));
                 }
-                Type::VOID => self.emit(Op::Return, Type::VOID, [], Flags::empty(), pos),
+                Type::VOID => self.ir.emit(Op::Return, Type::VOID, [], Flags::empty(), pos),
                 ty => {
                     let value = self.value(ty)?;
-                    self.emit(Op::Return, Type::VOID, [value], Flags::empty(), pos)
+                    self.ir.emit(Op::Return, Type::VOID, [value], Flags::empty(), pos)
                 }
             },
-            Opcode::Unreachable => self.emit(Op::Unreachable, Type::VOID, [], Flags::empty(), pos),
+            Opcode::Unreachable => self.ir.emit(Op::Unreachable, Type::VOID, [], Flags::empty(), pos),
             Opcode::Unsupported => return Err(unsupported(pos, start.peek_word())),
         };
         Ok(Some(value))
@@ -101,7 +107,7 @@ impl Reader<'_> {
 
     #[inline(always)]
     fn open_operands(&mut self) -> Result<()> {
-        if self.in_constant { self.text.expect(b'(') } else { Ok(()) }
+        if self.ir.in_constant { self.text.expect(b'(') } else { Ok(()) }
     }
 
     /// Two operands of one type.
@@ -111,7 +117,7 @@ impl Reader<'_> {
         let ty = self.ty()?;
         let left = self.value(ty)?;
         self.text.expect(b',')?;
-        let right_ty = if self.in_constant { self.ty()? } else { ty };
+        let right_ty = if self.ir.in_constant { self.ty()? } else { ty };
         Ok((ty, [left, self.value(right_ty)?]))
     }
 
@@ -126,20 +132,17 @@ impl Reader<'_> {
         Ok(match opcode {
             Pure::Binary(op) => {
                 let (ty, operands) = self.operand_pair()?;
-                self.emit(Op::Binary(op), ty, operands, flags, pos)
+                self.ir.emit(Op::Binary(op), ty, operands, flags, pos)
             }
             Pure::Cast(op) => {
-                let (from, value) = self.first_operand()?;
+                let (_, value) = self.first_operand()?;
                 self.text.expect_word("to")?;
                 let to = self.ty()?;
-                if op == CastOp::Bitcast && from == to {
-                    return Ok(self.same_value(value, pos));
-                }
-                self.emit(Op::Cast(op), to, [value], flags, pos)
+                self.ir.cast(op, value, to, flags, pos)
             }
             Pure::FNeg | Pure::Freeze => {
                 let (ty, value) = self.first_operand()?;
-                self.emit(if matches!(opcode, Pure::FNeg) { Op::FNeg } else { Op::Freeze }, ty, [value], flags, pos)
+                self.ir.emit(if matches!(opcode, Pure::FNeg) { Op::FNeg } else { Op::Freeze }, ty, [value], flags, pos)
             }
             Pure::ICmp | Pure::FCmp => {
                 let op = self.text.keyword(|word| match opcode {
@@ -148,63 +151,37 @@ impl Reader<'_> {
                 });
                 let op = op.ok_or_else(|| self.text.expected("a condition"))?;
                 let (ty, operands) = self.operand_pair()?;
-                self.emit(op, Type::I1.with_lanes(ty.lanes()), operands, flags, pos)
+                self.ir.emit(op, Type::I1.with_lanes(ty.lanes()), operands, flags, pos)
             }
             Pure::Select => {
                 let operands = [self.first_operand()?.1, self.next_typed_value()?, self.next_typed_value()?];
-                self.emit(Op::Select, self.type_of(operands[1]), operands, flags, pos)
+                self.ir.emit(Op::Select, self.ir.type_of(operands[1]), operands, flags, pos)
             }
             Pure::GetElementPtr => self.get_element_ptr(flags, pos)?,
             Pure::ExtractElement => {
                 let ((ty, vector), index) = (self.first_operand()?, self.next_typed_value()?);
-                self.emit(Op::ExtractElement, ty.scalar(), [vector, index], flags, pos)
+                self.ir.emit(Op::ExtractElement, ty.scalar(), [vector, index], flags, pos)
             }
             Pure::InsertElement => {
                 let (ty, vector) = self.first_operand()?;
                 let operands = [vector, self.next_typed_value()?, self.next_typed_value()?];
-                self.emit(Op::InsertElement, ty, operands, flags, pos)
+                self.ir.emit(Op::InsertElement, ty, operands, flags, pos)
             }
             Pure::ShuffleVector => {
-                let ((ty, left), right) = (self.first_operand()?, self.next_typed_value()?);
-                let mask = self.shuffle_mask()?;
-                self.emit(Op::ShuffleVector(mask), ty.with_lanes(mask.len), [left, right], flags, pos)
+                let [left, right, mask] = [self.first_operand()?.1, self.next_typed_value()?, self.next_typed_value()?];
+                self.ir.shuffle([left, right], mask, pos)?
             }
             Pure::ExtractValue => {
                 let (ty, aggregate) = self.first_operand()?;
                 let (path, member) = self.member_path(ty)?;
-                self.emit(Op::ExtractValue(path), member, [aggregate], flags, pos)
+                self.ir.emit(Op::ExtractValue(path), member, [aggregate], flags, pos)
             }
             Pure::InsertValue => {
                 let ((ty, aggregate), member) = (self.first_operand()?, self.next_typed_value()?);
                 let (path, _) = self.member_path(ty)?;
-                self.emit(Op::InsertValue(path), ty, [aggregate, member], flags, pos)
+                self.ir.emit(Op::InsertValue(path), ty, [aggregate, member], flags, pos)
             }
         })
-    }
-
-    fn shuffle_mask(&mut self) -> Result<Span> {
-        self.text.expect(b',')?;
-        let pos = self.text.pos();
-        let mask = self.typed_value()?;
-        let values = &mut self.body.values;
-        let (mask, start) = (values[mask], values.indices.len() as u32);
-        let invalid = || Error::at(pos, "a shuffle's mask must be a constant vector of `i32`");
-        if !mask.ty.is_vector() || mask.ty.scalar() != Type::I32 {
-            return Err(invalid());
-        }
-        for lane in 0..mask.ty.lanes() {
-            let op = match mask.op {
-                Op::Aggregate => values[values.operands[(mask.operands.start + lane) as usize]].op,
-                whole => whole,
-            };
-            values.indices.push(match op {
-                Op::Zero => 0,
-                Op::Undef => u32::MAX,
-                Op::Bits(index) => index as u32,
-                _ => return Err(invalid()),
-            });
-        }
-        Ok(Span { start, len: mask.ty.lanes() })
     }
 
     /// Takes a comma, unless it starts the instruction's metadata.
@@ -219,78 +196,29 @@ impl Reader<'_> {
     }
 
     fn member_path(&mut self, mut ty: Type) -> Result<(Span, Type)> {
-        let mut path = Span { start: self.body.values.indices.len() as u32, len: 0 };
+        let mut path = Span { start: self.ir.body.values.indices.len() as u32, len: 0 };
         self.text.expect(b',')?;
         while path.len == 0 || self.more_operands() {
             let (pos, index) = (self.text.pos(), self.text.small_number()?);
-            let member = self.module.types.member(ty, index.into());
-            ty = member.ok_or_else(|| self.type_error(pos, &format!("there is no member {index} in"), ty))?.0;
-            self.body.values.indices.push(index);
+            ty = self.ir.step_into(ty, index, pos)?;
             path.len += 1;
         }
         Ok((path, ty))
     }
 
-    /// Neighbouring constant indices become one offset. The order of the additions is kept, so the flags hold for each.
     fn get_element_ptr(&mut self, flags: Flags, pos: Pos) -> Result<Value> {
         if self.text.eat_word("inrange") {
             self.text.skip_brackets()?;
         }
         self.open_operands()?;
-        let mut element = self.sized_type()?;
-        let mut address = self.next_typed_value()?;
-        if self.type_of(address).kind() != Kind::Ptr {
-            return Err(self.type_error(pos, "`getelementptr` needs a pointer, not", self.type_of(address)));
-        }
-        let (mut offset, mut first) = (0u64, true);
+        let (element, base) = (self.sized_type()?, self.next_typed_value()?);
+        let mut address = self.ir.start_address(element, base, flags, pos)?;
         while self.more_operands() {
             self.text.eat_word("inrange");
-            let index_pos = self.text.pos();
-            let index_ty = self.ty()?;
-            let index = self.value(index_ty)?;
-            if index_ty.kind() != Kind::Int {
-                return Err(self.type_error(index_pos, "an index must be an integer, not", index_ty));
-            }
-            let types = &self.module.types;
-            let scale = match types.compound(element) {
-                _ if std::mem::take(&mut first) => types.size(element),
-                Some(Compound::Array { element: inner, .. }) => {
-                    element = *inner;
-                    types.size(element)
-                }
-                Some(Compound::Struct { .. }) => {
-                    let field = self.body.values.as_splat_bits(index).and_then(|field| types.member(element, field));
-                    let (field, field_offset) =
-                        field.ok_or_else(|| self.type_error(index_pos, "this index names no field of", element))?;
-                    (element, offset) = (field, offset.wrapping_add(field_offset));
-                    0
-                }
-                _ if element.is_vector() => {
-                    element = element.scalar();
-                    types.size(element)
-                }
-                _ => return Err(self.type_error(index_pos, "there is nothing to index in", element)),
-            };
-            if let Some(constant) = self.body.values.as_signed(index) {
-                offset = offset.wrapping_add(scale.wrapping_mul(constant as u64));
-            } else if scale != 0 || index_ty.is_vector() {
-                address = self.add_offset(address, std::mem::take(&mut offset), flags, pos);
-                let ty = self.type_of(address);
-                let ty = if ty.is_vector() { ty } else { ty.with_lanes(index_ty.lanes()) };
-                address = self.emit(Op::PtrAdd { scale }, ty, [address, index], flags, pos);
-            }
+            let (index_pos, index) = (self.text.pos(), self.typed_value()?);
+            self.ir.add_index(&mut address, index, index_pos)?;
         }
-        let address = self.add_offset(address, offset, flags, pos);
-        Ok(self.same_value(address, pos))
-    }
-
-    fn add_offset(&mut self, address: Value, offset: u64, flags: Flags, pos: Pos) -> Value {
-        if offset == 0 {
-            return address;
-        }
-        let ty = self.type_of(address);
-        let offset = self.bits(self.module.types.index_type(ty), offset);
-        self.emit(Op::PtrAdd { scale: 1 }, ty, [address, offset], flags, pos)
+        Ok(self.ir.finish_address(address))
     }
 
     /// The number after `align`.
@@ -324,16 +252,7 @@ impl Reader<'_> {
         self.text.expect(b'(')?;
         let (pos, name) = (self.text.pos(), self.text.string()?);
         self.text.expect(b')')?;
-        // Ordering every address space serves where only one is asked for.
-        Ok(match name.strip_suffix(b"-one-as").unwrap_or(name) {
-            b"singlethread" => Scope::Thread,
-            b"wavefront" => Scope::Wave,
-            b"workgroup" | b"block" => Scope::Block,
-            b"cluster" => Scope::Cluster,
-            b"agent" | b"device" => Scope::Device,
-            b"" | b"one-as" | b"system" => Scope::System,
-            _ => return Err(Error::at(pos, format!("the scope `{}` is not known", String::from_utf8_lossy(name)))),
-        })
+        scope_named(name, pos)
     }
 
     fn ordering(&mut self) -> Result<Ordering> {
@@ -345,11 +264,7 @@ impl Reader<'_> {
     #[inline(always)]
     fn access(&mut self, atomic: bool, ty: Type) -> Result<Access> {
         let (scope, ordering) = if atomic { (self.scope()?, self.ordering()?) } else { Default::default() };
-        let align = match self.trailing_alignment()? {
-            Some(align) => align,
-            None if atomic => Align::covering(self.module.types.store_size(ty)),
-            None => self.module.types.align(ty),
-        };
+        let align = self.trailing_alignment()?.unwrap_or_else(|| self.ir.implied_alignment(ty, ordering));
         Ok(Access { align, ordering, scope })
     }
 
@@ -357,24 +272,26 @@ impl Reader<'_> {
         let (atomic, flags, ty) = (self.text.eat_word("atomic"), self.volatility(), self.sized_type()?);
         let address = self.next_typed_value()?;
         let access = self.access(atomic, ty)?;
-        Ok(self.emit(Op::Load(access), ty, [address], flags, pos))
+        Ok(self.ir.emit(Op::Load(access), ty, [address], flags, pos))
     }
 
     fn store(&mut self, pos: Pos) -> Result<Value> {
         let (atomic, flags) = (self.text.eat_word("atomic"), self.volatility());
         let (value, address) = (self.typed_value()?, self.next_typed_value()?);
-        let access = self.access(atomic, self.type_of(value))?;
-        Ok(self.emit(Op::Store(access), Type::VOID, [address, value], flags, pos))
+        let access = self.access(atomic, self.ir.type_of(value))?;
+        Ok(self.ir.emit(Op::Store(access), Type::VOID, [address, value], flags, pos))
     }
 
     fn atomic_rmw(&mut self, pos: Pos) -> Result<Value> {
         let flags = self.volatility();
+        // To change a whole vector at once serves where each lane is asked for.
+        self.text.eat_word("elementwise");
         let op = self.text.keyword(RmwOp::named);
         let op = op.ok_or_else(|| self.text.expected("an atomic operation"))?;
         let (address, value) = (self.typed_value()?, self.next_typed_value()?);
-        let ty = self.type_of(value);
+        let ty = self.ir.type_of(value);
         let access = self.access(true, ty)?;
-        Ok(self.emit(Op::AtomicRmw(op, access), ty, [address, value], flags, pos))
+        Ok(self.ir.emit(Op::AtomicRmw(op, access), ty, [address, value], flags, pos))
     }
 
     fn cmpxchg(&mut self, pos: Pos) -> Result<Value> {
@@ -382,28 +299,19 @@ impl Reader<'_> {
         self.text.eat_word("weak");
         let flags = self.volatility();
         let operands = [self.typed_value()?, self.next_typed_value()?, self.next_typed_value()?];
-        let (ty, scope) = (self.type_of(operands[1]), self.scope()?);
-        let ordering = match (self.ordering()?, self.ordering()?) {
-            (Ordering::Unordered, _) | (_, Ordering::Unordered | Ordering::Release | Ordering::AcqRel) => {
-                return Err(Error::at(pos, "`cmpxchg` cannot have these orderings"));
-            }
-            (_, Ordering::SeqCst) => Ordering::SeqCst,
-            (Ordering::Monotonic, failure) => failure,
-            (Ordering::Release, Ordering::Acquire) => Ordering::AcqRel,
-            (success, _) => success,
-        };
-        let align = self.trailing_alignment()?.unwrap_or(Align::covering(self.module.types.store_size(ty)));
-        let result = self.intern(Compound::Struct { fields: [ty, Type::I1].into(), packed: false }, pos)?;
-        Ok(self.emit(Op::CmpXchg(Access { align, ordering, scope }), result, operands, flags, pos))
+        let (ty, scope) = (self.ir.type_of(operands[1]), self.scope()?);
+        let ordering = exchange_ordering(self.ordering()?, self.ordering()?, pos)?;
+        let align = self.trailing_alignment()?.unwrap_or(self.ir.implied_alignment(ty, ordering));
+        self.ir.compare_exchange(operands, Access { align, ordering, scope }, flags, pos)
     }
 
     fn alloca(&mut self, pos: Pos) -> Result<Value> {
         let _ = (self.text.eat_word("inalloca"), self.text.eat_word("swifterror"));
         let ty = self.sized_type()?;
-        let (mut count, mut align, mut space) = (None, self.module.types.align(ty), 0);
+        let (mut count, mut align, mut space) = (None, None, 0);
         while self.more_operands() {
             if self.text.eat_word("align") {
-                align = self.alignment()?;
+                align = Some(self.alignment()?);
             } else if let Some(given) = self.address_space()? {
                 space = given;
             } else if count.is_none() {
@@ -412,28 +320,22 @@ impl Reader<'_> {
                 return Err(self.text.expected("`align` or `addrspace`"));
             }
         }
-        let count = count.unwrap_or_else(|| self.bits(Type::I32, 1));
-        let op = Op::Alloca { size: self.module.types.size(ty), align };
-        Ok(self.emit(op, Type::ptr(space), [count], Flags::empty(), pos))
-    }
-
-    /// The blocks that have been read since `block_refs` had this length.
-    fn blocks_since(&self, start: usize) -> Span {
-        Span { start: start as u32, len: (self.body.block_refs.len() - start) as u32 }
+        let count = count.unwrap_or_else(|| self.ir.bits(Type::I32, 1));
+        Ok(self.ir.alloca(ty, count, align, space, pos))
     }
 
     fn phi(&mut self, pos: Pos) -> Result<Value> {
         let (flags, ty) = (self.flags(), self.ty()?);
-        let (base, start) = (self.stack.len(), self.body.block_refs.len());
-        while if self.stack.len() == base { self.text.peek() == b'[' } else { self.more_operands() } {
+        let (base, start) = (self.ir.stack.len(), self.ir.body.block_refs.len());
+        while if self.ir.stack.len() == base { self.text.peek() == b'[' } else { self.more_operands() } {
             self.text.expect(b'[')?;
             let value = self.value(ty)?;
-            self.stack.push(value);
+            self.ir.stack.push(value);
             self.text.expect(b',')?;
             self.block_reference()?;
             self.text.expect(b']')?;
         }
-        Ok(self.emit_stacked(Op::Phi(self.blocks_since(start)), ty, base, flags, pos))
+        Ok(self.ir.emit_stacked(Op::Phi(self.ir.blocks_since(start)), ty, base, flags, pos))
     }
 
     fn next_label(&mut self) -> Result<()> {
@@ -443,28 +345,28 @@ impl Reader<'_> {
     }
 
     fn branch(&mut self, pos: Pos) -> Result<Value> {
-        let start = self.body.block_refs.len();
+        let start = self.ir.body.block_refs.len();
         if self.text.eat_word("label") {
             self.block_reference()?;
-            return Ok(self.emit(Op::Branch(self.blocks_since(start)), Type::VOID, [], Flags::empty(), pos));
+            return Ok(self.ir.emit(Op::Branch(self.ir.blocks_since(start)), Type::VOID, [], Flags::empty(), pos));
         }
         let condition = self.typed_value()?;
         self.next_label()?;
         self.next_label()?;
-        Ok(self.emit(Op::Branch(self.blocks_since(start)), Type::VOID, [condition], Flags::empty(), pos))
+        Ok(self.ir.emit(Op::Branch(self.ir.blocks_since(start)), Type::VOID, [condition], Flags::empty(), pos))
     }
 
     fn switch(&mut self, pos: Pos) -> Result<Value> {
-        let (base, start) = (self.stack.len(), self.body.block_refs.len());
+        let (base, start) = (self.ir.stack.len(), self.ir.body.block_refs.len());
         let value = self.typed_value()?;
-        self.stack.push(value);
+        self.ir.stack.push(value);
         self.next_label()?;
         self.text.expect(b'[')?;
         while !self.text.eat(b']') {
             let case = self.typed_value()?;
-            self.stack.push(case);
+            self.ir.stack.push(case);
             self.next_label()?;
         }
-        Ok(self.emit_stacked(Op::Switch(self.blocks_since(start)), Type::VOID, base, Flags::empty(), pos))
+        Ok(self.ir.emit_stacked(Op::Switch(self.ir.blocks_since(start)), Type::VOID, base, Flags::empty(), pos))
     }
 }

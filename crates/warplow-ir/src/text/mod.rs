@@ -13,32 +13,20 @@ mod cursor;
 mod function;
 mod globals;
 mod instructions;
-mod intrinsics;
+mod lines;
 mod literals;
 mod metadata;
 mod names;
 mod opcodes;
 mod types;
 
-use crate::{Body, DataLayout, Error, Flags, GlobalId, Module, Op, Pos, Result, Span, Type, Types, Unit, Value};
+use crate::build::intrinsics::Meaning;
+use crate::build::{Builder, ChooseLayout, MAX_NESTING, too_deep};
+use crate::{Body, DataLayout, Error, GlobalId, Pos, Result, Unit};
 use cursor::{Cursor, unescape_into};
+use rustc_hash::FxHashMap;
 
-/// How deeply types, constants and metadata may nest.
-pub const MAX_NESTING: u32 = 128;
-
-type ChooseLayout<'a> = dyn FnMut(&str, &DataLayout) -> std::result::Result<DataLayout, String> + 'a;
-
-/// Reads a module from its text.
-///
-/// `choose_layout` is called once, before any type is laid out, with the module's triple (or an empty one) and its
-/// data layout (or the default). It returns the layout to use.
 pub fn read(source: &[u8], choose_layout: &mut ChooseLayout) -> Result<Unit> {
-    if source.len() >= 1 << 31 {
-        return Err(Error::at(Pos::UNKNOWN, "a module of 2 GiB or more is not supported"));
-    }
-    if source.starts_with(b"BC\xc0\xde") || source.starts_with(b"\xde\xc0\x17\x0b") {
-        return Err(Error::at(Pos::UNKNOWN, "bitcode is not supported; convert it to text with llvm-dis"));
-    }
     let text = Cursor::new(source, if source.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 });
     let target = TargetLines::find(text)?;
     let triple = target.triple.map_or(String::new(), |(_, triple)| cursor::to_string(triple));
@@ -52,19 +40,16 @@ pub fn read(source: &[u8], choose_layout: &mut ChooseLayout) -> Result<Unit> {
     let mut reader = Reader {
         text,
         target,
-        module: Module { triple, types: Types::new(layout), ..Module::default() },
+        ir: Builder::new(triple, layout, source.len()),
         bodies: Vec::new(),
-        body: Body::default(),
-        stack: Vec::new(),
         nesting: 0,
-        in_constant: true,
         types: Default::default(),
-        constants: Default::default(),
         locals: Default::default(),
         symbols: Default::default(),
         intrinsics: Default::default(),
         attributes: Default::default(),
         metadata: Default::default(),
+        locations: Vec::new(),
     };
     while !reader.text.rest().is_empty() {
         reader.top_level_entity()?;
@@ -113,22 +98,17 @@ impl<'a> TargetLines<'a> {
 struct Reader<'a> {
     text: Cursor<'a>,
     target: TargetLines<'a>,
-    module: Module,
+    ir: Builder,
     bodies: Vec<(GlobalId, Body)>,
-    /// Where new values go: the function being read or, outside functions, what will be the module's constants.
-    body: Body,
-    /// The operands of the lists being read, innermost last.
-    stack: Vec<Value>,
     nesting: u32,
-    /// Whether operations are constant expressions, which stand in no block and cannot name locals.
-    in_constant: bool,
     types: types::TypeTable<'a>,
-    constants: constants::ConstantCache,
     locals: function::Locals<'a>,
     symbols: globals::Symbols<'a>,
-    intrinsics: intrinsics::IntrinsicTable<'a>,
+    intrinsics: FxHashMap<&'a [u8], Meaning>,
     attributes: attributes::AttributeTable,
     metadata: metadata::MetadataTable,
+    /// Each `!dbg` that differs from the one before, and the end of each function that has any.
+    locations: Vec<(Pos, Option<metadata::Node>)>,
 }
 
 impl Reader<'_> {
@@ -169,8 +149,8 @@ impl Reader<'_> {
             self.text.string().map(drop)
         } else if self.text.eat_word("module") {
             self.text.expect_word("asm")?;
-            unescape_into(self.text.string()?, &mut self.module.asm);
-            self.module.asm.push(b'\n');
+            unescape_into(self.text.string()?, &mut self.ir.module.asm);
+            self.ir.module.asm.push(b'\n');
             Ok(())
         } else if self.text.at_word("uselistorder") || self.text.at_word("uselistorder_bb") {
             self.skip_use_list_order()
@@ -187,10 +167,12 @@ impl Reader<'_> {
 
     fn finish(mut self) -> Result<Unit> {
         self.check_symbols_defined()?;
-        self.module.constants = std::mem::take(&mut self.body.values);
+        self.ir.module.constants = std::mem::take(&mut self.ir.body.values);
         self.apply_attributes();
         self.apply_metadata()?;
-        Ok(Unit { module: self.module, bodies: self.bodies })
+        self.apply_locations()?;
+        self.sort_globals();
+        Ok(Unit { module: self.ir.module, bodies: self.bodies })
     }
 
     /// Runs `inner` one level deeper, so that recursion is bounded.
@@ -216,53 +198,4 @@ impl Reader<'_> {
         }
         self.text.expect(close)
     }
-
-    #[inline(always)]
-    fn emit<const N: usize>(&mut self, op: Op, ty: Type, operands: [Value; N], flags: Flags, pos: Pos) -> Value {
-        let pool = &mut self.body.values.operands;
-        let span = Span { start: pool.len() as u32, len: N as u32 };
-        pool.extend_from_slice(&operands);
-        self.place(crate::Inst { op, ty, operands: span, pos, flags })
-    }
-
-    /// Emits an operation whose operands are on the stack from `base` up.
-    fn emit_stacked(&mut self, op: Op, ty: Type, base: usize, flags: Flags, pos: Pos) -> Value {
-        let operands = Span::append(&mut self.body.values.operands, self.stack.drain(base..));
-        self.place(crate::Inst { op, ty, operands, pos, flags })
-    }
-
-    #[inline(always)]
-    fn place(&mut self, inst: crate::Inst) -> Value {
-        let value = self.body.values.insts.push(inst);
-        if !self.in_constant {
-            self.body.code.push(value);
-        }
-        value
-    }
-
-    #[inline(always)]
-    fn type_of(&self, value: Value) -> Type {
-        self.body.values[value].ty
-    }
-
-    /// An error that ends in a type.
-    #[cold]
-    fn type_error(&self, pos: Pos, message: &str, ty: Type) -> Box<Error> {
-        Error::at(pos, format!("{message} {}", self.module.types.quote(ty)))
-    }
-
-    #[cold]
-    fn mismatch(&self, pos: Pos, what: impl std::fmt::Display, found: Type, expected: Type) -> Box<Error> {
-        let types = &self.module.types;
-        Error::at(pos, format!("{what} has type {}, but {} is expected", types.quote(found), types.quote(expected)))
-    }
-}
-
-fn too_deep(pos: Pos) -> Box<Error> {
-    Error::at(pos, format!("nesting more than {MAX_NESTING} deep is not supported"))
-}
-
-#[cold]
-fn unsupported(pos: Pos, word: &[u8]) -> Box<Error> {
-    Error::at(pos, format!("`{}` is not supported on GPUs", String::from_utf8_lossy(word)))
 }

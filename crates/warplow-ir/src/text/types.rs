@@ -1,9 +1,10 @@
 //! Types. Names of structs and the pointees of typed pointers are dropped here.
 
+use super::Reader;
 use super::cursor::{Cursor, Name};
 use super::names::Names;
-use super::{MAX_NESTING, Reader, too_deep, unsupported};
-use crate::{Compound, Error, Kind, Pos, Result, Type};
+use crate::build::{int_type, lane_count, unsupported};
+use crate::{Compound, Error, Kind, Result, Type};
 
 #[derive(Clone, Copy, Default)]
 enum Named {
@@ -24,6 +25,8 @@ pub(super) struct TypeTable<'a> {
     /// The latest literal aggregates with their text. Front ends repeat long ones on line after line.
     recent: [Option<(&'a [u8], Type)>; 8],
     next_recent: usize,
+    /// That of the latest typed pointer, with where the pointer ends.
+    pub latest_pointee: Option<(Type, usize)>,
     in_definition: bool,
     /// During a trial reading: whether a name was met that has no type yet.
     trial: Option<bool>,
@@ -61,11 +64,13 @@ impl<'a> Reader<'a> {
             ty = match self.text.peek() {
                 b'*' => {
                     self.text.advance(1);
+                    self.types.latest_pointee = Some((ty, self.text.at()));
                     Type::ptr(0)
                 }
                 b'a' if self.text.at_word("addrspace") => {
                     let space = self.address_space()?.unwrap_or(0);
                     self.text.expect(b'*')?;
+                    self.types.latest_pointee = Some((ty, self.text.at()));
                     Type::ptr(space)
                 }
                 b'(' => self.nested(|this| this.function_type(ty))?,
@@ -100,20 +105,18 @@ impl<'a> Reader<'a> {
     pub(super) fn sized_type(&mut self) -> Result<Type> {
         let pos = self.text.pos();
         let ty = self.ty()?;
-        if self.module.types.is_sized(ty) { Ok(ty) } else { Err(self.type_error(pos, "there is no size to", ty)) }
+        self.ir.check_sized(ty, pos)
     }
 
     #[inline(always)]
     fn base_type(&mut self) -> Result<Type> {
         let pos = self.text.pos();
         match self.text.peek() {
-            b'i' if self.text.peek_second().is_ascii_digit() => {
+            // A byte type such as `b32` differs from an integer only for optimisers.
+            b'i' | b'b' if self.text.peek_second().is_ascii_digit() => {
                 let (bits, end) = self.text.digits(self.text.at() + 1);
-                if !(1..=u64::from(Type::MAX_INT_BITS)).contains(&bits) {
-                    return Err(Error::at(pos, format!("integers must be 1 to {} bits wide", Type::MAX_INT_BITS)));
-                }
                 self.text.move_to(end);
-                return Ok(Type::int(bits as u32));
+                return int_type(bits, pos);
             }
             b'p' if self.text.eat_word("ptr") => return Ok(Type::ptr(self.address_space()?.unwrap_or(0))),
             b'%' => return self.named_type(),
@@ -159,8 +162,8 @@ impl<'a> Reader<'a> {
     fn symbolic_space(&mut self) -> Result<u32> {
         let pos = self.text.pos();
         match self.text.string()? {
-            b"A" => Ok(self.module.types.layout().alloca_space),
-            b"G" => Ok(self.module.types.layout().global_space),
+            b"A" => Ok(self.ir.module.types.layout().alloca_space),
+            b"G" => Ok(self.ir.module.types.layout().global_space),
             b"P" => Ok(0),
             _ => Err(Error::at(pos, "this is not the name of an address space")),
         }
@@ -172,17 +175,14 @@ impl<'a> Reader<'a> {
         if self.text.at_word("vscale") {
             return Err(Error::at(pos, "scalable vectors are not supported on GPUs"));
         }
-        let lanes = self.text.number()?;
-        if !(1..=u64::from(Type::MAX_LANES)).contains(&lanes) {
-            return Err(Error::at(pos, format!("vectors must have 1 to {} lanes", Type::MAX_LANES)));
-        }
+        let lanes = lane_count(self.text.number()?, pos)?;
         self.text.expect_word("x")?;
         let lane = self.member_type()?;
         if lane.is_vector() || !(lane.is_float() || matches!(lane.kind(), Kind::Int | Kind::Ptr)) {
-            return self.excuse_in_trial(self.type_error(pos, "a vector cannot hold", lane));
+            return self.excuse_in_trial(self.ir.type_error(pos, "a vector cannot hold", lane));
         }
         self.text.expect(b'>')?;
-        Ok(lane.with_lanes(lanes as u32))
+        Ok(lane.with_lanes(lanes))
     }
 
     /// A fault that may be due only to a name that a trial reading did not follow.
@@ -204,7 +204,7 @@ impl<'a> Reader<'a> {
         let (compound, close) = self.nested(Self::aggregate_type)?;
         let text = &self.text.source[start..(self.text.at() + 1).min(self.text.source.len())];
         self.text.expect(close)?;
-        let ty = self.intern(compound, pos)?;
+        let ty = self.ir.intern(compound, pos)?;
         if self.types.trial.is_none() {
             self.types.recent[self.types.next_recent] = Some((text, ty));
             self.types.next_recent = (self.types.next_recent + 1) % self.types.recent.len();
@@ -234,12 +234,7 @@ impl<'a> Reader<'a> {
     fn storable_member(&mut self) -> Result<Type> {
         let pos = self.text.pos();
         let ty = self.member_type()?;
-        match ty.kind() {
-            Kind::Void | Kind::Label | Kind::Metadata | Kind::Token | Kind::Function => {
-                Err(self.type_error(pos, "an array or struct cannot hold", ty))
-            }
-            _ => Ok(ty),
-        }
+        if ty.is_storable() { Ok(ty) } else { Err(self.ir.type_error(pos, "an array or struct cannot hold", ty)) }
     }
 
     /// With typed pointers a definition may refer to itself, behind a `*` that comes only later. So a member is first
@@ -270,7 +265,7 @@ impl<'a> Reader<'a> {
             }
             Ok(())
         })?;
-        self.intern(Compound::Function { result, params: params.into(), variadic }, pos)
+        self.ir.intern(Compound::Function { result, params: params.into(), variadic }, pos)
     }
 
     /// Takes a `...`, which must end its list.
@@ -280,17 +275,6 @@ impl<'a> Reader<'a> {
         }
         self.text.advance(3);
         if self.text.peek() == b')' { Ok(true) } else { Err(self.text.expected("`)`")) }
-    }
-
-    pub(super) fn intern(&mut self, compound: Compound, pos: Pos) -> Result<Type> {
-        let ty = self.module.types.intern(compound);
-        if self.module.types.depth(ty) > MAX_NESTING {
-            return Err(too_deep(pos));
-        }
-        if self.module.types.size(ty) > i64::MAX as u64 {
-            return Err(Error::at(pos, "this type is too large"));
-        }
-        Ok(ty)
     }
 
     fn named_type(&mut self) -> Result<Type> {

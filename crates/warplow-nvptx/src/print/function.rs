@@ -11,8 +11,8 @@ use crate::abi::Lowering;
 use crate::hooks::TABLE;
 use crate::target::Nvptx;
 use cranelift_entity::{EntityRef, SecondaryMap};
-use warplow_codegen::{Dag, Label, MachineFunction, Operand, Reg, Selected, Vt};
-use warplow_ir::{Convention, Error, GlobalId, Result};
+use warplow_codegen::{Dag, Label, MachineFunction, MachineInst, Operand, Reg, Selected, Vt};
+use warplow_ir::{Convention, Error, GlobalId, LineCursor, Location, Result};
 
 /// The register classes: type, and the prefix of their names.
 const CLASSES: [(&str, &str); 5] = [("pred", "%p"), ("b16", "%rs"), ("b32", "%r"), ("b64", "%rd"), ("b128", "%rq")];
@@ -153,7 +153,7 @@ impl Printer {
 
 impl FunctionPrinter<'_> {
     fn print_blocks(&mut self) {
-        let (dag, machine) = (self.dag, self.machine);
+        let (dag, machine, mut lines) = (self.dag, self.machine, self.target.module.lines.cursor());
         for (place, &label) in (0..).zip(&dag.layout) {
             self.blocks[label].place = place;
         }
@@ -175,9 +175,22 @@ impl FunctionPrinter<'_> {
                 }
             }
             let Some((terminator, insts)) = machine.insts[insts.range()].split_last() else { continue };
-            insts.iter().for_each(|inst| self.instruction(inst));
+            for inst in insts {
+                self.locate(&mut lines, inst);
+                self.instruction(inst);
+            }
+            self.locate(&mut lines, terminator);
             self.write_successor_params(label, place as u32);
             self.instruction(terminator);
+        }
+    }
+
+    #[inline]
+    fn locate(&mut self, lines: &mut LineCursor, inst: &MachineInst) {
+        if !lines.is_empty()
+            && let Some(Location { file, line, column }) = lines.change_at(self.dag[inst.node].pos)
+        {
+            put!(self.body, "\t.loc ", file.as_u32() + 1, " ", line, " ", column, "\n");
         }
     }
 

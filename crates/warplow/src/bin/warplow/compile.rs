@@ -1,10 +1,11 @@
 //! `warplow IN -o OUT`: a thin layer on the library.
 
+use crate::files::Files;
 use crate::flags::{self, TargetFlags};
-use crate::{heap, output};
+use crate::output;
 use clap::{Parser, ValueEnum};
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -14,10 +15,10 @@ use warplow::FileType;
 #[derive(Parser)]
 #[command(name = "warplow", version, args_override_self = true, after_help = after_help())]
 struct Args {
-    /// LLVM IR, or - for standard input
-    #[arg(default_value = "-")]
-    input: PathBuf,
-    /// The output file, or - for standard output [default: the input with .s, or - if it is -]
+    /// LLVM IR as text or bitcode, or an archive of bitcode; - is standard input. Several are linked into one module
+    #[arg(default_value = "-", value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The output file, or - for standard output [default: the first input with .s, or - if it is -]
     #[arg(short, value_name = "FILE", allow_hyphen_values = true)]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -83,11 +84,8 @@ fn compile(args: Args) -> Result<(), String> {
     (options.time_passes, options.print_after) = (args.time_passes, args.print_after);
     options.threads = args.threads.unwrap_or(0);
 
-    let from_stdin = args.input == standard;
-    let name = if from_stdin { "<stdin>".into() } else { args.input.to_string_lossy() };
-    let source = if from_stdin { read_stdin() } else { read_file(&args.input) };
-    let source = source.map_err(|error| format!("{name}: error: {error}"))?;
-    let compiled = warplow::compile(&source, &options).map_err(|error| error.report(&name))?;
+    let files = Files::read(&args.inputs, &args.target.link)?;
+    let compiled = files.compile(&options)?;
     if args.time_passes || !compiled.dumps.is_empty() {
         _ = write!(io::stderr(), "{}{}", compiled.dumps, time_table(&compiled.times));
     }
@@ -100,22 +98,10 @@ fn compile(args: Args) -> Result<(), String> {
     let path = match args.output {
         _ if args.filetype == Kind::Null => return Ok(()),
         Some(path) => path,
-        None if from_stdin => standard.to_owned(),
-        None => beside(&args.input, extension),
+        None if args.inputs[0] == standard => standard.to_owned(),
+        None => beside(&args.inputs[0], extension),
     };
     output::write(&path, &compiled.bytes).map_err(|error| format!("{}: error: {error}", path.display()))
-}
-
-fn read_stdin() -> io::Result<Vec<u8>> {
-    let mut source = Vec::new();
-    heap::prepare(io::stdin().read_to_end(&mut source)? as u64);
-    Ok(source)
-}
-
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut source) = (std::fs::File::open(path)?, Vec::new());
-    heap::prepare(file.metadata()?.len());
-    file.read_to_end(&mut source).map(|_| source)
 }
 
 /// Only an IR file's own extension is replaced, so the output is never the input.

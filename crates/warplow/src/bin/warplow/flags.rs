@@ -2,6 +2,7 @@
 
 use clap::{Parser, ValueEnum};
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use warplow::{FpContract, OptLevel, Options};
 
@@ -30,6 +31,17 @@ pub struct TargetFlags {
     #[arg(value_name = "BOOL", value_parser = clap::builder::BoolishValueParser::new(), hide_default_value = true)]
     #[arg(action = clap::ArgAction::Set, hide_possible_values = true)]
     nvptx_short_ptr: bool,
+    /// A library, such as libdevice.10.bc or ocml.bc, from which only what is needed is taken
+    #[arg(long, value_name = "FILE")]
+    pub link: Vec<PathBuf>,
+    /// An answer to __nvvm_reflect, or the value of an __oclc_ constant
+    #[arg(long, alias = "nvvm-reflect-add", value_name = "NAME=NUMBER", value_delimiter = ',', value_parser = definition)]
+    define: Vec<(String, u64)>,
+}
+
+fn definition(text: &str) -> Result<(String, u64), &'static str> {
+    let parts = text.split_once('=').filter(|parts| !parts.0.is_empty());
+    parts.and_then(|(name, value)| Some((name.to_owned(), value.parse().ok()?))).ok_or("it must be as in __CUDA_FTZ=1")
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,6 +60,7 @@ impl TargetFlags {
         options.opt_level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(self.level)];
         options.fp_contract = [FpContract::Off, FpContract::On, FpContract::Fast][self.fp_contract as usize];
         options.short_pointers = self.nvptx_short_ptr;
+        options.definitions = self.define.clone();
         options
     }
 }

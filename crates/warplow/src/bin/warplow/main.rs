@@ -1,6 +1,7 @@
 //! The `warplow` command.
 
 mod compile;
+mod files;
 mod flags;
 mod heap;
 mod output;

@@ -11,6 +11,7 @@ use clap::{Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use warplow_sim::{Launch, ModuleKind, Options, Progress};
 
+use crate::files::Files;
 use crate::flags::{self, TargetFlags};
 
 /// A run shows progress once it has taken this long.
@@ -86,14 +87,14 @@ struct Module {
 
 /// Reads the module, and compiles it if it is IR. The error is a whole report, in the compiler's form.
 fn load(args: &Args) -> Result<Module, String> {
-    let name = args.module.display().to_string();
-    let bytes = std::fs::read(&args.module).map_err(|error| format!("error: {name}: {error}"))?;
-    if ModuleKind::of(&bytes).is_some() {
-        return Ok(Module { bytes, name });
+    let files = Files::read(std::slice::from_ref(&args.module), &args.target.link)?;
+    let (name, bytes) = files.first();
+    if ModuleKind::of(bytes).is_some() {
+        return Ok(Module { bytes: bytes.clone(), name: name.clone() });
     }
     let mut options = args.target.options();
     options.file_type = warplow::FileType::Loadable;
-    let compiled = warplow::compile(&bytes, &options).map_err(|error| error.report(&name))?;
+    let compiled = files.compile(&options)?;
     // A fault's line is one of the output, not of the file.
     Ok(Module { bytes: compiled.bytes, name: format!("the code compiled from {name}") })
 }

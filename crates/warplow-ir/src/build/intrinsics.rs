@@ -1,12 +1,12 @@
 //! Calls of `llvm.*` functions, from the spellings of every LLVM to one form.
 
-use super::Reader;
+use super::Builder;
+use super::upgrades::{self, Upgrade};
 use crate::{Align, CastOp, Effects, Error, Flags, Intrinsic, MemOp, Op, ParamAttrs, Pos, Reduction, Result};
 use crate::{TargetIntrinsic, TargetIntrinsicId, Type, Value};
-use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
-pub(super) enum Meaning {
+pub enum Meaning {
     Generic(Intrinsic),
     Target(TargetIntrinsicId),
     /// With how many arguments it has when an alignment is among them, and which that is.
@@ -20,11 +20,10 @@ pub(super) enum Meaning {
     Trap,
     FromHalfBits,
     ToHalfBits,
+    Upgrade(Upgrade),
 }
 
-pub(super) type IntrinsicTable<'a> = FxHashMap<&'a [u8], Meaning>;
-
-pub(super) struct IntrinsicCall<'p> {
+pub struct IntrinsicCall<'p> {
     pub result: Type,
     /// Where the arguments start on the stack.
     pub base: usize,
@@ -45,10 +44,15 @@ fn stem(name: &str) -> &str {
 }
 
 fn generic_meaning(name: &str) -> Option<Meaning> {
-    if name.starts_with("llvm.nvvm.") || name.starts_with("llvm.amdgcn.") {
-        return None;
+    if let Some(name) = name.strip_prefix("llvm.nvvm.") {
+        return upgrades::nvidia(name);
     }
-    let stem = stem(name);
+    if let Some(name) = name.strip_prefix("llvm.amdgcn.") {
+        return upgrades::amd(name);
+    }
+    // LLVM 9 to 11 had a `v2` in the names of the ordered reductions.
+    let name = name.replace("reduce.v2.", "reduce.");
+    let stem = stem(&name);
     let stem = stem.strip_prefix("experimental.").unwrap_or(stem);
     if let Some(reduction) = stem.strip_prefix("vector.reduce.") {
         let reduction = Reduction::named(reduction.as_bytes())?;
@@ -108,21 +112,19 @@ fn generic_meaning(name: &str) -> Option<Meaning> {
     })
 }
 
-impl<'a> Reader<'a> {
-    pub(super) fn intrinsic_named(&mut self, name: &'a [u8], pos: Pos) -> Meaning {
-        *self.intrinsics.entry(name).or_insert_with(|| {
-            let name = super::cursor::to_string(name);
-            generic_meaning(&name).unwrap_or_else(|| {
-                Meaning::Target(self.module.target_intrinsics.push(TargetIntrinsic {
-                    name,
-                    effects: Effects::Any,
-                    pos,
-                }))
-            })
-        })
+impl Builder {
+    /// Readers ask once for each name.
+    pub fn intrinsic_named(&mut self, name: &str, pos: Pos) -> Meaning {
+        generic_meaning(name).unwrap_or_else(|| Meaning::Target(self.target_intrinsic(name, pos)))
     }
 
-    pub(super) fn intrinsic_call(&mut self, meaning: Meaning, call: IntrinsicCall) -> Result<Option<Value>> {
+    pub(super) fn target_intrinsic(&mut self, name: &str, pos: Pos) -> TargetIntrinsicId {
+        let new =
+            || self.module.target_intrinsics.push(TargetIntrinsic { name: name.into(), effects: Effects::Any, pos });
+        *self.target_intrinsics.entry(name.into()).or_insert_with(new)
+    }
+
+    pub fn intrinsic_call(&mut self, meaning: Meaning, call: IntrinsicCall) -> Result<Option<Value>> {
         let IntrinsicCall { result, base, params, mut flags, pos } = call;
         let malformed = || Error::at(pos, "this call does not fit the signature of its intrinsic");
         let count = self.stack.len() - base;
@@ -170,6 +172,10 @@ impl<'a> Reader<'a> {
                     Meaning::ToHalfBits => {
                         let half = self.emit(Op::Cast(CastOp::FpTrunc), Type::HALF, [argument(self, 0)?], flags, pos);
                         Some(self.emit(Op::Cast(CastOp::Bitcast), result, [half], flags, pos))
+                    }
+                    Meaning::Upgrade(upgrade) => {
+                        let value = self.upgrade(upgrade, &call).filter(|&value| self.type_of(value) == result);
+                        Some(value.ok_or_else(malformed)?)
                     }
                     _ => return Err(malformed()),
                 };

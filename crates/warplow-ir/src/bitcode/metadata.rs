@@ -1,0 +1,183 @@
+//! Metadata. Plain nodes are kept as lists of numbers, and of debug information only what leads to a file's name.
+
+use super::constants::Constant;
+use super::stream::{Extent, Record, Stream, chars};
+use super::{Reader, malformed};
+use crate::build::metadata::{Attachment, Effect, Item, List, Nodes};
+use crate::{FileId, Location, Module, Pos, Result};
+use rustc_hash::FxHashMap;
+
+const OLD_STRING: u64 = 1;
+const VALUE: u64 = 2;
+const NODE: u64 = 3;
+const NAME: u64 = 4;
+const DISTINCT_NODE: u64 = 5;
+const KIND: u64 = 6;
+const NAMED_NODE: u64 = 10;
+const FILE: u64 = 16;
+const SUBPROGRAM: u64 = 21;
+const LEXICAL_BLOCK: u64 = 22;
+const LEXICAL_BLOCK_FILE: u64 = 23;
+const STRINGS: u64 = 35;
+const GLOBAL_ATTACHMENT: u64 = 36;
+const INDEX_OFFSET: u64 = 38;
+const INDEX: u64 = 39;
+
+/// The operands of a node are one more than the numbers of what they name, and zero for nothing.
+enum Node<'a> {
+    String(std::borrow::Cow<'a, [u8]>),
+    /// By its number among the values.
+    Value(u64),
+    Plain(Box<[u64]>),
+    File {
+        name: u64,
+        directory: u64,
+        id: Option<FileId>,
+    },
+    Scope {
+        file: u64,
+    },
+    Other,
+}
+
+#[derive(Default)]
+pub(super) struct MetadataTable<'a> {
+    nodes: Vec<Node<'a>>,
+    kinds: FxHashMap<u64, Attachment>,
+    rows: Vec<(List, u64)>,
+    effects: FxHashMap<(Attachment, u64), Effect>,
+}
+
+impl<'a> MetadataTable<'a> {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// Forgets the nodes of a function.
+    pub fn truncate(&mut self, len: usize) {
+        self.nodes.truncate(len);
+        if !self.effects.is_empty() {
+            self.effects = FxHashMap::default();
+        }
+    }
+
+    fn operand(&self, operand: u64) -> Option<&Node<'a>> {
+        self.nodes.get(operand.checked_sub(1)? as usize)
+    }
+
+    fn string(&self, operand: u64) -> &[u8] {
+        if let Some(Node::String(text)) = self.operand(operand) { text } else { b"" }
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn read_metadata(&mut self, extent: Extent) -> Result<()> {
+        let (mut stream, mut operands, mut list) = (self.enter(extent), Vec::new(), None);
+        while let Some(code) = stream.record(&mut operands)? {
+            let (mut record, table) = (Record { rest: &operands, pos: stream.pos }, &mut self.metadata);
+            match code {
+                STRINGS => self.read_strings(record, stream.blob)?,
+                OLD_STRING => table.nodes.push(Node::String(chars(&operands).collect())),
+                VALUE => table.nodes.push(Node::Value(record.at(1))),
+                NODE | DISTINCT_NODE => table.nodes.push(Node::Plain(operands[..].into())),
+                FILE => table.nodes.push(Node::File { name: record.at(1), directory: record.at(2), id: None }),
+                SUBPROGRAM => table.nodes.push(Node::Scope { file: record.at(4) }),
+                LEXICAL_BLOCK | LEXICAL_BLOCK_FILE => table.nodes.push(Node::Scope { file: record.at(2) }),
+                KIND => {
+                    let (number, name) = (record.take()?, chars(record.rest).collect::<Vec<_>>());
+                    table.kinds.extend(Attachment::named(&name).map(|attachment| (number, attachment)));
+                }
+                NAME => list = List::named(&chars(&operands).collect::<Vec<_>>()),
+                NAMED_NODE => table.rows.extend(operands.iter().filter_map(|&row| Some((list?, row)))),
+                GLOBAL_ATTACHMENT | INDEX_OFFSET | INDEX => {}
+                _ => table.nodes.push(Node::Other),
+            }
+        }
+        Ok(())
+    }
+
+    /// The blob holds the lengths, and from an offset the strings.
+    fn read_strings(&mut self, mut record: Record, blob: &'a [u8]) -> Result<()> {
+        let ([count, offset], pos) = (record.take_array()?, record.pos);
+        let outside = || malformed(pos, "a string lies outside its record");
+        let (lengths, mut text) = blob.split_at_checked(offset as usize).ok_or_else(outside)?;
+        let mut lengths = Stream::bare(lengths);
+        for _ in 0..count {
+            let length = (lengths.bits_left() != 0).then(|| lengths.variable(6) as usize);
+            let string = length.and_then(|length| text.split_off(..length)).ok_or_else(outside)?;
+            self.metadata.nodes.push(Node::String(string.into()));
+        }
+        Ok(())
+    }
+
+    pub(super) fn apply_named_metadata(&mut self) -> Result<()> {
+        std::mem::take(&mut self.metadata.rows).into_iter().try_for_each(|(list, row)| self.apply_row(list, row))
+    }
+
+    pub(super) fn read_attachments(&mut self, extent: Extent) -> Result<()> {
+        let (mut stream, mut operands) = (self.enter(extent), Vec::new());
+        while stream.record(&mut operands)?.is_some() {
+            // Those of the function itself have no instruction before their pairs.
+            let (&[instruction], pairs) = operands.as_rchunks() else { continue };
+            let end_of = |instruction: u64| self.locals.ends.get(instruction as usize).copied();
+            let end = end_of(instruction).ok_or_else(|| malformed(stream.pos, "metadata names no instruction"))?;
+            if end == end_of(instruction.wrapping_sub(1)).unwrap_or(0) {
+                continue;
+            }
+            for &[kind, node] in pairs {
+                let Some(&attachment) = self.metadata.kinds.get(&kind) else { continue };
+                if !self.metadata.effects.contains_key(&(attachment, node)) {
+                    let effect = self.effect(attachment, node)?;
+                    self.metadata.effects.insert((attachment, node), effect);
+                }
+                let value = self.ir.body.code[end as usize - 1];
+                self.metadata.effects[&(attachment, node)].apply(&mut self.ir.body, value);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a location to the instruction at `pos`.
+    #[inline]
+    pub(super) fn set_location(&mut self, pos: Pos, [line, column, scope]: [u64; 3]) {
+        let location = self.file_of(scope).map(|file| Location { file, line: line as u32, column: column as u32 });
+        self.ir.module.lines.set_from(pos, location);
+    }
+
+    pub(super) fn end_locations(&mut self, pos: Pos) {
+        self.ir.module.lines.set_from(pos, None);
+    }
+
+    fn file_of(&mut self, scope: u64) -> Option<FileId> {
+        let table = &mut self.metadata;
+        let &Node::Scope { file } = table.operand(scope)? else { return None };
+        let &Node::File { name, directory, id } = table.operand(file)? else { return None };
+        let id = id.unwrap_or_else(|| self.ir.module.lines.file(table.string(directory), table.string(name)));
+        table.nodes[file as usize - 1] = Node::File { name, directory, id: Some(id) };
+        Some(id)
+    }
+}
+
+impl Nodes for Reader<'_> {
+    type Node = u64;
+
+    fn items(&mut self, node: u64) -> Result<Vec<Item<u64>>> {
+        let Some(Node::Plain(operands)) = self.metadata.nodes.get(node as usize) else { return Ok(Vec::new()) };
+        self.ir.spend(operands.len() * size_of::<Item<u64>>(), Pos::UNKNOWN)?;
+        let item = |&operand: &u64| match self.metadata.operand(operand) {
+            Some(Node::String(text)) => Item::string(text),
+            Some(&Node::Value(number)) => match (self.values.bits(number), self.values.uncast(number)) {
+                (Some(bits), _) => Item::Bits(bits),
+                (_, Some(&Constant::Global(id, _))) => Item::Global(id),
+                _ => Item::Other,
+            },
+            Some(Node::Plain(_)) => Item::Node(operand - 1),
+            _ => Item::Other,
+        };
+        Ok(operands.iter().map(item).collect())
+    }
+
+    fn module(&mut self) -> &mut Module {
+        &mut self.ir.module
+    }
+}

@@ -1,0 +1,191 @@
+//! What the few kinds of metadata that matter mean. All other metadata is a hint, and is not even decoded.
+
+use crate::{Align, Body, Convention, Flags, Function, GlobalId, GlobalKind, Module, Op, ParamAttrs, ParamFlags};
+use crate::{Result, Value};
+
+/// One operand of a plain node.
+#[derive(Clone)]
+pub enum Item<N> {
+    Node(N),
+    String(String),
+    Bits(u64),
+    /// Also one behind a cast.
+    Global(GlobalId),
+    Other,
+}
+
+impl<N> Item<N> {
+    /// No string that means something is long.
+    pub fn string(text: &[u8]) -> Self {
+        if text.len() > 128 { Self::Other } else { Self::String(String::from_utf8_lossy(text).into_owned()) }
+    }
+}
+
+/// A kind of metadata on an instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Attachment {
+    /// Its node does not matter.
+    Flag(Flags),
+    Loop,
+    FpMath,
+    CallAlign,
+}
+
+impl Attachment {
+    #[inline]
+    pub fn named(kind: &[u8]) -> Option<Self> {
+        Some(match kind {
+            b"invariant.load" => Self::Flag(Flags::INVARIANT),
+            b"nontemporal" => Self::Flag(Flags::NONTEMPORAL),
+            b"llvm.loop" => Self::Loop,
+            b"fpmath" => Self::FpMath,
+            b"callalign" => Self::CallAlign,
+            _ => return None,
+        })
+    }
+}
+
+/// A named list of nodes.
+#[derive(Clone, Copy)]
+pub enum List {
+    ModuleFlags,
+    Annotations,
+}
+
+impl List {
+    pub fn named(name: &[u8]) -> Option<Self> {
+        match name {
+            b"llvm.module.flags" => Some(Self::ModuleFlags),
+            b"nvvm.annotations" => Some(Self::Annotations),
+            _ => None,
+        }
+    }
+}
+
+/// A reader's metadata.
+pub trait Nodes {
+    type Node: Copy + PartialEq;
+
+    /// The operands of a plain node; nothing for a specialised one.
+    fn items(&mut self, node: Self::Node) -> Result<Vec<Item<Self::Node>>>;
+
+    fn module(&mut self) -> &mut Module;
+
+    /// The nodes that `node` lists, other than itself.
+    fn rows(&mut self, node: Self::Node) -> Result<Vec<Self::Node>> {
+        let other_node = |item| if let Item::Node(row) = item { Some(row).filter(|&row| row != node) } else { None };
+        Ok(self.items(node)?.into_iter().filter_map(other_node).collect())
+    }
+
+    /// Applies one node of a named list to the module.
+    fn apply_row(&mut self, list: List, row: Self::Node) -> Result<()> {
+        match (list, &self.items(row)?[..]) {
+            (List::ModuleFlags, [_, Item::String(key), Item::Bits(value)]) => {
+                self.module().flags.push((key.clone(), *value));
+            }
+            (List::Annotations, &[Item::Global(id), ref pairs @ ..]) => {
+                for pair in pairs.chunks_exact(2) {
+                    let [Item::String(key), value] = pair else { continue };
+                    let listed = if let Item::Node(node) = *value { self.items(node)? } else { vec![value.clone()] };
+                    match &mut self.module().globals[id].kind {
+                        GlobalKind::Function(function) => {
+                            numbers(listed).for_each(|number| annotate_function(function, key, number));
+                        }
+                        GlobalKind::Variable(variable) if !matches!(value, Item::Bits(0)) => {
+                            variable.annotations.push(key.clone());
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// What an attachment does to the instruction that has it.
+    fn effect(&mut self, attachment: Attachment, node: Self::Node) -> Result<Effect> {
+        let flag_if = |holds, flag| Effect::Flags(if holds { flag } else { Flags::empty() });
+        Ok(match attachment {
+            Attachment::Flag(flag) => Effect::Flags(flag),
+            Attachment::Loop => {
+                let mut forbids_unrolling = false;
+                for row in self.rows(node)? {
+                    forbids_unrolling |= match &self.items(row)?[..] {
+                        [Item::String(key)] => key == "llvm.loop.unroll.disable",
+                        [Item::String(key), Item::Bits(1)] => key == "llvm.loop.unroll.count",
+                        _ => false,
+                    };
+                }
+                flag_if(forbids_unrolling, Flags::NO_UNROLL)
+            }
+            Attachment::FpMath => {
+                let is_loose =
+                    matches!(self.items(node)?[..], [Item::Bits(ulps)] if f32::from_bits(ulps as u32) >= 2.5);
+                flag_if(is_loose, Flags::LOOSE)
+            }
+            Attachment::CallAlign => Effect::StackAlignments(numbers(self.items(node)?).collect()),
+        })
+    }
+}
+
+pub enum Effect {
+    Flags(Flags),
+    StackAlignments(Vec<u64>),
+}
+
+impl Effect {
+    pub fn apply(&self, body: &mut Body, value: Value) {
+        match (self, body.values[value].op) {
+            (&Self::Flags(flags), _) => body.values[value].flags |= flags,
+            (Self::StackAlignments(entries), Op::Call(id)) => {
+                let site = &mut body.calls[id];
+                entries.iter().for_each(|&entry| set_stack_align(&mut site.result, &mut site.params, entry));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn numbers<N>(items: Vec<Item<N>>) -> impl Iterator<Item = u64> {
+    items.into_iter().filter_map(|item| if let Item::Bits(bits) = item { Some(bits) } else { None })
+}
+
+/// The upper half of `entry` counts from the result, and the lower half is the alignment.
+fn set_stack_align(result: &mut ParamAttrs, params: &mut [ParamAttrs], entry: u64) {
+    if let Some(attrs) = std::iter::once(result).chain(params).nth((entry >> 16) as usize) {
+        attrs.stack_align = Some(Align::covering(entry & 0xffff));
+    }
+}
+
+fn annotate_function(function: &mut Function, key: &str, value: u64) {
+    let (attribute, axis) = match key {
+        "kernel" if value != 0 => return function.convention = Convention::Kernel,
+        "align" => return set_stack_align(&mut function.result, &mut function.params, value),
+        "grid_constant" => {
+            if let Some(param) = function.params.get_mut((value as usize).wrapping_sub(1)) {
+                param.flags |= ParamFlags::GRID_CONSTANT;
+            }
+            return;
+        }
+        "maxntidx" | "maxntidy" | "maxntidz" => ("nvvm.maxntid", key.as_bytes()[7] - b'x'),
+        "reqntidx" | "reqntidy" | "reqntidz" => ("nvvm.reqntid", key.as_bytes()[7] - b'x'),
+        "cluster_dim_x" | "cluster_dim_y" | "cluster_dim_z" => ("nvvm.cluster_dim", key.as_bytes()[12] - b'x'),
+        "maxclusterrank" | "cluster_max_blocks" => ("nvvm.maxclusterrank", 0),
+        "minctasm" => ("nvvm.minctasm", 0),
+        "maxnreg" => ("nvvm.maxnreg", 0),
+        // These list parameters, so each value goes after the last.
+        "rdoimage" | "wroimage" | "rdwrimage" | "sampler" => {
+            let key = format!("nvvm.{key}");
+            let list = function.attrs.string(&key).map_or(value.to_string(), |list| format!("{list},{value}"));
+            return function.attrs.set_string(&key, list);
+        }
+        _ => return,
+    };
+    let (value, axis) = (value.to_string(), usize::from(axis));
+    let mut axes: Vec<&str> = function.attrs.string(attribute).map_or(Vec::new(), |old| old.split(',').collect());
+    axes.resize(axes.len().max(axis + 1), "1");
+    axes[axis] = &value;
+    let axes = axes.join(",");
+    function.attrs.set_string(attribute, axes);
+}

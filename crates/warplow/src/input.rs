@@ -1,0 +1,111 @@
+//! From the input files to one module.
+
+use crate::Error;
+use crate::target::{Request, Target};
+use warplow_codegen::Trace;
+use warplow_ir::{DataLayout, Format, Linkable, Pos, Unit};
+
+/// The content of a file: LLVM IR as text or bitcode, or an archive of bitcode.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a> {
+    bytes: &'a [u8],
+    is_library: bool,
+}
+
+impl<'a> Input<'a> {
+    /// All of it is compiled. An archive is a library, unless every module is one.
+    pub fn module(bytes: &'a [u8]) -> Self {
+        Self { bytes, is_library: false }
+    }
+
+    /// Only what the modules need is taken from it, such as a few functions of libdevice.
+    pub fn library(bytes: &'a [u8]) -> Self {
+        Self { bytes, is_library: true }
+    }
+}
+
+struct File<'a> {
+    /// Among the caller's inputs.
+    index: usize,
+    bytes: &'a [u8],
+    is_library: bool,
+    /// Its first position. Each file has a range of its own.
+    base: Pos,
+}
+
+/// The inputs, modules before libraries.
+pub(crate) struct Sources<'a>(Vec<File<'a>>);
+
+impl<'a> Sources<'a> {
+    pub fn new(inputs: &[Input<'a>]) -> Result<Self, Error> {
+        let is_archive = |input: &Input| Format::of(input.bytes) == Format::Archive;
+        let only_archives = inputs.iter().all(|input| input.is_library || is_archive(input));
+        let file = |(index, input): (usize, &Input<'a>)| {
+            let is_library = input.is_library || (is_archive(input) && !only_archives);
+            File { index, bytes: input.bytes, is_library, base: Pos(0) }
+        };
+        let mut files: Vec<File> = inputs.iter().enumerate().map(file).collect();
+        files.sort_by_key(|file| file.is_library);
+        if files.first().is_none_or(|first| first.is_library) {
+            return Err(Error::in_options("there is no module to compile"));
+        }
+        let mut end = 0;
+        for file in &mut files {
+            file.base = Pos(end as u32);
+            end += (file.bytes.len() as u64 + 1) * Format::of(file.bytes).positions_per_byte() as u64;
+        }
+        if end >= Pos::UNKNOWN.0.into() {
+            return Err(Error::in_options("inputs of 2 GiB or more in all are not supported"));
+        }
+        Ok(Self(files))
+    }
+
+    /// Says in which file, and where in it, an error is.
+    pub fn explain(&self, error: warplow_ir::Error) -> Error {
+        let known = self.0.iter().rfind(|file| file.base <= error.pos && error.pos != Pos::UNKNOWN);
+        let file = known.unwrap_or(&self.0[0]);
+        let offset =
+            known.map(|file| (error.pos.0 - file.base.0) as usize / Format::of(file.bytes).positions_per_byte());
+        Error::in_module(error.message, file.index, file.bytes, offset)
+    }
+
+    /// Reads and links the inputs, and settles the target.
+    pub fn load(&self, request: &Request, trace: &mut Trace) -> Result<(Unit, Target), Error> {
+        let fault = |error: Box<warplow_ir::Error>| self.explain(*error);
+        let mut unit = warplow_ir::read(self.0[0].bytes, &mut |triple, layout| request.data_layout(triple, layout))
+            .map_err(fault)?;
+        trace.after("read", String::new);
+
+        let (triple, layout) = (unit.module.triple.clone(), unit.module.types.layout().clone());
+        let same_layout =
+            &mut |other: &str, _: &DataLayout| request.check_linkable(&triple, other).map(|()| layout.clone());
+        let [mut modules, mut libraries] = [Vec::new(), Vec::new()];
+        for file in &self.0[1..] {
+            let opened = Linkable::open(file.bytes, file.base, same_layout).map_err(fault)?;
+            if file.is_library { &mut libraries } else { &mut modules }.extend(opened);
+        }
+        if !modules.is_empty() {
+            warplow_ir::link(&mut unit, modules, Vec::new()).map_err(fault)?;
+        }
+        // A library's functions may name a processor too, which must not count.
+        let target = request.resolve(&mut unit.module)?;
+        let has_libraries = !libraries.is_empty();
+        if has_libraries {
+            warplow_ir::link(&mut unit, Vec::new(), libraries).map_err(fault)?;
+        }
+        let answers = request.answers(&unit.module, &target);
+        let has_answers = match target {
+            Target::Nvptx(_) => warplow_ir::answer_reflection(&mut unit, &|name| answers.get(name).unwrap_or(0)),
+            Target::Amdgpu(_) if has_libraries => {
+                warplow_ir::answer_controls(&mut unit, &|name| answers.get(name)).map(|()| true)
+            }
+            Target::Amdgpu(_) => Ok(false),
+        };
+        let has_answers = has_answers.map_err(fault)?;
+        warplow_ir::verify_module(&unit.module).map_err(fault)?;
+        if self.0.len() > 1 || has_answers {
+            trace.after("link", String::new);
+        }
+        Ok((unit, target))
+    }
+}
