@@ -64,7 +64,10 @@ pub struct Selection {
     #[arg(short = 'O', value_name = "LEVEL", value_delimiter = ',', default_value = "2")]
     #[arg(value_parser = clap::value_parser!(u8).range(..=3))]
     levels: Vec<u8>,
-    /// A further flag for the compiler, such as `--flag=--optimize`
+    /// Give Warplow `--optimize`
+    #[arg(long)]
+    optimize: bool,
+    /// A further flag for the compiler, such as `--flag=-fp-contract=fast`
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     flags: Vec<String>,
     /// The file type that the compiler writes for AMD processors
@@ -86,7 +89,9 @@ impl Selection {
         let mut toolchains = Vec::new();
         for &compiler in &self.compiler {
             let ptxas = self.ptxas.then(tools::ptxas).transpose()?;
-            let base = Toolchain { flags: self.flags.clone(), ptxas, ..Toolchain::new(compiler)? };
+            let optimize = (self.optimize && compiler == Compiler::Warplow).then(|| "--optimize".to_owned());
+            let flags = self.flags.iter().cloned().chain(optimize).collect();
+            let base = Toolchain { flags, ptxas, ..Toolchain::new(compiler)? };
             for &cpu in &self.cpu {
                 for &route in if cpu.is_amd() { &self.via[..] } else { &[Route::Hsaco] } {
                     toolchains.extend(self.levels.iter().map(|&level| Toolchain { cpu, level, route, ..base.clone() }));

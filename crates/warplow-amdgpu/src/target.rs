@@ -63,6 +63,10 @@ impl TargetInfo for Amdgpu<'_> {
         matches!(space, space::LDS | space::PRIVATE)
     }
 
+    fn bound_of(&self, intrinsic: &str) -> Option<u64> {
+        intrinsic.starts_with("llvm.amdgcn.workitem.id.").then_some(1024)
+    }
+
     fn may_alias(&self, a: u32, b: u32) -> bool {
         [a, b].iter().all(|space| !matches!(*space, space::LDS | space::PRIVATE))
     }

@@ -30,6 +30,8 @@ impl Contraction {
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub level: u8,
+    /// Whether the optimiser for raw IR runs on each function.
+    pub optimize: bool,
     pub contraction: Contraction,
     /// The most threads to use; zero for as many as the machine has.
     pub threads: usize,
@@ -95,7 +97,8 @@ struct Worker<'a, B: Backend> {
 
 impl<'a, B: Backend> Worker<'a, B> {
     fn new(backend: &'a B, module: &'a Module, settings: Settings) -> Self {
-        let (verifier, preparer, machine, emitter) = Default::default();
+        let (verifier, machine, emitter) = Default::default();
+        let preparer = if settings.optimize { Preparer::optimizing() } else { Preparer::new() };
         let translator = Translator::new(module, backend, settings);
         Self { backend, module, level: settings.level, verifier, preparer, translator, machine, emitter }
     }
@@ -116,7 +119,7 @@ impl<'a, B: Backend> Worker<'a, B> {
             let after_pass = &mut |pass, body: &Body| trace.after(pass, || print_function(module, id, body));
             self.preparer.run(module, id, &mut body, backend, self.level, after_pass);
             if is_large {
-                self.preparer = Preparer::default();
+                self.preparer.shrink();
             }
 
             let (features, mut lowering) = (backend.features(function), backend.lowering(id, function)?);

@@ -21,7 +21,7 @@ pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
 }
 
 /// One more than the greatest value of a special register.
-fn bound(name: &str) -> Option<u64> {
+pub fn bound(name: &str) -> Option<u64> {
     Some(match name.strip_prefix("llvm.nvvm.read.ptx.sreg.")? {
         "laneid" => 32,
         "warpsize" => 33,

@@ -82,6 +82,10 @@ impl TargetInfo for Nvptx<'_> {
         matches!(space, space::SHARED | space::CONST | space::LOCAL | space::PARAM)
     }
 
+    fn bound_of(&self, intrinsic: &str) -> Option<u64> {
+        crate::intrinsics::bound(intrinsic)
+    }
+
     fn space_tested_by(&self, intrinsic: &str) -> Option<u32> {
         Some(match intrinsic.strip_prefix("llvm.nvvm.isspacep.")? {
             "global" => space::GLOBAL,

@@ -9,7 +9,8 @@ use cranelift_entity::EntityRef;
 use hashbrown::hash_table::{Entry, HashTable};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
-use warplow_ir::{Effects, Flags, Op, Value};
+use std::mem::discriminant;
+use warplow_ir::{Block, Effects, Flags, Op, Value};
 
 /// The flags that only promise something of the operands. A shared instruction keeps those that both had.
 const PROMISES: Flags =
@@ -24,18 +25,14 @@ struct Known {
 
 #[derive(Default)]
 pub(crate) struct CommonValues {
-    table: HashTable<Known>,
+    table: Table,
     /// The generation at the end of each block.
     generations: Vec<u32>,
 }
 
 impl CommonValues {
     pub fn run(&mut self, f: &mut Editor) {
-        if self.table.capacity() > 1024 + 8 * f.body.code.len() {
-            self.table = HashTable::new();
-        }
-        self.table.clear();
-        self.table.reserve(f.body.code.len() / 2, |known| spread(known.hash));
+        self.table.start(f);
         reset(&mut self.generations, f.body.blocks.len(), 0);
         let mut fresh = 1..;
         for position in 0..f.dominators.preorder().len() {
@@ -49,22 +46,42 @@ impl CommonValues {
                 match (f[value].op, f.effects(value)) {
                     (op, _) if op.is_terminator() => {}
                     (_, Effects::Any) => generation = fresh.next().unwrap_or(0),
-                    (Op::Load(_), _) if f[value].flags.contains(Flags::INVARIANT) => self.share(f, value, 0),
-                    (Op::Load(_), _) => self.share(f, value, generation),
+                    (Op::Load(_), _) if f[value].flags.contains(Flags::INVARIANT) => self.table.share(f, value, 0),
+                    (Op::Load(_), _) => self.table.share(f, value, generation),
                     // Floats take no part in addresses, so they are left to the selector.
                     _ if f[value].ty.is_float() => {}
                     (Op::Binary(_) | Op::Cast(_) | Op::PtrAdd { .. } | Op::ICmp(_) | Op::Select, _)
-                    | (Op::Intrinsic(_) | Op::TargetIntrinsic(_), Effects::None) => self.share(f, value, 0),
+                    | (Op::Intrinsic(_) | Op::TargetIntrinsic(_), Effects::None) => self.table.share(f, value, 0),
                     _ => {}
                 }
             }
             self.generations[block.index()] = generation;
         }
     }
+}
 
-    fn share(&mut self, f: &mut Editor, value: Value, generation: u32) {
+/// The instructions met so far in a walk of the dominator tree in preorder.
+#[derive(Default)]
+pub(crate) struct Table(HashTable<Known>);
+
+impl Table {
+    pub fn start(&mut self, f: &Editor) {
+        if self.0.capacity() > 1024 + 8 * f.body.code.len() {
+            self.0 = HashTable::new();
+        }
+        self.0.clear();
+        self.0.reserve(f.body.code.len() / 2, |known| spread(known.hash));
+    }
+
+    /// Replaces an instruction by an equal one of the same generation that dominates it, or else remembers it.
+    pub fn share(&mut self, f: &mut Editor, value: Value, generation: u32) {
         let mut hasher = FxHasher::default();
-        (f[value].op, generation).hash(&mut hasher);
+        match listed(f, f[value].op) {
+            Some(Listed::Indices(indices)) => indices.hash(&mut hasher),
+            Some(Listed::Blocks(_)) => {}
+            None => f[value].op.hash(&mut hasher),
+        }
+        hasher.write_u32(generation);
         // Instructions on neighbouring values get neighbouring buckets, which spares a large table most cache misses.
         let mut low_bits = 0u32;
         for &operand in f.body.values.operands(value) {
@@ -77,7 +94,7 @@ impl CommonValues {
         let new = Known { value, generation, hash };
         let matches =
             |known: &Known| known.hash == new.hash && known.generation == generation && equal(f, known.value, value);
-        match self.table.entry(spread(new.hash), matches, |known| spread(known.hash)) {
+        match self.0.entry(spread(new.hash), matches, |known| spread(known.hash)) {
             Entry::Occupied(entry) if f.dominators.dominates(f.block_of(entry.get().value), f.block_of(value)) => {
                 let (earlier, flags) = (entry.get().value, f[value].flags);
                 f.body.values[earlier].flags &= flags;
@@ -103,9 +120,29 @@ fn identity(f: &Editor, value: Value) -> u64 {
     }
 }
 
+/// What an operation keeps in a pool, where equal lists need not stand at one place.
+#[derive(PartialEq)]
+enum Listed<'a> {
+    Indices(&'a [u32]),
+    Blocks(&'a [Block]),
+}
+
+#[inline]
+fn listed<'a>(f: &'a Editor, op: Op) -> Option<Listed<'a>> {
+    match op {
+        Op::ShuffleVector(span) | Op::ExtractValue(span) | Op::InsertValue(span) => {
+            Some(Listed::Indices(&f.body.values.indices[span.range()]))
+        }
+        Op::Phi(span) => Some(Listed::Blocks(&f.body.block_refs[span.range()])),
+        _ => None,
+    }
+}
+
 fn equal(f: &Editor, a: Value, b: Value) -> bool {
     let (x, y) = (&f[a], &f[b]);
-    x.op == y.op
+    (x.op == y.op
+        || discriminant(&x.op) == discriminant(&y.op)
+            && listed(f, x.op).is_some_and(|list| Some(list) == listed(f, y.op)))
         && x.ty == y.ty
         && x.flags - PROMISES == y.flags - PROMISES
         && x.operands.len == y.operands.len

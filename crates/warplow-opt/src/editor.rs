@@ -5,6 +5,7 @@
 //! pays nothing.
 
 use crate::TargetInfo;
+use crate::loops::Loops;
 use cranelift_entity::{EntityRef, packed_option::ReservedValue};
 use std::ops::{Index, Range};
 use warplow_ir::{
@@ -32,11 +33,13 @@ const NOWHERE: Point = Point { index: u32::MAX, block: Body::ENTRY };
 #[derive(Default)]
 pub(crate) struct Buffers {
     dominators: DomTree,
+    loops: Loops,
     slots: Vec<Slot>,
     insertions: Vec<(u32, Value)>,
     code: Vec<Value>,
     removals: Vec<Value>,
     replaced: Vec<Value>,
+    vacated: Vec<u32>,
 }
 
 pub(crate) struct Editor<'a> {
@@ -46,6 +49,8 @@ pub(crate) struct Editor<'a> {
     pub function: &'a Function,
     pub body: &'a mut Body,
     pub dominators: &'a mut DomTree,
+    /// Current only while the function is [arranged](crate::loops).
+    pub loops: &'a mut Loops,
     /// The source position that new instructions get.
     pub pos: Pos,
     slots: &'a mut Vec<Slot>,
@@ -53,6 +58,8 @@ pub(crate) struct Editor<'a> {
     spare_code: &'a mut Vec<Value>,
     removals: &'a mut Vec<Value>,
     replaced: &'a mut Vec<Value>,
+    /// Where the instructions that have moved stood.
+    vacated: &'a mut Vec<u32>,
 }
 
 impl Index<Value> for Editor<'_> {
@@ -72,7 +79,7 @@ impl<'a> Editor<'a> {
         target: &'a dyn TargetInfo,
         buffers: &'a mut Buffers,
     ) -> Self {
-        let Buffers { dominators, slots, insertions, code: spare_code, removals, replaced } = buffers;
+        let Buffers { dominators, loops, slots, insertions, code: spare_code, removals, replaced, vacated } = buffers;
         slots.clear();
         slots.extend(body.values.insts.keys().map(|value| Slot { point: NOWHERE, replacement: value }));
         let (types, pos) = (&module.types, Pos::UNKNOWN);
@@ -83,12 +90,14 @@ impl<'a> Editor<'a> {
             function,
             body,
             dominators,
+            loops,
             pos,
             slots,
             insertions,
             spare_code,
             removals,
             replaced,
+            vacated,
         };
         editor.locate_instructions();
         editor
@@ -146,15 +155,31 @@ impl<'a> Editor<'a> {
         Point { index: self.body.blocks[block].start, block }
     }
 
+    pub fn phis(&self, block: Block) -> &[Value] {
+        let insts = self.body.insts(block);
+        &insts[..insts.partition_point(|&value| matches!(self[value].op, Op::Phi(_)))]
+    }
+
+    pub fn after_phis(&self, block: Block) -> Point {
+        Point { index: self.body.blocks[block].start + self.phis(block).len() as u32, block }
+    }
+
+    /// Just before the terminator.
+    pub fn end_of(&self, block: Block) -> Point {
+        Point { index: self.code_of(block).end as u32 - 1, block }
+    }
+
+    /// New instructions take their place in the source from this one.
+    pub fn locate_at(&mut self, value: Value) {
+        self.pos = self[value].pos;
+    }
+
     /// The first point at which a value that was there at the last commit can be used.
     pub fn after(&self, value: Value) -> Point {
         let Point { index, block } = self.before(value);
         match self[value].op {
             _ if !self.is_instruction(value) => self.start_of(Body::ENTRY),
-            Op::Phi(_) => {
-                let phis = self.body.insts(block).partition_point(|&value| matches!(self[value].op, Op::Phi(_)));
-                Point { index: self.body.blocks[block].start + phis as u32, block }
-            }
+            Op::Phi(_) => self.after_phis(block),
             _ => Point { index: index + 1, block },
         }
     }
@@ -196,6 +221,38 @@ impl<'a> Editor<'a> {
         (span.len, inst.operands.len) = (kept as u32, kept as u32);
     }
 
+    /// What a phi takes from one of its predecessors.
+    pub fn entry_from(&self, phi: Value, from: Block) -> Value {
+        self.body.incoming(phi).find(|entry| entry.0 == from).map_or(phi, |entry| self.resolve(entry.1))
+    }
+
+    pub fn add_incoming(&mut self, phi: Value, from: Block, value: Value) {
+        let Body { values, block_refs, .. } = &mut *self.body;
+        let inst = &mut values.insts[phi];
+        let Op::Phi(blocks) = &mut inst.op else { return };
+        grow(block_refs, blocks, from);
+        grow(&mut values.operands, &mut inst.operands, value);
+    }
+
+    /// Makes an instruction compute its result another way.
+    pub fn rewrite(&mut self, value: Value, op: Op, operands: &[Value], flags: Flags) {
+        let values = &mut self.body.values;
+        let inst = &mut values.insts[value];
+        if operands.len() <= inst.operands.len as usize {
+            inst.operands.len = operands.len() as u32;
+            values.operands[inst.operands.range()].copy_from_slice(operands);
+        } else {
+            inst.operands = Span::append(&mut values.operands, operands.iter().copied());
+        }
+        (inst.op, inst.flags) = (op, flags);
+    }
+
+    /// The bits of one operand, if it is a scalar constant.
+    #[inline]
+    pub fn constant_operand(&self, value: Value, index: usize) -> Option<u64> {
+        self.body.values.as_bits(self.operand(value, index))
+    }
+
     pub fn operand_count(&self, value: Value) -> usize {
         self[value].operands.len as usize
     }
@@ -225,6 +282,31 @@ impl<'a> Editor<'a> {
         self.slots.push(Slot { point, replacement: value });
         self.insertions.push((point.index, value));
         value
+    }
+
+    /// An instruction for a block of a [`Graph`](crate::graph::Graph).
+    pub fn unplaced(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
+        let value = self.constant(op, ty, operands);
+        self.body.values[value].flags = flags;
+        value
+    }
+
+    /// A copy of an instruction, with the same operands, for a block of a [`Graph`](crate::graph::Graph).
+    pub fn duplicate(&mut self, value: Value) -> Value {
+        let (mut inst, Body { values, block_refs, .. }) = (self[value], &mut *self.body);
+        copy_to_end(&mut values.operands, &mut inst.operands);
+        if let Op::Phi(blocks) | Op::Branch(blocks) | Op::Switch(blocks) = &mut inst.op {
+            copy_to_end(block_refs, blocks);
+        }
+        let copy = values.insts.push(inst);
+        self.slots.push(Slot { point: NOWHERE, replacement: copy });
+        copy
+    }
+
+    /// Moves an instruction that has not been inserted or moved since the last commit.
+    pub fn move_to(&mut self, value: Value, point: Point) {
+        self.vacated.push(std::mem::replace(&mut self.slots[value.index()].point, point).index);
+        self.insertions.push((point.index, value));
     }
 
     pub fn cast(&mut self, point: Point, op: CastOp, value: Value, ty: Type) -> Value {
@@ -301,6 +383,7 @@ impl<'a> Editor<'a> {
                 *entry = Value::reserved_value();
             }
         }
+        self.vacated.drain(..).for_each(|index| old_code[index as usize] = Value::reserved_value());
         // New phis go before whatever else is inserted at the start of their block.
         self.insertions.retain(|&(_, value)| !matches!(values[value].op, Op::Removed));
         self.insertions.sort_by_key(|&(index, value)| (index, !matches!(values[value].op, Op::Phi(_))));
@@ -323,6 +406,20 @@ impl<'a> Editor<'a> {
         drop(insertions);
         self.locate_instructions();
     }
+}
+
+fn copy_to_end<T: Copy>(pool: &mut Vec<T>, span: &mut Span) {
+    pool.extend_from_within(span.range());
+    span.start = pool.len() as u32 - span.len;
+}
+
+/// Adds an item to a run of a pool, which moves to the pool's end unless it is there.
+fn grow<T: Copy>(pool: &mut Vec<T>, span: &mut Span, item: T) {
+    if span.range().end != pool.len() {
+        copy_to_end(pool, span);
+    }
+    pool.push(item);
+    span.len += 1;
 }
 
 /// Empties a table that is indexed by value or block, and fills it with `len` copies of `item`.

@@ -6,23 +6,46 @@
 mod address_spaces;
 mod alignment;
 mod by_value;
+mod combine;
 mod common_values;
+mod conditions;
+mod copy;
+mod cost;
 mod dead_code;
+mod duplicate;
 mod editor;
+mod evaluate;
+mod forward_memory;
+mod graph;
+mod hoist;
+mod induction;
+mod interprocedural;
 mod invariant_loads;
 mod linear;
+mod loops;
 mod members;
+mod memory;
+mod number_values;
 mod objects;
+mod optimize;
 mod order_blocks;
 mod pointer_flow;
 mod promote;
+mod propagate;
+mod ranges;
 mod reduce_strength;
 mod reinterpret;
+mod rotate;
 mod simplify;
+mod simplify_flow;
+mod sink;
 mod split_offsets;
 mod target;
+mod thread_jumps;
+mod unroll;
 mod vectorize;
 
+pub use interprocedural::inline_and_fold;
 pub use target::TargetInfo;
 
 use editor::Editor;
@@ -59,12 +82,15 @@ const PIPELINE: &[Pass] = &[
     ("dead-code", When::AboveZero, |passes, f| passes.dead_code.run(f)),
 ];
 
-/// The passes, in the order in which they run.
+/// The optimiser's passes, and then the others in the order in which they run.
 pub const PASS_NAMES: &[&str] = &{
-    let mut names = [""; PIPELINE.len()];
+    let mut names = [""; optimize::NAMES.len() + PIPELINE.len()];
     let mut index = 0;
     while index < names.len() {
-        names[index] = PIPELINE[index].0;
+        names[index] = match index.checked_sub(optimize::NAMES.len()) {
+            Some(later) => PIPELINE[later].0,
+            None => optimize::NAMES[index],
+        };
         index += 1;
     }
     names
@@ -81,6 +107,11 @@ struct Passes {
     vectorize: vectorize::Vectorize,
     reduce_strength: reduce_strength::ReduceStrength,
     dead_code: dead_code::DeadCode,
+    propagate: propagate::Propagate,
+    number_values: number_values::NumberValues,
+    ranges: ranges::Ranges,
+    events: memory::Events,
+    sink: sink::Sink,
 }
 
 /// Runs the passes on one function after another. Use one for each thread.
@@ -88,11 +119,22 @@ struct Passes {
 pub struct Preparer {
     passes: Passes,
     buffers: editor::Buffers,
+    optimizes: bool,
 }
 
 impl Preparer {
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// One that first runs the optimiser for raw IR, except at level 0 and on `optnone` functions.
+    pub fn optimizing() -> Self {
+        Self { optimizes: true, ..Self::default() }
+    }
+
+    /// Gives the memory of the buffers back.
+    pub fn shrink(&mut self) {
+        *self = Self { optimizes: self.optimizes, ..Self::default() };
     }
 
     /// Prepares the verified body of `function`, and calls `after_pass` after each pass that runs.
@@ -115,6 +157,9 @@ impl Preparer {
             (_, false) => When::Optimising,
         };
         let mut editor = Editor::new(module, function, body, target, &mut self.buffers);
+        if self.optimizes && most == When::Optimising {
+            optimize::Optimizer { passes: &mut self.passes, f: &mut editor, after_pass }.run();
+        }
         for &(name, _, run) in PIPELINE.iter().filter(|pass| pass.1 <= most) {
             run(&mut self.passes, &mut editor);
             editor.commit();

@@ -2,14 +2,16 @@
 //!
 //! The source's order is kept as far as that allows: a block that stands before its immediate dominator waits for it.
 
+use crate::copy::Layout;
 use crate::editor::{Editor, reset};
-use cranelift_entity::{EntityRef, PrimaryMap};
-use warplow_ir::{Block, Op, Span};
+use crate::graph::targets;
+use cranelift_entity::EntityRef;
+use warplow_ir::Block;
 
 #[derive(Default)]
 pub(crate) struct OrderBlocks {
     order: Vec<Block>,
-    new_names: Vec<Option<Block>>,
+    placed: Vec<bool>,
     stack: Vec<Block>,
 }
 
@@ -20,28 +22,18 @@ impl OrderBlocks {
             return;
         }
         self.choose_order(f);
-        for block in f.blocks().filter(|block| self.new_names[block.index()].is_none()) {
-            f.code_of(block).for_each(|index| f.remove(f.body.code[index]));
-        }
-        let (mut blocks, mut code) = (PrimaryMap::new(), Vec::with_capacity(f.body.code.len()));
-        for &block in &self.order {
-            f.code_of(block).for_each(|index| self.rename_blocks_in(f, index));
-            blocks.push(Span::append(&mut code, f.body.insts(block).iter().copied()));
-        }
-        (f.body.blocks, f.body.code) = (blocks, code);
-        f.locate_instructions();
-        f.dominators.compute(f.body);
+        put_in_order(f, &self.order);
     }
 
     fn choose_order(&mut self, f: &Editor) {
         self.order.clear();
-        reset(&mut self.new_names, f.body.blocks.len(), None);
+        reset(&mut self.placed, f.body.blocks.len(), false);
         for next in f.blocks().filter(|&block| f.dominators.cfg().is_reachable(block)) {
-            if f.dominators.immediate_dominator(next).is_none_or(|above| self.new_names[above.index()].is_some()) {
+            if f.dominators.immediate_dominator(next).is_none_or(|above| self.placed[above.index()]) {
                 self.stack.push(next);
             }
             while let Some(block) = self.stack.pop() {
-                self.new_names[block.index()] = Some(Block::new(self.order.len()));
+                self.placed[block.index()] = true;
                 self.order.push(block);
                 let base = self.stack.len();
                 self.stack.extend(f.dominators.children(block).filter(|&waiting| waiting < next));
@@ -49,18 +41,27 @@ impl OrderBlocks {
             }
         }
     }
+}
 
-    /// A phi also loses its entries for the blocks that are gone.
-    fn rename_blocks_in(&self, f: &mut Editor, index: usize) {
-        let value = f.body.code[index];
-        match f[value].op {
-            Op::Phi(_) => f.retain_incoming(value, |from| self.new_names[from.index()]),
-            Op::Branch(targets) | Op::Switch(targets) => {
-                for target in &mut f.body.block_refs[targets.range()] {
-                    *target = self.new_names[target.index()].unwrap_or(*target);
-                }
-            }
-            _ => {}
-        }
+/// Numbers the blocks as listed, and removes the others and the entries that phis have for them.
+pub(crate) fn put_in_order(f: &mut Editor, order: &[Block]) {
+    let mut new_names = vec![None; f.body.blocks.len()];
+    order.iter().enumerate().for_each(|(place, block)| new_names[block.index()] = Some(Block::new(place)));
+    for block in f.blocks().filter(|block| new_names[block.index()].is_none()) {
+        f.code_of(block).for_each(|index| f.remove(f.body.code[index]));
     }
+    let mut layout = Layout::default();
+    layout.code.reserve(f.body.code.len());
+    for &block in order {
+        for index in f.code_of(block).take(f.phis(block).len()) {
+            f.retain_incoming(f.body.code[index], |from| new_names[from.index()]);
+        }
+        let targets = targets(f, f.body.terminator(block));
+        f.body.block_refs[targets.range()].iter_mut().for_each(|to| *to = new_names[to.index()].unwrap_or(*to));
+        layout.code.extend_from_slice(f.body.insts(block));
+        layout.end_block();
+    }
+    layout.install(f.body);
+    f.locate_instructions();
+    f.dominators.compute(f.body);
 }

@@ -43,6 +43,11 @@ pub trait TargetInfo: Sync {
         false
     }
 
+    /// One more than the greatest result of the named intrinsic, if it is never negative.
+    fn bound_of(&self, _intrinsic: &str) -> Option<u64> {
+        None
+    }
+
     /// The space that the named intrinsic tests its one operand, a flat pointer, for.
     fn space_tested_by(&self, _intrinsic: &str) -> Option<u32> {
         None

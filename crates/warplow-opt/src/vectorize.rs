@@ -7,11 +7,8 @@
 
 use crate::alignment::known_alignment;
 use crate::editor::Editor;
-use crate::linear::{Linear, Term};
-use crate::objects::{self, Objects};
+use crate::memory::{Memory, Place, plain_access};
 use crate::reinterpret::reinterpret;
-use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use warplow_ir::{Access, Align, Effects, Flags, Op, Type, Value};
 
@@ -22,13 +19,10 @@ const MAX_CROSSINGS: usize = 256;
 #[derive(Clone, Copy)]
 struct Event {
     inst: Value,
-    address: Value,
+    place: Place,
     is_store: bool,
     ty: Type,
     align: Align,
-    class: u32,
-    offset: i64,
-    size: i64,
     /// How many stores come before it in its region.
     stores_before: u32,
 }
@@ -52,17 +46,10 @@ impl Candidate {
     }
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Root {
-    Value(Value),
-    Global(usize, Type),
-}
-
 #[derive(Default)]
 pub(crate) struct Vectorize {
     region: Region,
     candidates: Vec<Candidate>,
-    classes: FxHashMap<(Root, SmallVec<[Term; 4]>), u32>,
 }
 
 #[derive(Default)]
@@ -70,21 +57,16 @@ struct Region {
     events: Vec<Event>,
     /// Indices into `events`.
     stores: Vec<u32>,
-    objects: Objects,
-    /// Objects are found once for a function, when first needed.
-    objects_found: bool,
+    memory: Memory,
 }
 
 impl Vectorize {
     pub fn run(&mut self, f: &mut Editor) {
-        self.region.objects_found = false;
+        self.region.memory.start_function();
         for index in f.all_code() {
             let inst = f.body.code[index];
-            let plain =
-                |access: Access| access == Access::aligned(access.align) && !f[inst].flags.contains(Flags::VOLATILE);
             match f[inst].op {
-                Op::Load(access) if plain(access) => self.region.note(f, inst, f[inst].ty, access.align),
-                Op::Store(access) if plain(access) => self.region.note(f, inst, f[f.operand(inst, 1)].ty, access.align),
+                _ if let Some((ty, access)) = plain_access(f, inst) => self.region.note(f, inst, ty, access.align),
                 _ if self.region.events.is_empty() => {}
                 Op::Alloca { .. } => {}
                 // A call that touches no memory may still never return.
@@ -100,7 +82,9 @@ impl Vectorize {
     fn finish_region(&mut self, f: &mut Editor) {
         self.find_candidates(f);
         if self.candidates.len() > 1 {
-            self.classify_addresses(f);
+            let Region { events, memory, .. } = &mut self.region;
+            memory.start_classes(events.len());
+            events.iter_mut().for_each(|event| memory.classify(f, &mut event.place));
             self.sort_candidates();
             for run in self.candidates.chunk_by(|a, b| a.kind() == b.kind() && a.repeat == b.repeat) {
                 self.region.merge_run(f, run);
@@ -113,9 +97,10 @@ impl Vectorize {
     fn find_candidates(&mut self, f: &Editor) {
         self.candidates.clear();
         for (event, index) in self.region.events.iter().zip(0..).filter(|_| self.region.events.len() > 1) {
-            let (space, lane_bits) = (f[event.address].ty.address_space().unwrap_or(0), f.types.scalar_bits(event.ty));
+            let (space, lane_bits) =
+                (f[event.place.address].ty.address_space().unwrap_or(0), f.types.scalar_bits(event.ty));
             let has_room =
-                event.size < f.target.widest_access(space).into() && Some(space) != f.target.parameter_space();
+                event.place.size < f.target.widest_access(space).into() && Some(space) != f.target.parameter_space();
             if has_room && matches!(lane_bits, 8 | 16 | 32 | 64) {
                 let (is_store, flags) = (event.is_store, f[event.inst].flags.bits());
                 self.candidates.push(Candidate {
@@ -131,31 +116,10 @@ impl Vectorize {
         }
     }
 
-    fn classify_addresses(&mut self, f: &Editor) {
-        if self.classes.capacity() > 64 + 8 * self.region.events.len() {
-            self.classes = FxHashMap::default();
-        }
-        self.classes.clear();
-        for event in &mut self.region.events {
-            let mut linear = Linear::canonical(f, event.address);
-            let root = linear.add_address(f, event.address);
-            let root =
-                if let Op::Global(id) = f[root].op { Root::Global(id.index(), f[root].ty) } else { Root::Value(root) };
-            let (mut key, next) = ((root, std::mem::take(&mut linear.terms)), self.classes.len() as u32);
-            key.1.sort_unstable();
-            event.offset = linear.constant();
-            // Offsets so large that they might wrap are not compared.
-            if event.offset.unsigned_abs() >= 1 << 30 {
-                (key, event.offset) = ((Root::Value(event.address), SmallVec::new()), 0);
-            }
-            event.class = *self.classes.entry(key).or_insert(next);
-        }
-    }
-
     fn sort_candidates(&mut self) {
         for candidate in &mut self.candidates {
             let event = &self.region.events[candidate.event as usize];
-            (candidate.class, candidate.offset) = (event.class, event.offset);
+            (candidate.class, candidate.offset) = (event.place.class, event.place.offset);
         }
         self.candidates.sort_unstable();
         for same in self.candidates.chunk_by_mut(|a, b| a.kind() == b.kind() && a.offset == b.offset) {
@@ -167,10 +131,10 @@ impl Vectorize {
 
 impl Region {
     fn note(&mut self, f: &Editor, inst: Value, ty: Type, align: Align) {
-        let (is_store, size) = (matches!(f[inst].op, Op::Store(_)), f.types.store_size(ty).min(1 << 40) as i64);
-        let (address, stores_before) = (f.operand(inst, 0), self.stores.len() as u32);
+        let (is_store, stores_before) = (matches!(f[inst].op, Op::Store(_)), self.stores.len() as u32);
         self.stores.extend(is_store.then_some(self.events.len() as u32));
-        self.events.push(Event { inst, address, is_store, ty, align, class: 0, offset: 0, size, stores_before });
+        let place = Place::unclassified(f, f.operand(inst, 0), ty);
+        self.events.push(Event { inst, place, is_store, ty, align, stores_before });
     }
 
     fn event(&self, candidate: &Candidate) -> Event {
@@ -183,21 +147,21 @@ impl Region {
         let Some(witness) = run.iter().map(|candidate| self.event(candidate)).max_by_key(|event| event.align) else {
             return;
         };
-        let widest = i64::from(f.target.widest_access(f[witness.address].ty.address_space().unwrap_or(0)));
+        let widest = i64::from(f.target.widest_access(f[witness.place.address].ty.address_space().unwrap_or(0)));
         while let [first, _, ..] = run {
             let (first, mut size) = (self.event(first), 0);
             let mut groups = SmallVec::<[(usize, i64); 5]>::new();
             for (count, event) in (1..).zip(run.iter().map(|candidate| self.event(candidate))) {
-                if event.offset != first.offset + size || size + event.size > widest {
+                if event.place.offset != first.place.offset + size || size + event.place.size > widest {
                     break;
                 }
-                size += event.size;
+                size += event.place.size;
                 groups.extend((count > 1 && size.count_ones() == 1).then_some((count, size)));
             }
-            let promised = first.align.max(witness.align.at_offset((first.offset - witness.offset) as u64));
+            let promised = first.align.max(witness.align.at_offset((first.place.offset - witness.place.offset) as u64));
             let chosen = groups.into_iter().rev().find(|&(count, size)| {
                 let align = Align::covering(size as u64);
-                (promised >= align || known_alignment(f, first.address, 0, align) >= align)
+                (promised >= align || known_alignment(f, first.place.address, 0, align) >= align)
                     && self.can_gather(f, &run[..count])
             });
             if let Some((count, size)) = chosen {
@@ -229,20 +193,10 @@ impl Region {
 
     /// At least one of the two is a store.
     fn are_apart(&mut self, f: &Editor, a: usize, b: usize) -> bool {
-        let (a, b, target) = (&self.events[a], &self.events[b], f.target);
-        if a.class == b.class {
-            return a.offset + a.size <= b.offset || b.offset + b.size <= a.offset;
-        }
-        let spaces = [a, b].map(|event| f[event.address].ty.address_space().unwrap_or(0));
+        let (a, b) = (&self.events[a], &self.events[b]);
         let is_invariant = |event: &Event| !event.is_store && f[event.inst].flags.contains(Flags::INVARIANT);
-        let distinct_spaces = spaces[0] != spaces[1] && !spaces.contains(&target.flat_space());
-        if is_invariant(a) || is_invariant(b) || distinct_spaces && !target.may_alias(spaces[0], spaces[1]) {
-            return true;
-        }
-        if !std::mem::replace(&mut self.objects_found, true) {
-            objects::find(&mut self.objects, f);
-        }
-        self.objects.fact(a.address).is_apart_from(self.objects.fact(b.address))
+        a.place.class != b.place.class && (is_invariant(a) || is_invariant(b))
+            || self.memory.are_apart(f, &a.place, &b.place)
     }
 
     fn merge(&mut self, f: &mut Editor, group: &[Candidate], size: i64) {
@@ -264,10 +218,11 @@ impl Region {
                 f.remove(member.inst);
             }
             let vector = f.insert(point, Op::Aggregate, ty, &lanes, none);
-            f.insert(point, Op::Store(access), Type::VOID, &[first.address, vector], flags);
+            f.insert(point, Op::Store(access), Type::VOID, &[first.place.address, vector], flags);
             return;
         }
-        let address = f.offset_address(point, f.resolve(leader.address), first.offset - leader.offset);
+        let address =
+            f.offset_address(point, f.resolve(leader.place.address), first.place.offset - leader.place.offset);
         let vector = f.insert(point, Op::Load(access), ty, &[address], flags);
         let mut next_lane = 0..;
         for member in members() {
@@ -281,6 +236,6 @@ impl Region {
             f.replace(member.inst, part);
         }
         // Stores are merged after loads, and must not pass what has moved up to here.
-        self.events[index] = Event { offset: first.offset, size, ..leader };
+        self.events[index] = Event { place: Place { offset: first.place.offset, size, ..leader.place }, ..leader };
     }
 }

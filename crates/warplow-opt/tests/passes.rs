@@ -7,7 +7,7 @@ mod support;
 fn check(name: &str, level: u8) {
     let path = format!("{}/tests/passes/{name}", env!("CARGO_MANIFEST_DIR"));
     let mut unit = support::read(&std::fs::read_to_string(format!("{path}.ll")).unwrap());
-    support::prepare(&mut unit, level);
+    support::prepare(&mut unit, &support::USUAL, level);
     let printed: Vec<_> =
         unit.bodies.iter().map(|(id, body)| warplow_ir::print_function(&unit.module, *id, body)).collect();
     expect_test::expect_file![format!("{path}.out")].assert_eq(&printed.join("\n"));

@@ -14,6 +14,7 @@
 
 mod error;
 mod input;
+mod optimize;
 mod options;
 mod target;
 
@@ -44,7 +45,7 @@ pub struct Output {
 
 /// The names that [`Options::print_after`] takes, in the order in which the stages run. They may change.
 pub fn stages() -> Vec<&'static str> {
-    let mut stages = vec!["verify"];
+    let mut stages = vec!["inline", "verify"];
     let common = [warplow_codegen::PASS_NAMES, &["dag", "select"], warplow_nvptx::STAGES].into_iter().flatten();
     for stage in common.copied().chain(warplow_amdgpu::stages()) {
         if !stages.contains(&stage) {
@@ -70,7 +71,10 @@ fn run(inputs: &[Input], options: &Options) -> Result<Output, Error> {
     let fault = |error: Box<warplow_ir::Error>| sources.explain(*error);
     let mut trace = Trace::new(options.time_passes, options.checked_stages()?);
 
-    let (unit, target) = sources.load(&target::Request::new(options)?, &mut trace)?;
+    let (mut unit, target) = sources.load(&target::Request::new(options)?, &mut trace)?;
+    if options.optimize && options.opt_level != OptLevel::O0 {
+        optimize::module(&mut unit, &target, &mut trace).map_err(fault)?;
+    }
     let compiled = match target {
         target::Target::Nvptx(config) => {
             warplow_nvptx::compile(unit, config, options.settings(), &mut trace).map(|ptx| (ptx, Vec::new()))

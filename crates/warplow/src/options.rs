@@ -14,6 +14,8 @@ pub struct Options {
     /// `-mattr`, such as `+ptx87`.
     pub features: String,
     pub opt_level: OptLevel,
+    /// `--optimize`: inline and optimise first, as `opt -O2` would. It has no effect at `O0`.
+    pub optimize: bool,
     pub file_type: FileType,
     pub fp_contract: FpContract,
     /// `-nvptx-short-ptr`: pointers into shared, constant and local memory have 32 bits.
@@ -73,7 +75,7 @@ impl Options {
             FpContract::On => Contraction::On,
             FpContract::Fast => Contraction::Fast,
         };
-        Settings { level: self.opt_level as u8, contraction, threads: self.threads }
+        Settings { level: self.opt_level as u8, optimize: self.optimize, contraction, threads: self.threads }
     }
 
     pub(crate) fn checked_stages(&self) -> Result<Vec<String>, Error> {

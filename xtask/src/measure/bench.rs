@@ -3,6 +3,7 @@
 use super::{Compiler, Cost, Input, Selection, least_costs, progress, without_refused};
 use crate::tools;
 use anyhow::Result;
+use std::path::Path;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -18,10 +19,23 @@ pub struct Options {
     verbose: bool,
 }
 
+/// The costs of `warplow --optimize`, and of `opt` and `llc` together, which pass bitcode.
+fn optimizing_costs(input: &Input, [warplow, llc]: [&Path; 2], runs: u32, folder: &Path) -> Result<[Cost; 2]> {
+    let (optimized, mut opt) = input.through_opt(&folder.join("optimized.bc"), false)?;
+    for _ in 1..runs {
+        opt.seconds = opt.seconds.min(input.through_opt(&optimized.path, false)?.1.seconds);
+    }
+    let [ours, llc] = least_costs([(&input.with_optimize(), warplow), (&optimized, llc)], runs, folder)?;
+    Ok([ours, Cost { seconds: opt.seconds + llc.seconds, peak_bytes: opt.peak_bytes.max(llc.peak_bytes) }])
+}
+
 pub fn run(options: &Options) -> Result<()> {
     let (vendors, warplow, llc) = (options.selection.by_vendor()?, options.compiler.path()?, tools::llvm("llc")?);
     let folder = tempfile::tempdir()?;
-    let both = |input: &Input, runs| least_costs([(input, &warplow), (input, &llc)], runs, folder.path());
+    let both = |input: &Input, runs| match options.selection.optimize {
+        true => optimizing_costs(input, [&warplow, &llc], runs, folder.path()),
+        false => least_costs([(input, &warplow), (input, &llc)], runs, folder.path()),
+    };
     for (vendor, inputs) in vendors {
         // Start-up is subtracted once for each module, so it is worth more runs.
         let empty = Input::generated(vendor, &inputs[0].cpu, folder.path(), "empty", "")?;
@@ -55,6 +69,9 @@ pub fn run(options: &Options) -> Result<()> {
         let whole = [0, 1].map(|compiler| measured.iter().map(|module| module.2[compiler].seconds).sum::<f64>());
         let net = [0, 1].map(|compiler| whole[compiler] - start_up[compiler] * measured.len() as f64);
         println!("{}: {} modules, {megabytes:.2} MB of IR", vendor.name(), measured.len());
+        if options.selection.optimize {
+            println!("  Here warplow has --optimize, and llc's figures include those of opt -O2.");
+        }
         println!("  {:<28} {:>10} {:>10} {:>14}", "", "warplow", "llc", "llc / warplow");
         let row = |name: &str, [ours, theirs]: [f64; 2]| {
             println!("  {name:<28} {ours:>10.2} {theirs:>10.2} {:>14.1}", theirs / ours);

@@ -3,7 +3,7 @@
 //! Both compilers' outputs are left under `target/conform` for reading. What the vendor's tools say of an output is
 //! cached there too, by its content, since they are far slower than either compiler.
 
-use super::{Compiler, Input, Inspection, Selection, Vendor, progress, without_refused};
+use super::{Compiler, Input, Inspection, Selection, Vendor, is_raw, progress, without_refused};
 use crate::tools;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
@@ -28,13 +28,18 @@ pub struct Options {
     /// Check validity and the kernel ABI but not quality, which is several times quicker
     #[arg(long, conflicts_with = "at_most")]
     valid_only: bool,
+    /// With --optimize, compare with `opt -O2 | warplow` instead, which leaves the back ends out of it
+    #[arg(long, requires = "optimize")]
+    same_back_end: bool,
 }
 
 struct Judge<'a> {
     vendor: &'a dyn Vendor,
     tool_versions: String,
     warplow: &'a Path,
+    /// The compiler to compare with.
     llc: PathBuf,
+    optimize: bool,
     folder: PathBuf,
     valid_only: bool,
 }
@@ -58,7 +63,8 @@ pub fn run(options: &Options) -> Result<()> {
             vendor,
             tool_versions: vendor.tool_versions()?,
             warplow: &warplow,
-            llc: tools::llvm("llc")?,
+            llc: if options.same_back_end { warplow.clone() } else { tools::llvm("llc")? },
+            optimize: options.selection.optimize,
             folder,
             valid_only: options.valid_only,
         };
@@ -87,7 +93,8 @@ pub fn run(options: &Options) -> Result<()> {
         if options.valid_only {
             continue;
         }
-        let optimised = valid.into_iter().flatten().filter(|comparison| counts_for_quality(comparison.label));
+        let optimised =
+            valid.into_iter().flatten().filter(|comparison| judge.optimize || counts_for_quality(comparison.label));
         worst_mean = worst_mean.max(report_quality(optimised.collect(), options.verbose));
     }
     ensure!(failures == 0, "{failures} modules failed");
@@ -99,12 +106,12 @@ impl Judge<'_> {
     /// Nothing, if ours is valid and llc's is not.
     fn check<'i>(&self, input: &'i Input) -> Result<Option<Comparison<'i>>> {
         let output = |compiler: &str| self.folder.join(format!("{}.{compiler}", input.label.replace('/', "-")));
-        let (our_output, their_output) = (output("warplow"), output("llc"));
-        let their_key = (std::fs::read(&input.path)?, &input.flags, &input.cpu, &self.llc);
-        let theirs = self.cached(their_key, || {
-            tools::run(&mut input.command(&self.llc, &their_output))?;
-            self.inspect(&their_output, &input.cpu)
-        });
+        let (our_output, their_output) = match (self.optimize, self.llc == self.warplow) {
+            (false, _) => (output("warplow"), output("llc")),
+            (true, same) => (output("optimize"), output(if same { "opt-warplow" } else { "opt-llc" })),
+        };
+        let (label, theirs) = (&input.label, self.reference(input, &their_output));
+        let input = &if self.optimize { input.with_optimize() } else { input.clone() };
         if theirs.is_ok() {
             self.vendor.check_code(&their_output).context("in llc's output")?;
         }
@@ -123,7 +130,22 @@ impl Judge<'_> {
                 "kernel {name} has parameters {our_params:?}; llc's has {their_params:?}"
             );
         }
-        Ok(Some(Comparison { label: &input.label, ours, theirs }))
+        Ok(Some(Comparison { label, ours, theirs }))
+    }
+
+    fn reference(&self, input: &Input, output: &Path) -> Result<Inspection> {
+        let compile = || {
+            let optimized =
+                self.optimize.then(|| input.through_opt(&output.with_added_extension("ll"), true)).transpose()?;
+            tools::run(&mut optimized.as_ref().map_or(input, |pair| &pair.0).command(&self.llc, output))
+        };
+        if self.llc == self.warplow {
+            compile()?;
+            return self.cached((std::fs::read(output)?, &input.cpu, "reference"), || self.inspect(output, &input.cpu));
+        }
+        let key = (std::fs::read(&input.path)?, &input.flags, &input.cpu, &self.llc);
+        let inspect = || compile().and_then(|_| self.inspect(output, &input.cpu));
+        if self.optimize { self.cached((key, "opt"), inspect) } else { self.cached(key, inspect) }
     }
 
     fn inspect(&self, output: &Path, cpu: &str) -> Result<Inspection> {
@@ -147,7 +169,7 @@ impl Judge<'_> {
 
 /// Raw modules, and those built without optimisation or with full debug information, do not count.
 fn counts_for_quality(label: &str) -> bool {
-    !label.starts_with("numba/") && !["_noopt", "_O0", "-O0", "_g."].iter().any(|mark| label.contains(mark))
+    !is_raw(label) && !["_O0", "-O0", "_g."].iter().any(|mark| label.contains(mark))
 }
 
 impl Comparison<'_> {
@@ -177,7 +199,7 @@ fn report_quality(mut modules: Vec<Comparison>, verbose: bool) -> f64 {
     if modules.is_empty() {
         return 0.0;
     }
-    println!("  quality against llc, as geometric means over {} optimised modules:", modules.len());
+    println!("  quality against llc, as geometric means over {} modules:", modules.len());
     let unlike = modules.iter().filter(|module| module.ours.debug != module.theirs.debug).count();
     let mut worst_mean = 0f64;
     for (name, figure, all) in [("instructions", INSTRUCTIONS, verbose), ("registers", REGISTERS, false)] {

@@ -77,8 +77,15 @@ struct Selection {
     dir: PathBuf,
     /// Only the modules whose FOLDER/NAME.CPU contains one of these
     filters: Vec<String>,
+    /// Compare `warplow --optimize` with `opt -O2 | llc`, on the raw modules
+    #[arg(long)]
+    optimize: bool,
+    /// With --optimize, take every module, raw or not
+    #[arg(long, requires = "optimize")]
+    all: bool,
 }
 
+#[derive(Clone)]
 struct Input {
     path: PathBuf,
     /// `producer/name.cpu`
@@ -101,6 +108,7 @@ impl Selection {
             let Some(stem) = file.strip_suffix(".ll") else { continue };
             let (cpu, label) = (stem.rsplit('.').next().unwrap_or(stem), format!("{producer}/{stem}"));
             let wanted = self.filters.is_empty() || self.filters.iter().any(|filter| label.contains(filter));
+            let wanted = wanted && (!self.optimize || self.all || is_raw(&label));
             if let Some((vendor, inputs)) = found.iter_mut().find(|(vendor, _)| wanted && vendor.has_processor(cpu)) {
                 inputs.push(Input { path, label, cpu: cpu.to_owned(), flags: vendor.flags(&producer, cpu) });
             }
@@ -109,6 +117,11 @@ impl Selection {
         ensure!(!found.is_empty(), "no module under {} matches", self.dir.display());
         Ok(found)
     }
+}
+
+/// Whether a module is as its front end made it, before any optimiser.
+fn is_raw(label: &str) -> bool {
+    label.starts_with("numba/") || label.contains("_noopt")
 }
 
 /// Leaves out the modules that are out of Warplow's scope, after checking that it refuses them with a message.
@@ -149,8 +162,25 @@ impl Input {
         command
     }
 
+    /// The same module, for Warplow to optimise first.
+    fn with_optimize(&self) -> Self {
+        Self { flags: [&self.flags[..], &["--optimize"]].concat(), ..self.clone() }
+    }
+
+    /// Runs `opt -O2`, and gives the module that it has written to `output` and what that cost.
+    fn through_opt(&self, output: &Path, as_text: bool) -> Result<(Self, Cost)> {
+        let mut command = Command::new(tools::llvm("opt")?);
+        command.arg(&self.path).args(["-O2", &format!("-mcpu={}", self.cpu), "-o"]).arg(output);
+        command.args(self.flags.iter().filter(|flag| flag.starts_with("-mattr"))).args(as_text.then_some("-S"));
+        Ok((Self { path: output.to_owned(), ..self.clone() }, self.cost_of(command)?))
+    }
+
     fn time(&self, compiler: &Path, output: &Path) -> Result<Cost> {
-        let child = self.command(compiler, output).stderr(Stdio::null()).spawn();
+        self.cost_of(self.command(compiler, output))
+    }
+
+    fn cost_of(&self, mut command: Command) -> Result<Cost> {
+        let (child, compiler) = (command.stderr(Stdio::null()).spawn(), Path::new(command.get_program()));
         let mut child = child.with_context(|| format!("cannot run {}", compiler.display()))?;
         let usage = child.wait4().with_context(|| format!("cannot wait for {}", compiler.display()))?;
         ensure!(usage.status.success(), "{} fails on {}", compiler.display(), self.label);

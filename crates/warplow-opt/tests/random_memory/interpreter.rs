@@ -99,6 +99,8 @@ impl Machine<'_> {
         Ok(match values[inst].op {
             Op::Binary(BinaryOp::Add) => get(0).wrapping_add(get(1)),
             Op::Binary(BinaryOp::Or) => get(0) | get(1),
+            Op::Binary(BinaryOp::And) => get(0) & get(1),
+            Op::Binary(BinaryOp::Xor) => get(0) ^ get(1),
             Op::Binary(BinaryOp::Shl) => get(0) << get(1),
             Op::Binary(BinaryOp::LShr) => get(0) >> get(1),
             Op::Cast(CastOp::SExt) => self.signed(operands[0]) as u128,

@@ -153,13 +153,15 @@ fn kernel(seed: u64) -> String {
 fn the_passes_keep_what_a_kernel_does() {
     use interpreter::{GLOBAL, PARAMETER, run};
     let arguments = [GLOBAL, GLOBAL, GLOBAL + 64, PARAMETER, GLOBAL + 128, u32::MAX.into(), 1, 255, 1, 0];
-    for seed in 0..std::env::var("KERNELS").map_or(1000, |count| count.parse().unwrap()) {
+    for seed in 0..support::kernel_count(1000) {
         let source = kernel(seed);
         let mut unit = support::read(&source);
         let before = run(&unit, &arguments).unwrap();
-        support::prepare(&mut unit, 2);
+        match seed % 2 {
+            0 => support::prepare(&mut unit, &support::USUAL, 2),
+            _ => support::optimize(&mut unit, &support::USUAL, &mut |_, _, _, _| {}),
+        }
         let after = run(&unit, &arguments);
-        let printed = || warplow_ir::print_function(&unit.module, unit.bodies[0].0, &unit.bodies[0].1);
-        assert!(after == Ok(before), "seed {seed}: {:?}\n{source}\n{}", after.err(), printed());
+        assert!(after == Ok(before), "seed {seed}: {:?}\n{source}\n{}", after.err(), support::print(&unit));
     }
 }

@@ -1,10 +1,16 @@
 //! What the tests share.
 
-use warplow_ir::{Unit, Verifier};
+#![allow(dead_code, reason = "each test uses a part")]
+
+use warplow_ir::{Body, GlobalId, Module, Unit, Verifier, print_function};
 use warplow_opt::{Preparer, TargetInfo};
 
 /// Numbers its spaces as NVPTX does.
-struct Target;
+pub struct Target {
+    pub widest_access: u32,
+}
+
+pub const USUAL: Target = Target { widest_access: 16 };
 
 impl TargetInfo for Target {
     fn flat_space(&self) -> u32 {
@@ -48,7 +54,7 @@ impl TargetInfo for Target {
     }
 
     fn widest_access(&self, _space: u32) -> u32 {
-        16
+        self.widest_access
     }
 }
 
@@ -56,13 +62,46 @@ pub fn read(source: &str) -> Unit {
     warplow_ir::read(source.as_bytes(), &mut |_, layout| Ok(layout.clone())).unwrap()
 }
 
+pub fn print(unit: &Unit) -> String {
+    let printed: Vec<_> = unit.bodies.iter().map(|(id, body)| print_function(&unit.module, *id, body)).collect();
+    printed.join("\n")
+}
+
+/// How many random kernels to try.
+pub fn kernel_count(usual: u64) -> u64 {
+    std::env::var("KERNELS").map_or(usual, |count| count.parse().unwrap())
+}
+
+type Watcher<'a> = &'a mut dyn FnMut(&'static str, &Module, GlobalId, &Body);
+
 /// Runs the pipeline on each function, and verifies it before and after every pass.
-pub fn prepare(unit: &mut Unit, level: u8) {
-    let (mut preparer, mut verifier) = (Preparer::new(), Verifier::default());
-    for (id, body) in &mut unit.bodies {
-        verifier.verify(&unit.module, body).unwrap();
-        preparer.run(&unit.module, *id, body, &Target, level, &mut |pass, body| {
-            verifier.verify(&unit.module, body).unwrap_or_else(|error| panic!("after {pass}: {error:?}"));
-        });
+pub fn prepare(unit: &mut Unit, target: &Target, level: u8) {
+    run(unit, target, Preparer::new(), level, &mut |_, _, _, _| {});
+}
+
+/// The same with the inliner and the optimiser first.
+pub fn optimize(unit: &mut Unit, target: &Target, after_pass: Watcher) {
+    warplow_opt::inline_and_fold(unit, &|_| true).unwrap();
+    warplow_ir::verify_module(&unit.module).unwrap();
+    run(unit, target, Preparer::optimizing(), 2, after_pass);
+}
+
+fn run(
+    Unit { module, bodies, .. }: &mut Unit,
+    target: &Target,
+    mut preparer: Preparer,
+    level: u8,
+    after_pass: Watcher,
+) {
+    let mut verifier = Verifier::default();
+    for (id, body) in bodies {
+        let mut check = |pass, body: &Body| {
+            if let Err(error) = verifier.verify(module, body) {
+                panic!("after {pass}: {error:?}\n{}", print_function(module, *id, body));
+            }
+            after_pass(pass, module, *id, body);
+        };
+        check("the start", body);
+        preparer.run(module, *id, body, target, level, &mut check);
     }
 }

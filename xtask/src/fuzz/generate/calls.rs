@@ -255,6 +255,20 @@ impl Generator {
         (if ty.length().is_some() { format!("{ty} <{}>", literals.join(", ")) } else { literals.concat() }, bytes)
     }
 
+    /// Calls a new function of counted loops and nested branches, which gives the optimiser its work.
+    pub(super) fn structured_call(&mut self) {
+        if self.globals.values().filter(|definition| definition.contains("define ")).count() >= 3 {
+            return;
+        }
+        self.uniform = false;
+        let name = self.fresh(&format!("{}loops", self.prefix));
+        let definitions = super::structured::functions(&name, false, &mut |bound| self.random.below(bound));
+        self.globals.insert(name.clone(), definitions);
+        let (region, a, b) = (self.variable_operand(&GENERIC), self.operand(&I32), self.operand(&I32));
+        let result = self.emit(&I32, format!("call i32 {name}({region}, {a}, {b})"));
+        self.effect(Some(result));
+    }
+
     pub(super) fn call(&mut self) {
         if self.callees.is_empty() {
             return;

@@ -11,6 +11,8 @@ mod calls;
 mod flow;
 mod memory;
 mod shapes;
+#[path = "../../../../crates/warplow-opt/tests/random_loops/program.rs"]
+mod structured;
 mod values;
 
 use std::collections::{BTreeMap, HashMap};
@@ -68,6 +70,7 @@ const STATEMENTS: &[(usize, Statement)] = &[
     (1, Generator::through_alloca),
     (1, Generator::read_variable),
     (2, Generator::call),
+    (1, Generator::structured_call),
 ];
 
 struct Generator {

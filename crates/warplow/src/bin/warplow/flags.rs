@@ -23,6 +23,9 @@ pub struct TargetFlags {
     /// The optimisation level, 0 to 3
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
+    /// Inline and optimise first, for IR that has not been through opt
+    #[arg(long)]
+    optimize: bool,
     /// When to fuse a multiplication and an addition
     #[arg(long, value_name = "WHEN", default_value = "on")]
     fp_contract: Contract,
@@ -58,6 +61,7 @@ impl TargetFlags {
         options.triple = self.mtriple.clone().or(self.march.clone());
         options.features = self.mattr.join(",");
         options.opt_level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(self.level)];
+        options.optimize = self.optimize;
         options.fp_contract = [FpContract::Off, FpContract::On, FpContract::Fast][self.fp_contract as usize];
         options.short_pointers = self.nvptx_short_ptr;
         options.definitions = self.define.clone();

@@ -1,0 +1,130 @@
+//! Chooses the calls to inline.
+//!
+//! A call is dear on a GPU: it passes through memory or fixed registers, and hides address spaces and uniformity. So
+//! the limits are generous. What the module may grow by is bounded all the same, even for `alwaysinline`.
+
+use super::inline::is_fixed_slot;
+use cranelift_entity::SecondaryMap;
+use warplow_ir::{Body, CastOp, Convention, Function, GlobalId, Intrinsic, Linkage, Module, Op, Value};
+
+/// A function of at most this many instructions is inlined everywhere.
+const SMALL: usize = 400;
+/// The same for a call that is given a stack address, which inlining may turn into registers.
+const SMALL_WITH_STACK_ARGUMENT: usize = 1200;
+/// A caller of this size takes in only what is `alwaysinline`, tiny, or called nowhere else.
+const LARGE_CALLER: usize = 20_000;
+const TINY: usize = 12;
+/// The instructions that inlining may copy: this many, and `GROWTH` for each that the module had.
+const ALLOWANCE: usize = 1 << 20;
+const GROWTH: usize = 16;
+
+pub(super) struct Policy<'a> {
+    module: &'a Module,
+    /// The size of each finished function that can be inlined.
+    sizes: SecondaryMap<GlobalId, Option<usize>>,
+    uses: SecondaryMap<GlobalId, u32>,
+    allowance: usize,
+}
+
+impl<'a> Policy<'a> {
+    pub fn new(module: &'a Module, bodies: &[(GlobalId, Body)]) -> Self {
+        let mut uses = SecondaryMap::<GlobalId, u32>::new();
+        for values in bodies.iter().map(|(_, body)| &body.values) {
+            for &operand in values.insts.keys().flat_map(|value| values.operands(value)) {
+                if let Op::Global(id) = values[operand].op {
+                    uses[id] += 1;
+                }
+            }
+        }
+        let allowance = ALLOWANCE + GROWTH * bodies.iter().map(|(_, body)| body.code.len()).sum::<usize>();
+        Self { module, sizes: SecondaryMap::new(), uses, allowance }
+    }
+
+    /// Notes that a function is finished, and may be inlined if nothing forbids it.
+    pub fn offer(&mut self, id: GlobalId, body: &Body) {
+        let global = &self.module.globals[id];
+        let Some(function) = global.as_function() else { return };
+        let always = function.attrs.always_inline;
+        let is_obstacle = |(index, &value): (usize, &Value)| match body.values[value].op {
+            Op::Intrinsic(Intrinsic::VaStart) => true,
+            Op::Alloca { .. } => !always && !is_fixed_slot(body, index),
+            Op::Call(_) => callee(body, value) == Some(id),
+            _ => false,
+        };
+        let can_inline = function.convention == Convention::Device
+            && !function.attrs.no_inline
+            && (always || global.linkage != Linkage::Weak)
+            && !body.code.iter().enumerate().any(is_obstacle);
+        self.sizes[id] = can_inline.then_some(body.code.len());
+    }
+
+    /// Whether a body, which need not be verified, names a function that can be inlined.
+    pub fn may_inline_into(&self, body: &Body) -> bool {
+        body.values.insts.values().any(|inst| matches!(inst.op, Op::Global(id) if self.sizes[id].is_some()))
+    }
+
+    /// The calls to inline, in the order of the code, each with its callee.
+    pub fn choose_calls(&mut self, caller: &Function, body: &Body) -> Vec<(Value, GlobalId)> {
+        let (mut calls, mut caller_size) = (Vec::new(), body.code.len());
+        for &call in &body.code {
+            if let Some(id) = callee(body, call)
+                && let Some(size) = self.sizes[id].filter(|&size| size <= self.allowance)
+                && let Some(function) = self.module.globals[id].as_function()
+                && self.call_fits(body, call, function)
+                && (function.attrs.always_inline
+                    || suits(caller, function) && size <= self.size_limit(body, call, id, caller_size))
+            {
+                (caller_size, self.allowance) = (caller_size + size, self.allowance - size);
+                calls.push((call, id));
+            }
+        }
+        calls
+    }
+
+    /// Whether a call passes its arguments as the callee takes them, and the stack can hold the copies.
+    fn call_fits(&self, body: &Body, call: Value, function: &Function) -> bool {
+        let Op::Call(site) = body.values[call].op else { return false };
+        let (site, stack) = (&body.calls[site], self.module.types.layout().alloca_space);
+        let mut params = function.params.iter().zip(&site.params).zip(body.values.operands(call));
+        site.signature == function.signature
+            && params.all(|((taken, given), &argument)| {
+                let on_stack =
+                    body.values[argument].ty.address_space().is_some_and(|space| space == 0 || space == stack);
+                taken.by_value() == given.by_value() && (taken.by_value().is_none() || on_stack)
+            })
+    }
+
+    fn size_limit(&self, body: &Body, call: Value, id: GlobalId, caller_size: usize) -> usize {
+        let is_on_stack = |&argument: &Value| {
+            let base = |&value: &Value| match body.values[value].op {
+                Op::PtrAdd { .. } | Op::Cast(CastOp::AddrSpaceCast) => Some(body.values.operands(value)[0]),
+                _ => None,
+            };
+            std::iter::successors(Some(argument), base)
+                .take(4)
+                .any(|value| matches!(body.values[value].op, Op::Alloca { .. }))
+        };
+        match self.module.globals[id].linkage {
+            Linkage::Internal | Linkage::LinkOnce if self.uses[id] == 1 => usize::MAX,
+            _ if caller_size > LARGE_CALLER => TINY,
+            _ if body.values.operands(call).iter().any(is_on_stack) => SMALL_WITH_STACK_ARGUMENT,
+            _ => SMALL,
+        }
+    }
+}
+
+fn callee(body: &Body, call: Value) -> Option<GlobalId> {
+    let Op::Call(_) = body.values[call].op else { return None };
+    if let Op::Global(id) = body.values[*body.values.operands(call).last()?].op { Some(id) } else { None }
+}
+
+/// Whether the caller may be optimised, and treats subnormal numbers as the callee expects.
+fn suits(caller: &Function, callee: &Function) -> bool {
+    fn modes(function: &Function) -> [&str; 2] {
+        let mode = |key| function.attrs.string(key).and_then(|modes| modes.split(',').next());
+        let general = mode("denormal-fp-math").unwrap_or("ieee");
+        [general, mode("denormal-fp-math-f32").unwrap_or(general)]
+    }
+    let mut pairs = modes(caller).into_iter().zip(modes(callee));
+    !caller.attrs.opt_none && pairs.all(|(given, expected)| given == expected || expected == "dynamic")
+}

@@ -1,0 +1,75 @@
+//! Random functions with loops, branches and calls must compute the same after each of the optimiser's passes.
+//!
+//! `KERNELS=100000 cargo test` runs more of them.
+
+mod interpreter;
+mod program;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::collections::BTreeMap;
+use warplow_ir::{Op, Unit, print_function};
+
+const ARGUMENTS: [[i32; 2]; 4] = [[0, 1], [5, 3], [-1, 100], [i32::MAX, i32::MIN]];
+
+/// Each must change at least this many programs in a thousand, or the programs no longer test it.
+const EXERCISED: &[(&str, u64)] = &[
+    ("number-values", 500),
+    ("simplify-flow", 100),
+    ("thread-jumps", 10),
+    ("propagate", 1),
+    ("rotate", 100),
+    ("ranges", 300),
+    ("unroll", 100),
+    ("forward-memory", 100),
+    ("hoist", 100),
+    ("sink", 100),
+];
+
+fn table(unit: &Unit) -> Vec<u8> {
+    let (constants, variable) =
+        (&unit.module.constants, unit.module.globals.values().find_map(|global| global.as_variable()));
+    match constants[variable.unwrap().initializer.unwrap()].op {
+        Op::Bytes(image) => constants.bytes[image.range()].to_vec(),
+        op => panic!("the table is {op:?}"),
+    }
+}
+
+#[test]
+fn the_optimiser_keeps_what_a_function_does() {
+    let (count, mut changes, mut compared) = (support::kernel_count(300), BTreeMap::new(), 0);
+    for seed in 0..count {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let source = program::functions("@main", seed % 2 == 0, &mut |bound| random.usize(..bound));
+        let source = source.replace("internal i32 @main(", "i32 @main(");
+        let mut unit = support::read(&format!("target datalayout = \"A5\"\n{source}"));
+        let table = table(&unit);
+        let expected = ARGUMENTS.map(|arguments| interpreter::run(&unit, &table, arguments));
+        assert!(seed % 2 == 0 || expected.iter().all(Result::is_ok), "seed {seed}: {expected:?}\n{source}");
+        compared += expected.iter().flatten().count() as u64;
+
+        let (mut last, mut changed) = (String::new(), BTreeMap::new());
+        // The interpreter has no vectors.
+        support::optimize(&mut unit, &support::Target { widest_access: 1 }, &mut |pass, module, id, body| {
+            let printed = print_function(module, id, body);
+            changed.extend((printed != last).then_some((pass, ())));
+            last = printed;
+        });
+        changed.into_keys().for_each(|pass| *changes.entry(pass).or_insert(0) += 1);
+        for (arguments, expected) in ARGUMENTS.into_iter().zip(expected).filter(|pair| pair.1.is_ok()) {
+            let actual = interpreter::run(&unit, &table, arguments);
+            assert!(
+                actual == expected,
+                "seed {seed}, {arguments:?}: {actual:?}, not {expected:?}\n{source}\n{}",
+                support::print(&unit)
+            );
+        }
+    }
+    assert!(compared > 3 * count, "only {compared} runs had no undefined behaviour");
+    for &(pass, least) in EXERCISED {
+        assert!(
+            changes.get(pass).is_some_and(|&changed| changed * 1000 >= least * count),
+            "{pass} is idle: {changes:?}"
+        );
+    }
+}
