@@ -7,7 +7,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use std::fmt::Write;
 use warplow_amdgpu_isa::{Extension, Flags, Inst, Op, Operand};
-use warplow_ir::GlobalId;
+use warplow_ir::{GlobalId, Pos};
 
 pub const STACK_POINTER: Operand = Operand::sgpr(32);
 pub const FRAME_POINTER: Operand = Operand::sgpr(33);
@@ -105,6 +105,8 @@ pub struct Step {
     pub tied: bool,
     /// No source may share a register with a destination.
     pub writes_early: bool,
+    /// Of the IR that it comes from, for line tables.
+    pub pos: Pos,
 }
 
 impl Step {
@@ -116,6 +118,7 @@ impl Step {
             src: Default::default(),
             tied: false,
             writes_early: false,
+            pos: Pos::UNKNOWN,
         }
     }
 
@@ -210,6 +213,8 @@ pub struct Code {
     /// The register that the frame is addressed from; none in a kernel, whose frame starts at zero.
     pub frame_base: Option<Operand>,
     pub has_dynamic_alloca: bool,
+    /// Whether the positions of the steps are wanted.
+    pub has_lines: bool,
 }
 
 impl Code {

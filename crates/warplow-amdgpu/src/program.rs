@@ -2,7 +2,7 @@
 
 use crate::kernel::Inputs;
 use warplow_amdgpu_isa::{Bundle, Inst, Op, Operand};
-use warplow_ir::GlobalId;
+use warplow_ir::{GlobalId, Pos};
 
 #[derive(Clone, Debug)]
 pub enum Item {
@@ -39,6 +39,8 @@ pub struct Usage {
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub items: Vec<Item>,
+    /// For line tables: indices of items, ascending, each with the IR that the items from there on come from.
+    pub positions: Vec<(u32, Pos)>,
     pub label_count: u32,
     pub usage: Usage,
     /// For a kernel, what the hardware must put in its registers.

@@ -232,7 +232,8 @@ impl Backend for Amdgpu<'_> {
         trace: &mut Trace,
     ) -> Result<FunctionCode> {
         let at_function = |message| Error::at(self.module.globals[selected.id].pos, message);
-        let code = lower::lower(&self.config, lowering, &emitter.flow, selected, &mut emitter.opcodes)?;
+        let mut code = lower::lower(&self.config, lowering, &emitter.flow, selected, &mut emitter.opcodes)?;
+        code.has_lines = !self.module.lines.is_empty();
         trace.after("lower", || code.dump());
 
         let mut program = allocate::allocate(&self.config, lowering, selected, code).map_err(at_function)?;

@@ -19,15 +19,20 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    /// The name in its directory.
-    pub fn path(&self) -> Vec<u8> {
+    /// The name in its directory, as it stands between quotes in assembly. `ptxas` takes only ASCII, and ends a string
+    /// at any quote.
+    pub fn escaped_path(&self) -> String {
         let is_absolute = matches!(*self.name, [b'/' | b'\\', ..] | [_, b':', ..]);
-        let separator: &[u8] = if self.directory.ends_with(b"/") { b"" } else { b"/" };
-        if is_absolute || self.directory.is_empty() {
-            self.name.to_vec()
-        } else {
-            [&self.directory, separator, &self.name].concat()
+        let directory = if is_absolute { &[][..] } else { &self.directory };
+        let separator = directory.last().filter(|&&last| last != b'/').map(|_| &b'/');
+        let mut path = String::new();
+        for &byte in directory.iter().chain(separator).chain(&self.name) {
+            match byte {
+                b' '..=b'~' if byte != b'"' && byte != b'\\' => path.push(byte.into()),
+                _ => path += &format!("\\{byte:03o}"),
+            }
         }
+        path
     }
 }
 

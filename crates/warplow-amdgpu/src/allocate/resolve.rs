@@ -27,7 +27,11 @@ pub(super) fn resolve(
         items.push(preload_header(config, lowering));
     }
     frame.prologue(isa, &mut items);
+    let mut positions = Vec::with_capacity(if code.has_lines { code.steps.len() } else { 0 });
     for step in &code.steps {
+        if code.has_lines && !matches!(step.kind, Kind::Copy | Kind::Label(_) | Kind::Marker) {
+            positions.push((items.len() as u32, step.pos));
+        }
         let mut inst = step.inst;
         for (operand, &temp) in inst.dst.iter_mut().zip(&step.dst).chain(inst.src.iter_mut().zip(&step.src)) {
             *operand = if temp.is_present() { register(temp) } else { *operand };
@@ -91,7 +95,14 @@ pub(super) fn resolve(
         calls_indirectly: lowering.calls.iter().any(|call| call.direct.is_none()),
         ..Usage::default()
     };
-    Ok(Program { items, label_count: code.label_count, usage, inputs: lowering.inputs, ..Program::default() })
+    Ok(Program {
+        items,
+        positions,
+        label_count: code.label_count,
+        usage,
+        inputs: lowering.inputs,
+        ..Program::default()
+    })
 }
 
 /// Firmware that preloads arguments enters a kernel 256 bytes in. Older firmware enters here, and loads them.

@@ -8,6 +8,7 @@ use super::listing::{Listing, row};
 use super::step::{Role, Separator, Step, Wait};
 use std::fmt::Write;
 use warplow_amdgpu_isa::{Bundle, Error, Inst, Op, Operand, Processor, Waitcnt};
+use warplow_ir::Location;
 
 /// `depctr_va_vdst(0)`, with every other field at its largest.
 const VECTOR_RESULTS_WRITTEN: i32 = 0x0fff;
@@ -51,6 +52,8 @@ struct Branch {
 pub struct Encoder {
     words: Vec<u32>,
     references: Vec<Reference>,
+    /// As the listing's, by word.
+    pub lines: Vec<(u32, Location)>,
     branches: Vec<Branch>,
     /// For each region, its first word and the number of branches before it.
     regions: Vec<(u32, u32)>,
@@ -92,10 +95,20 @@ impl Encoder {
         self.references.clear();
         self.branches.clear();
         self.regions.clear();
-        let mut last_address = 0;
+        self.lines.clear();
+        let (mut last_address, mut lines) = (0, &listing.lines[..]);
         for region in 0..listing.region_count() {
             self.regions.push((self.words.len() as u32, self.branches.len() as u32));
-            for step in &listing.steps[listing.region(region)] {
+            for (step, index) in listing.steps[listing.region(region)].iter().zip(listing.region(region)) {
+                while let [(first, location), ref rest @ ..] = *lines
+                    && first as usize <= index
+                {
+                    // The first location also covers the prologue.
+                    let word = if self.lines.is_empty() { 0 } else { self.words.len() as u32 };
+                    self.lines.pop_if(|previous| previous.0 == word);
+                    self.lines.push((word, location));
+                    lines = rest;
+                }
                 if step.has_prelude() {
                     if step.glued {
                         let text = isa.print(&step.inst.into());

@@ -10,7 +10,7 @@ use crate::program::{Item, Program};
 use std::fmt::Write;
 use std::ops::Range;
 use warplow_amdgpu_isa::{Bundle, Error, Immediate, Inst, Op, Operand, Processor, Row};
-use warplow_ir::{GlobalId, Module};
+use warplow_ir::{GlobalId, Location, Module};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -24,6 +24,8 @@ pub struct Listing {
     pub steps: Vec<Step>,
     /// The second halves of VOPD pairs.
     pub partners: Vec<Inst>,
+    /// The steps at which the place in the source changes.
+    pub lines: Vec<(u32, Location)>,
     /// The first step of each region.
     starts: Vec<u32>,
     labels: Vec<Place>,
@@ -49,6 +51,7 @@ impl Listing {
     pub fn lay_out(&mut self, isa: Processor, module: &Module, program: &Program) -> Result<(), String> {
         self.steps.clear();
         self.partners.clear();
+        self.lines.clear();
         self.starts.clear();
         self.starts.push(0);
         self.labels.clear();
@@ -70,7 +73,14 @@ impl Listing {
         }
         // The first region is never a branch's target, so what a function does on entry is not repeated.
         self.asked = Some(Wait::NONE);
+        let (mut positions, mut lines) = (&program.positions[..], module.lines.cursor());
         for (index, item) in items.iter().enumerate() {
+            while let [(first, pos), ref rest @ ..] = *positions
+                && first as usize <= index
+            {
+                self.lines.extend(lines.change_at(pos).map(|location| (self.steps.len() as u32, location)));
+                positions = rest;
+            }
             match *item {
                 Item::Label(label) => self.place(isa, label)?,
                 Item::Inst(inst) => match Wait::of(isa, &inst) {

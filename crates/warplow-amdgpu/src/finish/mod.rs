@@ -15,7 +15,7 @@ use crate::processor::Config;
 use crate::program::{Program, Usage};
 use listing::Listing;
 use warplow_codegen::Trace;
-use warplow_ir::{GlobalId, Module};
+use warplow_ir::{GlobalId, Location, Module};
 
 pub(crate) use encode::disassemble;
 
@@ -28,6 +28,8 @@ pub struct FunctionCode {
     pub(crate) words: Vec<u32>,
     /// In order of position.
     pub(crate) references: Vec<Reference>,
+    /// The words at which the place in the source changes.
+    pub(crate) lines: Vec<(u32, Location)>,
     pub(crate) usage: Usage,
     pub(crate) inputs: Inputs,
     pub(crate) lds_bytes: u32,
@@ -71,6 +73,14 @@ impl Finisher {
         let (words, references) = self.encoder.encode(isa, listing)?;
         trace.after("encode", || encode::dump(isa, &words));
         let Program { usage, inputs, lds_bytes, uses_dynamic_lds, .. } = program;
-        Ok(FunctionCode { words, references, usage, inputs, lds_bytes, uses_dynamic_lds })
+        Ok(FunctionCode {
+            words,
+            references,
+            lines: self.encoder.lines.clone(),
+            usage,
+            inputs,
+            lds_bytes,
+            uses_dynamic_lds,
+        })
     }
 }

@@ -268,7 +268,7 @@ impl Lowerer<'_> {
 
     #[inline]
     fn push(&mut self, step: Step) {
-        self.code.steps.push(step);
+        self.code.steps.push(Step { pos: self.dag[self.node].pos, ..step });
     }
 
     fn push_inst(&mut self, inst: isa::Inst) {

@@ -10,7 +10,7 @@ use cranelift_entity::EntityRef;
 use std::io::Write;
 use warplow_amdgpu_isa::{Immediate, Processor};
 use warplow_codegen::Initializer;
-use warplow_ir::{Error, GlobalId, Result};
+use warplow_ir::{Error, GlobalId, Location, Result};
 
 /// Writing to a vector cannot fail.
 macro_rules! put {
@@ -28,6 +28,9 @@ pub(super) fn print(contents: &Contents) -> Result<Vec<u8>> {
     let mut printer = Printer { isa: contents.config.isa(), symbols, out: Vec::new() };
     put!(printer, "\t.amdgcn_target \"{}\"\n", target_id(contents.config));
     put!(printer, "\t.amdhsa_code_object_version {}\n\t.text\n", contents.version);
+    for (id, file) in contents.lines.files() {
+        put!(printer, "\t.file {} \"{}\"\n", id.index() + 1, file.escaped_path());
+    }
     for (id, symbol) in symbols.all.iter().filter(|(_, symbol)| !matches!(symbol.definition, Definition::Absent)) {
         if symbol.name.contains(&b'\n') {
             let name = symbol.display_name();
@@ -117,9 +120,13 @@ impl Printer<'_> {
         labels.sort_unstable();
         labels.dedup();
         let (mut placed, mut references) = ((0..).zip(&labels).peekable(), code.references.iter().peekable());
+        let mut lines = code.lines.iter().peekable();
         for (words, bundle) in &instructions {
             if let Some((label, _)) = placed.next_if(|(_, word)| **word == words.start) {
                 put!(self, ".LBB{number}_{label}:\n");
+            }
+            if let Some((_, Location { file, line, column })) = lines.next_if(|line| line.0 <= words.start) {
+                put!(self, "\t.loc {} {line} {column}\n", file.index() + 1);
             }
             put!(self, "\t{}", isa.print(bundle));
             if let Some(target) = branch_target(words.end, &bundle.first) {

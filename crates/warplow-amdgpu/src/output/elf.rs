@@ -4,6 +4,7 @@
 //! writable (`.dynamic`, `.got`, `.data` and `.bss`). They are packed in the file, and each lies one more page from its
 //! file offset than the one before, so no two share a page in memory.
 
+use super::dwarf::{self, DebugSection};
 use super::sections::{Kind, Sections};
 use super::symbols::{Binding, Definition, Section};
 use super::{Contents, descriptor};
@@ -16,6 +17,7 @@ use warplow_ir::{Error, GlobalId, Pos, Result};
 
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
 const NT_AMDGPU_METADATA: u32 = 32;
+const R_AMDGPU_ABS32: u32 = 6;
 const PAGE: u64 = 4096;
 
 /// An entry of the symbol table.
@@ -185,14 +187,17 @@ impl Extent {
 struct Tail {
     symtab: SectionIndex,
     names: Vec<StringId>,
+    /// The sections that have a symbol, which come before the other symbols.
+    sections: Vec<SectionIndex>,
 }
 
 impl Tail {
-    fn reserve<'a>(writer: &mut Writer<'a>, entries: &[Entry<'a>]) -> Self {
+    fn reserve<'a>(writer: &mut Writer<'a>, entries: &[Entry<'a>], sections: Vec<SectionIndex>) -> Self {
         let symtab = writer.reserve_symtab_section_index();
         writer.reserve_strtab_section_index();
         writer.reserve_shstrtab_section_index();
         writer.reserve_null_symbol_index();
+        sections.iter().for_each(|_| _ = writer.reserve_symbol_index(None));
         let names = entries.iter().map(|entry| (writer.reserve_symbol_index(None), writer.add_string(entry.name)).1);
         let names = names.collect();
         writer.require_strtab();
@@ -200,12 +205,24 @@ impl Tail {
         writer.reserve_strtab();
         writer.reserve_shstrtab();
         writer.reserve_section_headers();
-        Self { symtab, names }
+        Self { symtab, names, sections }
     }
 
     /// Writes up to the first real section header.
     fn write(&self, writer: &mut Writer, entries: &[Entry], indices: &[SectionIndex; 4], addresses: [u64; 4]) {
         writer.write_null_symbol();
+        for &index in &self.sections {
+            let (section, st_info) = (Some(index), elf::STT_SECTION);
+            writer.write_symbol(&Sym {
+                name: None,
+                section,
+                st_info,
+                st_other: 0,
+                st_shndx: 0,
+                st_value: 0,
+                st_size: 0,
+            });
+        }
         for (entry, &name) in entries.iter().zip(&self.names) {
             writer.write_symbol(&entry.to_elf(name, indices, addresses));
         }
@@ -214,8 +231,9 @@ impl Tail {
         writer.write_null_section_header();
     }
 
-    fn write_headers(writer: &mut Writer, entries: &[Entry]) {
-        writer.write_symtab_section_header(1 + entries.partition_point(|entry| entry.binding == Binding::Local) as u32);
+    fn write_headers(&self, writer: &mut Writer, entries: &[Entry]) {
+        let locals = self.sections.len() + entries.partition_point(|entry| entry.binding == Binding::Local);
+        writer.write_symtab_section_header(1 + locals as u32);
         writer.write_strtab_section_header();
         writer.write_shstrtab_section_header();
     }
@@ -225,10 +243,28 @@ fn add_section(writer: &mut Writer, name: &'static str) -> (StringId, SectionInd
     (writer.add_section_name(name.as_bytes()), writer.reserve_section_index())
 }
 
+/// A section of debug information, which is not loaded.
+struct DebugPlace {
+    index: SectionIndex,
+    extent: Extent,
+    header: SectionHeader,
+}
+
+fn reserve_debug(writer: &mut Writer, debug: &[DebugSection]) -> Vec<DebugPlace> {
+    let place = |(section, id): (&DebugSection, gimli::SectionId)| {
+        let (name, index) = add_section(writer, id.name());
+        let extent = Extent::reserve(writer, section.bytes().len() as u64, 1, None);
+        DebugPlace { index, extent, header: SectionHeader { sh_flags: 0, ..extent.header(name, elf::SHT_PROGBITS, 0) } }
+    };
+    debug.iter().zip(dwarf::SECTIONS).map(place).collect()
+}
+
 pub(super) fn relocatable(contents: &Contents, sections: &Sections) -> Result<Vec<u8>> {
     let (entries, note) = (entries(contents, sections, false)?, note(contents));
-    let mut numbers = SecondaryMap::new();
-    for (number, entry) in (1..).zip(&entries) {
+    let debug = dwarf::describe(contents, sections)?;
+    // The symbols of `.text` and of the debug sections come first.
+    let (mut numbers, first_number) = (SecondaryMap::new(), if debug.is_empty() { 1 } else { 2 + debug.len() as u32 });
+    for (number, entry) in (first_number..).zip(&entries) {
         entry.global.into_iter().for_each(|id| numbers[id] = number);
     }
     let mut file = Vec::new();
@@ -238,33 +274,52 @@ pub(super) fn relocatable(contents: &Contents, sections: &Sections) -> Result<Ve
     let note_extent = Extent::reserve(writer, note.len() as u64, 4, None);
     let headers = Section::ALL.map(|section| add_section(writer, section.name()));
     let extents = Section::ALL.map(|section| Extent::of_section(writer, sections, section, None));
+    let debug_places = reserve_debug(writer, &debug);
     let mut tables = Vec::new();
-    for (index, name) in [".rela.rodata", ".rela.text", ".rela.data"].into_iter().enumerate() {
-        let relocations = &sections.contents[index].relocations;
+    let mut add_table = |name, section: SectionIndex, relocations: Vec<Rel>| {
         if !relocations.is_empty() {
             let offset = writer.reserve_relocations(relocations.len(), true);
-            tables.push((add_section(writer, name).0, headers[index].1, offset, relocations));
+            tables.push((add_section(writer, name).0, section, offset, relocations));
         }
+    };
+    for (index, name) in [".rela.rodata", ".rela.text", ".rela.data"].into_iter().enumerate() {
+        let relocations = sections.contents[index].relocations.iter().map(|relocation| {
+            let (r_offset, r_sym, r_addend) = (relocation.offset, numbers[relocation.global], relocation.addend);
+            Rel { r_offset, r_sym, r_type: relocation.kind as u32, r_addend }
+        });
+        add_table(name, headers[index].1, relocations.collect());
     }
-    let tail = Tail::reserve(writer, &entries);
+    for ((section, place), name) in
+        debug.iter().zip(&debug_places).skip(1).zip([".rela.debug_line", ".rela.debug_info"])
+    {
+        let relocations = section.references().map(|reference| {
+            let r_type = if reference.size == 8 { Kind::Abs64 as u32 } else { R_AMDGPU_ABS32 };
+            Rel { r_offset: reference.offset, r_sym: 1 + reference.target as u32, r_type, r_addend: reference.addend }
+        });
+        add_table(name, place.index, relocations.collect());
+    }
+    let text = debug.first().map(|_| headers[Section::Text as usize].1);
+    let tail =
+        Tail::reserve(writer, &entries, text.into_iter().chain(debug_places.iter().map(|it| it.index)).collect());
 
     write_header(writer, contents, elf::ET_REL)?;
     note_extent.write(writer, &note);
     extents.iter().zip(&sections.contents).for_each(|(extent, content)| extent.write(writer, &content.bytes));
-    for relocation in tables.iter().flat_map(|table| table.3) {
-        let (r_offset, r_sym, r_addend) = (relocation.offset, numbers[relocation.global], relocation.addend);
+    debug_places.iter().zip(&debug).for_each(|(place, section)| place.extent.write(writer, section.bytes()));
+    for relocation in tables.iter().flat_map(|table| &table.3) {
         writer.write_align_relocation();
-        writer.write_relocation(true, &Rel { r_offset, r_sym, r_type: relocation.kind as u32, r_addend });
+        writer.write_relocation(true, relocation);
     }
     tail.write(writer, &entries, &headers.map(|header| header.1), [0; 4]);
     writer.write_section_header(&note_extent.header(note_name, elf::SHT_NOTE, 0));
     for section in Section::ALL {
         writer.write_section_header(&extents[section as usize].section_header(headers[section as usize].0, section));
     }
+    debug_places.iter().for_each(|place| writer.write_section_header(&place.header));
     for (name, section, offset, relocations) in tables {
         writer.write_relocation_section_header(name, section, tail.symtab, offset, relocations.len(), true);
     }
-    Tail::write_headers(writer, &entries);
+    tail.write_headers(writer, &entries);
     Ok(file)
 }
 
@@ -358,7 +413,9 @@ pub(super) fn loadable(contents: &Contents, mut sections: Sections) -> Result<Ve
     let placed = [rodata, text, data, bss];
     let (indices, addresses) = (placed.map(|((_, index), _)| index), placed.map(|(_, extent)| extent.address));
     let [rodata, text, data, bss] = placed.map(|(_, extent)| extent);
-    let tail = Tail::reserve(writer, &entries);
+    let debug = dwarf::describe(contents, &sections)?;
+    let debug_places = reserve_debug(writer, &debug);
+    let tail = Tail::reserve(writer, &entries, Vec::new());
     let relocations = link(&mut sections, addresses, got.address);
 
     write_header(writer, contents, elf::ET_DYN)?;
@@ -396,6 +453,10 @@ pub(super) fn loadable(contents: &Contents, mut sections: Sections) -> Result<Ve
     got.write(writer, &[0; 8]);
     data.write(writer, bytes(Section::Data));
     bss.write(writer, &[]);
+    debug_places
+        .iter()
+        .zip(&debug)
+        .for_each(|(place, section)| place.extent.write(writer, &section.linked(text.address)));
     tail.write(writer, &entries, &indices, addresses);
 
     let header = |section: Section| placed[section as usize].1.section_header(placed[section as usize].0.0, section);
@@ -414,6 +475,7 @@ pub(super) fn loadable(contents: &Contents, mut sections: Sections) -> Result<Ve
     writer.write_section_header(&got.header(got_name, elf::SHT_PROGBITS, elf::SHF_WRITE));
     writer.write_section_header(&header(Section::Data));
     writer.write_section_header(&header(Section::Bss));
-    Tail::write_headers(writer, &entries);
+    debug_places.iter().for_each(|place| writer.write_section_header(&place.header));
+    tail.write_headers(writer, &entries);
     Ok(file)
 }

@@ -6,6 +6,7 @@
 mod assembly;
 mod descriptor;
 mod document;
+mod dwarf;
 mod elf;
 mod metadata;
 mod resources;
@@ -17,7 +18,7 @@ use crate::processor::{Config, Format};
 use descriptor::Descriptor;
 use document::Document;
 use symbols::Symbols;
-use warplow_ir::{Error, Function, GlobalId, Module, Pos, Result};
+use warplow_ir::{Error, Function, GlobalId, Lines, Module, Pos, Result};
 
 pub use resources::KernelResources;
 pub(crate) use symbols::is_defined;
@@ -37,6 +38,7 @@ struct Contents<'a> {
     symbols: Symbols<'a>,
     descriptors: Vec<Descriptor>,
     metadata: Document,
+    lines: &'a Lines,
 }
 
 /// The file, and what each of its kernels uses.
@@ -54,7 +56,7 @@ pub fn write(
     let descriptors = kernels.iter().map(|kernel| Descriptor::new(config, module, &symbols, kernel));
     let descriptors = descriptors.collect::<Result<_>>()?;
     let metadata = metadata::describe(config, module, &symbols, &kernels);
-    let contents = Contents { config, version, symbols, descriptors, metadata };
+    let contents = Contents { config, version, symbols, descriptors, metadata, lines: &module.lines };
     let file = match config.format {
         Format::Assembly => assembly::print(&contents)?,
         Format::Object => elf::relocatable(&contents, &sections::lay_out(&contents)?)?,

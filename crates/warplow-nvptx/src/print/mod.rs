@@ -17,7 +17,7 @@ pub use names::Names;
 
 use crate::target::Nvptx;
 use cranelift_entity::EntitySet;
-use warplow_ir::{Convention, Error, Global, GlobalId, GlobalKind, Lines, Linkage, Pos, Result};
+use warplow_ir::{Convention, Error, Global, GlobalId, GlobalKind, Linkage, Pos, Result};
 
 /// The PTX version that the text so far needs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -88,22 +88,10 @@ pub fn module(target: &Nvptx, functions: &[(GlobalId, FunctionText)]) -> Result<
         put!(out, "\n", &function.text[..]);
     }
     put!(out, &aliases[..]);
-    source_files(out, &module.lines);
-    Ok(text)
-}
-
-/// `ptxas` takes only ASCII, and ends a string at any quote.
-fn source_files(out: &mut Vec<u8>, lines: &Lines) {
-    for (id, file) in lines.files() {
-        put!(out, ".file ", id.as_u32() + 1, " \"");
-        for byte in file.path() {
-            match byte {
-                b' '..=b'~' if byte != b'"' && byte != b'\\' => out.push(byte),
-                _ => put!(out, "\\", byte >> 6, byte >> 3 & 7, byte & 7),
-            }
-        }
-        put!(out, "\"\n");
+    for (id, file) in module.lines.files() {
+        put!(out, ".file ", id.as_u32() + 1, " \"", file.escaped_path().as_str(), "\"\n");
     }
+    Ok(text)
 }
 
 /// Exports the aliases of functions. Code and initialisers name what an alias stands for, so no other needs a symbol.
