@@ -3,7 +3,7 @@
 use crate::Error;
 use crate::target::{Request, Target};
 use warplow_codegen::Trace;
-use warplow_ir::{DataLayout, Format, Linkable, Pos, Unit};
+use warplow_ir::{DataLayout, Format, GlobalKind, Linkable, Pos, Unit, print_function};
 
 /// The content of a file: LLVM IR as text or bitcode, or an archive of bitcode.
 #[derive(Clone, Copy, Debug)]
@@ -89,23 +89,44 @@ impl<'a> Sources<'a> {
         }
         // A library's functions may name a processor too, which must not count.
         let target = request.resolve(&mut unit.module)?;
-        let has_libraries = !libraries.is_empty();
-        if has_libraries {
+        let first_library = self.0.iter().find(|file| file.is_library).map(|file| file.base);
+        if first_library.is_some() {
             warplow_ir::link(&mut unit, Vec::new(), libraries).map_err(fault)?;
         }
-        let answers = request.answers(&unit.module, &target);
-        let has_answers = match target {
-            Target::Nvptx(_) => warplow_ir::answer_reflection(&mut unit, &|name| answers.get(name).unwrap_or(0)),
-            Target::Amdgpu(_) if has_libraries => {
-                warplow_ir::answer_controls(&mut unit, &|name| answers.get(name)).map(|()| true)
-            }
-            Target::Amdgpu(_) => Ok(false),
-        };
-        let has_answers = has_answers.map_err(fault)?;
-        warplow_ir::verify_module(&unit.module).map_err(fault)?;
-        if self.0.len() > 1 || has_answers {
-            trace.after("link", String::new);
-        }
+        finish(&mut unit, request, &target, first_library, trace).map_err(fault)?;
         Ok((unit, target))
     }
+}
+
+/// Answers the libraries' questions, and inlines and folds what they have given. This is needed at every level, since
+/// the other side of a branch on an answer may be for another processor.
+fn finish(
+    unit: &mut Unit,
+    request: &Request,
+    target: &Target,
+    first_library: Option<Pos>,
+    trace: &mut Trace,
+) -> warplow_ir::Result<()> {
+    let answers = request.answers(&unit.module, target);
+    let mut candidates = Default::default();
+    match target {
+        Target::Nvptx(_) => candidates = warplow_ir::answer_reflection(unit, &|name| answers.get(name).unwrap_or(0))?,
+        Target::Amdgpu(_) if first_library.is_some() => warplow_ir::answer_controls(unit, &|name| answers.get(name))?,
+        Target::Amdgpu(_) => {}
+    }
+    warplow_ir::verify_module(&unit.module)?;
+    for (id, global) in unit.module.globals.iter_mut().filter(|_| first_library.is_some()) {
+        if let (true, GlobalKind::Function(function)) = (Some(global.pos) >= first_library, &mut global.kind) {
+            candidates.insert(id);
+            // A library that says nothing of subnormal numbers treats them as its caller does.
+            if !function.attrs.strings.iter().any(|pair| pair.0.starts_with("denormal-fp-math")) {
+                function.attrs.set_string("denormal-fp-math", "dynamic,dynamic".into());
+            }
+        }
+    }
+    if !candidates.is_empty() {
+        warplow_opt::inline_and_fold(unit, &|id| candidates.contains(id))?;
+        trace.after("link", || unit.bodies.iter().map(|(id, body)| print_function(&unit.module, *id, body)).collect());
+    }
+    Ok(())
 }

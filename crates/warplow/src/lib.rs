@@ -45,7 +45,7 @@ pub struct Output {
 
 /// The names that [`Options::print_after`] takes, in the order in which the stages run. They may change.
 pub fn stages() -> Vec<&'static str> {
-    let mut stages = vec!["inline", "verify"];
+    let mut stages = vec!["link", "inline", "verify"];
     let common = [warplow_codegen::PASS_NAMES, &["dag", "select"], warplow_nvptx::STAGES].into_iter().flatten();
     for stage in common.copied().chain(warplow_amdgpu::stages()) {
         if !stages.contains(&stage) {

@@ -3,16 +3,21 @@
 
 use crate::{Body, CastOp, Error, GlobalId, GlobalKind, Linkage, Module, Op, Result, Span, Type, Unit, Value, Values};
 use crate::{MAX_NESTING, Visibility};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
-/// Replaces each call of `__nvvm_reflect` by its answer. Says whether the module names that function.
-pub fn answer_reflection(Unit { module, bodies }: &mut Unit, answer: &dyn Fn(&[u8]) -> u64) -> Result<bool> {
+/// Replaces each call of `__nvvm_reflect` by its answer. Returns the functions that asked.
+pub fn answer_reflection(
+    Unit { module, bodies }: &mut Unit,
+    answer: &dyn Fn(&[u8]) -> u64,
+) -> Result<EntitySet<GlobalId>> {
     let is_function = |id: GlobalId| matches!(&*module.globals[id].name, b"__nvvm_reflect" | b"__nvvm_reflect_ocl");
     let intrinsic = module.target_intrinsics.iter().find(|(_, it)| it.name == "llvm.nvvm.reflect").map(|entry| entry.0);
+    let mut askers = EntitySet::new();
     if intrinsic.is_none() && !module.globals.keys().any(is_function) {
-        return Ok(false);
+        return Ok(askers);
     }
-    for (_, body) in bodies {
+    for (id, body) in bodies {
+        let length = body.code.len();
         make_constants(body, |values, value| {
             let name = match (values[value].op, values.operands(value)) {
                 (Op::TargetIntrinsic(id), &[name]) if Some(id) == intrinsic => name,
@@ -26,8 +31,11 @@ pub fn answer_reflection(Unit { module, bodies }: &mut Unit, answer: &dyn Fn(&[u
                 || Error::at(values[value].pos, "`__nvvm_reflect` must take a constant string and give an `i32`");
             Ok(Some(answer(name.ok_or_else(fault)?) & u64::from(u32::MAX)))
         })?;
+        if body.code.len() != length {
+            askers.insert(*id);
+        }
     }
-    Ok(true)
+    Ok(askers)
 }
 
 /// Defines those of the control constants that are only declared and that `answer` knows, and replaces each load of a
