@@ -7,6 +7,7 @@ mod expected;
 mod fuzz;
 mod intrinsics;
 mod measure;
+mod reports;
 mod toolchain;
 mod tools;
 mod triton;
@@ -22,6 +23,10 @@ enum Task {
     Bench(measure::bench::Options),
     /// Check that compile time grows in proportion to a function's length
     Scaling(measure::scaling::Options),
+    /// Check that the modules of llvm-stress compile to valid output
+    Stress(measure::stress::Options),
+    /// Check that the modules of the corpus's reports do what their comments say
+    Reports(reports::Args),
     /// Pass the PTX that the tests expect through ptxas
     ExpectedPtx,
     /// Check every NVVM intrinsic of the pattern files against ptxas and llc
@@ -46,6 +51,8 @@ fn main() -> anyhow::Result<()> {
         Task::Conform(options) => measure::conform::run(&options),
         Task::Bench(options) => measure::bench::run(&options),
         Task::Scaling(options) => measure::scaling::run(&options),
+        Task::Stress(options) => measure::stress::run(&options),
+        Task::Reports(args) => reports::run(&args),
         Task::ExpectedPtx => expected::run(),
         Task::Intrinsics(args) => intrinsics::run(&args),
         Task::Abi(args) => fuzz::abi::run(&args),

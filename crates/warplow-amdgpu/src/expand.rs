@@ -1,7 +1,6 @@
 //! Operations that take many instructions: 64-bit products, division, square roots, and wide conversions.
 
-use crate::hooks::node;
-use crate::intrinsics::call;
+use crate::hooks::{intrinsic, node};
 use crate::kernel::flushes_subnormals;
 use warplow_codegen::{Builder, Node, Op, Vt, build};
 use warplow_ir::Flags;
@@ -61,33 +60,33 @@ pub fn expand(b: &mut Builder, op: Op, vt: Vt, operands: &[Node], flags: Flags) 
                 .map(|x| if flags.contains(Flags::NNAN) || is_quiet(b, x) { x } else { build!(b, Canonicalize x) });
             b.target_node(nodes[vt.bits() as usize / 32], &[vt], &operands, 0)
         }
-        (Op::FDiv, F32, &[x, y]) if flags.contains(Flags::AFN) => build!(b, FMul x {unary(b, "rcp", y)}),
+        (Op::FDiv, F32, &[x, y]) if flags.contains(Flags::AFN) => build!(b, FMul x {unary(b, RCP, y)}),
         (Op::FDiv, F32, &[x, y]) if flags.contains(Flags::LOOSE) => {
             let fraction = build!(b, FrexpFraction y);
-            build!(b, Ldexp (FMul (FrexpFraction x) {unary(b, "rcp", fraction)}) (Sub (FrexpExponent x) (FrexpExponent y)))
+            build!(b, Ldexp (FMul (FrexpFraction x) {unary(b, RCP, fraction)}) (Sub (FrexpExponent x) (FrexpExponent y)))
         }
         (Op::FDiv, F32 | F64, &[x, y]) => float_divide(b, vt, x, y),
         (Op::Sqrt, F32, &[x]) if flags.intersects(Flags::AFN | Flags::LOOSE) => {
             let tiny = build!(b, FOlt x {f64::from(f32::MIN_POSITIVE)});
             let scaled = build!(b, FMul x (Select: F32 tiny TWO_TO_32 1.0));
-            build!(b, FMul {unary(b, "sqrt", scaled)} (Select: F32 tiny {2f64.powi(-16)} 1.0))
+            build!(b, FMul {single(b, intrinsic::SQRT_F32, scaled)} (Select: F32 tiny {2f64.powi(-16)} 1.0))
         }
         (Op::Sqrt, F32 | F64, &[x]) => square_root(b, vt, x),
         // The instructions flush subnormals, so those are scaled into range.
         (Op::Exp2, F32, &[x]) => {
             let tiny = build!(b, FOlt x {-126.0});
             let raised = build!(b, FAdd x (Select: F32 tiny 64.0 0.0));
-            build!(b, FMul {unary(b, "exp2", raised)} (Select: F32 tiny {2f64.powi(-64)} 1.0))
+            build!(b, FMul {single(b, intrinsic::EXP2_F32, raised)} (Select: F32 tiny {2f64.powi(-64)} 1.0))
         }
         (Op::Log2, F32, &[x]) => {
             let tiny = build!(b, FOlt x {f64::from(f32::MIN_POSITIVE)});
             let scaled = build!(b, FMul x (Select: F32 tiny TWO_TO_32 1.0));
-            build!(b, FSub {unary(b, "log", scaled)} (Select: F32 tiny 32.0 0.0))
+            build!(b, FSub {single(b, intrinsic::LOG_F32, scaled)} (Select: F32 tiny 32.0 0.0))
         }
-        // The instructions count in turns. As with `llc`, the error grows with the angle.
-        (Op::Sin | Op::Cos, F32, &[x]) => {
+        // The instructions count in turns, so the error grows with the angle.
+        (Op::Sin | Op::Cos, F32, &[x]) if flags.contains(Flags::AFN) => {
             let turns = build!(b, FMul x {f64::from(1.0 / std::f32::consts::TAU)});
-            unary(b, if op == Op::Sin { "sin" } else { "cos" }, turns)
+            single(b, if op == Op::Sin { intrinsic::SIN_F32 } else { intrinsic::COS_F32 }, turns)
         }
 
         (Op::SiToFp | Op::UiToFp, F32 | F64, &[x]) if from == I64 => long_to_float(b, op, vt, x),
@@ -100,13 +99,24 @@ pub fn expand(b: &mut Builder, op: Op, vt: Vt, operands: &[Node], flags: Flags) 
     })
 }
 
-/// An intrinsic whose operands and result have the type that ends its name.
-fn typed(b: &mut Builder, name: &str, results: &[Vt], operands: &[Node]) -> Node {
-    call(b, &[name, if results[0] == F64 { ".f64" } else { ".f32" }].concat(), results, operands)
+/// The intrinsics for floats and for doubles.
+type Typed = [u16; 2];
+const RCP: Typed = [intrinsic::RCP_F32, intrinsic::RCP_F64];
+const RSQ: Typed = [intrinsic::RSQ_F32, intrinsic::RSQ_F64];
+const DIV_SCALE: Typed = [intrinsic::DIV_SCALE_F32, intrinsic::DIV_SCALE_F64];
+const DIV_FMAS: Typed = [intrinsic::DIV_FMAS_F32, intrinsic::DIV_FMAS_F64];
+const DIV_FIXUP: Typed = [intrinsic::DIV_FIXUP_F32, intrinsic::DIV_FIXUP_F64];
+
+fn typed(b: &mut Builder, ops: Typed, results: &[Vt], operands: &[Node]) -> Node {
+    b.target_node(ops[usize::from(results[0] == F64)], results, operands, 0)
 }
 
-fn unary(b: &mut Builder, name: &str, x: Node) -> Node {
-    typed(b, name, &[b.vt(x)], &[x])
+fn unary(b: &mut Builder, ops: Typed, x: Node) -> Node {
+    typed(b, ops, &[b.vt(x)], &[x])
+}
+
+fn single(b: &mut Builder, op: u16, x: Node) -> Node {
+    b.target_node(op, &[F32], &[x], 0)
 }
 
 /// Whether a float cannot be a signalling NaN.
@@ -158,10 +168,10 @@ fn divide(b: &mut Builder, op: Op, x: Node, y: Node) -> Node {
     let vt = b.vt(x);
     let estimate = if vt == I32 {
         let divisor = build!(b, UiToFp: F32 y);
-        build!(b, FpToUi: I32 (FMul {unary(b, "rcp", divisor)} {TWO_TO_32 - 512.0}))
+        build!(b, FpToUi: I32 (FMul {unary(b, RCP, divisor)} {TWO_TO_32 - 512.0}))
     } else {
         let divisor = build!(b, UiToFp: F64 y);
-        let mut inverse = unary(b, "rcp", divisor);
+        let mut inverse = unary(b, RCP, divisor);
         for _ in 0..2 {
             inverse = build!(b, Fma (Fma (FNeg divisor) inverse 1.0) inverse inverse);
         }
@@ -182,17 +192,17 @@ fn divide(b: &mut Builder, op: Op, x: Node, y: Node) -> Node {
 fn float_divide(b: &mut Builder, vt: Vt, x: Node, y: Node) -> Node {
     let [divisor, dividend] = [0, 1].map(|which| {
         let which = b.constant(Vt::I1, which);
-        typed(b, "div.scale", &[vt, Vt::I1], &[x, y, which])
+        typed(b, DIV_SCALE, &[vt, Vt::I1], &[x, y, which])
     });
-    let function = b.module.globals[b.function].as_function();
-    let flushes = |in_floats| function.is_some_and(|function| flushes_subnormals(function, in_floats));
+    let function = b.own_function();
+    let flushes = |in_floats| flushes_subnormals(function, in_floats);
     let set_mode = |b: &mut Builder, floats: u64| {
         if vt == F32 && flushes(true) {
             let mode = b.constant(I32, floats | if flushes(false) { 0 } else { 12 });
             b.target_node(node::DENORMAL_MODE, &[], &[mode], 0);
         }
     };
-    let (mut inverse, negated) = (unary(b, "rcp", divisor), build!(b, FNeg divisor));
+    let (mut inverse, negated) = (unary(b, RCP, divisor), build!(b, FNeg divisor));
     set_mode(b, 3);
     for _ in 0..vt.bits() / 32 {
         inverse = build!(b, Fma (Fma negated inverse 1.0) inverse inverse);
@@ -203,8 +213,8 @@ fn float_divide(b: &mut Builder, vt: Vt, x: Node, y: Node) -> Node {
     }
     let error = build!(b, Fma negated quotient dividend);
     set_mode(b, 0);
-    let rounded = typed(b, "div.fmas", &[vt], &[error, inverse, quotient, dividend.result(1)]);
-    typed(b, "div.fixup", &[vt], &[rounded, y, x])
+    let rounded = typed(b, DIV_FMAS, &[vt], &[error, inverse, quotient, dividend.result(1)]);
+    typed(b, DIV_FIXUP, &[vt], &[rounded, y, x])
 }
 
 /// Correctly rounded. Small operands are scaled up so that the residuals are not subnormal.
@@ -214,12 +224,12 @@ fn square_root(b: &mut Builder, vt: Vt, x: Node) -> Node {
     let x = build!(b, Ldexp x (Select tiny scale 0));
     let root = if vt == F32 {
         // The instruction is within an ulp, and the signs of two residuals say which way.
-        let near = unary(b, "sqrt", x);
+        let near = single(b, intrinsic::SQRT_F32, x);
         let [below, above] = [-1, 1].map(|step| build!(b, Bitcast: vt (Add (Bitcast: I32 near) step)));
         let lowered = build!(b, Select (FOle (Fma (FNeg below) near x) 0.0) below near);
         build!(b, Select (FOgt (Fma (FNeg above) near x) 0.0) above lowered)
     } else {
-        let inverse = unary(b, "rsq", x);
+        let inverse = unary(b, RSQ, x);
         let (root, half) = (build!(b, FMul x inverse), build!(b, FMul inverse 0.5));
         let error = build!(b, Fma (FNeg half) root 0.5);
         let (root, half) = (build!(b, Fma root error root), build!(b, Fma half error half));

@@ -9,6 +9,7 @@
 #[macro_use]
 mod expression;
 
+mod arguments;
 mod builder;
 mod dag;
 mod initializer;
@@ -32,7 +33,7 @@ pub use pipeline::{Backend, Contraction, Selected, Settings, compile};
 pub use select::{Hooks, select};
 pub use target::{Abi, Argument, AsmInput, AsmStatement, Call, DeclaredIntrinsic, Target};
 pub use trace::Trace;
-pub use translate::Translator;
+pub use translate::{Translator, is_pure_intrinsic};
 pub use warplow_opt::{PASS_NAMES, TargetInfo};
 pub use warplow_patterns as patterns;
 pub use warplow_patterns::{Op, Vt};

@@ -5,7 +5,7 @@
 
 // `smNN` holds from that processor on, and `ptxNN` if that PTX version may be used. `sm90a` and the Blackwell features
 // hold only where the processor's name ends in `a` or `f`.
-feature sm72 sm75 sm80 sm86 sm89 sm90 sm100 sm90a datacenter_blackwell any_blackwell reallocates_registers;
+feature sm72 sm75 sm80 sm86 sm89 sm90 sm100 sm90a datacenter_blackwell any_blackwell reallocates_registers unified_textures;
 feature ptx61 ptx62 ptx63 ptx64 ptx65 ptx70 ptx71 ptx72 ptx73 ptx74 ptx76 ptx77 ptx78;
 feature ptx80 ptx81 ptx83 ptx84 ptx85 ptx86 ptx87 ptx88;
 

@@ -2,7 +2,7 @@
 
 use crate::hooks::TABLE;
 use crate::space;
-use warplow_codegen::{Address, Argument, Builder, DeclaredIntrinsic, Nodes, effects_of};
+use warplow_codegen::{Address, Argument, Builder, DeclaredIntrinsic, Nodes, effects_of, is_pure_intrinsic};
 use warplow_ir::{Access, Align, Effects, Flags, Module, Ordering, RmwOp, Scope, Type};
 
 /// Also tells the module what each intrinsic's effects are.
@@ -12,7 +12,8 @@ pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
         intrinsic.effects = match declared {
             Some(declared) => effects_of(&TABLE, declared.op),
             None if intrinsic.name.starts_with("llvm.nvvm.ld") => Effects::Reads,
-            None if intrinsic.name.starts_with("llvm.nvvm.ptr.") => Effects::None,
+            None if intrinsic.name.starts_with("llvm.nvvm.texsurf.") => Effects::None,
+            None if intrinsic.name.starts_with("llvm.nvvm.ptr.") || is_pure_intrinsic(&intrinsic.name) => Effects::None,
             None => Effects::Any,
         };
         declared.map(|declared| DeclaredIntrinsic { bound: bound(&intrinsic.name), ..declared })
@@ -37,6 +38,11 @@ pub fn bound(name: &str) -> Option<u64> {
 
 pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type) -> Option<Nodes> {
     let words: Vec<&str> = name.strip_prefix("llvm.nvvm.")?.split('.').collect();
+    if let (["texsurf", "handle", ..], [.., texture], Type::I64) = (&words[..], args, result) {
+        // The name of a texture stands for its handle.
+        let from = texture.ty.address_space().filter(|_| !texture.ty.is_vector())?;
+        return Some([b.cast_address(texture.parts[0], from, space::GLOBAL)].into_iter().collect());
+    }
     let (first, rest) = args.split_first()?;
     let from = first.ty.address_space().filter(|_| !first.ty.is_vector())?;
     let pointer = first.parts[0];

@@ -21,6 +21,11 @@ pub struct Nvptx<'a> {
     intrinsics: Vec<Option<DeclaredIntrinsic>>,
 }
 
+/// OpenCL's textures, unlike CUDA's, do not hold their samplers.
+pub fn has_separate_samplers(module: &Module) -> bool {
+    module.triple.split('-').any(|part| part == "nvcl")
+}
+
 impl<'a> Nvptx<'a> {
     pub fn new(
         module: &'a Module,
@@ -28,7 +33,10 @@ impl<'a> Nvptx<'a> {
         contraction: Contraction,
         intrinsics: Vec<Option<DeclaredIntrinsic>>,
     ) -> Self {
-        let features = TABLE.feature_set(|feature| config.has(feature));
+        let features = TABLE.feature_set(|feature| match feature {
+            "unified_textures" => !has_separate_samplers(module),
+            _ => config.has(feature),
+        });
         Self { module, config, contraction, names: Names::new(module), features, intrinsics }
     }
 
@@ -186,7 +194,7 @@ impl Backend for Nvptx<'_> {
             Convention::Other(number) => {
                 Err(Error::at(self.module.globals[id].pos, format!("calling convention {number} is not supported")))
             }
-            _ => Ok(Lowering::new(id, self.config)),
+            _ => Ok(Lowering::new(self.config)),
         }
     }
 

@@ -8,6 +8,7 @@ use crate::tools;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -31,6 +32,12 @@ pub struct Options {
     /// With --optimize, compare with `opt -O2 | warplow` instead, which leaves the back ends out of it
     #[arg(long, requires = "optimize")]
     same_back_end: bool,
+    /// The share of each vendor's modules that may be refused with a cause
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
+    may_refuse: f64,
+    /// Pass only every Nth module to the vendor's tools; the others need only compile
+    #[arg(long, value_name = "N", default_value = "1", requires = "valid_only")]
+    sample: NonZeroUsize,
 }
 
 struct Judge<'a> {
@@ -42,6 +49,14 @@ struct Judge<'a> {
     optimize: bool,
     folder: PathBuf,
     valid_only: bool,
+}
+
+enum Verdict<'a> {
+    Refused(String),
+    /// It is not in the sample.
+    Compiled,
+    /// Without a comparison if llc's output is not valid.
+    Valid(Option<Comparison<'a>>),
 }
 
 /// A module that both compilers handle.
@@ -56,7 +71,7 @@ pub fn run(options: &Options) -> Result<()> {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(options.jobs).build()?;
     let (mut failures, mut worst_mean) = (0, 0f64);
     for (vendor, inputs) in vendors {
-        let inputs = without_refused(vendor, inputs, &warplow)?;
+        let inputs = if options.may_refuse > 0.0 { inputs } else { without_refused(vendor, inputs, &warplow)? };
         let folder = tools::target_dir().join("conform");
         std::fs::create_dir_all(folder.join("cache"))?;
         let judge = Judge {
@@ -69,8 +84,11 @@ pub fn run(options: &Options) -> Result<()> {
             valid_only: options.valid_only,
         };
         let bar = progress(vendor, inputs.len())?;
-        let check = |input| {
-            let outcome = judge.check(input);
+        let check = |(index, input): (usize, _)| {
+            let outcome = judge.check(input, index % options.sample == 0);
+            if let Ok(Verdict::Refused(cause)) = &outcome {
+                bar.suspend(|| println!("{} is refused: {cause:.300}", input.label));
+            }
             if let Err(error) = &outcome {
                 let lines: Vec<String> =
                     format!("{error:#}").lines().take(4).map(|line| format!("{line:.300}")).collect();
@@ -80,16 +98,27 @@ pub fn run(options: &Options) -> Result<()> {
             bar.inc(1);
             outcome
         };
-        let outcomes: Vec<_> = threads.install(|| inputs.par_iter().with_max_len(1).map(check).collect());
+        let outcomes: Vec<_> = threads.install(|| inputs.par_iter().enumerate().with_max_len(1).map(check).collect());
         bar.finish_and_clear();
 
-        let valid: Vec<_> = outcomes.into_iter().flatten().collect();
+        let (mut valid, mut refused, mut compiled) = (Vec::new(), 0, 0);
+        for verdict in outcomes.into_iter().flatten() {
+            match verdict {
+                Verdict::Refused(_) => refused += 1,
+                Verdict::Compiled => compiled += 1,
+                Verdict::Valid(comparison) => valid.push(comparison),
+            }
+        }
         let unjudged = valid.iter().filter(|comparison| comparison.is_none()).count();
         println!("{}: {} of {} modules are valid", vendor.name(), valid.len(), inputs.len());
+        if refused + compiled != 0 {
+            println!("  {refused} are refused, and {compiled} more compile but are not in the sample");
+        }
         if unjudged != 0 {
             println!("  llc gives no valid output for {unjudged} of those, so their kernel ABI is not compared");
         }
-        failures += inputs.len() - valid.len();
+        failures +=
+            inputs.len() - valid.len() - compiled - refused.min((options.may_refuse * inputs.len() as f64) as usize);
         if options.valid_only {
             continue;
         }
@@ -103,26 +132,30 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 impl Judge<'_> {
-    /// Nothing, if ours is valid and llc's is not.
-    fn check<'i>(&self, input: &'i Input) -> Result<Option<Comparison<'i>>> {
+    fn check<'i>(&self, input: &'i Input, inspects: bool) -> Result<Verdict<'i>> {
         let output = |compiler: &str| self.folder.join(format!("{}.{compiler}", input.label.replace('/', "-")));
         let (our_output, their_output) = match (self.optimize, self.llc == self.warplow) {
             (false, _) => (output("warplow"), output("llc")),
             (true, same) => (output("optimize"), output(if same { "opt-warplow" } else { "opt-llc" })),
         };
-        let (label, theirs) = (&input.label, self.reference(input, &their_output));
+        let (label, reference) = (&input.label, input);
         let input = &if self.optimize { input.with_optimize() } else { input.clone() };
+        match input.compile(self.warplow, &our_output)? {
+            Some(cause) => return Ok(Verdict::Refused(cause)),
+            None if !inspects => return Ok(Verdict::Compiled),
+            None => {}
+        }
+        let theirs = self.reference(reference, &their_output);
         if theirs.is_ok() {
             self.vendor.check_code(&their_output).context("in llc's output")?;
         }
-        tools::run(&mut input.command(self.warplow, &our_output))?;
         let our_key = (std::fs::read(&our_output)?, &input.cpu);
         let ours = self.cached(our_key, || {
             self.vendor.check_other_forms(input, self.warplow, &our_output)?;
             self.inspect(&our_output, &input.cpu)
         })?;
         self.vendor.check_code(&our_output)?;
-        let Ok(theirs) = theirs else { return Ok(None) };
+        let Ok(theirs) = theirs else { return Ok(Verdict::Valid(None)) };
         for name in ours.kernels.keys().chain(theirs.kernels.keys()) {
             let (our_params, their_params) = (ours.kernels.get(name), theirs.kernels.get(name));
             ensure!(
@@ -130,7 +163,7 @@ impl Judge<'_> {
                 "kernel {name} has parameters {our_params:?}; llc's has {their_params:?}"
             );
         }
-        Ok(Some(Comparison { label, ours, theirs }))
+        Ok(Verdict::Valid(Some(Comparison { label, ours, theirs })))
     }
 
     fn reference(&self, input: &Input, output: &Path) -> Result<Inspection> {

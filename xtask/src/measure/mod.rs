@@ -5,6 +5,7 @@ pub mod bench;
 pub mod conform;
 mod nvidia;
 pub mod scaling;
+pub mod stress;
 
 use crate::tools;
 use anyhow::{Context, Result, ensure};
@@ -173,6 +174,17 @@ impl Input {
         command.arg(&self.path).args(["-O2", &format!("-mcpu={}", self.cpu), "-o"]).arg(output);
         command.args(self.flags.iter().filter(|flag| flag.starts_with("-mattr"))).args(as_text.then_some("-S"));
         Ok((Self { path: output.to_owned(), ..self.clone() }, self.cost_of(command)?))
+    }
+
+    /// Gives the cause if Warplow refuses the module. A fault of its own is an error.
+    fn compile(&self, warplow: &Path, output: &Path) -> Result<Option<String>> {
+        let result = self.command(warplow, output).env("RUST_BACKTRACE", "0").output()?;
+        let said = String::from_utf8_lossy(&result.stderr);
+        let is_refusal =
+            result.status.code() == Some(1) && !said.contains("internal error") && !said.contains("panicked");
+        let cause = said.split_once("error: ").and_then(|(_, rest)| rest.lines().next()).filter(|_| is_refusal);
+        ensure!(result.status.success() || cause.is_some(), "warplow: {}\n{}", result.status, said.trim());
+        Ok(cause.map(str::to_owned))
     }
 
     fn time(&self, compiler: &Path, output: &Path) -> Result<Cost> {

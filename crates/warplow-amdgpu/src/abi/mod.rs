@@ -26,7 +26,6 @@ use words::{Assigner, Location, Placement, RESULT_REGISTERS};
 
 /// What the stack pointer is always a multiple of.
 pub const STACK_ALIGN: Align = Align::covering(16);
-const WORD_ALIGN: Align = Align::covering(4);
 
 pub struct CallInfo {
     /// Where each operand after the callee goes.
@@ -101,10 +100,6 @@ impl Lowering {
         }
     }
 
-    fn function<'a>(b: &Builder<'a>) -> &'a Function {
-        b.module.globals[b.function].as_function().expect("only functions have bodies")
-    }
-
     fn receive(b: &mut Builder, assigner: &mut Assigner, ty: Type, attrs: &ParamAttrs) -> Nodes {
         let parts = b.parts(ty);
         match assigner.place(&b.module.types, if b.has_failed() { Type::VOID } else { ty }, attrs) {
@@ -142,7 +137,7 @@ impl Lowering {
         match assigner.place(&b.module.types, arg.ty, attrs) {
             Placement::Bytes { offset, size, .. } => {
                 let to = stack_argument(b, node::OUTGOING_ADDRESS, offset);
-                b.copy_bytes(to, pointee(arg, attrs), size);
+                b.copy_bytes(to, arg.pointee(attrs), size);
             }
             Placement::Words(placed) => {
                 let words = to_words(b, arg, attrs, &placed.iter().map(|word| word.0).collect::<Vec<_>>());
@@ -186,10 +181,6 @@ fn stack_argument(b: &mut Builder, op: u16, offset: u64) -> Address {
     Address::new(b.target_node(op, &[Vt::I32], &[], offset), space::PRIVATE, STACK_ALIGN.at_offset(offset))
 }
 
-fn pointee(arg: &Argument, attrs: &ParamAttrs) -> Address {
-    Address::new(arg.parts[0], arg.ty.address_space().unwrap_or(space::PRIVATE), attrs.align.unwrap_or(Align::ONE))
-}
-
 /// A narrow integer is extended only if an attribute says so, except that a flag always is.
 fn to_words(b: &mut Builder, value: &Argument, attrs: &ParamAttrs, words: &[Part]) -> Nodes {
     let parts = b.parts(value.ty);
@@ -204,23 +195,6 @@ fn to_words(b: &mut Builder, value: &Argument, attrs: &ParamAttrs, words: &[Part
     nodes
 }
 
-/// Stores the variadic arguments on the stack, each aligned to a word, and gives their flat address.
-fn variadic_buffer(b: &mut Builder, args: &[Argument], attrs: &[ParamAttrs]) -> Node {
-    let types = &b.module.types;
-    let size =
-        |(arg, attrs): (&Argument, &ParamAttrs)| WORD_ALIGN.round_up(types.size(attrs.by_value().unwrap_or(arg.ty)));
-    let total = args.iter().zip(attrs).map(size).fold(0, u64::saturating_add);
-    let buffer = Address::new(b.stack_slot(total, WORD_ALIGN), space::PRIVATE, WORD_ALIGN);
-    args.iter().zip(attrs).fold(buffer, |address, (arg, attrs)| {
-        match attrs.by_value() {
-            Some(ty) => b.copy_bytes(address, pointee(arg, attrs), types.size(ty)),
-            None => b.store(arg.ty, &arg.parts, address),
-        }
-        b.offset_address(address, size((arg, attrs)))
-    });
-    b.cast_address(buffer.pointer, space::PRIVATE, space::FLAT)
-}
-
 /// The words of a result, unless it is returned through memory.
 fn result_words(b: &mut Builder, ty: Type) -> Option<Vec<Part>> {
     Some(ty)
@@ -231,7 +205,7 @@ fn result_words(b: &mut Builder, ty: Type) -> Option<Vec<Part>> {
 
 impl Abi for Lowering {
     fn arguments(&mut self, b: &mut Builder, types: &[Type]) -> Vec<Nodes> {
-        let function = Self::function(b);
+        let function = b.own_function();
         let (result, _, variadic) = b.module.types.signature(function.signature).unwrap_or((Type::VOID, &[], false));
         self.receive_inputs(b, function);
         if self.is_kernel {
@@ -263,7 +237,7 @@ impl Abi for Lowering {
                 b.store(value.ty, &value.parts, Address::new(pointer, space::PRIVATE, b.module.types.align(value.ty)))
             }
             (Some(value), None) => {
-                words = to_words(b, value, &Self::function(b).result, &words::split(&b.module.types, value.ty))
+                words = to_words(b, value, &b.own_function().result, &words::split(&b.module.types, value.ty))
             }
             (None, _) => {}
         }
@@ -316,7 +290,7 @@ impl Abi for Lowering {
             Self::pass(b, &mut assigner, arg, &attrs, &mut registers);
         }
         if variadic {
-            let buffer = variadic_buffer(b, &call.args[fixed.len()..], &site.params[fixed.len()..]);
+            let buffer = b.variadic_buffer(&call.args[fixed.len()..], &site.params[fixed.len()..]);
             hidden(b, &mut assigner, &mut registers, buffer);
         }
         self.outgoing_bytes = self.outgoing_bytes.max(assigner.stack_bytes);

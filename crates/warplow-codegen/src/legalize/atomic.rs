@@ -251,7 +251,7 @@ impl Builder<'_> {
                 RmwOp::FMinimum => Op::Minimum,
             };
             if plain.is_float() {
-                Scalar::new(build!(b, {plain} {x.low()} {y.low()}), x.bits)
+                b.float_operation(plain, &[x.clone(), y.clone()], Flags::empty())
             } else {
                 b.int_binary(plain, x, y)
             }

@@ -1,7 +1,9 @@
 //! Conversions among floats, and between floats and integers of any width. Each rounds once.
 
 use crate::dag::low_mask;
+use crate::parts::scalar_vt;
 use crate::{Builder, Extension, Node, Op, Scalar, Vt};
+use warplow_ir::Type;
 
 impl Builder<'_> {
     pub(super) fn expand_conversion(&mut self, op: Op, vt: Vt, x: Node) -> Option<Node> {
@@ -38,12 +40,17 @@ impl Builder<'_> {
         })
     }
 
-    pub fn int_to_float(&mut self, x: &Scalar, signed: bool, vt: Vt) -> Node {
+    /// To a scalar type.
+    pub(crate) fn int_to_float(&mut self, x: &Scalar, signed: bool, to: Type) -> Scalar {
+        if to == Type::FP128 {
+            return self.int_to_quad(x, signed);
+        }
+        let vt = scalar_vt(to.kind(), 0);
         if x.is_wide() {
-            return self.normalize_to_float(x, signed, vt);
+            return Scalar::new(self.normalize_to_float(x, signed, vt), vt.bits());
         }
         let word = self.extend_word(x.low(), x.bits, Extension::of(signed));
-        self.apply(if signed { Op::SiToFp } else { Op::UiToFp }, Some(vt), &[word.into()])
+        Scalar::new(self.apply(if signed { Op::SiToFp } else { Op::UiToFp }, Some(vt), &[word.into()]), vt.bits())
     }
 
     /// Converts the leading bits, with a sticky one for the rest, and scales the result.
@@ -66,8 +73,11 @@ impl Builder<'_> {
     }
 
     /// Rounds toward zero. Out of range, the value is unspecified.
-    pub fn float_to_int(&mut self, x: Node, signed: bool, bits: u32) -> Scalar {
-        let b = self;
+    pub(crate) fn float_to_int(&mut self, x: &Scalar, signed: bool, bits: u32) -> Scalar {
+        if x.is_wide() {
+            return self.quad_to_int(x, bits);
+        }
+        let (b, x) = (self, x.low());
         if bits <= 64 {
             return Scalar::new(
                 b.apply(if signed { Op::FpToSi } else { Op::FpToUi }, Some(Vt::word(bits)), &[x.into()]),
@@ -90,20 +100,23 @@ impl Builder<'_> {
     }
 
     /// Clamps to the integer's range, and gives zero for a NaN.
-    pub(crate) fn float_to_int_saturating(&mut self, x: Node, signed: bool, bits: u32) -> Scalar {
-        let b = self;
-        let x = if b.vt(x).bits() == 16 { build!(b, FpExt: {Vt::F32} x) } else { x };
-        let magnitude_bits = bits - u32::from(signed);
-        let limit = if magnitude_bits > b.vt(x).bias() { f64::INFINITY } else { 2f64.powi(magnitude_bits as i32) };
+    pub(crate) fn float_to_int_saturating(&mut self, x: &Scalar, signed: bool, bits: u32) -> Scalar {
+        let (b, magnitude_bits) = (self, bits - u32::from(signed));
+        let x = &if x.bits == 16 { b.convert_float(x, Type::FLOAT) } else { x.clone() };
         let (mut result, zero) = (b.float_to_int(x, signed, bits), b.int(bits, 0));
-        let greatest = if signed { b.int_min(bits, true) } else { b.int(bits, -1) };
-        let too_large = build!(b, FOge x limit);
-        result = b.int_select(too_large, &greatest, &result);
-        if signed {
-            let (too_small, least) = (build!(b, FOle x {-limit}), b.int_min(bits, false));
-            result = b.int_select(too_small, &least, &result);
+        let [is_below, is_above, is_nan] = if x.is_wide() {
+            b.quad_range(x, magnitude_bits, signed)
+        } else {
+            let (x, is_reached) = (x.low(), magnitude_bits <= b.vt(x.low()).bias());
+            let limit = if is_reached { 2f64.powi(magnitude_bits as i32) } else { f64::INFINITY };
+            let is_nan = if signed { build!(b, FUno x x) } else { b.constant(Vt::I1, 0) };
+            [if signed { build!(b, FOle x {-limit}) } else { build!(b, FUle x 0.0) }, build!(b, FOge x limit), is_nan]
+        };
+        let (least, greatest) =
+            if signed { (b.int_min(bits, false), b.int_min(bits, true)) } else { (zero.clone(), b.int(bits, -1)) };
+        for (condition, limit) in [(is_above, &greatest), (is_below, &least), (is_nan, &zero)] {
+            result = b.int_select(condition, limit, &result);
         }
-        let is_zero = if signed { build!(b, FUno x x) } else { build!(b, FUle x 0.0) };
-        b.int_select(is_zero, &zero, &result)
+        result
     }
 }

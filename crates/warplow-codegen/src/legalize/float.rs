@@ -16,6 +16,10 @@ impl Builder<'_> {
         if vt.is_int() { bits } else { build!(self, Bitcast: vt bits) }
     }
 
+    pub(super) fn nan(&mut self, vt: Vt) -> Node {
+        self.constant(vt, vt.infinity() | 1 << (vt.fraction_bits() - 1))
+    }
+
     pub(super) fn expand_float(&mut self, op: Op, vt: Vt, operands: &[Node], flags: Flags) -> Option<Node> {
         let (b, x) = (self, operands[0]);
         let source = b.vt(x);
@@ -25,7 +29,9 @@ impl Builder<'_> {
             (Op::FAbs, _) => build!(b, And {b.float_bits(x)} {sign - 1}),
             (Op::CopySign, &[_, y]) => build!(b, Or (And {b.float_bits(x)} {sign - 1}) (And {b.float_bits(y)} sign)),
             (Op::Fma, _) if source.bits() == 16 => return Some(b.narrow_fma(vt, operands)),
-            (Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos | Op::Tanh, _) if source.bits() > 16 => return None,
+            (Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos | Op::Tanh, _) if source.bits() > 16 => {
+                return b.expand_math(op, x, flags);
+            }
             _ if source.bits() == 16 => return Some(b.in_wider_type(op, vt, Vt::F32, operands, flags)),
             _ => return b.expand_float_arithmetic(op, vt, operands, flags),
         };
@@ -72,8 +78,7 @@ impl Builder<'_> {
             }
             (Op::Minimum | Op::Maximum, &[x, y]) => {
                 let number = b.make(if op == Op::Minimum { Op::MinNum } else { Op::MaxNum }, vt, operands, flags);
-                let nan = b.constant(vt, vt.infinity() | 1 << (vt.fraction_bits() - 1));
-                if flags.contains(Flags::NNAN) { number } else { build!(b, Select (FUno x y) nan number) }
+                if flags.contains(Flags::NNAN) { number } else { build!(b, Select (FUno x y) {b.nan(vt)} number) }
             }
             (Op::Round, &[x]) => {
                 let whole = build!(b, FTrunc x);

@@ -1,8 +1,9 @@
 //! Operations on the sign, exponent and significand of floats.
 
 use crate::dag::low_mask;
-use crate::{Builder, Extension, Node, Op, Scalar, Vt};
+use crate::{Builder, Extension, Node, Nodes, Op, Scalar, Vt};
 use smallvec::smallvec;
+use warplow_ir::{Flags, Type};
 
 impl Builder<'_> {
     /// `2^exponent`, for a 32-bit exponent in the normal range of `vt`.
@@ -17,19 +18,24 @@ impl Builder<'_> {
     }
 
     /// `x * 2^exponent`, rounded once.
-    pub(crate) fn ldexp(&mut self, x: Node, exponent: &Scalar) -> Node {
-        let (vt, b) = (self.vt(x), self);
-        if vt.bits() == 16 {
-            let widened = build!(b, FpExt: {Vt::F64} x);
-            return build!(b, FpTrunc: vt {b.ldexp(widened, exponent)});
+    pub(crate) fn ldexp(&mut self, x: &Scalar, exponent: &Scalar) -> Scalar {
+        let (vt, b) = (self.vt(x.low()), self);
+        if x.bits == 16 {
+            let widened = b.convert_float(x, Type::DOUBLE);
+            return Scalar::new(build!(b, FpTrunc: vt {b.ldexp(&widened, exponent).low()}), 16);
         }
         let widened = b.resize(exponent, exponent.bits.max(32), Extension::Sign);
         if widened.bits == 32 && b.is_legal(Op::Ldexp, vt, vt) {
-            return build!(b, Ldexp x {widened.low()});
+            return Scalar::new(build!(b, Ldexp {x.low()} {widened.low()}), x.bits);
         }
-        let above = b.int_with(Op::SMax, &widened, -4096);
-        let clamped = b.int_with(Op::SMin, &above, 4096);
-        let (mut x, mut exponent) = (x, b.resize(&clamped, 32, Extension::Sign).low());
+        let above = b.int_with(Op::SMax, &widened, -(1 << 16));
+        let clamped = b.int_with(Op::SMin, &above, 1 << 16);
+        let exponent = b.resize(&clamped, 32, Extension::Sign).low();
+        if x.is_wide() { b.quad_ldexp(x, exponent) } else { Scalar::new(b.scale_in_steps(x.low(), exponent), x.bits) }
+    }
+
+    fn scale_in_steps(&mut self, mut x: Node, mut exponent: Node) -> Node {
+        let (vt, b) = (self.vt(x), self);
         // A step down leaves room for a whole significand, so that only the last product can lose bits that matter.
         let (up, least) = (vt.bias() as i32, 1 - vt.bias() as i32);
         let down = least + vt.fraction_bits() as i32 + 1;
@@ -43,11 +49,19 @@ impl Builder<'_> {
     }
 
     /// A fraction of magnitude in `[0.5, 1)`, and a 32-bit exponent.
-    pub(crate) fn frexp(&mut self, x: Node) -> (Node, Node) {
+    pub(crate) fn frexp(&mut self, x: &Scalar) -> (Scalar, Node) {
+        if x.is_wide() {
+            return self.quad_frexp(x);
+        }
+        let (fraction, exponent) = self.fraction_and_exponent(x.low());
+        (Scalar::new(fraction, x.bits), exponent)
+    }
+
+    pub(super) fn fraction_and_exponent(&mut self, x: Node) -> (Node, Node) {
         let (vt, b) = (self.vt(x), self);
         if vt.bits() == 16 {
             let widened = build!(b, FpExt: {Vt::F32} x);
-            let (fraction, exponent) = b.frexp(widened);
+            let (fraction, exponent) = b.fraction_and_exponent(widened);
             return (build!(b, FpTrunc: vt fraction), exponent);
         }
         if b.is_legal(Op::FrexpFraction, vt, vt) {
@@ -64,25 +78,45 @@ impl Builder<'_> {
     }
 
     /// `x` to an integer power, by squaring.
-    pub(crate) fn powi(&mut self, x: Node, exponent: &Scalar) -> Node {
+    pub(crate) fn powi(&mut self, x: &Scalar, exponent: &Scalar) -> Scalar {
         let exponent = self.resize(exponent, 32, Extension::Sign).low();
-        let (one, magnitude) = (self.float_constant(self.vt(x), 1.0), build!(self, Abs exponent));
-        let step = |b: &mut Self, state: &[Node]| {
-            let [product, square, bits] = [state[0], state[1], state[2]];
-            let product = build!(b, Select (Ne (And bits 1) 0) (FMul product square) product);
-            let rest = build!(b, LShr bits 1);
-            (smallvec![product, build!(b, FMul square square), rest], build!(b, Ne rest 0))
+        let (count, magnitude) = (x.words.len(), build!(self, Abs exponent));
+        let one = match x.is_wide() {
+            true => Scalar { words: [0, 0x3fff << 48].map(|word| self.constant(Vt::I64, word))[..].into(), ..*x },
+            false => Scalar::new(self.float_constant(self.vt(x.low()), 1.0), x.bits),
         };
-        let mut state = smallvec![one, x, magnitude];
+        let float = |state: &[Node], index: usize| Scalar { words: state[index * count..][..count].into(), ..*x };
+        let step = |b: &mut Self, state: &[Node]| {
+            let (product, square, bits) = (float(state, 0), float(state, 1), state[2 * count]);
+            let [larger, square] = [product.clone(), square.clone()]
+                .map(|factor| b.float_operation(Op::FMul, &[factor, square.clone()], Flags::empty()));
+            let (is_odd, rest) = (build!(b, Ne (And bits 1) 0), build!(b, LShr bits 1));
+            let next = b.int_select(is_odd, &larger, &product).words.into_iter().chain(square.words).chain([rest]);
+            (next.collect(), build!(b, Ne rest 0))
+        };
+        let mut state: Nodes = [&one.words[..], &x.words, &[magnitude]].concat().into();
         match self.dag.as_constant(magnitude) {
             Some(bits) => (0..64 - bits.leading_zeros()).for_each(|_| state = step(self, &state).0),
             None => state = self.do_while(&state, step),
         }
-        build!(self, Select (Slt exponent 0) (FDiv one {state[0]}) {state[0]})
+        let (power, is_negative) = (float(&state, 0), build!(self, Slt exponent 0));
+        let inverse = self.float_operation(Op::FDiv, &[one, power.clone()], Flags::empty());
+        self.int_select(is_negative, &inverse, &power)
+    }
+
+    /// The fraction and the whole part, each with the sign of `x`.
+    pub(crate) fn modf(&mut self, x: &Scalar) -> (Scalar, Scalar) {
+        let zero = Scalar { words: x.words.iter().map(|&word| self.constant(self.vt(word), 0)).collect(), ..*x };
+        let mut apply = |op, operands: &[Scalar]| self.float_operation(op, operands, Flags::empty());
+        let operands = [x.clone(), apply(Op::FTrunc, std::slice::from_ref(x))];
+        let (is_whole, difference) = (apply(Op::FOeq, &operands).low(), apply(Op::FSub, &operands));
+        let (fraction, [x, whole]) = (self.int_select(is_whole, &zero, &difference), operands);
+        (self.float_operation(Op::CopySign, &[fraction, x], Flags::empty()), whole)
     }
 
     /// Whether `x` is in one of the classes that `llvm.is.fpclass` numbers.
-    pub(crate) fn is_in_classes(&mut self, x: Node, classes: u64) -> Node {
+    pub(crate) fn is_in_classes(&mut self, x: &Scalar, classes: u64) -> Node {
+        let x = if x.is_wide() { self.double_of_class(x) } else { x.low() };
         let (vt, b) = (self.vt(x), self);
         if b.is_legal(Op::FpClass, Vt::I1, vt) {
             return build!(b, FpClass x classes);
@@ -116,8 +150,7 @@ impl Builder<'_> {
     pub(super) fn exact_remainder(&mut self, x: Node, y: Node) -> Node {
         let (b, vt) = (self, Vt::F64);
         let invalid = build!(b, Or (FUeq (FAbs x) {f64::INFINITY}) (FUeq y 0.0));
-        let nan = b.constant(vt, vt.infinity() | 1 << 51);
-        let trivial = build!(b, Select invalid nan x);
+        let trivial = build!(b, Select invalid {b.nan(vt)} x);
         let reducible = build!(b, And (Xor invalid 1) (FOge (FAbs x) (FAbs y)));
         b.if_then(reducible, &[trivial], |b| {
             let [(dividend, high), (divisor, low)] = [x, y].map(|value| {

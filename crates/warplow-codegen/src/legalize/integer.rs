@@ -119,6 +119,50 @@ impl Builder<'_> {
         self.int_select(overflow, &limit, &result)
     }
 
+    /// `Mul` or `SDiv`, on fixed-point numbers with `scale` bits of fraction. Rounding is down, or toward zero.
+    pub(crate) fn fixed_point(
+        &mut self,
+        op: Op,
+        [x, y]: &[Scalar; 2],
+        scale: i64,
+        signed: bool,
+        saturates: bool,
+    ) -> Scalar {
+        let (b, bits, extension) = (self, x.bits, Extension::of(signed));
+        let [x, y] = [x, y].map(|value| b.resize(value, 2 * bits, extension));
+        let exact = if op == Op::Mul {
+            let product = b.int_binary(op, &x, &y);
+            b.int_with(if signed { Op::AShr } else { Op::LShr }, &product, scale)
+        } else {
+            let scaled = b.int_with(Op::Shl, &x, scale);
+            b.int_binary(if signed { Op::SDiv } else { Op::UDiv }, &scaled, &y)
+        };
+        let limits = match (saturates, signed) {
+            (false, _) => vec![],
+            (true, false) => vec![(Op::UMin, b.int(bits, -1))],
+            (true, true) => vec![(Op::SMin, b.int_min(bits, true)), (Op::SMax, b.int_min(bits, false))],
+        };
+        let clamped = limits.iter().fold(exact, |value, (op, limit)| {
+            let limit = b.resize(limit, 2 * bits, extension);
+            b.int_binary(*op, &value, &limit)
+        });
+        b.resize(&clamped, bits, Extension::Any)
+    }
+
+    /// A product in which no bit carries into the next.
+    pub(crate) fn carryless_product(&mut self, x: &Scalar, y: &Scalar) -> Scalar {
+        let (count, bits) = (x.words.len(), x.bits);
+        let first = [self.int(bits, 0), self.extend(x, Extension::Any), self.extend(y, Extension::Zero)];
+        let last = self.do_while(&first.into_iter().flat_map(|x| x.words).collect::<Nodes>(), |b, state| {
+            let [sum, x, y] = [0, 1, 2].map(|index| Scalar { words: state[index * count..][..count].into(), bits });
+            let (is_odd, flipped) = (build!(b, Ne (And {y.low()} 1) 0), b.int_binary(Op::Xor, &sum, &x));
+            let next = [b.int_select(is_odd, &flipped, &sum), b.int_with(Op::Shl, &x, 1), b.int_with(Op::LShr, &y, 1)];
+            let again = b.int_compare_with(Op::Ne, &next[2], 0);
+            (next.into_iter().flat_map(|x| x.words).collect(), again)
+        });
+        Scalar { words: last[..count].into(), bits }
+    }
+
     /// -1, 0 or 1.
     pub(crate) fn int_order(&mut self, signed: bool, x: &Scalar, y: &Scalar, bits: u32) -> Scalar {
         let less = self.int_compare(if signed { Op::Slt } else { Op::Ult }, x, y);

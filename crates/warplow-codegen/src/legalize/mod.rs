@@ -6,17 +6,20 @@
 mod atomic;
 mod bulk;
 mod convert;
-mod exponential;
 mod float;
 mod float_bits;
 mod image;
 mod integer;
+mod math;
 mod memory;
+mod quad;
 mod scalar;
+mod soft_float;
 mod wide;
 mod word;
 
 pub(crate) use integer::Checked;
+pub(crate) use math::MathFunction;
 pub use memory::Address;
 pub use scalar::{Extension, Scalar};
 

@@ -1,7 +1,7 @@
 //! Arithmetic, comparisons, casts and selects, lane by lane.
 
 use super::FunctionTranslator;
-use crate::parts::{is_packed, scalar_vt};
+use crate::parts::is_packed;
 use crate::{Builder, Extension, Node, Nodes, Op, Scalar, Vt};
 use smallvec::{SmallVec, smallvec};
 use warplow_ir::{BinaryOp, CastOp, Flags, FloatCondition, Inst, IntCondition, Kind, Type, Value};
@@ -50,16 +50,6 @@ impl<'a> FunctionTranslator<'_, 'a> {
         })
     }
 
-    /// Whether no type here is one that floats cannot be computed in. If one is, the function is refused.
-    pub(super) fn can_compute(&mut self, ty: Type, operands: &[Value]) -> bool {
-        let quadruple =
-            ty.kind() == Kind::Fp128 || operands.iter().any(|&operand| self.ty(operand).kind() == Kind::Fp128);
-        if quadruple {
-            self.b.fail("arithmetic on `fp128` is not supported");
-        }
-        !quadruple
-    }
-
     pub(super) fn binary(&mut self, op: BinaryOp, inst: &Inst, operands: &[Value]) -> Nodes {
         let op = match op {
             BinaryOp::Add => Op::Add,
@@ -100,17 +90,14 @@ impl<'a> FunctionTranslator<'_, 'a> {
     /// An operation whose operands and result have one floating-point type.
     pub(super) fn float_lanes(&mut self, op: Op, inst: &Inst, operands: &[Value]) -> Nodes {
         let (ty, flags) = (inst.ty, inst.flags);
-        if !self.can_compute(ty, &[]) {
-            return self.b.undefined(ty);
-        }
-        if !is_packed(&self.b.module.types, ty) {
+        if !is_packed(&self.b.module.types, ty) && ty.kind() != Kind::Fp128 {
             return self.map_parts(operands, |b, nodes| b.make(op, b.vt(nodes[0]), nodes, flags));
         }
         self.map_pairs(op, ty, operands, flags).unwrap_or_else(|| {
             let inputs: SmallVec<[Nodes; 3]> = operands.iter().map(|&operand| self.parts(operand)).collect();
             self.b.build_lanes(ty, |b, index| {
-                let lanes: Nodes = inputs.iter().map(|input| b.lane(ty, input, index).low()).collect();
-                Scalar::new(b.make(op, b.vt(lanes[0]), &lanes, flags), 16)
+                let lanes: SmallVec<[Scalar; 3]> = inputs.iter().map(|input| b.lane(ty, input, index)).collect();
+                b.float_operation(op, &lanes, flags)
             })
         })
     }
@@ -136,20 +123,12 @@ impl<'a> FunctionTranslator<'_, 'a> {
     }
 
     pub(super) fn float_comparison(&mut self, condition: FloatCondition, inst: &Inst, operands: &[Value]) -> Nodes {
-        if !self.can_compute(inst.ty, operands) {
-            return self.b.undefined(inst.ty);
-        }
-        self.map_lanes(inst.ty, operands, |b, [x, y]| {
-            let holds = match condition {
-                FloatCondition::False | FloatCondition::True => {
-                    b.constant(Vt::I1, (condition == FloatCondition::True).into())
-                }
-                // The fourteen others are in the same order in both enums.
-                _ => {
-                    b.make(Op::ALL[Op::FOeq as usize + condition as usize - 1], Vt::I1, &[x.low(), y.low()], inst.flags)
-                }
-            };
-            Scalar::new(holds, 1)
+        self.map_lanes(inst.ty, operands, |b, lanes: &[_; 2]| match condition {
+            FloatCondition::False | FloatCondition::True => {
+                Scalar::new(b.constant(Vt::I1, (condition == FloatCondition::True).into()), 1)
+            }
+            // The fourteen others are in the same order in both enums.
+            _ => b.float_operation(Op::ALL[Op::FOeq as usize + condition as usize - 1], lanes, inst.flags),
         })
     }
 
@@ -184,24 +163,17 @@ impl<'a> FunctionTranslator<'_, 'a> {
             let nodes = self.parts(operand);
             return self.b.bitcast(&nodes, from, to);
         }
-        if !self.can_compute(to, &[operand]) {
-            return self.b.undefined(to);
-        }
         let bits = self.b.module.types.scalar_bits(to);
-        let vt = scalar_vt(to.kind(), bits);
-        self.map_lanes(to, &[operand], |b, [x]| {
-            let node = match op {
-                CastOp::SExt => return b.resize(x, bits, Extension::Sign),
-                CastOp::FpToSi | CastOp::FpToUi => return b.float_to_int(x.low(), op == CastOp::FpToSi, bits),
-                CastOp::SiToFp | CastOp::UiToFp => b.int_to_float(x, op == CastOp::SiToFp, vt),
-                CastOp::FpExt => build!(b, FpExt: vt {x.low()}),
-                CastOp::FpTrunc => build!(b, FpTrunc: vt {x.low()}),
-                CastOp::AddrSpaceCast => {
-                    b.cast_address(x.low(), from.address_space().unwrap_or(0), to.address_space().unwrap_or(0))
-                }
-                _ => return b.resize(x, bits, Extension::Zero),
-            };
-            Scalar::new(node, bits)
+        self.map_lanes(to, &[operand], |b, [x]| match op {
+            CastOp::SExt => b.resize(x, bits, Extension::Sign),
+            CastOp::FpToSi | CastOp::FpToUi => b.float_to_int(x, op == CastOp::FpToSi, bits),
+            CastOp::SiToFp | CastOp::UiToFp => b.int_to_float(x, op == CastOp::SiToFp, to.scalar()),
+            CastOp::FpExt | CastOp::FpTrunc => b.convert_float(x, to.scalar()),
+            CastOp::AddrSpaceCast => {
+                let [from, to] = [from, to].map(|ty| ty.address_space().unwrap_or(0));
+                Scalar::new(b.cast_address(x.low(), from, to), bits)
+            }
+            _ => b.resize(x, bits, Extension::Zero),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::FunctionTranslator;
 use crate::{Argument, Builder, Call, Node, Nodes, Part, Vt};
-use warplow_ir::{self as ir, CallSite, GlobalKind, TargetIntrinsicId, Type, Value};
+use warplow_ir::{self as ir, CallSite, GlobalKind, Inst, TargetIntrinsicId, Type, Value};
 use warplow_patterns::Param;
 
 impl FunctionTranslator<'_, '_> {
@@ -24,7 +24,8 @@ impl FunctionTranslator<'_, '_> {
         if self.b.error.is_some() { Nodes::new() } else { self.abi.call(self.b, &call) }
     }
 
-    pub(super) fn target_intrinsic(&mut self, id: TargetIntrinsicId, result: Type, operands: &[Value]) -> Nodes {
+    pub(super) fn target_intrinsic(&mut self, id: TargetIntrinsicId, inst: &Inst, operands: &[Value]) -> Nodes {
+        let result = inst.ty;
         let args: Vec<Argument> = operands.iter().map(|&arg| self.argument(arg)).collect();
         let name = &self.b.module.target_intrinsics[id].name;
         let (lowered, fault) = match self.b.target.intrinsic(id) {
@@ -35,7 +36,10 @@ impl FunctionTranslator<'_, '_> {
                 }
                 (nodes, "is called with the wrong types")
             }
-            None => (self.abi.intrinsic(self.b, name, &args, result), "is not supported"),
+            None => {
+                let nodes = self.abi.intrinsic(self.b, name, &args, result);
+                (nodes.or_else(|| self.named_intrinsic(name, inst, operands)), "is not supported")
+            }
         };
         lowered.unwrap_or_else(|| self.refuse(result, format!("the intrinsic `{name}` {fault}")))
     }

@@ -1,10 +1,10 @@
 //! The target-independent intrinsics.
 
 use super::FunctionTranslator;
-use crate::legalize::Checked;
+use crate::legalize::{Checked, MathFunction};
 use crate::{Builder, Contraction, Extension, Nodes, Op, Scalar, Vt};
 use smallvec::smallvec;
-use warplow_ir::{Effects, Flags, Inst, Intrinsic, Reduction, Type, Value};
+use warplow_ir::{Effects, Flags, Inst, Intrinsic, Kind, Reduction, Type, Value};
 
 impl FunctionTranslator<'_, '_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, inst: &Inst, operands: &[Value]) -> Nodes {
@@ -23,7 +23,6 @@ impl FunctionTranslator<'_, '_> {
             }
             ReadCycleCounter => smallvec![self.b.ordered(Op::CycleCounter, Effects::Pinned, &[Vt::I64], &[], 0)],
             ReadSteadyCounter => smallvec![self.b.ordered(Op::SteadyCounter, Effects::Pinned, &[Vt::I64], &[], 0)],
-            _ if !self.can_compute(ty, operands) => self.b.undefined(ty),
             Reduce(reduction) => self.reduce(reduction, inst, operands),
             _ if self.ty(operands[0]).is_float() => self.float_intrinsic(intrinsic, inst, operands),
             _ => self.int_intrinsic(intrinsic, inst, operands),
@@ -31,7 +30,7 @@ impl FunctionTranslator<'_, '_> {
     }
 
     /// The parts of the two members of a result, where `lane` gives a lane of each.
-    fn map_lanes_to_pair<const N: usize>(
+    pub(super) fn map_lanes_to_pair<const N: usize>(
         &mut self,
         ty: Type,
         operands: &[Value],
@@ -109,8 +108,9 @@ impl FunctionTranslator<'_, '_> {
             Canonicalize => Op::Canonicalize,
             Sqrt => Op::Sqrt,
             FMulAdd if self.b.settings.contraction == Contraction::Off => {
-                return self.map_lanes(ty, operands, |b, [x, y, z]| {
-                    Scalar::new(build!(b, FAdd (FMul {x.low()} {y.low()}) {z.low()}), bits)
+                return self.map_lanes(ty, operands, |b, lanes: &[_; 3]| {
+                    let product = b.float_operation(Op::FMul, &lanes[..2], Flags::empty());
+                    b.float_operation(Op::FAdd, &[product, lanes[2].clone()], Flags::empty())
                 });
             }
             Fma | FMulAdd => Op::Fma,
@@ -123,66 +123,56 @@ impl FunctionTranslator<'_, '_> {
             Trunc => Op::FTrunc,
             RoundEven => Op::RoundEven,
             Round => Op::Round,
-            Exp2 => Op::Exp2,
-            Log2 => Op::Log2,
-            Sin => Op::Sin,
-            Cos => Op::Cos,
-            Tanh => Op::Tanh,
-            Exp | Exp10 | Log | Log10 | Pow => return self.by_base_two(intrinsic, inst, operands),
+            Sin => return self.math(MathFunction::Sin, inst, operands),
+            Cos => return self.math(MathFunction::Cos, inst, operands),
+            Tanh => return self.math(MathFunction::Tanh, inst, operands),
+            Exp => return self.math(MathFunction::Exp, inst, operands),
+            Exp2 => return self.math(MathFunction::Exp2, inst, operands),
+            Exp10 => return self.math(MathFunction::Exp10, inst, operands),
+            Log => return self.math(MathFunction::Log, inst, operands),
+            Log2 => return self.math(MathFunction::Log2, inst, operands),
+            Log10 => return self.math(MathFunction::Log10, inst, operands),
+            Pow => return self.math(MathFunction::Pow, inst, operands),
             LRound | LRint => {
                 let op = if intrinsic == LRound { Op::Round } else { Op::RoundEven };
-                return self.map_lanes(ty, operands, |b, [x]| {
-                    let whole = build!(b, {op} {x.low()});
-                    b.float_to_int(whole, true, bits)
+                return self.map_lanes(ty, operands, |b, lanes: &[_; 1]| {
+                    let whole = b.float_operation(op, lanes, Flags::empty());
+                    b.float_to_int(&whole, true, bits)
                 });
             }
             FpToSiSat | FpToUiSat => {
-                return self.map_lanes(ty, operands, |b, [x]| {
-                    b.float_to_int_saturating(x.low(), intrinsic == FpToSiSat, bits)
-                });
+                return self
+                    .map_lanes(ty, operands, |b, [x]| b.float_to_int_saturating(x, intrinsic == FpToSiSat, bits));
             }
             IsFpClass => {
                 let classes = self.body.values.as_bits(operands[1]).unwrap_or(0);
-                return self.map_lanes(ty, operands, |b, [x]| Scalar::new(b.is_in_classes(x.low(), classes), 1));
+                return self.map_lanes(ty, operands, |b, [x]| Scalar::new(b.is_in_classes(x, classes), 1));
             }
             Ldexp => {
-                return self.map_lanes(ty, operands, |b, [x, exponent]| Scalar::new(b.ldexp(x.low(), exponent), bits));
+                return self.map_lanes(ty, operands, |b, [x, exponent]| b.ldexp(x, exponent));
             }
             Powi => {
-                return self.map_lanes(ty, operands, |b, [x, exponent]| Scalar::new(b.powi(x.low(), exponent), bits));
+                return self.map_lanes(ty, operands, |b, [x, exponent]| b.powi(x, exponent));
             }
             _ => {
                 return self.map_lanes_to_pair(ty, operands, |b, [x], exponent_bits| {
-                    let (fraction, exponent) = b.frexp(x.low());
-                    (
-                        Scalar::new(fraction, x.bits),
-                        b.resize(&Scalar::new(exponent, 32), exponent_bits, Extension::Sign),
-                    )
+                    let (fraction, exponent) = b.frexp(x);
+                    (fraction, b.resize(&Scalar::new(exponent, 32), exponent_bits, Extension::Sign))
                 });
             }
         };
         self.float_lanes(op, inst, operands)
     }
 
-    fn by_base_two(&mut self, intrinsic: Intrinsic, inst: &Inst, operands: &[Value]) -> Nodes {
-        use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
-        let (ty, flags) = (inst.ty, inst.flags);
-        let (op, factor) = match intrinsic {
-            Intrinsic::Exp => (Op::Exp2, LOG2_E),
-            Intrinsic::Exp10 => (Op::Exp2, LOG2_10),
-            Intrinsic::Log => (Op::Log2, LN_2),
-            _ => (Op::Log2, LOG10_2),
-        };
-        if ty.scalar() == Type::DOUBLE || intrinsic == Intrinsic::Pow {
-            let (name, ty_name) =
-                (format!("{intrinsic:?}").to_lowercase(), self.b.module.types.display(ty).to_string());
-            return self.refuse(ty, format!("no instruction computes `llvm.{name}` on `{ty_name}`"));
+    /// The operands have the type of the first.
+    pub(super) fn math(&mut self, function: MathFunction, inst: &Inst, operands: &[Value]) -> Nodes {
+        let ty = self.ty(operands[0]);
+        if ty.kind() == Kind::Fp128 {
+            let name = format!("{function:?}").to_lowercase();
+            return self.refuse(ty, format!("the function `{name}` is not supported on `fp128`"));
         }
-        self.map_lanes(ty, operands, |b, [x]| {
-            let single = build!(b, FpExt: {Vt::F32} {x.low()});
-            let result =
-                if op == Op::Exp2 { b.exponential(single, factor, flags) } else { b.logarithm(single, factor, flags) };
-            Scalar::new(build!(b, FpTrunc: {b.vt(x.low())} result), x.bits)
+        self.map_lanes(ty, &[operands[0], operands[operands.len() - 1]], |b, [x, y]| {
+            Scalar::new(b.math(function, &[x.low(), y.low()][..operands.len()], inst.flags), x.bits)
         })
     }
 
@@ -211,7 +201,7 @@ impl FunctionTranslator<'_, '_> {
         }
         let b = &mut *self.b;
         let mut combine = |x: &Scalar, y: &Scalar| match op {
-            _ if op.is_float() => Scalar::new(b.make(op, b.vt(x.low()), &[x.low(), y.low()], inst.flags), x.bits),
+            _ if op.is_float() => b.float_operation(op, &[x.clone(), y.clone()], inst.flags),
             Op::And | Op::Or | Op::Xor if x.bits == 1 => Scalar::new(build!(b, {op} {x.low()} {y.low()}), 1),
             _ => b.int_binary(op, x, y),
         };

@@ -58,7 +58,7 @@ impl FunctionTranslator<'_, '_> {
                 let (address, value) = (self.address(operands[0], access, inst.flags), self.span(operands[1]));
                 self.b.store(self.body.values[operands[1]].ty, &self.tables.pool[value.range()], address);
             }
-            ir::Op::AtomicRmw(op, access) if op == ir::RmwOp::Xchg || self.can_compute(inst.ty, &[]) => {
+            ir::Op::AtomicRmw(op, access) => {
                 let (address, value) = (self.address(operands[0], access, inst.flags), self.parts(operands[1]));
                 return self.b.atomic_rmw(op, inst.ty, address, &value);
             }

@@ -10,8 +10,11 @@ mod constants;
 mod flow;
 mod intrinsics;
 mod memory;
+mod named;
 mod switch;
 mod words;
+
+pub use named::is_pure_intrinsic;
 
 use crate::{Abi, Argument, Builder, Dag, Label, Node, Nodes, Settings, Target};
 use cranelift_entity::EntityRef;
@@ -180,7 +183,7 @@ impl FunctionTranslator<'_, '_> {
 
             Call(call) => self.call(ty, operands, &self.body.calls[call]),
             Intrinsic(intrinsic) => self.intrinsic(intrinsic, inst, operands),
-            TargetIntrinsic(id) => self.target_intrinsic(id, ty, operands),
+            TargetIntrinsic(id) => self.target_intrinsic(id, inst, operands),
             Asm(asm) => self.inline_asm(ty, operands, &self.body.asms[asm]),
 
             Branch(_) | Switch(_) | Return | Unreachable => {

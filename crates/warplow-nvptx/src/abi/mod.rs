@@ -50,19 +50,14 @@ pub struct CallInfo {
 
 /// One function's lowering, and what the printer needs to know of it.
 pub struct Lowering {
-    id: GlobalId,
     config: Config,
     pub calls: Vec<CallInfo>,
     pub asm: AsmText,
 }
 
 impl Lowering {
-    pub fn new(id: GlobalId, config: Config) -> Self {
-        Self { id, config, calls: Vec::new(), asm: AsmText::default() }
-    }
-
-    fn function<'a>(&self, b: &Builder<'a>) -> &'a Function {
-        b.module.globals[self.id].as_function().expect("only functions have bodies")
+    pub fn new(config: Config) -> Self {
+        Self { config, calls: Vec::new(), asm: AsmText::default() }
     }
 }
 
@@ -82,7 +77,7 @@ fn write(b: &mut Builder, symbol: Symbol, slot: Slot, value: &Argument, attrs: &
     match (slot, value.ty.kind()) {
         (Slot::Empty, _) => {}
         (Slot::Bytes { size, .. }, Kind::Ptr) if attrs.by_value().is_some() => {
-            copy(b, address, pointee(value, attrs), size)
+            copy(b, address, value.pointee(attrs), size)
         }
         (Slot::Scalar(width), Kind::Int) => {
             let narrow = b.lane(value.ty, &value.parts, 0);
@@ -91,11 +86,6 @@ fn write(b: &mut Builder, symbol: Symbol, slot: Slot, value: &Argument, attrs: &
         }
         _ => b.store(value.ty, &value.parts, address),
     }
-}
-
-/// Where the bytes of a `byval` argument are.
-fn pointee(value: &Argument, attrs: &ParamAttrs) -> Address {
-    Address::new(value.parts[0], value.ty.address_space().unwrap_or(space::GENERIC), attrs.align.unwrap_or(Align::ONE))
 }
 
 /// Copies without a loop, since the parameters of calls take only constant offsets.
@@ -111,29 +101,9 @@ fn copy(b: &mut Builder, to: Address, from: Address, size: u64) {
     }
 }
 
-/// Stores the variadic arguments on the stack, each at its own alignment, and gives their generic address.
-fn variadic_buffer(b: &mut Builder, args: &[Argument], attrs: &[ParamAttrs]) -> Node {
-    let types = &b.module.types;
-    let (mut size, mut align, mut offsets) = (0, Align::covering(8), Vec::new());
-    for (arg, attrs) in args.iter().zip(attrs) {
-        let ty = attrs.by_value().unwrap_or(arg.ty);
-        offsets.push(types.align(ty).round_up(size));
-        (size, align) = (types.align(ty).round_up(size).saturating_add(types.size(ty)), align.max(types.align(ty)));
-    }
-    let buffer = Address::new(b.stack_slot(size, align), space::LOCAL, align);
-    for ((arg, attrs), offset) in args.iter().zip(attrs).zip(offsets) {
-        let address = b.offset_address(buffer, offset);
-        match attrs.by_value() {
-            Some(ty) => b.copy_bytes(address, pointee(arg, attrs), types.size(ty)),
-            None => b.store(arg.ty, &arg.parts, address),
-        }
-    }
-    b.cast_address(buffer.pointer, space::LOCAL, space::GENERIC)
-}
-
 impl Abi for Lowering {
     fn arguments(&mut self, b: &mut Builder, types: &[Type]) -> Vec<Nodes> {
-        let function = self.function(b);
+        let function = b.own_function();
         let (prototype, is_kernel) =
             (Prototype::of(&b.module.types, function), function.convention == Convention::Kernel);
         if is_kernel && (prototype.result != Slot::Empty || prototype.params.len() != types.len()) {
@@ -163,7 +133,7 @@ impl Abi for Lowering {
 
     fn ret(&mut self, b: &mut Builder, value: Option<&Argument>) {
         if let Some(value) = value {
-            let attrs = &self.function(b).result;
+            let attrs = &b.own_function().result;
             write(b, Symbol::Result, Slot::new(&b.module.types, value.ty, attrs, false), value, attrs);
         }
         b.terminate(Op::Return, &[], &[]);
@@ -183,7 +153,7 @@ impl Abi for Lowering {
             callee.filter(agrees).map_or((by_site, None), |callee| (Prototype::of(types, callee), call.direct));
         let fixed = types.signature(site.signature).map_or(0, |(_, params, _)| params.len());
         let buffer =
-            (prototype.params.len() > fixed).then(|| variadic_buffer(b, &call.args[fixed..], &site.params[fixed..]));
+            (prototype.params.len() > fixed).then(|| b.variadic_buffer(&call.args[fixed..], &site.params[fixed..]));
 
         let index = self.calls.len() as u64;
         b.target_node(node::OPEN_CALL, &[], &[], index);
@@ -204,7 +174,7 @@ impl Abi for Lowering {
     }
 
     fn variadic_arguments(&mut self, b: &mut Builder) -> Node {
-        let function = self.function(b);
+        let function = b.own_function();
         if !b.module.types.signature(function.signature).is_some_and(|(.., variadic)| variadic) {
             b.fail("`llvm.va_start` is used in a function that is not variadic");
         }

@@ -15,7 +15,7 @@ mod variables;
 pub use function::{FunctionText, Printer};
 pub use names::Names;
 
-use crate::target::Nvptx;
+use crate::target::{Nvptx, has_separate_samplers};
 use cranelift_entity::EntitySet;
 use warplow_ir::{Convention, Error, Global, GlobalId, GlobalKind, Linkage, Pos, Result};
 
@@ -65,7 +65,7 @@ pub fn module(target: &Nvptx, functions: &[(GlobalId, FunctionText)]) -> Result<
     let size = variables.len() + functions.iter().map(|(_, function)| function.text.len()).sum::<usize>();
     let mut text = Vec::with_capacity(size + 4096);
     let out = &mut text;
-    let texture_mode = if module.triple.split('-').any(|part| part == "nvcl") { ", texmode_independent" } else { "" };
+    let texture_mode = if has_separate_samplers(module) { ", texmode_independent" } else { "" };
     put!(
         out,
         ".version ",

@@ -110,10 +110,21 @@ fn field<T: Debug>(name: &str, items: &[T]) -> String {
     format!("{name}: &[\n{}],\n", items.iter().map(|item| format!("{item:?},\n")).collect::<String>())
 }
 
+/// `node::NAME` for each node, and `intrinsic::NAME` for each intrinsic, without its vendor.
 fn node_constants(scope: &Scope) -> String {
-    let own = scope.nodes.iter().enumerate().filter(|(_, node)| !node.intrinsic);
-    let constants = own.map(|(index, node)| format!("pub const {}: u16 = {index};\n", node.name.to_uppercase()));
-    format!("pub mod node {{\n{}}}\n", constants.collect::<String>())
+    let constants = |intrinsic: bool| {
+        let own = scope.nodes.iter().enumerate().filter(|(_, node)| node.intrinsic == intrinsic);
+        let constants = own.map(|(index, node)| {
+            let name = node.name.split_once('.').map_or(&*node.name, |(_, name)| name);
+            format!("pub const {}: u16 = {index};\n", name.replace('.', "_").to_uppercase())
+        });
+        constants.collect::<String>()
+    };
+    format!(
+        "pub mod node {{\n{}}}\n#[allow(dead_code)]\npub mod intrinsic {{\n{}}}\n",
+        constants(false),
+        constants(true)
+    )
 }
 
 fn hook_dispatch(scope: &Scope) -> String {

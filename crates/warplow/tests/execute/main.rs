@@ -4,28 +4,44 @@ mod atomics;
 mod control;
 mod floats;
 mod integers;
+mod math;
 mod memory;
+mod named;
+mod quad;
 
-use warplow::{OptLevel, Options};
+use warplow::{FileType, FpContract, OptLevel, Options};
 use warplow_sim::{Arg, Array, Buffer, Element, Launch};
 
 /// They differ in what the legaliser has to expand.
-const TARGETS: [(&str, OptLevel); 4] =
-    [("sm_70", OptLevel::O2), ("sm_80", OptLevel::O0), ("sm_80", OptLevel::O2), ("sm_90", OptLevel::O2)];
+const TARGETS: [(&str, OptLevel); 6] = [
+    ("sm_70", OptLevel::O2),
+    ("sm_80", OptLevel::O0),
+    ("sm_80", OptLevel::O2),
+    ("sm_90", OptLevel::O2),
+    ("gfx942", OptLevel::O2),
+    ("gfx1100", OptLevel::O2),
+];
 
 /// Runs `body` on each target, with `%t` the thread's number and `%p` a buffer. Gives `check` the buffer afterwards and
 /// the target's name.
 fn run(globals: &str, body: &str, threads: usize, initial: &[u8], check: impl Fn(&[u8], &str)) {
-    let source = format!(
-        "{globals}\ndefine ptx_kernel void @k(ptr %p) {{\nentry:\n\
-         %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()\n{body}\nret void\n}}"
-    );
     let initial = Array::new(Element::Unsigned(1), initial.into());
     let args = vec![Arg::Buffer(Buffer { name: "p".into(), initial, expect: None, tolerance: None })];
     let launch = Launch { kernel: "k".into(), grid: [1; 3], block: [threads as u32, 1, 1], shared_bytes: 0, args };
     for (processor, level) in TARGETS {
         let mut options = Options::for_processor(processor);
-        options.opt_level = level;
+        let (convention, thread, file_type) = match processor.starts_with("gfx") {
+            true => ("amdgpu_kernel", "amdgcn.workitem.id.x", FileType::Loadable),
+            false => ("ptx_kernel", "nvvm.read.ptx.sreg.tid.x", FileType::Assembly),
+        };
+        let source = format!(
+            "{globals}\ndefine {convention} void @k(ptr %p) {{\nentry:\n%t = call i32 @llvm.{thread}()\n{body}\nret void\n}}"
+        );
+        (options.opt_level, options.file_type) = (level, file_type);
+        // No expansion may count on a product being rounded.
+        if processor == "sm_90" {
+            options.fp_contract = FpContract::Fast;
+        }
         let context = format!("on {processor} at {level:?}:\n{body}");
         let code = warplow::compile(source.as_bytes(), &options).unwrap_or_else(|error| panic!("{error} {context}"));
         let outcome = warplow_sim::run(&code.bytes, &launch, Default::default());

@@ -6,6 +6,7 @@ use crate::survey::input_of_intrinsic;
 use smallvec::smallvec;
 use warplow_codegen::{
     Argument, Builder, DeclaredIntrinsic, Extension, Node, Nodes, Op, Part, Scalar, Vt, build, effects_of,
+    is_pure_intrinsic,
 };
 use warplow_ir::{Effects, Module, Type};
 
@@ -55,6 +56,7 @@ pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
             None if input_of_intrinsic(name).is_some() || is("make.buffer") || is("is.") || is("wavefrontsize") => {
                 Effects::None
             }
+            None if is_pure_intrinsic(name) => Effects::None,
             None if LANE_MOVES.iter().any(|entry| is(entry.0)) || is("icmp") => Effects::Pinned,
             None => Effects::Any,
         };

@@ -1,0 +1,72 @@
+//! `cargo xtask stress`: the modules of `llvm-stress` must compile to valid output, or be refused with a cause.
+
+use super::{Compiler, Input, VENDORS, Vendor};
+use crate::tools;
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use std::path::Path;
+use std::process::Command;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    compiler: Compiler,
+    #[arg(long, value_delimiter = ',', default_value = "sm_80,gfx942,gfx1100")]
+    cpu: Vec<String>,
+    /// The first module's seed
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
+    #[arg(long, default_value_t = 1000)]
+    count: u32,
+    /// The share of the modules that may be refused
+    #[arg(long, value_name = "SHARE", default_value_t = 0.0)]
+    may_refuse: f64,
+}
+
+/// The types that modules get besides the usual ones, by seed.
+const MORE_TYPES: [&str; 4] = ["", "half,bfloat", "i3,i24,i48,i128,i200", "fp128,i65"];
+
+/// The refusal, if there is one.
+fn check(vendor: &dyn Vendor, cpu: &str, warplow: &Path, seed: u32) -> Result<Option<String>> {
+    let mut generate = Command::new(tools::llvm("llvm-stress")?);
+    generate.args([format!("-seed={seed}"), format!("-size={}", 50 + seed % 5 * 50)]);
+    generate
+        .args(Some(MORE_TYPES[seed as usize % 4]).filter(|list| !list.is_empty()).map(|list| format!("-types={list}")));
+    let (folder, text) = (tempfile::tempdir()?, String::from_utf8(tools::run(&mut generate)?.stdout)?);
+    let mut input = Input::generated(vendor, cpu, folder.path(), "stress", &text)?;
+    input.flags.push(if seed.is_multiple_of(3) { "-O0" } else { "-O2" });
+    let output = folder.path().join("output");
+    let judge = || {
+        let refusal = input.compile(warplow, &output)?;
+        if refusal.is_none() {
+            vendor.validate(&output, cpu)?;
+            vendor.check_code(&output)?;
+        }
+        anyhow::Ok(refusal)
+    };
+    judge().with_context(|| format!("{generate:?} with {}", input.flags.join(" ")))
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (warplow, mut failures) = (options.compiler.path()?, 0);
+    tools::llvm("llvm-stress")?;
+    for cpu in &options.cpu {
+        let &vendor = VENDORS.iter().find(|vendor| vendor.has_processor(cpu)).context("unknown processor")?;
+        vendor.tool_versions()?;
+        let seeds = options.seed..options.seed.saturating_add(options.count);
+        let outcomes: Vec<_> = seeds.clone().into_par_iter().map(|seed| check(vendor, cpu, &warplow, seed)).collect();
+        let (mut valid, mut refused) = (0, 0);
+        for (seed, outcome) in seeds.zip(outcomes) {
+            match &outcome {
+                Ok(None) => valid += 1,
+                Ok(Some(cause)) => println!("{cpu}: seed {seed} is refused: {cause}"),
+                Err(error) => println!("FAIL {cpu}: {error:#}"),
+            }
+            refused += u32::from(matches!(outcome, Ok(Some(_))));
+        }
+        println!("{cpu}: {valid} of {} modules are valid, and {refused} are refused", options.count);
+        failures += options.count - valid - refused.min((options.may_refuse * f64::from(options.count)) as u32);
+    }
+    ensure!(failures == 0, "{failures} modules failed");
+    Ok(())
+}
