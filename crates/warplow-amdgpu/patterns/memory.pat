@@ -23,8 +23,8 @@ for (n loaded stored) in (1 u8 b8) (2 u16 b16) (4 b32 b32) (8 b64 b64) (12 b96 b
     store[in_flat bytes_<n>](address, values...) => flat_store_<stored>(address, values..., 0);
 
     // The resource, the offsets of the lane and of the wave, and the cache policy.
-    node reads buffer_load_<n>(i64, i64, i32, i32, imm);
-    node writes buffer_store_<n>(i64, i64, i32, i32, imm, ...);
+    node reads buffer_load_<n>(i64, i64, ptr, i32, imm);
+    node writes buffer_store_<n>(i64, i64, ptr, i32, imm, ...);
     buffer_load_<n>(low, high, buffer_offset(lane, offset), wave, policy) => buffer_load_<loaded>.policy(lane, low, high, wave, offset, policy);
     buffer_store_<n>(low, high, buffer_offset(lane, offset), wave, policy, values...)
         => buffer_store_<stored>.policy(lane, values..., low, high, wave, offset, policy);

@@ -133,7 +133,7 @@ impl Hooks<'_> {
     /// The sum is checked against the buffer's size before it wraps, so the base must not be negative.
     fn buffer_offset(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
         let (base, offset) = Some(self.offset_within(node, 0..4096))
-            .filter(|&(base, _)| self.dag.is_nonnegative(base))
+            .filter(|&(base, _)| self.dag[base].vt == Vt::I32 && self.dag.is_nonnegative(base))
             .unwrap_or((node, 0));
         Some([base.into(), Operand::int(offset)])
     }

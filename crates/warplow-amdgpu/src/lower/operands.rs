@@ -136,8 +136,9 @@ impl Lowerer<'_> {
                 return Source { words: value.words().into(), neg: value.neg, abs: value.abs };
             }
             source.words.extend_from_slice(&self.plain(&value));
+            // A structured buffer's address is an index and an offset, which is more than its row says.
             if value.len == 0 || is_address {
-                break;
+                return source;
             }
         }
         source.words.truncate(dwords.into());
@@ -200,6 +201,7 @@ impl Lowerer<'_> {
             is_matrix || (self.isa.family() == Family::Gfx11 && matches!(op, Op::VMadU64U32 | Op::VMadI64I32));
         if row.format == Format::Mubuf {
             step.inst.flags |= Flags::OFFEN;
+            step.inst.flags.set(Flags::IDXEN, sources[Inst::ADDRESS].words.len() == 2);
         }
         Some(step)
     }
