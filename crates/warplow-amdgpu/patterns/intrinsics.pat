@@ -1,4 +1,4 @@
-// The `llvm.amdgcn` intrinsics that are one instruction. `src/intrinsics.rs` splits wider types into words.
+// The `llvm.amdgcn` intrinsics that are one instruction. `src/intrinsics/` splits wider types into words.
 
 // Lanes.
 intrinsic pinned amdgcn.readfirstlane.i32(i32) -> i32 => first_lane;
@@ -48,21 +48,41 @@ for name in memtime memrealtime {
     intrinsic pinned amdgcn.s.<name>() -> i64 if gfx9 => s_<name>();
 }
 intrinsic writes amdgcn.s.dcache.inv() => s_dcache_inv();
-intrinsic writes amdgcn.s.dcache.wb() if gfx9 => s_dcache_wb();
+for (name op) in (wb wb) (wb.vol wb_vol) (inv.vol inv_vol) {
+    intrinsic writes amdgcn.s.dcache.<name>() if gfx9 => s_dcache_<op>();
+}
+for w in 32 64 {
+    intrinsic pinned amdgcn.s.sendmsg.rtn.i<w>(imm) -> i<w> if gfx11 => s_sendmsg_rtn_b<w>;
+    for name in quadmask wqm {
+        intrinsic pinned amdgcn.s.<name>.i<w>(i<w>) -> i<w> => s_<name>_b<w>;
+    }
+}
+intrinsic pinned amdgcn.s.bitreplicate(i32) -> i64 => s_bitreplicate_b64_b32;
+intrinsic writes amdgcn.unreachable() => nothing();
 intrinsic writes amdgcn.endpgm() => s_endpgm();
+
+// Buffer accesses that convert. The third operand is an offset, or for a structured buffer an index and an offset.
+for size in "" _d16, lanes in x xy xyz xyzw {
+    node reads buffer_load<size>_format_<lanes>(i64, i64, ptr, i32, imm);
+    node writes buffer_store<size>_format_<lanes>(i64, i64, ptr, i32, imm, ...);
+    buffer_load<size>_format_<lanes>(low, high, buffer_offset(lane, offset), wave, policy)
+        => buffer_load<size>_format_<lanes>.policy(lane, low, high, wave, offset, policy);
+    buffer_store<size>_format_<lanes>(low, high, buffer_offset(lane, offset), wave, policy, values...)
+        => buffer_store<size>_format_<lanes>.policy(lane, values..., low, high, wave, offset, policy);
+}
 
 // Buffer atomics, with the operands of a buffer store.
 for (name op s) in (swap swap b) (cmpswap cmpswap b) (add add u) (sub sub u) (and and b) (or or b) (xor xor b)
     (smax max i) (smin min i) (umax max u) (umin min u) (inc inc u) (dec dec u)
 {
-    node writes buffer_<name>(i64, i64, i32, i32, imm, ...);
+    node writes buffer_<name>(i64, i64, ptr, i32, imm, ...);
     for w in 32 64 {
         buffer_<name>:i<w>(low, high, buffer_offset(lane, offset), wave, policy, values...)
             => buffer_atomic_<op>_<s><w>.policy(lane, values..., low, high, wave, offset, policy);
     }
 }
 for name in fadd fmax fmin {
-    node writes buffer_<name>(i64, i64, i32, i32, imm, ...);
+    node writes buffer_<name>(i64, i64, ptr, i32, imm, ...);
 }
 for (name t op needs) in (fadd f32 add_f32 "") (fadd f64 add_f64 cdna3) (fadd v2f16 pk_add_f16 cdna3) (fmax f32 max_f32 gfx11)
     (fmin f32 min_f32 gfx11) (fmax f64 max_f64 cdna3) (fmin f64 min_f64 cdna3)
@@ -95,6 +115,7 @@ for t in f32 f64 {
     intrinsic pure amdgcn.div.fmas.<t>(<t>*3, i1) -> <t>;
     amdgcn.div.fmas.<t>(a, b, c, scaled) => v_div_fmas_<t>(a, b, c, set_vcc:glue(scaled));
 }
+intrinsic pure amdgcn.frexp.exp.i16.f16(f16) -> i16 => v_frexp_exp_i16_f16;
 intrinsic pure amdgcn.trig.preop.f64(f64, i32) -> f64 => v_trig_preop_f64;
 intrinsic pure amdgcn.fmul.legacy(f32, f32) -> f32 => v_mul_dx9_zero_f32;
 intrinsic pure amdgcn.fma.legacy(f32*3) -> f32 if gfx11 => v_fma_dx9_zero_f32;
@@ -108,7 +129,6 @@ for (name op) in (perm perm_b32) (alignbyte alignbyte_b32) (lerp lerp_u8) (sad.u
 }
 for s in u i {
     intrinsic pure amdgcn.mul.<s>24.i32(i32, i32) -> i32 => v_mul_<s>32_<s>24;
-    intrinsic pure amdgcn.mul.<s>24(i32, i32) -> i32 => v_mul_<s>32_<s>24;
     intrinsic pure amdgcn.mulhi.<s>24(i32, i32) -> i32 => v_mul_hi_<s>32_<s>24;
     intrinsic pure amdgcn.cvt.pk.<s>16(i32, i32) -> v2i16 => v_cvt_pk_<s>16_<s>32;
     intrinsic pure amdgcn.cvt.pknorm.<s>16(f32, f32) -> v2i16 => v_cvt_pk_norm_<s>16_f32;

@@ -41,11 +41,13 @@ pub fn stages() -> impl Iterator<Item = &'static str> {
 
 /// Compiles a verified module, and says what each of its kernels needs.
 pub fn compile(
-    Unit { mut module, bodies }: Unit,
+    mut unit: Unit,
     config: Config,
     settings: Settings,
     trace: &mut Trace,
 ) -> Result<(Vec<u8>, Vec<KernelResources>)> {
+    survey::add_implied_kernels(&mut unit)?;
+    let Unit { mut module, bodies } = unit;
     let (intrinsics, survey) = (intrinsics::resolve(&mut module), survey::Survey::new(&module, &bodies)?);
     let backend = target::Amdgpu { module: &module, config, contraction: settings.contraction, survey, intrinsics };
     warplow_codegen::compile(&backend, &module, bodies, settings, trace)

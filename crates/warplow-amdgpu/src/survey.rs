@@ -9,7 +9,8 @@ use crate::space;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
-use warplow_ir::{Align, Body, Convention, Error, Function, GlobalId, Module, Op, Result};
+use warplow_codegen::{copy_aliased_kernels, run_list_in_kernel};
+use warplow_ir::{Align, Body, Convention, Error, Function, FunctionAttrs, GlobalId, Module, Op, Result, Unit};
 
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
@@ -57,6 +58,22 @@ fn unpromised(function: &Function) -> Inputs {
         .filter(|input| !input.1.is_empty() && function.attrs.string(input.1).is_none())
         .map(|input| input.0)
         .collect()
+}
+
+/// Adds the kernels for aliases, and those that the runtime launches as it loads and unloads the module.
+pub fn add_implied_kernels(unit: &mut Unit) -> Result<()> {
+    for id in unit.module.globals.keys() {
+        let kind = match &*unit.module.globals[id].name {
+            b"llvm.global_ctors" => "init",
+            b"llvm.global_dtors" => "fini",
+            _ => continue,
+        };
+        let mut attrs = FunctionAttrs::default();
+        attrs.set_string(&format!("device-{kind}"), String::new());
+        attrs.set_string("amdgpu-flat-work-group-size", "1,1".into());
+        run_list_in_kernel(unit, id, &format!("amdgcn.device.{kind}"), attrs)?;
+    }
+    copy_aliased_kernels(unit)
 }
 
 impl Survey {

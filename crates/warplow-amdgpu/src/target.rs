@@ -81,6 +81,10 @@ impl Target for Amdgpu<'_> {
         matches!(space, space::FLAT | space::GLOBAL | space::LDS | space::CONSTANT | space::PRIVATE)
     }
 
+    fn accessed_through(&self, space: u32) -> Option<u32> {
+        (space == space::CONSTANT_32).then_some(space::CONSTANT)
+    }
+
     fn access_bytes(&self, space: u32, align: Align, wanted: u64) -> u32 {
         // The runtime lets accesses be unaligned, except in LDS, where a flat one may also land.
         let must_align = matches!(space, space::LDS | space::FLAT) || (space == space::PRIVATE && align.bytes() < 4);
@@ -111,8 +115,6 @@ impl Target for Amdgpu<'_> {
 
     fn cast_address(&self, b: &mut Builder, address: Node, from: u32, to: u32) -> Node {
         let is_wide = |space| matches!(space, space::FLAT | space::GLOBAL | space::CONSTANT);
-        let function = self.module.globals[b.function].as_function();
-        let has_high_bits = || function.is_some_and(|own| own.attrs.string("amdgpu-32bit-address-high-bits").is_some());
         match (from, to) {
             _ if is_wide(from) && is_wide(to) => address,
             (space::LDS | space::PRIVATE, space::FLAT) => {
@@ -124,11 +126,13 @@ impl Target for Amdgpu<'_> {
                 build!(b, Select (Eq address 0) SEGMENT_NULL (Trunc: {Vt::I32} address))
             }
             (_, space::CONSTANT_32) if is_wide(from) => build!(b, Trunc: {Vt::I32} address),
-            (space::CONSTANT_32, _) if is_wide(to) && !has_high_bits() => build!(b, ZExt: {Vt::I64} address),
-            _ => {
+            (space::CONSTANT_32, _) if is_wide(to) => build!(b, Pack address {high_address_bits(b)}),
+            _ if [from, to].iter().any(|space| (space::BUFFER_FAT..=space::BUFFER_STRIDED).contains(space)) => {
                 b.fail(format!("a pointer cannot be cast from address space {from} to {to}"));
                 b.undef(b.pointer_vt(to))
             }
+            // The two have no address in common, and LangRef makes that poison.
+            _ => b.undef(b.pointer_vt(to)),
         }
     }
 
@@ -174,6 +178,17 @@ impl Target for Amdgpu<'_> {
     fn expand(&self, b: &mut Builder, op: Op, vt: Vt, operands: &[Node], flags: Flags) -> Option<Node> {
         expand::expand(b, op, vt, operands, flags)
     }
+}
+
+/// What completes a 32-bit constant address.
+fn high_address_bits(b: &mut Builder) -> u32 {
+    let text = b.own_function().attrs.string("amdgpu-32bit-address-high-bits").unwrap_or("0");
+    text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16)).unwrap_or_else(
+        |_| {
+            b.fail(format!("`{text}` is not a value for `amdgpu-32bit-address-high-bits`"));
+            0
+        },
+    )
 }
 
 /// The buffers of one thread.

@@ -12,6 +12,7 @@ mod expression;
 mod arguments;
 mod builder;
 mod dag;
+mod entry_points;
 mod initializer;
 mod legalize;
 mod machine;
@@ -24,6 +25,7 @@ mod translate;
 
 pub use builder::{Builder, Nodes, Successor, effects_of};
 pub use dag::{Dag, DagBlock, Edge, Label, Mem, Node, NodeData};
+pub use entry_points::{copy_aliased_kernels, resolve_alias, run_list_in_kernel};
 pub use expression::Arg;
 pub use initializer::{Initializer, Relocation};
 pub use legalize::{Address, Extension, Scalar};

@@ -32,6 +32,11 @@ pub trait Target: TargetInfo {
         true
     }
 
+    /// The space through which this one is accessed, if its own pointers are too short for that.
+    fn accessed_through(&self, _space: u32) -> Option<u32> {
+        None
+    }
+
     /// Whether an atomic that has a pattern also works on this memory.
     fn has_atomic(&self, _op: Op, _vt: Vt, _mem: &Mem) -> bool {
         true
@@ -125,6 +130,10 @@ pub trait Abi {
 
     /// Called when every block of the function has ended.
     fn finish(&mut self, _b: &mut Builder) {}
+
+    fn trap(&mut self, b: &mut Builder) {
+        b.ordered(Op::Trap, Effects::Any, &[], &[], 0);
+    }
 
     fn call(&mut self, b: &mut Builder, call: &Call) -> Nodes;
 

@@ -21,12 +21,9 @@ use warplow_ir::{Result, Unit};
 pub const STAGES: &[&str] = &["print"];
 
 /// Compiles a verified module to PTX.
-pub fn compile(
-    Unit { mut module, bodies }: Unit,
-    config: Config,
-    settings: Settings,
-    trace: &mut Trace,
-) -> Result<Vec<u8>> {
+pub fn compile(mut unit: Unit, config: Config, settings: Settings, trace: &mut Trace) -> Result<Vec<u8>> {
+    warplow_codegen::copy_aliased_kernels(&mut unit)?;
+    let Unit { mut module, bodies } = unit;
     let intrinsics = intrinsics::resolve(&mut module);
     let backend = target::Nvptx::new(&module, config, settings.contraction, intrinsics);
     warplow_codegen::compile(&backend, &module, bodies, settings, trace)

@@ -7,10 +7,10 @@ use crate::{Config, space};
 use cranelift_entity::EntityRef;
 use warplow_codegen::patterns::Table;
 use warplow_codegen::{
-    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, Initializer, MachineFunction, Node, Op, Selected,
-    Target, TargetInfo, Trace, Vt, build,
+    Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, MachineFunction, Node, Op, Selected, Target,
+    TargetInfo, Trace, Vt, build, resolve_alias,
 };
-use warplow_ir::{Align, Convention, Error, Function, GlobalId, GlobalKind, Module, Result, TargetIntrinsicId};
+use warplow_ir::{Align, Convention, Error, Function, GlobalId, Module, Result, TargetIntrinsicId};
 
 pub struct Nvptx<'a> {
     pub module: &'a Module,
@@ -38,17 +38,6 @@ impl<'a> Nvptx<'a> {
             _ => config.has(feature),
         });
         Self { module, config, contraction, names: Names::new(module), features, intrinsics }
-    }
-
-    /// The variable or function that a global is or aliases, and the offset into it.
-    pub fn resolve_alias(&self, mut id: GlobalId) -> Result<(GlobalId, i64)> {
-        let (mut offset, pos) = (0i64, self.module.globals[id].pos);
-        for _ in self.module.globals.keys() {
-            let GlobalKind::Alias(target) = self.module.globals[id].kind else { return Ok((id, offset)) };
-            let [address] = Initializer::new(self.module, target, pos)?.relocations[..] else { break };
-            (id, offset) = (address.global, offset.wrapping_add(address.addend));
-        }
-        Err(Error::at(pos, "this alias does not lead to a variable or function"))
     }
 }
 
@@ -132,7 +121,7 @@ impl Target for Nvptx<'_> {
     }
 
     fn global_address(&self, b: &mut Builder, global: GlobalId, space: u32) -> Node {
-        let (id, offset) = self.resolve_alias(global).unwrap_or_else(|error| {
+        let (id, offset) = resolve_alias(self.module, global).unwrap_or_else(|error| {
             b.fail(error.message);
             (global, 0)
         });

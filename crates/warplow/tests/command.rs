@@ -107,7 +107,6 @@ fn a_bad_module_is_shown_and_leaves_the_output_alone() {
         ("store float %sum", "store i32 %sum"),
         ("%x, %x", "%x, %sum"),
         ("  ret void\n}\n", "  store float"),
-        ("fadd float %product, 1.0", "call float @llvm.sin.f32(float %x)"),
         ("fadd float %product, 1.0", "call float @llvm.nvvm.no.such.thing(float %x)"),
         ("ret void", "call void @llvm.nvvm.griddepcontrol.wait()\n  ret void"),
         ("fadd float %product, 1.0", r#"call float asm "mov.b32 $0, $2;", "=f,f"(float %x)"#),

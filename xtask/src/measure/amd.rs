@@ -3,7 +3,7 @@
 use super::{Input, Inspection, Vendor};
 use crate::tools;
 use anyhow::{Context, Result, bail, ensure};
-use object::{Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SymbolFlags};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
@@ -70,8 +70,15 @@ impl Vendor for Amd {
         if let Some(name) = ours.keys().chain(theirs.keys()).find(|name| ours.get(*name) != theirs.get(*name)) {
             bail!("the object and what llvm-mc makes of the assembly differ in {name}");
         }
+        let file = object::File::parse(&*object)?;
+        let missing: Vec<_> = file.symbols().filter(|symbol| symbol.is_undefined() && !symbol.is_weak()).collect();
+        let is_hidden = |flags| matches!(flags, SymbolFlags::Elf { st_other, .. } if st_other & 3 != 0);
+        if missing.iter().any(|symbol| is_hidden(symbol.flags())) {
+            // Only a link with another object could define it.
+            return Ok(());
+        }
         let linked = tools::link(std::slice::from_ref(&object))?;
-        if object::File::parse(&*object)?.symbols().all(|symbol| !symbol.is_undefined() || symbol.is_weak()) {
+        if missing.is_empty() {
             let (hsaco, file) = (compile("-filetype=hsaco")?, tempfile::NamedTempFile::new()?);
             ensure!(exports(&hsaco)? == exports(&linked)?, "the hsaco does not export what the linked object does");
             std::fs::write(&file, hsaco)?;

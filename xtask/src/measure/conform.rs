@@ -146,7 +146,7 @@ impl Judge<'_> {
             None => {}
         }
         let theirs = self.reference(reference, &their_output);
-        if theirs.is_ok() {
+        if theirs.is_ok() && !self.valid_only {
             self.vendor.check_code(&their_output).context("in llc's output")?;
         }
         let our_key = (std::fs::read(&our_output)?, &input.cpu);

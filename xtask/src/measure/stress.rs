@@ -23,16 +23,18 @@ pub struct Options {
     may_refuse: f64,
 }
 
-/// The types that modules get besides the usual ones, by seed.
-const MORE_TYPES: [&str; 4] = ["", "half,bfloat", "i3,i24,i48,i128,i200", "fp128,i65"];
+/// By seed, a type that is replaced by an unusual one.
+const RETYPINGS: [(&str, &str); 4] = [("i32", "i32"), ("i16", "i24"), ("i8", "i13"), ("i64", "i136")];
 
 /// The refusal, if there is one.
 fn check(vendor: &dyn Vendor, cpu: &str, warplow: &Path, seed: u32) -> Result<Option<String>> {
     let mut generate = Command::new(tools::llvm("llvm-stress")?);
     generate.args([format!("-seed={seed}"), format!("-size={}", 50 + seed % 5 * 50)]);
-    generate
-        .args(Some(MORE_TYPES[seed as usize % 4]).filter(|list| !list.is_empty()).map(|list| format!("-types={list}")));
-    let (folder, text) = (tempfile::tempdir()?, String::from_utf8(tools::run(&mut generate)?.stdout)?);
+    let (folder, mut text) = (tempfile::tempdir()?, String::from_utf8(tools::run(&mut generate)?.stdout)?);
+    let (usual, unusual) = RETYPINGS[seed as usize % RETYPINGS.len()];
+    if !text.lines().any(|line| line.contains("bitcast") && line.contains(usual)) {
+        text = text.replace(usual, unusual);
+    }
     let mut input = Input::generated(vendor, cpu, folder.path(), "stress", &text)?;
     input.flags.push(if seed.is_multiple_of(3) { "-O0" } else { "-O2" });
     let output = folder.path().join("output");

@@ -42,6 +42,42 @@ fn named_registers(isa: Processor, name: &[u8]) -> Option<(Bank, Operand, u8)> {
     Some((bank, bank.register(first.into()), last.checked_sub(first)?.checked_add(1)?))
 }
 
+/// A scalar register that is never allocated, and its words.
+fn special_register(constraint: &[u8]) -> Option<(&'static str, u64)> {
+    let name = constraint.strip_prefix(b"{")?.strip_suffix(b"}")?;
+    [("m0", 1), ("vcc", 2), ("vcc_lo", 1), ("vcc_hi", 1)].into_iter().find(|entry| entry.0.as_bytes() == name)
+}
+
+/// The template, where an operand in a special register is named outright, and moved to or from an ordinary one.
+fn template(statement: &AsmStatement) -> String {
+    let inputs = statement.inputs.iter().map(|input| input.constraint);
+    let specials: Vec<_> =
+        statement.outputs.iter().map(|output| output.0).chain(inputs).map(special_register).collect();
+    let (source, mut text) = (String::from_utf8_lossy(statement.template), String::new());
+    let mut rest = &*source;
+    while let Some((before, after)) = rest.split_once('$') {
+        let length = match after.as_bytes() {
+            [b'$', ..] => 1,
+            [b'{', ..] => after.find('}').map_or(0, |end| end + 1),
+            bytes => bytes.iter().take_while(|byte| byte.is_ascii_digit()).count(),
+        };
+        let (operand, next) = after.split_at(length);
+        let number = operand.trim_matches(['{', '}']).split(':').next().and_then(|number| number.parse::<usize>().ok());
+        match number.and_then(|number| *specials.get(number)?) {
+            Some((name, _)) => text.extend([before, name]),
+            None => text.extend([before, "$", operand]),
+        }
+        rest = next;
+    }
+    specials.iter().enumerate().fold(text + rest, |text, (number, special)| match special {
+        None => text,
+        Some((name, words)) if number < statement.outputs.len() => {
+            format!("{text}\ns_mov_b{} ${number}, {name}", 32 * words)
+        }
+        Some((name, words)) => format!("s_mov_b{} {name}, ${number}\n{text}", 32 * words),
+    })
+}
+
 fn bank_of(isa: Processor, letter: u8) -> Option<Bank> {
     [(b's', Bank::Scalar), (b'r', Bank::Scalar), (b'v', Bank::Vector), (b'a', Bank::Accumulator)]
         .iter()
@@ -53,6 +89,7 @@ fn registers(b: &mut Builder, isa: Processor, constraint: &[u8], ty: warplow_ir:
     let words = b.module.types.store_size(ty).div_ceil(4);
     let class = match constraint {
         _ if !(1..=32).contains(&words) || ty == warplow_ir::Type::I1 => None,
+        _ if let Some((_, count)) = special_register(constraint) => (words == count).then_some((Bank::Scalar, None)),
         [b'{', name @ .., b'}'] => {
             named_registers(isa, name).filter(|named| words == named.2.into()).map(|named| (named.0, Some(named.1)))
         }
@@ -104,7 +141,6 @@ pub fn lower(b: &mut Builder, isa: Processor, statement: &AsmStatement, statemen
         values.extend(from_words(b, &words, ty));
         next += words.len();
     }
-    let template = String::from_utf8_lossy(statement.template).into_owned();
-    statements.push(AsmInfo { template, outputs: statement.outputs.len(), operands, clobbers });
+    statements.push(AsmInfo { template: template(statement), outputs: statement.outputs.len(), operands, clobbers });
     values
 }

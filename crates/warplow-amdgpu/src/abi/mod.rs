@@ -9,7 +9,7 @@ mod words;
 
 pub use asm::{AsmInfo, AsmOperand};
 
-use crate::hooks::node;
+use crate::hooks::{intrinsic, node};
 use crate::kernel::{ArgumentSegment, Inputs};
 use crate::processor::Config;
 use crate::survey::input_of_intrinsic;
@@ -17,11 +17,11 @@ use crate::target::Amdgpu;
 use crate::{intrinsics, space};
 use smallvec::smallvec;
 use std::sync::Arc;
-use warplow_amdgpu_isa::Operand;
+use warplow_amdgpu_isa::{Family, Operand};
 use warplow_codegen::{
     Abi, Address, Argument, AsmStatement, Builder, Call, Extension, Label, Node, NodeData, Nodes, Op, Part, Vt, build,
 };
-use warplow_ir::{Align, Convention, Function, GlobalId, ParamAttrs, ParamFlags, Type};
+use warplow_ir::{Align, Convention, Effects, Function, GlobalId, ParamAttrs, ParamFlags, Type};
 use words::{Assigner, Location, Placement, RESULT_REGISTERS};
 
 /// What the stack pointer is always a multiple of.
@@ -48,6 +48,7 @@ pub struct Lowering {
     /// Its allocas are more aligned than the stack is, and have a base register of their own.
     pub realigns: bool,
     received: Vec<(Inputs, Node)>,
+    lds_bytes: u64,
     /// The inputs that each function of the module needs.
     needs: Arc<[Inputs]>,
     /// Where a large result goes, and where the variadic arguments are.
@@ -76,6 +77,7 @@ impl Lowering {
             calls,
             asm,
             received,
+            lds_bytes: target.survey.functions[id].lds_bytes,
             needs: target.survey.needs.clone(),
             incoming_bytes: 0,
             outgoing_bytes: 0,
@@ -159,7 +161,7 @@ impl Lowering {
         let (undefined, callee): (Nodes, _) = (smallvec![b.undef(Vt::I32); results], operands[0]);
         b.do_while(&[], |b, _| {
             let [low, high] = [build!(b, Trunc: {Vt::I32} callee), build!(b, High callee)]
-                .map(|half| intrinsics::call(b, "readfirstlane.i32", &[Vt::I32], &[half]));
+                .map(|half| b.target_node(intrinsic::READFIRSTLANE_I32, &[Vt::I32], &[half], 0));
             let first = build!(b, Pack low high);
             let is_turn = build!(b, Eq first callee);
             let words =
@@ -254,6 +256,13 @@ impl Abi for Lowering {
         self.realigns = !self.is_kernel && b.dag.frame_align > STACK_ALIGN;
     }
 
+    fn trap(&mut self, b: &mut Builder) {
+        b.ordered(Op::Trap, Effects::Any, &[], &[], 0);
+        if self.config.isa().family() == Family::Gfx11 {
+            intrinsics::abort_queue(b);
+        }
+    }
+
     fn call(&mut self, b: &mut Builder, call: &Call) -> Nodes {
         let (types, site) = (&b.module.types, call.site);
         let callee = call.direct.and_then(|id| b.module.globals[id].as_function());
@@ -334,6 +343,9 @@ impl Abi for Lowering {
     fn intrinsic(&mut self, b: &mut Builder, name: &str, args: &[Argument], result: Type) -> Option<Nodes> {
         match input_of_intrinsic(name) {
             Some(input) => self.read_input(b, input, result),
+            None if name == "llvm.amdgcn.groupstaticsize" && self.is_kernel && result == Type::I32 => {
+                Some(smallvec![b.constant(Vt::I32, self.lds_bytes)])
+            }
             None => intrinsics::lower(b, name, args, result, self.config.isa().wave_size()),
         }
     }

@@ -1,6 +1,9 @@
 //! Finds the module's intrinsics in the pattern table, and lowers those that work on any type or take many steps.
 
-use crate::hooks::{TABLE, node};
+mod atomic;
+mod buffer;
+
+use crate::hooks::{TABLE, intrinsic, node};
 use crate::space;
 use crate::survey::input_of_intrinsic;
 use smallvec::smallvec;
@@ -8,7 +11,7 @@ use warplow_codegen::{
     Argument, Builder, DeclaredIntrinsic, Extension, Node, Nodes, Op, Part, Scalar, Vt, build, effects_of,
     is_pure_intrinsic,
 };
-use warplow_ir::{Effects, Module, Type};
+use warplow_ir::{Effects, Module, RmwOp, Type};
 
 /// Those that move each word of a value of any type between lanes, and which of their operands are such values.
 const LANE_MOVES: [(&str, &[usize]); 8] = [
@@ -20,25 +23,6 @@ const LANE_MOVES: [(&str, &[usize]); 8] = [
     ("permlane16", &[0, 1]),
     ("permlanex16", &[0, 1]),
     ("permlane64", &[0]),
-];
-
-const BUFFER_ATOMICS: [(&str, u16); 16] = [
-    ("swap", node::BUFFER_SWAP),
-    ("cmpswap", node::BUFFER_CMPSWAP),
-    ("add", node::BUFFER_ADD),
-    ("sub", node::BUFFER_SUB),
-    ("and", node::BUFFER_AND),
-    ("or", node::BUFFER_OR),
-    ("xor", node::BUFFER_XOR),
-    ("smax", node::BUFFER_SMAX),
-    ("smin", node::BUFFER_SMIN),
-    ("umax", node::BUFFER_UMAX),
-    ("umin", node::BUFFER_UMIN),
-    ("inc", node::BUFFER_INC),
-    ("dec", node::BUFFER_DEC),
-    ("fadd", node::BUFFER_FADD),
-    ("fmax", node::BUFFER_FMAX),
-    ("fmin", node::BUFFER_FMIN),
 ];
 
 /// Also tells the module what each intrinsic's effects are.
@@ -53,11 +37,16 @@ pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
         let is = |family: &str| name.strip_prefix("llvm.amdgcn.").is_some_and(|name| name.starts_with(family));
         intrinsic.effects = match declared {
             Some(declared) => effects_of(&TABLE, declared.op),
-            None if input_of_intrinsic(name).is_some() || is("make.buffer") || is("is.") || is("wavefrontsize") => {
+            None if input_of_intrinsic(name).is_some()
+                || is("make.buffer")
+                || is("is.")
+                || is("wavefrontsize")
+                || is("mul.") =>
+            {
                 Effects::None
             }
             None if is_pure_intrinsic(name) => Effects::None,
-            None if LANE_MOVES.iter().any(|entry| is(entry.0)) || is("icmp") => Effects::Pinned,
+            None if LANE_MOVES.iter().any(|entry| is(entry.0)) || is("icmp") || is("fcmp") => Effects::Pinned,
             None => Effects::Any,
         };
         declared
@@ -92,7 +81,12 @@ pub fn from_words(b: &mut Builder, words: &[Node], ty: Type) -> Nodes {
 }
 
 pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_size: u32) -> Option<Nodes> {
-    let name = name.strip_prefix("llvm.amdgcn.")?;
+    let name = match (name, args, result) {
+        ("llvm.get.rounding", [], Type::I32) => return Some(smallvec![rounding(b)]),
+        // The other bits are not about floats.
+        ("llvm.get.fpmode.i32", [], Type::I32) => return Some(smallvec![build!(b, And {read_mode(b, 24)} 0x87_f3ff)]),
+        _ => name.strip_prefix("llvm.amdgcn.")?,
+    };
     if let Some(&(family, values)) = LANE_MOVES.iter().find(|entry| name.starts_with(entry.0) && !name.contains(".var"))
     {
         return move_lanes(b, family.trim_end_matches('.'), values, args, result);
@@ -106,16 +100,21 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
             let space = if *kind == "shared" { space::LDS } else { space::PRIVATE };
             Some(smallvec![points_into(b, pointer.parts[0], space)])
         }
-        (["icmp", ..], [x, y, condition])
-            if x.ty == y.ty && x.ty.int_bits().is_some() && matches!(result, Type::I32 | Type::I64) =>
-        {
-            // LLVM numbers the integer conditions from 32, in the order of `Op`.
-            let op = Op::ALL[Op::Eq as usize
-                + b.dag.as_constant(*condition.parts.first()?)?.checked_sub(32).filter(|&index| index < 10)? as usize];
-            let [x, y] = [x, y].map(|value| b.lane(value.ty, &value.parts, 0));
-            let holds = b.int_compare(op, &x, &y);
-            let lanes = call(b, "ballot.i64", &[Vt::I64], &[holds]);
-            Some(b.resize(&Scalar::new(lanes, 64), result.int_bits()?, Extension::Zero).words)
+        (["icmp" | "fcmp", ..], _) if matches!(result, Type::I32 | Type::I64) => {
+            compare_lanes(b, args.try_into().ok()?, result)
+        }
+        (["mul", kind @ ("u24" | "i24"), ..], [x, y]) if matches!(result, Type::I32 | Type::I64) => {
+            let factor = |value: &Argument| (value.ty == Type::I32).then(|| Scalar::new(value.parts[0], 24));
+            let (bits, extension) = (result.int_bits()?, Extension::of(*kind == "i24"));
+            let [x, y] = [factor(x)?, factor(y)?].map(|factor| b.resize(&factor, bits, extension));
+            Some(b.int_binary(Op::Mul, &x, &y).words)
+        }
+        (
+            ["atomic", op, ..] | ["global" | "flat", "atomic", op, ..] | ["ds", op @ ("fadd" | "fmin" | "fmax"), ..],
+            _,
+        ) => atomic::update(b, op, args, result),
+        (["ds", way @ ("append" | "consume"), ..], [pointer, _]) if result == Type::I32 => {
+            atomic::count_lanes(b, if *way == "append" { RmwOp::Add } else { RmwOp::Sub }, pointer)
         }
         (["make", "buffer", "rsrc", ..], [base, stride, size, flags])
             if result == Type::ptr(space::BUFFER_RESOURCE)
@@ -130,21 +129,11 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
                 build!(b, Pack (Trunc: {Vt::I32} size) {flags.parts[0]})
             ])
         }
-        (["raw", "ptr", "buffer", "load", _] | ["raw", "buffer", "load", _], _) => buffer_access(b, None, args, result),
-        (["raw", "ptr", "buffer", "store", _] | ["raw", "buffer", "store", _], [value, rest @ ..])
-            if result == Type::VOID =>
-        {
-            buffer_access(b, Some(value), rest, value.ty)
-        }
-        (["raw", "ptr", "buffer", "atomic", op, _] | ["raw", "buffer", "atomic", op, _], _) => {
-            let (values, place) = args.split_at_checked(1 + usize::from(*op == "cmpswap"))?;
-            let (op, mut operands) = (BUFFER_ATOMICS.iter().find(|entry| entry.0 == *op)?.1, buffer_place(b, place)?);
-            for value in values {
-                let is_one_register = matches!(b.module.types.bits(result), 32 | 64) && value.parts.len() == 1;
-                operands.push(*value.parts.first().filter(|_| value.ty == result && is_one_register)?);
-            }
-            Some(smallvec![b.target_node(op, &[b.vt(values[0].parts[0])], &operands, 0)])
-        }
+        (
+            [kind @ ("raw" | "struct"), "ptr", "buffer", name @ ..] | [kind @ ("raw" | "struct"), "buffer", name @ ..],
+            _,
+        ) => buffer::lower(b, *kind == "struct", name, args, result),
+        (["s", "buffer", "load", ..], _) => buffer::scalar_load(b, args.try_into().ok()?, result),
         _ => None,
     }
 }
@@ -162,42 +151,47 @@ fn move_lanes(b: &mut Builder, family: &str, values: &[usize], args: &[Argument]
     Some(from_words(b, &moved, ty))
 }
 
-/// The operands that every buffer node starts with.
-fn buffer_place(b: &mut Builder, args: &[Argument]) -> Option<Nodes> {
-    let [resource, lane, wave, policy] = args else { return None };
-    if b.module.types.bits(resource.ty) != 128 || [lane, wave, policy].iter().any(|arg| arg.ty != Type::I32) {
+/// The lanes in which a comparison holds. LLVM numbers the conditions on floats from 0, and on integers from 32.
+fn compare_lanes(b: &mut Builder, [x, y, condition]: &[Argument; 3], result: Type) -> Option<Nodes> {
+    let (ty, condition) = (x.ty, b.dag.as_constant(*condition.parts.first()?)? as usize);
+    if y.ty != ty || ty.is_vector() || ty == Type::FP128 || b.module.types.scalar_bits(ty) == 0 {
         return None;
     }
-    b.dag.as_constant(policy.parts[0])?;
-    let resource = b.bitcast(&resource.parts, resource.ty, Type::int(128));
-    Some(smallvec![resource[0], resource[1], lane.parts[0], wave.parts[0], policy.parts[0]])
+    let [x, y] = [x, y].map(|value| b.lane(ty, &value.parts, 0));
+    let holds = match (ty.is_float(), condition) {
+        (true, 0 | 15) => b.constant(Vt::I1, condition as u64),
+        (true, 1..15) => build!(b, {Op::ALL[Op::FOeq as usize + condition - 1]} {x.low()} {y.low()}),
+        (false, 32..42) => b.int_compare(Op::ALL[Op::Eq as usize + condition - 32], &x, &y),
+        _ => return Some(b.undefined(result)),
+    };
+    let lanes = b.target_node(intrinsic::BALLOT_I64, &[Vt::I64], &[holds], 0);
+    Some(b.resize(&Scalar::new(lanes, 64), result.int_bits()?, Extension::Zero).words)
 }
 
-fn buffer_access(b: &mut Builder, stored: Option<&Argument>, args: &[Argument], ty: Type) -> Option<Nodes> {
-    let place = buffer_place(b, args)?;
-    let (size, stored) = (b.module.types.store_size(ty), stored.map(|value| to_words(b, value)));
-    let (mut offset, mut words) = (0, Nodes::new());
-    while offset < size {
-        let (bytes, load, store) = match size - offset {
-            16.. => (16, node::BUFFER_LOAD_16, node::BUFFER_STORE_16),
-            12.. => (12, node::BUFFER_LOAD_12, node::BUFFER_STORE_12),
-            8.. => (8, node::BUFFER_LOAD_8, node::BUFFER_STORE_8),
-            4.. => (4, node::BUFFER_LOAD_4, node::BUFFER_STORE_4),
-            2 => (2, node::BUFFER_LOAD_2, node::BUFFER_STORE_2),
-            1 => (1, node::BUFFER_LOAD_1, node::BUFFER_STORE_1),
-            _ => return None,
-        };
-        let count = u64::div_ceil(bytes, 4) as usize;
-        let mut operands = place.clone();
-        operands[2] = build!(b, Add {place[2]} offset);
-        if let Some(stored) = &stored {
-            operands.extend_from_slice(&stored[offset as usize / 4..][..count]);
-            b.target_node(store, &[], &operands, 0);
-        } else {
-            let first = b.target_node(load, &[Vt::I32; 4][..count], &operands, 0);
-            words.extend((0..count).map(|index| first.result(index)));
-        }
-        offset += bytes;
-    }
-    Some(if stored.is_some() { words } else { from_words(b, &words, ty) })
+/// So many low bits of the register of float modes.
+fn read_mode(b: &mut Builder, bits: u64) -> Node {
+    const MODE: u64 = 1;
+    let field = b.constant(Vt::I32, MODE | (bits - 1) << 11);
+    b.target_node(intrinsic::S_GETREG, &[Vt::I32], &[field], 0)
+}
+
+/// `FLT_ROUNDS`. If floats and doubles round differently, it is AMDGPUUsage's number for the pair, from 8 on.
+fn rounding(b: &mut Builder) -> Node {
+    let mode = read_mode(b, 4);
+    let (single, double) = (build!(b, And mode 3), build!(b, LShr mode 2));
+    let mixed = build!(b, Add (Add (Mul single 3) double) (Select (Ugt double single) 7 8));
+    build!(b, Select (Eq single double) (And (Add single 1) 3) mixed)
+}
+
+/// Where waves run privileged, as gfx11's do, `s_trap` may do nothing. So the wave then asks for its queue to be
+/// aborted, as the trap handler would, and halts.
+pub fn abort_queue(b: &mut Builder) {
+    const GET_DOORBELL: u64 = 128;
+    const INTERRUPT: u64 = 1;
+    const WAVE_ABORT: u32 = 1 << 10;
+    let [ask, interrupt, halt] = [GET_DOORBELL, INTERRUPT, 5].map(|number| b.constant(Vt::I32, number));
+    let doorbell = b.target_node(intrinsic::S_SENDMSG_RTN_I32, &[Vt::I32], &[ask], 0);
+    let payload = build!(b, Or (And doorbell {WAVE_ABORT - 1}) WAVE_ABORT);
+    b.target_node_with(intrinsic::S_SENDMSG, Effects::Pinned, &[], &[interrupt, payload], 0);
+    b.target_node(intrinsic::S_SETHALT, &[], &[halt], 0);
 }

@@ -3,12 +3,10 @@
 use super::document::Document::{self, Flag, List, Number, Text, Word};
 use super::symbols::Symbols;
 use super::{Kernel, descriptor, target_id};
-use crate::kernel::{ArgumentSegment, Inputs, KernelArgument, max_group_size};
+use crate::kernel::{ArgumentSegment, KernelArgument, max_group_size};
 use crate::processor::Config;
 use crate::space;
 use warplow_ir::{Module, ParamAttrs, ParamFlags};
-
-const HIDDEN_BYTES: u64 = 256;
 
 enum When {
     Always,
@@ -41,36 +39,57 @@ const HIDDEN: &[(&str, u64, u64, When)] = &[
     ("hidden_queue_ptr", 200, 8, When::Unless("amdgpu-no-queue-ptr")),
 ];
 
-fn has_hidden_arguments(kernel: &Kernel) -> bool {
+/// Those of version 4. Each has 8 bytes, and one that is not wanted keeps its place.
+const OLD_HIDDEN: [(&str, &str); 7] = [
+    ("hidden_global_offset_x", ""),
+    ("hidden_global_offset_y", ""),
+    ("hidden_global_offset_z", ""),
+    ("hidden_hostcall_buffer", "amdgpu-no-hostcall-ptr"),
+    ("hidden_default_queue", "amdgpu-no-default-queue"),
+    ("hidden_completion_action", "amdgpu-no-completion-action"),
+    ("hidden_multigrid_sync_arg", "amdgpu-no-multigrid-sync-arg"),
+];
+
+fn hidden_bytes(kernel: &Kernel) -> u64 {
     let attrs = &kernel.function.attrs;
-    let declines = attrs.string("amdgpu-no-implicitarg-ptr").is_some()
-        || attrs.string("amdgpu-implicitarg-num-bytes") == Some("0");
-    !declines || kernel.code.inputs.contains(Inputs::HIDDEN)
+    match attrs.string("amdgpu-implicitarg-num-bytes").and_then(|bytes| bytes.parse().ok()) {
+        _ if attrs.string("amdgpu-no-implicitarg-ptr").is_some() => 0,
+        Some(bytes) => bytes,
+        None if kernel.version == 4 => 8 * OLD_HIDDEN.len() as u64,
+        None => 256,
+    }
 }
 
 /// The size of the argument segment. It is whole dwords, since scalar loads read no less.
 pub(super) fn segment_bytes(kernel: &Kernel, segment: &ArgumentSegment) -> u64 {
-    match has_hidden_arguments(kernel) {
-        true => segment.hidden_offset().saturating_add(HIDDEN_BYTES),
-        false => segment.explicit_bytes.saturating_add(3) & !3,
-    }
+    let end = match hidden_bytes(kernel) {
+        0 => segment.explicit_bytes,
+        bytes => segment.hidden_offset().saturating_add(bytes),
+    };
+    end.saturating_add(3) & !3
 }
 
-pub(super) fn describe(config: &Config, module: &Module, symbols: &Symbols, kernels: &[Kernel]) -> Document {
+pub(super) fn describe(
+    config: &Config,
+    module: &Module,
+    symbols: &Symbols,
+    kernels: &[Kernel],
+    version: u8,
+) -> Document {
     Document::map(vec![
         (
             "amdhsa.kernels",
             List(kernels.iter().map(|kernel| describe_kernel(config, module, symbols, kernel)).collect()),
         ),
         ("amdhsa.target", Text(target_id(config).into_bytes())),
-        ("amdhsa.version", List(vec![Number(1), Number(2)])),
+        ("amdhsa.version", List(vec![Number(1), Number(if version == 4 { 1 } else { 2 })])),
     ])
 }
 
 fn describe_kernel(config: &Config, module: &Module, symbols: &Symbols, kernel: &Kernel) -> Document {
     let (function, resources, name) = (kernel.function, &kernel.resources, &symbols.all[kernel.id].name);
     let segment = ArgumentSegment::of(&module.types, function);
-    let least_align = if has_hidden_arguments(kernel) { 8 } else { 4 };
+    let least_align = if hidden_bytes(kernel) != 0 { 8 } else { 4 };
     let align = segment.arguments.iter().map(|argument| argument.align.bytes()).fold(least_align, u64::max);
     let mut entries = vec![
         (".name", Text(name.to_vec())),
@@ -80,7 +99,6 @@ fn describe_kernel(config: &Config, module: &Module, symbols: &Symbols, kernel: 
         (".kernarg_segment_align", Number(align)),
         (".group_segment_fixed_size", resources.lds_bytes.into()),
         (".private_segment_fixed_size", resources.scratch_bytes.into()),
-        (".uses_dynamic_stack", Flag(resources.dynamic_stack)),
         (".max_flat_workgroup_size", max_group_size(function).into()),
         (".wavefront_size", config.isa().wave_size().into()),
         (".sgpr_count", resources.sgprs.into()),
@@ -92,8 +110,17 @@ fn describe_kernel(config: &Config, module: &Module, symbols: &Symbols, kernel: 
         true => (".agpr_count", resources.agprs.into()),
         false => (".workgroup_processor_mode", Number((!config.cu_mode).into())),
     });
-    if function.attrs.string("uniform-work-group-size") == Some("true") {
+    if kernel.version > 4 {
+        entries.push((".uses_dynamic_stack", Flag(resources.dynamic_stack)));
+    }
+    if kernel.version > 4 && function.attrs.string("uniform-work-group-size") == Some("true") {
         entries.push((".uniform_work_group_size", Number(1)));
+    }
+    for (attribute, kind) in [("device-init", "init"), ("device-fini", "fini")] {
+        if function.attrs.string(attribute).is_some() {
+            entries.push((".kind", Word(kind)));
+            break;
+        }
     }
     let limits = function.attrs.string("amdgpu-max-num-workgroups").unwrap_or_default().split(',');
     for (key, limit) in [".max_num_workgroups_x", ".max_num_workgroups_y", ".max_num_workgroups_z"].iter().zip(limits) {
@@ -112,18 +139,28 @@ fn pointer_space(argument: &KernelArgument) -> Option<u32> {
 fn arguments(module: &Module, kernel: &Kernel, segment: &ArgumentSegment) -> Vec<Document> {
     let explicit = segment.arguments.iter().zip(&kernel.function.params);
     let mut list: Vec<_> = explicit.map(|(argument, attrs)| explicit_argument(module, argument, attrs)).collect();
-    for (kind, offset, size, when) in HIDDEN.iter().filter(|_| has_hidden_arguments(kernel)) {
+    let mut hide = |kind, offset: u64, size| {
+        let offset = Number(segment.hidden_offset().saturating_add(offset));
+        list.push(Document::map(vec![(".offset", offset), (".size", Number(size)), (".value_kind", Word(kind))]));
+    };
+    let (bytes, lacks) = (hidden_bytes(kernel), |attribute| kernel.function.attrs.string(attribute).is_none());
+    if kernel.version == 4 {
+        for (index, (kind, attribute)) in (0..bytes / 8).zip(OLD_HIDDEN) {
+            hide(if lacks(attribute) { kind } else { "hidden_none" }, 8 * index, 8);
+        }
+        return list;
+    }
+    for (kind, offset, size, when) in HIDDEN.iter().filter(|_| bytes != 0) {
         let is_present = match when {
             When::Always => true,
-            When::Unless(attribute) => kernel.function.attrs.string(attribute).is_none(),
+            When::Unless(attribute) => lacks(attribute),
             When::DynamicLds => {
                 kernel.code.uses_dynamic_lds
                     || segment.arguments.iter().any(|argument| pointer_space(argument) == Some(space::LDS))
             }
         };
         if is_present {
-            let offset = Number(segment.hidden_offset().saturating_add(*offset));
-            list.push(Document::map(vec![(".offset", offset), (".size", Number(*size)), (".value_kind", Word(kind))]));
+            hide(kind, *offset, *size);
         }
     }
     list

@@ -29,6 +29,8 @@ struct Kernel<'a> {
     function: &'a Function,
     code: &'a FunctionCode,
     resources: KernelResources,
+    /// Of the code object format.
+    version: u8,
 }
 
 struct Contents<'a> {
@@ -52,10 +54,10 @@ pub fn write(
     }
     let version = version(module)?;
     let symbols = Symbols::gather(config, module, functions)?;
-    let kernels = resources::kernels(config, module, &symbols, functions)?;
+    let kernels = resources::kernels(config, module, &symbols, functions, version)?;
     let descriptors = kernels.iter().map(|kernel| Descriptor::new(config, module, &symbols, kernel));
     let descriptors = descriptors.collect::<Result<_>>()?;
-    let metadata = metadata::describe(config, module, &symbols, &kernels);
+    let metadata = metadata::describe(config, module, &symbols, &kernels, version);
     let contents = Contents { config, version, symbols, descriptors, metadata, lines: &module.lines };
     let file = match config.format {
         Format::Assembly => assembly::print(&contents)?,
@@ -66,12 +68,18 @@ pub fn write(
 }
 
 fn version(module: &Module) -> Result<u8> {
-    match module.flags.iter().find(|flag| flag.0 == "amdhsa_code_object_version").map(|flag| flag.1) {
+    // The second is its name before LLVM 19.
+    let flag = module
+        .flags
+        .iter()
+        .find(|flag| matches!(&*flag.0, "amdhsa_code_object_version" | "amdgpu_code_object_version"));
+    match flag.map(|flag| flag.1) {
+        Some(400) => Ok(4),
         Some(500) => Ok(5),
         Some(600) | None => Ok(6),
         Some(other) => Err(Error::at(
             Pos::UNKNOWN,
-            format!("the module's `amdhsa_code_object_version` is {other}, but only 500 and 600 are supported"),
+            format!("the module's `amdhsa_code_object_version` is {other}, but only 400, 500 and 600 are supported"),
         )),
     }
 }

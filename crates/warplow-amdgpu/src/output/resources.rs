@@ -202,6 +202,7 @@ pub fn kernels<'a>(
     module: &'a Module,
     symbols: &Symbols,
     functions: &'a [(GlobalId, FunctionCode)],
+    version: u8,
 ) -> Result<Vec<Kernel<'a>>> {
     let mut kernels = Vec::new();
     for ((id, code), mut total) in functions.iter().zip(totals(module, symbols, functions)) {
@@ -214,6 +215,10 @@ pub fn kernels<'a>(
             let share = if config.isa().has_agprs() { (budget / 2).max(DEFAULT_VGPRS) } else { budget };
             total.vgprs = total.vgprs.max(share.min(budget.saturating_sub(total.agprs.next_multiple_of(4))));
             total.agprs = total.agprs.max(budget.saturating_sub(total.vgprs.next_multiple_of(4)));
+        }
+        // Version 4 cannot ask the runtime for a stack, so it takes what LLVM assumes to be enough.
+        if version == 4 && total.dynamic_stack {
+            (total.stack, total.dynamic_stack) = (total.stack.saturating_add(16384), false);
         }
         let initial_sgprs = code.inputs.user_sgprs(config)
             + code.inputs.preloaded_words(config, &module.types, function)
@@ -232,7 +237,7 @@ pub fn kernels<'a>(
         };
         check_limits(config, &resources).map_err(|message| Error::at(symbols.all[*id].pos, message))?;
         resources.occupancy = occupancy(config, function, &resources);
-        kernels.push(Kernel { id: *id, function, code, resources });
+        kernels.push(Kernel { id: *id, function, code, resources, version });
     }
     Ok(kernels)
 }

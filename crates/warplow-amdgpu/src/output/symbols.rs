@@ -220,9 +220,6 @@ fn refuse(global: &Global, cause: &str) -> Box<Error> {
 
 fn data<'a>(module: &Module, global: &Global, variable: &Variable, size: u64) -> Result<Definition<'a>> {
     let is_llvms = global.name.starts_with(b"llvm.") || global.section.as_deref() == Some(b"llvm.metadata");
-    if matches!(&*global.name, b"llvm.global_ctors" | b"llvm.global_dtors") && size > 0 {
-        return Err(refuse(global, "is not supported: nothing would run its functions"));
-    }
     let Some(value) = variable.initializer.filter(|_| !is_llvms && global.address_space != space::LDS) else {
         return Ok(Definition::Absent);
     };

@@ -17,8 +17,12 @@ impl FunctionTranslator<'_, '_> {
             MaskedExpandLoad(align) | MaskedCompressStore(align) => self.masked_access(intrinsic, align, operands),
             VaStart | VaCopy => self.start_variadic(operands[0], operands.get(1).copied()),
             StackSave | StackRestore => self.stack_pointer(ty, operands.first().copied()),
-            Trap | DebugTrap => {
-                self.b.ordered(if intrinsic == Trap { Op::Trap } else { Op::DebugTrap }, Effects::Any, &[], &[], 0);
+            Trap => {
+                self.abi.trap(self.b);
+                Nodes::new()
+            }
+            DebugTrap => {
+                self.b.ordered(Op::DebugTrap, Effects::Any, &[], &[], 0);
                 Nodes::new()
             }
             ReadCycleCounter => smallvec![self.b.ordered(Op::CycleCounter, Effects::Pinned, &[Vt::I64], &[], 0)],

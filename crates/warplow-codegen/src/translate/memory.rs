@@ -7,7 +7,9 @@ use warplow_ir::{self as ir, Access, Align, Body, Effects, Flags, Inst, Intrinsi
 
 impl FunctionTranslator<'_, '_> {
     fn address(&mut self, pointer: Value, access: Access, flags: Flags) -> Address {
-        Address { pointer: self.node(pointer), space: self.space(pointer), access, flags }
+        let (own, pointer) = (self.space(pointer), self.node(pointer));
+        let space = self.b.target.accessed_through(own).unwrap_or(own);
+        Address { pointer: self.b.cast_address(pointer, own, space), space, access, flags }
     }
 
     fn space(&self, pointer: Value) -> u32 {

@@ -17,6 +17,7 @@ pub use names::Names;
 
 use crate::target::{Nvptx, has_separate_samplers};
 use cranelift_entity::EntitySet;
+use warplow_codegen::resolve_alias;
 use warplow_ir::{Convention, Error, Global, GlobalId, GlobalKind, Linkage, Pos, Result};
 
 /// The PTX version that the text so far needs.
@@ -98,7 +99,7 @@ pub fn module(target: &Nvptx, functions: &[(GlobalId, FunctionText)]) -> Result<
 fn aliases(target: &Nvptx, named: &mut EntitySet<GlobalId>, version: &mut Version) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     for (id, alias) in target.module.globals.iter().filter(|(_, global)| matches!(global.kind, GlobalKind::Alias(_))) {
-        let (aliasee, offset) = target.resolve_alias(id)?;
+        let (aliasee, offset) = resolve_alias(target.module, id)?;
         let global = &target.module.globals[aliasee];
         let Some(function) = global.as_function().filter(|_| alias.linkage != Linkage::Internal) else { continue };
         if offset != 0 || function.convention == Convention::Kernel || matches!(linkage(global), ".weak " | ".extern ")

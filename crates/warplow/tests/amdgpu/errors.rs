@@ -53,10 +53,7 @@ fn what_would_be_compiled_wrongly_is_refused() {
           %r = getelementptr i8, ptr addrspace(7) %p, i32 -1
           ret ptr addrspace(7) %r
         }",
-        r#"define ptr @f(ptr addrspace(6) %p) "amdgpu-32bit-address-high-bits"="0xffff8000" {
-          %r = addrspacecast ptr addrspace(6) %p to ptr
-          ret ptr %r
-        }"#,
+        "define ptr @f(ptr addrspace(7) %p) { %r = addrspacecast ptr addrspace(7) %p to ptr  ret ptr %r }",
         "@address = addrspace(1) global ptr addrspacecast (ptr addrspace(3) null to ptr)",
         r#"define amdgpu_kernel void @k() "target-features"="+dpp,+wavefrontsize64" { ret void }"#,
         "define void @f(ptr %callee) { call amdgpu_gfx void %callee(i32 inreg 1)  ret void }",
@@ -68,7 +65,7 @@ fn what_would_be_compiled_wrongly_is_refused() {
         access to address space 7 is not supported, in function `f` for gfx1100
         access to address space 8 is not supported, in function `f` for gfx1100
         `f` uses buffer fat pointers, which are not supported
-        a pointer cannot be cast from address space 6 to 0, in function `f` for gfx1100
+        a pointer cannot be cast from address space 7 to 0, in function `f` for gfx1100
         this initialiser has an expression that is neither a number nor an address plus a number
         the feature `+wavefrontsize64` is not supported, in function `k` for gfx1100
         a call with calling convention 100 is not supported

@@ -4,6 +4,7 @@ mod calls;
 mod divergence;
 mod errors;
 mod floats;
+mod intrinsics;
 mod lanes;
 mod listings;
 mod pressure;

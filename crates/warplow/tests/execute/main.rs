@@ -8,6 +8,7 @@ mod math;
 mod memory;
 mod named;
 mod quad;
+mod types;
 
 use warplow::{FileType, FpContract, OptLevel, Options};
 use warplow_sim::{Arg, Array, Buffer, Element, Launch};
@@ -22,29 +23,34 @@ const TARGETS: [(&str, OptLevel); 6] = [
     ("gfx1100", OptLevel::O2),
 ];
 
+/// In `source`, `KERNEL` is the convention of kernels, and `THREAD` the intrinsic for the thread's number.
+fn compile(source: &str, (processor, level): (&str, OptLevel)) -> Result<Vec<u8>, warplow::Error> {
+    let (convention, thread, file_type) = match processor.starts_with("gfx") {
+        true => ("amdgpu_kernel", "llvm.amdgcn.workitem.id.x", FileType::Loadable),
+        false => ("ptx_kernel", "llvm.nvvm.read.ptx.sreg.tid.x", FileType::Assembly),
+    };
+    let mut options = Options::for_processor(processor);
+    (options.opt_level, options.file_type) = (level, file_type);
+    // No expansion may count on a product being rounded.
+    if processor == "sm_90" {
+        options.fp_contract = FpContract::Fast;
+    }
+    let source = source.replace("KERNEL", convention).replace("THREAD", thread);
+    Ok(warplow::compile(source.as_bytes(), &options)?.bytes)
+}
+
 /// Runs `body` on each target, with `%t` the thread's number and `%p` a buffer. Gives `check` the buffer afterwards and
 /// the target's name.
 fn run(globals: &str, body: &str, threads: usize, initial: &[u8], check: impl Fn(&[u8], &str)) {
     let initial = Array::new(Element::Unsigned(1), initial.into());
     let args = vec![Arg::Buffer(Buffer { name: "p".into(), initial, expect: None, tolerance: None })];
     let launch = Launch { kernel: "k".into(), grid: [1; 3], block: [threads as u32, 1, 1], shared_bytes: 0, args };
-    for (processor, level) in TARGETS {
-        let mut options = Options::for_processor(processor);
-        let (convention, thread, file_type) = match processor.starts_with("gfx") {
-            true => ("amdgpu_kernel", "amdgcn.workitem.id.x", FileType::Loadable),
-            false => ("ptx_kernel", "nvvm.read.ptx.sreg.tid.x", FileType::Assembly),
-        };
-        let source = format!(
-            "{globals}\ndefine {convention} void @k(ptr %p) {{\nentry:\n%t = call i32 @llvm.{thread}()\n{body}\nret void\n}}"
-        );
-        (options.opt_level, options.file_type) = (level, file_type);
-        // No expansion may count on a product being rounded.
-        if processor == "sm_90" {
-            options.fp_contract = FpContract::Fast;
-        }
-        let context = format!("on {processor} at {level:?}:\n{body}");
-        let code = warplow::compile(source.as_bytes(), &options).unwrap_or_else(|error| panic!("{error} {context}"));
-        let outcome = warplow_sim::run(&code.bytes, &launch, Default::default());
+    let source =
+        format!("{globals}\ndefine KERNEL void @k(ptr %p) {{\nentry:\n%t = call i32 @THREAD()\n{body}\nret void\n}}");
+    for target in TARGETS {
+        let context = format!("on {target:?}:\n{body}");
+        let code = compile(&source, target).unwrap_or_else(|error| panic!("{error} {context}"));
+        let outcome = warplow_sim::run(&code, &launch, Default::default());
         check(outcome.unwrap_or_else(|error| panic!("{error} {context}")).buffers[0].as_ref().unwrap(), &context);
     }
 }

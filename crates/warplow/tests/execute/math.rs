@@ -1,6 +1,6 @@
 //! The math library against the host's. `xtask/math/accuracy.py` measures it more finely, on many more operands.
 
-use crate::{pairs, run_rows};
+use crate::{check_rows, pairs, run_rows};
 use warplow_sim::float::{BF16, F16, F32, F64, Format, Round::NearestEven};
 
 const FORMATS: [(Format, &str, &str); 4] =
@@ -16,8 +16,8 @@ fn specials(format: Format) -> Vec<u128> {
 fn operands(format: Format, seed: u64) -> Vec<u128> {
     let mut random = fastrand::Rng::with_seed(seed);
     let reach = 1.1 * format.to_f64(format.largest(false)).ln();
-    // The double and the float that are nearest to a multiple of a right angle.
-    let hard = [6381956970095103.0 * 2f64.powi(797), 16367173.0 * 2f64.powi(72), std::f64::consts::PI];
+    // The first is the float that is nearest to a multiple of a right angle.
+    let hard = [16367173.0 * 2f64.powi(72), std::f64::consts::PI];
     let mut all = specials(format);
     all.extend(hard.map(|value| u128::from(format.round_f64(value, NearestEven))));
     for _ in 0..34 {
@@ -95,6 +95,14 @@ fn circular_functions() {
     check_unary("cos", 1, f64::cos);
     check_unary("tan", 1, f64::tan);
     check_unary("sincos:1", 1, f64::cos);
+}
+
+/// The host's libm need not get this one right.
+#[test]
+fn the_double_nearest_to_a_multiple_of_a_right_angle() {
+    let (angle, cosine) = (6381956970095103.0 * 2f64.powi(797), -4.687165924254628e-19f64);
+    let body = "%r = call double @llvm.cos.f64(double %a)";
+    check_rows((["double"], "double"), body, &[[angle.to_bits().into()]], |_| Some(cosine.to_bits().into()));
 }
 
 #[test]

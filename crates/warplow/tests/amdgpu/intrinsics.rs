@@ -1,0 +1,132 @@
+//! Intrinsics that are lowered by hand, and what the runtime is told of a module.
+
+use crate::{Kernel, compile, scramble};
+use warplow::{FileType, OptLevel};
+
+fn listing(source: &str, processor: &str) -> String {
+    String::from_utf8(compile(source, processor, OptLevel::O2, FileType::Assembly).unwrap().bytes).unwrap()
+}
+
+#[track_caller]
+fn assert_in_order(text: &str, pieces: &[&str]) {
+    pieces
+        .iter()
+        .fold(text, |rest, piece| rest.split_once(piece).unwrap_or_else(|| panic!("no `{piece}` in {text}")).1);
+}
+
+#[test]
+fn older_spellings_of_atomics() {
+    let body = "%own = getelementptr i32, ptr addrspace(1) %in, i32 %t
+        store i32 9, ptr addrspace(1) %own
+        call i32 @llvm.amdgcn.atomic.dec.i32.p1(ptr addrspace(1) %own, i32 100, i32 0, i32 0, i1 false)
+        call i32 @llvm.amdgcn.global.atomic.csub.i32.p1(ptr addrspace(1) %own, i32 %t)
+        %whole = load i32, ptr addrspace(1) %own
+        %real = uitofp i32 %whole to float
+        store float %real, ptr addrspace(1) %own
+        call float @llvm.amdgcn.global.atomic.fadd.f32.p1.f32(ptr addrspace(1) %own, float 0.5)
+        call float @llvm.amdgcn.global.atomic.fmin.f32.p1.f32(ptr addrspace(1) %own, float 7.0)
+        %r = load i32, ptr addrspace(1) %own";
+    Kernel::new(body, "").check(|t, _| (8u32.saturating_sub(t) as f32 + 0.5).min(7.0).to_bits());
+}
+
+#[test]
+fn a_wave_counts_its_active_lanes_in_lds() {
+    let body = "%wave = call i32 @llvm.amdgcn.wavefrontsize()
+        %number = udiv i32 %t, %wave
+        %counter = getelementptr i32, ptr addrspace(3) @counters, i32 %number
+        %size = call i32 @llvm.amdgcn.groupstaticsize()
+        store i32 %size, ptr addrspace(3) %counter
+        %odd = trunc i32 %t to i1
+        br i1 %odd, label %some, label %all
+      some:
+        call i32 @llvm.amdgcn.ds.append.p3(ptr addrspace(3) %counter, i1 false)
+        br label %all
+      all:
+        %r = call i32 @llvm.amdgcn.ds.consume.p3(ptr addrspace(3) %counter, i1 false)";
+    Kernel::new(body, "@counters = addrspace(3) global [4 x i32] poison").check(|_, wave| 16 + wave / 2);
+}
+
+#[test]
+fn comparisons_masks_and_short_products() {
+    let body = "%lane = and i32 %t, 31
+        %real = uitofp i32 %lane to float
+        %below = call i32 @llvm.amdgcn.fcmp.i32.f32(float %real, float 5.0, i32 4)
+        %r = call i32 @llvm.amdgcn.s.wqm.i32(i32 %below)";
+    Kernel::new(body, "").check(|_, _| 0xff);
+    let body = "%x = sub i32 %t, 8000000
+        %product = call i64 @llvm.amdgcn.mul.i24.i64(i32 %x, i32 2130706432)
+        %square = call i64 @llvm.amdgcn.mul.i24.i64(i32 %x, i32 7000000)
+        %sum = add i64 %product, %square
+        %high = lshr i64 %sum, 20
+        %r = trunc i64 %high to i32";
+    Kernel::new(body, "").check(|t, _| (((i64::from(t) - 8_000_000) * 7_000_000) >> 20) as u32);
+}
+
+#[test]
+fn the_rounding_mode_is_read() {
+    let body = "%before = call i32 @llvm.get.rounding()
+        call void @llvm.amdgcn.s.setreg(i32 6145, i32 6)
+        %after = call i32 @llvm.get.rounding()
+        %high = shl i32 %before, 8
+        %r = or i32 %high, %after";
+    Kernel::new(body, "").check(|_, _| 0x100 + 15);
+}
+
+#[test]
+fn a_structured_buffer_takes_an_index() {
+    for (processor, flags) in [(("gfx942", 64), 0x27000), (("gfx1100", 32), 0x1102_7000)] {
+        let body = format!(
+            "%records = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %in, i16 12, i64 100, i32 {flags})
+            call i32 @llvm.amdgcn.struct.ptr.buffer.atomic.add.i32(i32 %t, ptr addrspace(8) %records, i32 %t, i32 8, i32 0, i32 0)
+            %r = call i32 @llvm.amdgcn.struct.ptr.buffer.load.i32(ptr addrspace(8) %records, i32 %t, i32 8, i32 0, i32 0)"
+        );
+        let want = |t, _| if t < 100 { scramble(3 * t + 2).wrapping_add(t) } else { 0 };
+        Kernel { processors: &[processor], ..Kernel::new(&body, "") }.check(want);
+    }
+}
+
+#[test]
+fn inline_assembly_has_operands_in_special_registers() {
+    let body = r#"%twice = call i32 asm "s_add_u32 $0, $1, m0", "={vcc_lo},{m0}"(i32 %five)
+        %r = call i32 asm "v_mul_lo_u32 $0, ${1}, $2", "=v,{m0},v"(i32 %twice, i32 %t)"#;
+    Kernel::new(body, "").check(|t, _| 10 * t);
+}
+
+#[test]
+fn a_short_constant_address_gets_its_high_bits() {
+    let source = r#"define i32 @f(ptr addrspace(6) %p) "amdgpu-32bit-address-high-bits"="0x12345" {
+        %r = load i32, ptr addrspace(6) %p
+        ret i32 %r
+    }"#;
+    assert_in_order(&listing(source, "gfx942"), &["0x12345", "global_load_dword"]);
+}
+
+#[test]
+fn a_trap_on_gfx11_aborts_the_queue_itself() {
+    let source = "define amdgpu_kernel void @k() { call void @llvm.trap()  unreachable }";
+    assert_in_order(&listing(source, "gfx1100"), &["s_trap 2", "s_sendmsg_rtn_b32", "m0", "s_sendmsg ", "s_sethalt 5"]);
+    assert!(!listing(source, "gfx942").contains("s_sethalt"));
+}
+
+#[test]
+fn constructors_run_by_priority_and_destructors_against_it() {
+    let list = "appending addrspace(1) global [2 x {i32, ptr, ptr}]
+        [{i32, ptr, ptr} {i32 300, ptr @late, ptr null}, {i32, ptr, ptr} {i32 0, ptr @early, ptr null}]";
+    let source = format!(
+        "@llvm.global_ctors = {list}\n@llvm.global_dtors = {list}\ndeclare void @late()\ndeclare void @early()"
+    );
+    let text = listing(&source, "gfx942");
+    assert_in_order(
+        &text,
+        &["device.init", r#"early"@"#, r#"late"@"#, "device.fini", r#"late"@"#, r#"early"@"#, " init\n", " fini\n"],
+    );
+}
+
+#[test]
+fn version_4_has_its_own_hidden_arguments() {
+    let source = r#"define amdgpu_kernel void @k(i32 %x) "amdgpu-no-hostcall-ptr" { ret void }
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 1, !"amdgpu_code_object_version", i32 400}"#;
+    let pieces = ["version 4", "kernarg_size 64", "hidden_global_offset_z", "hidden_none", "hidden_default_queue"];
+    assert_in_order(&listing(source, "gfx942"), &pieces);
+}
