@@ -2,7 +2,7 @@
 
 use crate::hooks::TABLE;
 use crate::space;
-use warplow_codegen::{Address, Argument, Builder, DeclaredIntrinsic, Nodes, Op, effects_of, is_pure_intrinsic};
+use warplow_codegen::{Address, Argument, Builder, DeclaredIntrinsic, Nodes, effects_of, is_pure_intrinsic};
 use warplow_ir::{Access, Align, Effects, Flags, Module, Ordering, RmwOp, Scope, Type};
 
 /// Also tells the module what each intrinsic's effects are.
@@ -42,11 +42,6 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type) -> Op
         // The name of a texture stands for its handle.
         let from = texture.ty.address_space().filter(|_| !texture.ty.is_vector())?;
         return Some([b.cast_address(texture.parts[0], from, space::GLOBAL)].into_iter().collect());
-    }
-    if let (["rotate", way @ .., "b32" | "b64"], [x, amount], Type::I32 | Type::I64) = (&words[..], args, result) {
-        let op = if way.is_empty() { Op::FShl } else { Op::FShr };
-        let operands = ((x.ty, amount.ty) == (result, Type::I32)).then(|| [x.parts[0], x.parts[0], amount.parts[0]])?;
-        return Some([b.make(op, b.vt(operands[0]), &operands, Flags::empty())].into_iter().collect());
     }
     let (first, rest) = args.split_first()?;
     let from = first.ty.address_space().filter(|_| !first.ty.is_vector())?;

@@ -109,10 +109,9 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
             let [x, y] = [factor(x)?, factor(y)?].map(|factor| b.resize(&factor, bits, extension));
             Some(b.int_binary(Op::Mul, &x, &y).words)
         }
-        (
-            ["atomic", op, ..] | ["global" | "flat", "atomic", op, ..] | ["ds", op @ ("fadd" | "fmin" | "fmax"), ..],
-            _,
-        ) => atomic::update(b, op, args, result),
+        (["global", "atomic", "csub", ..], _) if result == Type::I32 => {
+            atomic::clamped_subtract(b, args.try_into().ok()?)
+        }
         (["ds", way @ ("append" | "consume"), ..], [pointer, _]) if result == Type::I32 => {
             atomic::count_lanes(b, if *way == "append" { RmwOp::Add } else { RmwOp::Sub }, pointer)
         }

@@ -3,7 +3,7 @@
 use crate::finish::FunctionCode;
 use crate::processor::{Config, Format};
 use crate::space;
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::PrimaryMap;
 use std::borrow::Cow;
 use warplow_codegen::Initializer;
 use warplow_ir::{Convention, Error, Global, GlobalId, GlobalKind, Linkage, Module, Pos, Result, Variable, Visibility};
@@ -77,7 +77,15 @@ const KERNEL_ALIGN: u64 = 256;
 
 impl<'a> Symbols<'a> {
     pub fn gather(config: &Config, module: &'a Module, functions: &'a [(GlobalId, FunctionCode)]) -> Result<Self> {
-        let all = module.globals.iter().map(|(id, global)| Symbol::new(module, id, global)).collect::<Result<_>>()?;
+        // As in LLVM, those without a name are numbered from 1, functions first.
+        let mut unnamed =
+            [0, module.globals.values().filter(|it| it.name.is_empty() && it.as_function().is_some()).count()];
+        let all = module.globals.values().map(|global| {
+            let count = &mut unnamed[usize::from(global.as_function().is_none() || !global.name.is_empty())];
+            *count += usize::from(matches!(*global.name, [] | [1]));
+            Symbol::new(module, *count, global)
+        });
+        let all = all.collect::<Result<_>>()?;
         let mut symbols = Self { all, in_order: functions.iter().map(|function| function.0).collect() };
         for (id, code) in functions {
             let symbol = &mut symbols.all[*id];
@@ -173,10 +181,10 @@ impl<'a> Symbols<'a> {
 
 impl<'a> Symbol<'a> {
     /// A function's code is added later, and a declaration is absent until something uses it.
-    fn new(module: &Module, id: GlobalId, global: &'a Global) -> Result<Self> {
+    fn new(module: &Module, number: usize, global: &'a Global) -> Result<Self> {
         // A leading 1 tells LLVM to take the rest as it is.
         let name = match global.name.strip_prefix(&[1]).unwrap_or(&global.name) {
-            [] => format!("__unnamed_{}", id.index()).into_bytes().into(),
+            [] => format!("__unnamed_{number}").into_bytes().into(),
             name if name.contains(&0) => {
                 return Err(refuse(global, "has a zero byte in its name, which ELF cannot hold"));
             }
