@@ -14,6 +14,9 @@ pub enum Upgrade {
     Bitcast,
     Rotate(Intrinsic),
     SwapHalves,
+    ApproximateTanh,
+    /// `frexp.exp` of a `half`, which is that of the same number as a `float`.
+    HalfExponent,
     /// `[address, value]`, then perhaps an ordering, a scope and whether it is volatile.
     AmdAtomic(RmwOp),
     /// libNVVM's `{i32, i1} shfl.sync.i32(mask, mode, value, lane, clamp)`.
@@ -38,6 +41,7 @@ pub fn nvidia(name: &str) -> Option<Meaning> {
         "rotate.b32" | "rotate.b64" => Upgrade::Rotate(Intrinsic::FShl),
         "rotate.right.b64" => Upgrade::Rotate(Intrinsic::FShr),
         "swap.lo.hi.b64" => Upgrade::SwapHalves,
+        "tanh.approx.f32" => Upgrade::ApproximateTanh,
         "shfl.sync.i32" => Upgrade::Shuffle,
         "vote.sync" => Upgrade::Vote,
         _ => return None,
@@ -49,6 +53,7 @@ pub fn amd(name: &str) -> Option<Meaning> {
     let words: Vec<&str> = name.splitn(4, '.').collect();
     Some(Meaning::Upgrade(Upgrade::AmdAtomic(match words[..] {
         ["alignbit"] => return Some(Meaning::Generic(Intrinsic::FShr)),
+        ["frexp", "exp", "i16", "f16"] => return Some(Meaning::Upgrade(Upgrade::HalfExponent)),
         ["atomic", "inc", ..] => RmwOp::UIncWrap,
         ["atomic", "dec", ..] => RmwOp::UDecWrap,
         ["ds", "fadd", ..] | ["global" | "flat", "atomic", "fadd", ..] => RmwOp::FAdd,
@@ -85,6 +90,15 @@ impl Builder {
             (Upgrade::SwapHalves, &[value]) => {
                 let amount = self.bits(Type::I64, 32);
                 self.emit(Op::Intrinsic(Intrinsic::FShl), result, [value, value, amount], none, pos)
+            }
+            (Upgrade::ApproximateTanh, &[value]) => {
+                self.emit(Op::Intrinsic(Intrinsic::Tanh), ty, [value], Flags::AFN, pos)
+            }
+            (Upgrade::HalfExponent, &[value]) => {
+                let op = Op::TargetIntrinsic(self.target_intrinsic("llvm.amdgcn.frexp.exp.i32.f32", pos));
+                let wide = convert(self, CastOp::FpExt, value, Type::FLOAT);
+                let exponent = self.emit(op, Type::I32, [wide], none, pos);
+                convert(self, CastOp::Trunc, exponent, result)
             }
             (Upgrade::AmdAtomic(op), &[address, value, ref options @ ..]) => {
                 let option = |index: usize| self.body.values.as_bits(*options.get(index)?);

@@ -6,6 +6,7 @@ use super::names::Numbered;
 use crate::build::attributes::{DENORMAL_MODES, Facts, denormal_string, param_flag};
 use crate::build::unsupported;
 use crate::{AsmId, CallId, Convention, Error, GlobalId, GlobalKind, Op, ParamAttrs, ParamFlags, Result, Value};
+use crate::{Pos, Type};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -33,6 +34,8 @@ struct Group {
 pub(super) struct AttributeTable {
     group_index: Numbered<Option<u32>>,
     groups: Vec<Group>,
+    /// The type of a `range` that is yet to be compared with that of its value.
+    range: Option<(Type, Pos)>,
     pub functions: Vec<(GlobalId, AttributeList)>,
     /// With the index of the body. A site that names several groups has as many entries in a row.
     sites: Vec<(u32, Site, Facts, Option<u32>)>,
@@ -74,6 +77,14 @@ impl Reader<'_> {
         match word {
             b"align" => attrs.align = Some(self.attribute_alignment()?),
             b"alignstack" => attrs.stack_align = Some(self.attribute_alignment()?),
+            b"range" => {
+                self.text.expect(b'(')?;
+                self.attributes.range = Some((self.ty()?, pos));
+                for after in [b',', b')'] {
+                    self.text.decimal()?;
+                    self.text.expect(after)?;
+                }
+            }
             b"byval" | b"byref" | b"sret" if self.text.eat(b'(') => {
                 attrs.pointee = Some(self.sized_type()?);
                 self.text.expect(b')')?;
@@ -87,6 +98,15 @@ impl Reader<'_> {
             _ => {}
         }
         Ok(true)
+    }
+
+    /// Follows the attributes of a value of type `ty`.
+    #[inline(always)]
+    pub(super) fn check_range(&mut self, ty: Type) -> Result<()> {
+        match self.attributes.range.take() {
+            Some((own, pos)) if own != ty.scalar() => Err(self.ir.mismatch(pos, "this range", own, ty.scalar())),
+            _ => Ok(()),
+        }
     }
 
     fn attribute_alignment(&mut self) -> Result<crate::Align> {
@@ -220,7 +240,7 @@ impl Reader<'_> {
 
     /// As in LLVM, a group that is never defined is empty.
     pub(super) fn apply_attributes(&mut self) {
-        let AttributeTable { mut group_index, groups, functions, sites } = std::mem::take(&mut self.attributes);
+        let AttributeTable { mut group_index, groups, functions, sites, .. } = std::mem::take(&mut self.attributes);
         let mut group = |number: u32| group_index.slot(number).map(|index| &groups[index as usize]);
         let mut facts_of = vec![Facts::empty(); self.ir.module.globals.len()];
         for (id, list) in functions {

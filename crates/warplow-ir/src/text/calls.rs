@@ -8,13 +8,19 @@ use crate::build::intrinsics::{IntrinsicCall, Meaning};
 use crate::{CallSite, Compound, Effects, Error, InlineAsm, Op, ParamAttrs, Pos, Result, Span, Type, Value};
 use smallvec::SmallVec;
 
-enum Callee {
-    Intrinsic(Meaning),
+pub(super) struct NamedIntrinsic {
+    meaning: Meaning,
+    /// The signature and position of its first call.
+    first_call: (Type, Pos),
+}
+
+enum Callee<'a> {
+    Intrinsic(&'a [u8]),
     Asm(InlineAsm),
     Value(Value),
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     pub(super) fn call(&mut self, pos: Pos) -> Result<Option<Value>> {
         let flags = self.flags();
         let (mut result_attrs, mut space) = (ParamAttrs::default(), 0);
@@ -26,8 +32,9 @@ impl Reader<'_> {
         }
         let written = self.ty()?;
         let result = self.ir.module.types.signature(written).map_or(written, |signature| signature.0);
+        self.check_range(result)?;
         let mut attributes = AttributeList::default();
-        let callee = self.callee(space, &mut attributes, pos)?;
+        let callee = self.callee(space, &mut attributes)?;
 
         let base = self.ir.stack.len();
         let mut params = SmallVec::<[ParamAttrs; 8]>::new();
@@ -38,6 +45,7 @@ impl Reader<'_> {
             }
             let ty = this.ty()?;
             let attrs = this.param_attributes()?;
+            this.check_range(ty)?;
             if !matches!(callee, Callee::Asm(_)) {
                 params.push(attrs);
             }
@@ -52,7 +60,15 @@ impl Reader<'_> {
         }
 
         match callee {
-            Callee::Intrinsic(meaning) => {
+            Callee::Intrinsic(name) => {
+                let meaning = match self.intrinsics.get(name) {
+                    Some(known) => known.meaning,
+                    None => {
+                        let first_call = (self.call_signature(written, result, base, pos)?, pos);
+                        let meaning = self.ir.intrinsic_named(&to_string(name), pos);
+                        self.intrinsics.entry(name).or_insert(NamedIntrinsic { meaning, first_call }).meaning
+                    }
+                };
                 self.ir.intrinsic_call(meaning, IntrinsicCall { result, base, params: &params, flags, pos })
             }
             Callee::Asm(asm) => {
@@ -61,11 +77,7 @@ impl Reader<'_> {
                 Ok(Some(self.ir.emit_stacked(Op::Asm(id), result, base, flags, pos)))
             }
             Callee::Value(callee) => {
-                let mut signature = written;
-                if written == result {
-                    let params = self.ir.stack[base..].iter().map(|&argument| self.ir.type_of(argument)).collect();
-                    signature = self.ir.intern(Compound::Function { result, params, variadic: false }, pos)?;
-                }
+                let signature = self.call_signature(written, result, base, pos)?;
                 let (params, effects) = (params.into_vec(), Effects::Any);
                 let site = CallSite { signature, result: result_attrs, params, effects, no_return: false };
                 let (id, call) = self.ir.call(site, callee, base, flags, pos);
@@ -75,13 +87,34 @@ impl Reader<'_> {
         }
     }
 
-    fn callee(&mut self, space: u32, attributes: &mut AttributeList, pos: Pos) -> Result<Callee> {
+    /// A call may write its whole signature, or only its result.
+    fn call_signature(&mut self, written: Type, result: Type, base: usize, pos: Pos) -> Result<Type> {
+        if written != result {
+            return Ok(written);
+        }
+        let params = self.ir.stack[base..].iter().map(|&argument| self.ir.type_of(argument)).collect();
+        self.ir.intern(Compound::Function { result, params, variadic: false }, pos)
+    }
+
+    /// An intrinsic need not be declared, but one that is must be called as it is declared.
+    pub(super) fn check_intrinsic_declarations(&self) -> Result<()> {
+        for &(name, declared) in &self.symbols.declared_intrinsics {
+            match self.intrinsics.get(name).map(|known| known.first_call) {
+                Some((called, pos)) if called != declared => {
+                    return Err(self.ir.mismatch(pos, "this call", called, declared));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn callee(&mut self, space: u32, attributes: &mut AttributeList) -> Result<Callee<'a>> {
         if let [b'@', b'l', b'l', b'v', b'm', b'.', ..] | [b'@', b'"', b'l', b'l', b'v', b'm', b'.', ..] =
             self.text.rest()
             && let Name::Text(name) = self.text.name()?
         {
-            let meaning = self.intrinsics.entry(name).or_insert_with(|| self.ir.intrinsic_named(&to_string(name), pos));
-            return Ok(Callee::Intrinsic(*meaning));
+            return Ok(Callee::Intrinsic(name));
         }
         if !self.text.eat_word("asm") {
             return self.value(Type::ptr(space)).map(Callee::Value);

@@ -38,7 +38,7 @@ static CLASSES: [u8; 256] = {
             b'-' | b'$' | b'.' => NAME,
             b' ' | b'\t' | b'\r' | b'\n' => SPACE | SKIPPED,
             b';' | b'/' => NESTS | SKIPPED,
-            b'"' | b'(' | b')' | b'{' | b'}' | b'[' | b']' => NESTS,
+            b'!' | b'"' | b'(' | b')' | b'{' | b'}' | b'[' | b']' => NESTS,
             _ => 0,
         };
         byte += 1;
@@ -325,6 +325,12 @@ impl<'a> Cursor<'a> {
 
     /// Skips from an opening bracket to just after its partner.
     pub fn skip_brackets(&mut self) -> Result<()> {
+        self.skip_brackets_with(|_, _| {})
+    }
+
+    /// The same, and calls `note` with the number and offset of each `!N` on the way.
+    #[inline]
+    pub fn skip_brackets_with(&mut self, mut note: impl FnMut(u32, u32)) -> Result<()> {
         if !matches!(self.peek(), b'(' | b'{' | b'[') {
             return Err(self.expected("an opening bracket"));
         }
@@ -336,6 +342,12 @@ impl<'a> Cursor<'a> {
             self.step(plain);
             match self.peek() {
                 b'"' => drop(self.string()?),
+                b'!' if self.peek_second().is_ascii_digit() => {
+                    let (number, end) = self.digits(self.at() + 1);
+                    note(number.min(u32::MAX.into()) as u32, self.offset);
+                    self.jump_to(end);
+                }
+                b'!' => self.step(1),
                 b';' | b'/' => self.jump_to(self.end_of_space(self.at()).max(self.at() + 1)),
                 b'(' | b'{' | b'[' => {
                     depth += 1;

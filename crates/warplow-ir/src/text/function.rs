@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
         loop {
             while self.text.peek() == b'#' && self.text.rest().starts_with(b"#dbg_") {
                 self.text.name()?;
-                self.text.skip_brackets()?;
+                self.skip_metadata_operands()?;
             }
             let pos = self.text.pos();
             let mut name = None;

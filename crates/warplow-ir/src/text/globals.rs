@@ -8,7 +8,7 @@ use crate::build::unsupported;
 use crate::{Compound, Error, Function, FunctionAttrs, Global, GlobalId, GlobalKind, Linkage, Op, Pos, Result};
 use crate::{Type, Value, Variable, Visibility};
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
 
 #[derive(Default)]
@@ -17,6 +17,11 @@ pub(super) struct Symbols<'a> {
     numbered: Numbered<Option<GlobalId>>,
     /// For each global, its name as long as it has only been used.
     undefined: Vec<Option<Name<'a>>>,
+    pub comdats: FxHashSet<Name<'a>>,
+    /// Those that were not yet defined where they were named.
+    early_comdats: Vec<(Name<'a>, Pos)>,
+    /// The signature of each `llvm.*` function.
+    pub declared_intrinsics: Vec<(&'a [u8], Type)>,
 }
 
 /// What may precede any kind of global.
@@ -75,6 +80,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn check_symbols_defined(&self) -> Result<()> {
+        if let Some((name, pos)) = self.symbols.early_comdats.iter().find(|it| !self.symbols.comdats.contains(&it.0)) {
+            return Err(Error::at(*pos, format!("the comdat `${name}` is not defined")));
+        }
         match self
             .ir
             .module
@@ -141,7 +149,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes one of the properties that follow a variable or a function's parameters, if one is next.
-    fn property(&mut self, global: &mut Global) -> Result<bool> {
+    fn property(&mut self, mut name: Name<'a>, global: &mut Global) -> Result<bool> {
         let (pos, word) = (self.text.pos(), self.text.peek_word());
         if self.text.eat_word("align") {
             global.align = Some(self.alignment()?);
@@ -154,10 +162,15 @@ impl<'a> Reader<'a> {
             self.typed_value()?;
         } else if matches!(word, b"prefix" | b"prologue") {
             return Err(unsupported(pos, word));
-        } else if matches!(word, b"comdat" | b"prefalign")
-            || word.starts_with(b"sanitize_")
-            || word.starts_with(b"no_sanitize_")
-        {
+        } else if self.text.eat_word("comdat") {
+            if self.text.eat(b'(') {
+                name = self.text.name()?;
+                self.text.expect(b')')?;
+            }
+            if !self.symbols.comdats.contains(&name) {
+                self.symbols.early_comdats.push((name, pos));
+            }
+        } else if word == b"prefalign" || word.starts_with(b"sanitize_") || word.starts_with(b"no_sanitize_") {
             self.text.advance(word.len());
             if self.text.peek() == b'(' {
                 self.text.skip_brackets()?;
@@ -182,7 +195,7 @@ impl<'a> Reader<'a> {
         while self.text.eat(b',') {
             if self.text.peek() == b'!' {
                 self.attachment()?;
-            } else if !self.property(&mut global)? {
+            } else if !self.property(name, &mut global)? {
                 return Err(self.text.expected("a property of a variable"));
             }
         }
@@ -228,6 +241,7 @@ impl<'a> Reader<'a> {
         }
         let (qualifiers, convention) = (self.qualifiers()?, self.convention()?);
         let (result_attrs, result) = (self.param_attributes()?, self.ty()?);
+        self.check_range(result)?;
         if self.text.peek() != b'@' {
             return Err(self.text.expected("the name of the function"));
         }
@@ -239,6 +253,7 @@ impl<'a> Reader<'a> {
             if !variadic {
                 let (pos, ty) = (this.text.pos(), this.ty()?);
                 params.push(this.param_attributes()?);
+                this.check_range(ty)?;
                 locals.push((ty, if this.text.peek() == b'%' { Some(this.text.name()?) } else { None }, pos));
             }
             Ok(())
@@ -253,10 +268,11 @@ impl<'a> Reader<'a> {
         let mut global = qualifiers.global(space, pos, GlobalKind::Function(function));
         let mut attributes = AttributeList::default();
         self.function_attributes(&mut attributes, false)?;
-        while self.property(&mut global)? {
+        while self.property(name, &mut global)? {
             self.function_attributes(&mut attributes, false)?;
         }
-        if matches!(name, Name::Text(text) if text.starts_with(b"llvm.")) {
+        if let Name::Text(name @ [b'l', b'l', b'v', b'm', b'.', ..]) = name {
+            self.symbols.declared_intrinsics.push((name, signature));
             return if defined { Err(Error::at(pos, "an intrinsic cannot have a body")) } else { Ok(()) };
         }
         let id = self.define_symbol(name, global)?;

@@ -62,8 +62,12 @@ impl<'a> Reader<'a> {
             return Ok(Node::Numbered(number));
         }
         self.text.advance(self.text.peek_word().len());
-        self.text.skip_brackets()?;
-        Ok(Node::Inline(start))
+        self.skip_metadata_operands().map(|()| Node::Inline(start))
+    }
+
+    /// Skips a list in brackets, but for the check that the nodes in it are defined.
+    pub(super) fn skip_metadata_operands(&mut self) -> Result<()> {
+        self.text.skip_brackets_with(|number, at| self.metadata.nodes.slot(number).last_use = at)
     }
 
     /// Reads `!kind !node`.

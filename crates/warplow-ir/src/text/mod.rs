@@ -20,7 +20,6 @@ mod names;
 mod opcodes;
 mod types;
 
-use crate::build::intrinsics::Meaning;
 use crate::build::{Builder, ChooseLayout, MAX_NESTING, too_deep};
 use crate::{Body, DataLayout, Error, GlobalId, Pos, Result, Unit};
 use cursor::{Cursor, unescape_into};
@@ -104,7 +103,7 @@ struct Reader<'a> {
     types: types::TypeTable<'a>,
     locals: function::Locals<'a>,
     symbols: globals::Symbols<'a>,
-    intrinsics: FxHashMap<&'a [u8], Meaning>,
+    intrinsics: FxHashMap<&'a [u8], calls::NamedIntrinsic>,
     attributes: attributes::AttributeTable,
     metadata: metadata::MetadataTable,
     /// Each `!dbg` that differs from the one before, and the end of each function that has any.
@@ -119,7 +118,7 @@ impl Reader<'_> {
             b'@' => return self.global_variable_or_alias(),
             b'!' => return self.metadata_definition(),
             b'$' => {
-                self.text.name()?;
+                self.symbols.comdats.insert(self.text.name()?);
                 self.text.expect(b'=')?;
                 self.text.expect_word("comdat")?;
                 self.text.advance(self.text.peek_word().len());
@@ -167,6 +166,7 @@ impl Reader<'_> {
 
     fn finish(mut self) -> Result<Unit> {
         self.check_symbols_defined()?;
+        self.check_intrinsic_declarations()?;
         self.ir.module.constants = std::mem::take(&mut self.ir.body.values);
         self.apply_attributes();
         self.apply_metadata()?;

@@ -50,11 +50,14 @@ fn read_stdin(prepare: fn(u64)) -> io::Result<Vec<u8>> {
 }
 
 fn read_file(path: &Path, prepare: fn(u64)) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
+    let mut file = File::open(path)?;
     let size = file.metadata()?.len();
     if size >= warplow::MAX_INPUT_BYTES as u64 {
         return Err(io::Error::other("a file of 1 GiB or more is not supported"));
     }
-    prepare(size);
-    read_within_limit(file, size)
+    // Bitcode holds as much as text of about four times its size.
+    let mut start = [0; 2];
+    let length = file.read(&mut start)?;
+    prepare(if start == *b"BC" { 4 * size } else { size });
+    read_within_limit(start[..length].chain(file), size)
 }
