@@ -6,7 +6,9 @@ mod cases;
 mod expected;
 mod fuzz;
 mod intrinsics;
+mod libraries;
 mod measure;
+mod producers;
 mod reports;
 mod toolchain;
 mod tools;
@@ -27,6 +29,14 @@ enum Task {
     Stress(measure::stress::Options),
     /// Check that the modules of the corpus's reports do what their comments say
     Reports(reports::Args),
+    /// Check that each module of a folder gives the same output as bitcode and as text
+    Bitcode(measure::bitcode::Options),
+    /// Check that damaged modules are refused wherever llvm-as refuses them
+    Damage(measure::damage::Options),
+    /// Compile bitcode from several versions of clang, from rustc and from Triton
+    Producers(producers::Args),
+    /// Link libdevice and ROCm's libraries, and check their functions on the simulator
+    Libraries(libraries::Args),
     /// Pass the PTX that the tests expect through ptxas
     ExpectedPtx,
     /// Check every NVVM intrinsic of the pattern files against ptxas and llc
@@ -53,6 +63,10 @@ fn main() -> anyhow::Result<()> {
         Task::Scaling(options) => measure::scaling::run(&options),
         Task::Stress(options) => measure::stress::run(&options),
         Task::Reports(args) => reports::run(&args),
+        Task::Bitcode(options) => measure::bitcode::run(&options),
+        Task::Damage(options) => measure::damage::run(&options),
+        Task::Producers(args) => producers::run(&args),
+        Task::Libraries(args) => libraries::run(&args),
         Task::ExpectedPtx => expected::run(),
         Task::Intrinsics(args) => intrinsics::run(&args),
         Task::Abi(args) => fuzz::abi::run(&args),

@@ -83,20 +83,34 @@ fn on_path(name: &str) -> Option<PathBuf> {
 
 /// A tool of LLVM 22, such as `llc`, `clang` or `ld.lld`.
 pub fn llvm(tool: &str) -> Result<PathBuf> {
-    let name = format!("{tool}-22");
-    if let Some(path) = on_path(&name) {
-        return Ok(path);
-    }
     let package = match tool {
         "clang" => "clang-22",
         "ld.lld" => "lld-22",
         _ => "llvm-22",
     };
+    from_debian(&format!("{tool}-22"), package)
+}
+
+/// A program on the path, or else from a Debian package.
+pub fn from_debian(name: &str, package: &str) -> Result<PathBuf> {
+    if on_path(name).is_none() {
+        install(package)?;
+    }
+    on_path(name).with_context(|| format!("{package} did not provide {name}"))
+}
+
+fn install(package: &str) -> Result<Output> {
     eprintln!("installing {package}");
     run(Command::new("apt-get").arg("update"))
         .and_then(|_| run(Command::new("apt-get").args(["install", "--yes", "--no-install-recommends", package])))
-        .with_context(|| format!("{name} is missing: install the package {package}"))?;
-    on_path(&name).with_context(|| format!("{package} did not provide {name}"))
+        .with_context(|| format!("install the package {package}"))
+}
+
+/// The folder of Debian's `ocml.bc` and `ockl.bc`.
+pub fn rocm_libraries() -> Result<PathBuf> {
+    let list = || run(Command::new("dpkg").args(["--listfiles", "rocm-device-libs"]));
+    let files = String::from_utf8(list().or_else(|_| install("rocm-device-libs").and_then(|_| list()))?.stdout)?;
+    files.lines().find_map(|file| file.strip_suffix("/ocml.bc")).map(PathBuf::from).context("there is no ocml.bc")
 }
 
 /// AMD assembly as a relocatable object. Of the compiler's `flags`, those that set features are passed on.

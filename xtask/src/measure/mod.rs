@@ -2,7 +2,9 @@
 
 mod amd;
 pub mod bench;
+pub mod bitcode;
 pub mod conform;
+pub mod damage;
 mod nvidia;
 pub mod scaling;
 pub mod stress;
