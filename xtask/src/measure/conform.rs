@@ -151,7 +151,9 @@ impl Judge<'_> {
         }
         let our_key = (std::fs::read(&our_output)?, &input.cpu);
         let ours = self.cached(our_key, || {
-            self.vendor.check_other_forms(input, self.warplow, &our_output)?;
+            if !self.valid_only {
+                self.vendor.check_other_forms(input, self.warplow, &our_output)?;
+            }
             self.inspect(&our_output, &input.cpu)
         })?;
         self.vendor.check_code(&our_output)?;
