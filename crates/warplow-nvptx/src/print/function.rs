@@ -2,11 +2,11 @@
 //!
 //! A predecessor writes the parameters of all its successors before it branches. That is safe unless the successor
 //! dominates it, since only then can the old values still be live. So the parameters of loop headers are written to
-//! stand-ins, which the header copies. `ptxas` removes the copies.
+//! stand-ins, which the header copies. `ptxas` removes the copies, except those that `coalesce` does.
 
 use super::template::Templates;
 use super::text::{Hex, append_start};
-use super::{Version, asm, signature};
+use super::{Version, asm, coalesce, signature};
 use crate::abi::Lowering;
 use crate::hooks::TABLE;
 use crate::target::Nvptx;
@@ -35,7 +35,7 @@ pub struct FunctionText {
 }
 
 /// A PTX register.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Register(u32);
 
 impl Register {
@@ -154,6 +154,10 @@ impl Printer {
 impl FunctionPrinter<'_> {
     fn print_blocks(&mut self) {
         let (dag, machine, mut lines) = (self.dag, self.machine, self.target.module.lines.cursor());
+        for members in coalesce::shared_registers(dag, machine, &self.lowering.asm) {
+            let register = self.fresh_register(machine.types[members[0].index()]);
+            members.iter().for_each(|member| self.registers[2 * member.index()..][..2].fill(register));
+        }
         for (place, &label) in (0..).zip(&dag.layout) {
             self.blocks[label].place = place;
         }
@@ -171,7 +175,9 @@ impl FunctionPrinter<'_> {
             if self.blocks[label].is_header {
                 for param in dag.params(label).filter(|&param| dag[param].uses != 0) {
                     let (own, stand_in) = (self.register(param.into()), self.named_register(param.into(), true));
-                    put!(self.body, "\tmov.", CLASSES[own.class()].0, " ", own, ", ", stand_in, ";\n");
+                    if own != stand_in {
+                        put!(self.body, "\tmov.", CLASSES[own.class()].0, " ", own, ", ", stand_in, ";\n");
+                    }
                 }
             }
             let Some((terminator, insts)) = machine.insts[insts.range()].split_last() else { continue };
@@ -229,6 +235,7 @@ impl FunctionPrinter<'_> {
     /// Writes a move ahead of the current line. Nothing is moved for an undefined value.
     pub fn copy(&mut self, to: Register, from: Operand) {
         let from = match from {
+            Operand::Reg(reg) if self.register(reg) == to => return,
             Operand::Reg(reg) => Ok(self.register(reg)),
             Operand::Imm(bits, vt) => Err((bits, vt)),
             Operand::Undef(_) | Operand::Symbol(_) => return,

@@ -5,6 +5,7 @@
 mod text;
 
 mod asm;
+mod coalesce;
 mod function;
 mod instruction;
 mod names;

@@ -1,5 +1,6 @@
 //! Compiled kernels on the simulator, against answers computed in Rust.
 
+mod accumulators;
 mod atomics;
 mod control;
 mod floats;
