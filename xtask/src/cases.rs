@@ -101,7 +101,7 @@ pub fn compile(case: &Path, toolchain: &Toolchain) -> Result<Vec<u8>> {
     toolchain.compile(&std::fs::read(&path).with_context(|| path.display().to_string())?)
 }
 
-fn run_case(case: &Path, toolchain: &Toolchain) -> Result<Stats> {
+pub fn run_case(case: &Path, toolchain: &Toolchain) -> Result<Stats> {
     toolchain::check(&compile(case, toolchain)?, &Launch::read(&case.join("launch.json"))?, Options::default())
 }
 

@@ -37,6 +37,8 @@ enum Task {
     Producers(producers::Args),
     /// Link libdevice and ROCm's libraries, and check their functions on the simulator
     Libraries(libraries::Args),
+    /// Compare executed instructions and estimated cycles with llc's, on the AMD simulator
+    Cycles(measure::cycles::Options),
     /// Pass the PTX that the tests expect through ptxas
     ExpectedPtx,
     /// Check every NVVM intrinsic of the pattern files against ptxas and llc
@@ -67,6 +69,7 @@ fn main() -> anyhow::Result<()> {
         Task::Damage(options) => measure::damage::run(&options),
         Task::Producers(args) => producers::run(&args),
         Task::Libraries(args) => libraries::run(&args),
+        Task::Cycles(options) => measure::cycles::run(&options),
         Task::ExpectedPtx => expected::run(),
         Task::Intrinsics(args) => intrinsics::run(&args),
         Task::Abi(args) => fuzz::abi::run(&args),

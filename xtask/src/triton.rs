@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use warplow_sim::{Launch, Options};
+use warplow_sim::{Launch, Options, Stats};
 
 use crate::toolchain::{self, Cpu, Selection, Toolchain};
 use crate::tools;
@@ -63,13 +63,13 @@ fn link_libdevice(ir: &[u8]) -> Result<Vec<u8>> {
     tools::output(Command::new(tools::llvm("opt")?).args([passes, "-mcpu=sm_80", "-S"]), &linked)
 }
 
-fn check(dir: &Path, name: &str, toolchain: &Toolchain) -> Result<u64> {
+pub fn check(dir: &Path, name: &str, toolchain: &Toolchain) -> Result<Stats> {
     let (kernel, folder) = (Kernel::read(dir, name, toolchain.cpu)?, tempfile::tempdir()?);
     let mut script = tools::python()?;
     script.arg(tools::workspace_root().join("xtask/gpu/workloads.py")).arg(name);
     tools::output(script.args([kernel.threads, kernel.shared_bytes].map(|n| n.to_string())).arg(folder.path()), b"")?;
     let launch = Launch::read(&folder.path().join("launch.json"))?;
-    Ok(toolchain::check(&kernel.compile(toolchain)?, &launch, Options::default())?.instructions)
+    toolchain::check(&kernel.compile(toolchain)?, &launch, Options::default())
 }
 
 pub fn run(args: &Args) -> Result<()> {
@@ -81,7 +81,9 @@ pub fn run(args: &Args) -> Result<()> {
         for (name, result) in KERNELS.iter().zip(results) {
             failures += usize::from(result.is_err());
             match result {
-                Ok(instructions) => println!("{toolchain}: {name} matches NumPy ({instructions} instructions)"),
+                Ok(Stats { instructions, .. }) => {
+                    println!("{toolchain}: {name} matches NumPy ({instructions} instructions)")
+                }
                 Err(error) => println!("{toolchain}: {name} FAILED: {error:#}"),
             }
         }

@@ -9,6 +9,7 @@ feature gfx9 gfx11 cdna3 wave32 wave64;
 
 // `scalar` holds for a node that the scalar unit computes.
 predicate scalar contract unused in_24_bits in_24_signed_bits small_shift;
+predicate has_half_operand;
 predicate in_lds in_global in_flat in_scratch;
 predicate bytes_1 bytes_2 bytes_4 bytes_8 bytes_12 bytes_16;
 splitter global_address_mode -> 3;
@@ -18,6 +19,8 @@ splitter lds_address_mode -> 2;
 splitter buffer_offset -> 2;
 splitter low_field -> 1;
 splitter byte_source -> 2;
+splitter widened -> 2;
+splitter power_of_two -> 1;
 
 jump() => jump();
 unreachable() => jump();

@@ -50,6 +50,15 @@ for (kind s) in (unsigned u) (signed i) {
     add:i64(<kind>_product(a, b), c) => v_mad_<s>64_<s>32(a, b, c);
 }
 
+// One slow instruction takes as long as an extension, a shift and an addition.
+for (extend s) in (sext i) (zext u) {
+    add:i64(shl[shared](<extend>[shared](a:i32), power_of_two(scale)), base) if gfx11 => v_mad_<s>64_<s>32(a, scale, base);
+}
+// The estimate that starts a division, moved to the scalar unit if all lanes have the same.
+node pure settle(i32) -> i32;
+settle[scalar](a) => first_lane(a);
+settle(a) => low(a);
+
 // Bits.
 abs:i32[scalar](a) => s_abs_i32(a);
 abs:i32(a) => v_max_i32(a, v_sub_nc_u32(0, a));
@@ -123,7 +132,7 @@ zext:i32(a:i16) => v_and_b32(a, 0xffff);
 sext:i32[scalar](a:i16) => s_sext_i32_i16(a);
 sext:i32(a:i16) => v_bfe_i32(a, 0, 16);
 high:i16[scalar](a) => s_lshr_b32(a, 16);
-high:i16(a) => v_lshrrev_b32(16, a);
+high:i16(a) => upper_half(a);
 zext:i32(half@high:i16[shared](a)) => low(half);
 sext:i32(high:i16[shared](a)) => v_ashrrev_i32(16, a);
 sext_inreg:i32[scalar](a, 8) => s_sext_i32_i8(a);

@@ -33,6 +33,12 @@ for (n bits) in (1 8) (2 16) {
     priority 2 sext_inreg:i32(load[in_lds bytes_<n>](lds_address_mode(address, offset)), <bits>) => ds_load_i<bits>(address, offset);
 }
 
+// On gfx9 this load may clear the lower half.
+for cast in bitcast trunc {
+    priority 2 pack:i32(low, <cast>(load[in_lds bytes_2](lds_address_mode(address, offset)))) if gfx11
+        => ds_load_u16_d16_hi.keep(low, address, offset);
+}
+
 for (t w) in (i32 32) (i64 64) {
     for (op name ds s) in (xchg swap storexchg b) (add add add u) (sub sub sub u) (and and and b) (or or or b) (xor xor xor b)
         (smax max max i) (smin min min i) (umax max max u) (umin min min u) (inc inc inc u) (dec dec dec u)

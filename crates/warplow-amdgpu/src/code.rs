@@ -3,6 +3,7 @@
 //! A virtual register, a *unit*, is one word. An operand is a run of units with consecutive numbers, so a part of a
 //! tuple needs no copy. Phis have become copies, and the coalescer removes those that it can.
 
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use std::fmt::Write;
@@ -47,6 +48,8 @@ pub struct UnitData {
     pub pinned: bool,
     /// A mask of waiting lanes. It is live from its first mention to its last, whatever the edges say.
     pub is_mask: bool,
+    /// The value of a loop that it takes over from in the next round.
+    pub replaces: PackedOption<Unit>,
 }
 
 /// Consecutive units. The default is no operand.
@@ -94,6 +97,42 @@ pub enum Kind {
     Lane(u32),
 }
 
+bitflags::bitflags! {
+    /// The kinds of memory that cannot overlap.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Spaces: u8 {
+        const LDS = 1;
+        const SCRATCH = 2;
+        /// What the kernel's pointers lead to, other than those with a bit of their own.
+        const SHARED_ARGUMENTS = 4;
+        /// With a bit for each of the kernel's first `noalias` pointers.
+        const GLOBAL = !3;
+    }
+}
+
+/// How far the scheduler may move a step, beyond keeping it after what it reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Free,
+    /// Not past a store to these spaces.
+    Load(Spaces),
+    /// Not past any access to these spaces.
+    Store(Spaces),
+    /// Not at all, and nothing past it.
+    Fixed,
+}
+
+impl Order {
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Free, order) | (order, Self::Free) => order,
+            (Self::Fixed, _) | (_, Self::Fixed) => Self::Fixed,
+            (Self::Load(a), Self::Load(b)) => Self::Load(a | b),
+            (Self::Load(a) | Self::Store(a), Self::Load(b) | Self::Store(b)) => Self::Store(a | b),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
     pub kind: Kind,
@@ -107,6 +146,9 @@ pub struct Step {
     pub writes_early: bool,
     /// Of the IR that it comes from, for line tables.
     pub pos: Pos,
+    pub order: Order,
+    /// It moves with the step before it.
+    pub is_joined: bool,
 }
 
 impl Step {
@@ -119,6 +161,8 @@ impl Step {
             tied: false,
             writes_early: false,
             pos: Pos::UNKNOWN,
+            order: Order::Fixed,
+            is_joined: false,
         }
     }
 
@@ -220,8 +264,8 @@ pub struct Code {
 impl Code {
     pub fn temp(&mut self, bank: Bank, len: usize) -> Temp {
         let tuple = Temp { first: self.units.len() as u32, len: len as u8 };
-        (0..len)
-            .for_each(|_| _ = self.units.push(UnitData { bank, tuple, fixed: None, pinned: false, is_mask: false }));
+        let data = UnitData { bank, tuple, fixed: None, pinned: false, is_mask: false, replaces: None.into() };
+        (0..len).for_each(|_| _ = self.units.push(data));
         tuple
     }
 
@@ -248,6 +292,17 @@ impl Code {
     pub fn span(&self, block: usize) -> std::ops::Range<usize> {
         self.blocks[block].start as usize
             ..self.blocks.get(block + 1).map_or(self.steps.len(), |next| next.start as usize)
+    }
+
+    /// Builds the steps anew: `step` is given each old one's index, and adds what stands for it.
+    pub fn rewrite(&mut self, mut step: impl FnMut(&mut Self, &[Step], usize)) {
+        let spans: Vec<_> = (0..self.blocks.len()).map(|block| self.span(block)).collect();
+        let room = Vec::with_capacity(self.steps.len() + self.steps.len() / 8);
+        let old = std::mem::replace(&mut self.steps, room);
+        for (block, span) in spans.into_iter().enumerate() {
+            self.blocks[block].start = self.steps.len() as u32;
+            span.for_each(|index| step(self, &old, index));
+        }
     }
 
     pub fn dump(&self) -> String {

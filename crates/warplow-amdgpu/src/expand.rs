@@ -177,6 +177,7 @@ fn divide(b: &mut Builder, op: Op, x: Node, y: Node) -> Node {
         }
         build!(b, FpToUi: I64 (FMul inverse {2f64.powi(64) - 2f64.powi(16)}))
     };
+    let estimate = if vt == I32 { b.target_node(node::SETTLE, &[I32], &[estimate], 0) } else { estimate };
     let inverse = build!(b, Add estimate (UMulHi estimate (Mul (Sub 0 y) estimate)));
     let mut quotient = build!(b, UMulHi x inverse);
     let mut remainder = build!(b, Sub x (Mul quotient y));

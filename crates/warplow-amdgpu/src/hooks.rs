@@ -144,6 +144,23 @@ impl Hooks<'_> {
         Some([Operand::int(mask.count_ones().into())])
     }
 
+    fn power_of_two(&self, shift: Node, _root: Node) -> Option<[Operand; 1]> {
+        self.dag.as_constant(shift).filter(|&shift| shift < 31).map(|shift| [Operand::Imm(1 << shift, Vt::I32)])
+    }
+
+    fn half_under(&self, node: Node) -> Option<Node> {
+        self.dag.matches(node, Op::FpExt).map(|[half]| half).filter(|&half| self.dag[half].vt == Vt::F16)
+    }
+
+    fn has_half_operand(&self, node: Node) -> bool {
+        self.dag.operands(node).iter().any(|&operand| self.half_under(operand).is_some())
+    }
+
+    /// A float as it is and 0, or the half that it was widened from and 1.
+    fn widened(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
+        Some(self.half_under(node).map_or([node.into(), Operand::int(0)], |half| [half.into(), Operand::int(1)]))
+    }
+
     fn byte_source(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
         let (word, byte) = self.dag.low_byte_source(node);
         Some([word.into(), Operand::int(byte.into())])

@@ -7,13 +7,17 @@
 //! | Uniformity, and the wave's way through the blocks | `flow` |
 //! | Selection | `patterns/`, `hooks` |
 //! | Register banks, execution masks and the memory model | `lower` |
+//! | Paired LDS accesses, folded DPP and flags in VCC | `combine` |
+//! | The order of instructions | `schedule` |
 //! | Coalescing, spilling, allocation and the frame | `allocate` |
-//! | Waits, hazards and encoding | `finish` |
+//! | Short forms, dual issue, waits, hazards and encoding | `finish` |
 //! | Assembly and code objects | `output` |
 
 mod abi;
+mod address;
 mod allocate;
 mod code;
+mod combine;
 mod expand;
 pub mod finish;
 mod flow;
@@ -21,9 +25,11 @@ mod hooks;
 mod intrinsics;
 pub mod kernel;
 mod lower;
+mod occupancy;
 pub mod output;
 pub mod processor;
 pub mod program;
+mod schedule;
 mod space;
 mod survey;
 mod target;
@@ -36,7 +42,7 @@ use warplow_ir::{Result, Unit};
 
 /// The stages that this target adds to the pipeline.
 pub fn stages() -> impl Iterator<Item = &'static str> {
-    ["lower", "allocate"].into_iter().chain(finish::STAGES.iter().copied())
+    ["lower", "schedule", "allocate"].into_iter().chain(finish::STAGES.iter().copied())
 }
 
 /// Compiles a verified module, and says what each of its kernels needs.
@@ -49,6 +55,13 @@ pub fn compile(
     survey::add_implied_kernels(&mut unit)?;
     let Unit { mut module, bodies } = unit;
     let (intrinsics, survey) = (intrinsics::resolve(&mut module), survey::Survey::new(&module, &bodies)?);
-    let backend = target::Amdgpu { module: &module, config, contraction: settings.contraction, survey, intrinsics };
+    let backend = target::Amdgpu {
+        module: &module,
+        config,
+        level: settings.level,
+        contraction: settings.contraction,
+        survey,
+        intrinsics,
+    };
     warplow_codegen::compile(&backend, &module, bodies, settings, trace)
 }

@@ -3,6 +3,31 @@
 use warplow_amdgpu_isa::Processor as Isa;
 use warplow_ir::DataLayout;
 
+/// Cycles until the next instruction can issue, and until the result can be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Delay {
+    pub issue: u16,
+    pub result: u16,
+}
+
+const fn delay(issue: u16, result: u16) -> Delay {
+    Delay { issue, result }
+}
+
+/// Round estimates, for the scheduler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timing {
+    pub scalar: Delay,
+    pub vector: Delay,
+    /// Transcendentals and 32-bit integer products.
+    pub slow: Delay,
+    pub double: Delay,
+    pub scalar_memory: Delay,
+    pub lds: Delay,
+    pub vector_memory: Delay,
+    pub matrix_pass: u16,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Processor {
     pub isa: Isa,
@@ -20,6 +45,7 @@ pub struct Processor {
     pub waves_per_simd: u32,
     /// Of one work-group.
     pub lds_bytes: u32,
+    pub timing: Timing,
     /// The features of the pattern files that hold.
     pub features: &'static [&'static str],
 }
@@ -35,6 +61,16 @@ pub const PROCESSORS: &[Processor] = &[
         registers_per_wave: 512,
         waves_per_simd: 8,
         lds_bytes: 65536,
+        timing: Timing {
+            scalar: delay(4, 4),
+            vector: delay(4, 4),
+            slow: delay(16, 16),
+            double: delay(4, 8),
+            scalar_memory: delay(4, 100),
+            lds: delay(8, 80),
+            vector_memory: delay(8, 500),
+            matrix_pass: 4,
+        },
         features: &["gfx9", "cdna3", "wave64"],
     },
     Processor {
@@ -47,6 +83,16 @@ pub const PROCESSORS: &[Processor] = &[
         registers_per_wave: 256,
         waves_per_simd: 16,
         lds_bytes: 65536,
+        timing: Timing {
+            scalar: delay(1, 2),
+            vector: delay(1, 5),
+            slow: delay(4, 10),
+            double: delay(32, 38),
+            scalar_memory: delay(1, 50),
+            lds: delay(2, 40),
+            vector_memory: delay(2, 400),
+            matrix_pass: 8,
+        },
         features: &["gfx11", "wave32"],
     },
 ];

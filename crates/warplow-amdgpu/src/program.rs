@@ -11,6 +11,8 @@ pub enum Item {
     /// Anything but a branch. A call is `s_swappc_b64`, a return is `s_setpc_b64`, and `s_endpgm` may stand anywhere.
     /// Its encoding is not chosen yet: `wide` is false, and `Processor::shortest` finds one.
     Inst(Inst),
+    /// Two that issue at once.
+    Pair(Box<Bundle>),
     /// `s_branch` or `s_cbranch_*`. VCC and SCC are dead once it is taken, so a long branch may use both.
     Branch(Op, u32),
     /// Puts the address of a variable or function in a pair of scalar registers. It may change SCC.

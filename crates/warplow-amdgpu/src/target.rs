@@ -1,14 +1,16 @@
 //! AMDGPU as the passes and the code generator see it.
 
 use crate::abi::Lowering;
-use crate::finish::{Finisher, FunctionCode};
+use crate::finish::{self, Finisher, FunctionCode};
 use crate::flow::Flow;
 use crate::hooks::{Hooks, TABLE, node};
+use crate::occupancy::Occupancy;
 use crate::output::{self, KernelResources};
 use crate::processor::Config;
+use crate::schedule::{MARGIN_STEP, MOST_MARGIN, Scheduler};
 use crate::space::SEGMENT_NULL;
 use crate::survey::Survey;
-use crate::{allocate, expand, intrinsics, lower, space};
+use crate::{address, allocate, combine, expand, intrinsics, lower, space};
 use cranelift_entity::EntityRef;
 use smallvec::smallvec;
 use warplow_codegen::patterns::Table;
@@ -21,6 +23,7 @@ use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Re
 pub struct Amdgpu<'a> {
     pub module: &'a Module,
     pub config: Config,
+    pub level: u8,
     pub contraction: Contraction,
     pub survey: Survey,
     pub intrinsics: Vec<Option<DeclaredIntrinsic>>,
@@ -97,6 +100,14 @@ impl Target for Amdgpu<'_> {
     /// Only whole words can be read by the scalar unit.
     fn prefers_word_loads(&self, space: u32) -> bool {
         space == space::CONSTANT
+    }
+
+    fn shape_address(&self, b: &mut Builder, address: Node, space: u32) -> Node {
+        if matches!(space, space::GLOBAL | space::CONSTANT) && self.level > 0 {
+            address::shape(b, address)
+        } else {
+            address
+        }
     }
 
     fn global_address(&self, b: &mut Builder, id: GlobalId, space: u32) -> Node {
@@ -196,6 +207,7 @@ fn high_address_bits(b: &mut Builder) -> u32 {
 pub struct Emitter {
     flow: Flow,
     opcodes: lower::Opcodes,
+    scheduler: Scheduler,
     finisher: Finisher,
 }
 
@@ -247,16 +259,36 @@ impl Backend for Amdgpu<'_> {
         trace: &mut Trace,
     ) -> Result<FunctionCode> {
         let at_function = |message| Error::at(self.module.globals[selected.id].pos, message);
-        let mut code = lower::lower(&self.config, lowering, &emitter.flow, selected, &mut emitter.opcodes)?;
-        code.has_lines = !self.module.lines.is_empty();
-        trace.after("lower", || code.dump());
-
-        let mut program = allocate::allocate(&self.config, lowering, selected, code).map_err(at_function)?;
+        let summary = &self.survey.functions[selected.id];
+        let lds_bytes = summary.lds_bytes.try_into().unwrap_or(u32::MAX);
+        let occupancy = Occupancy::of(&self.config, selected.function, lds_bytes);
+        let (isa, optimises) = (self.config.isa(), self.level > 0 && !selected.function.attrs.opt_none);
+        let mut margin = 0;
+        let mut program = loop {
+            let mut code = lower::lower(&self.config, lowering, &emitter.flow, selected, &mut emitter.opcodes)?;
+            code.has_lines = !self.module.lines.is_empty();
+ trace.after("lower", || code.dump());
+            let mut may_spill = true;
+            if optimises {
+                combine::run(isa, &mut code);
+                may_spill =
+                    !emitter.scheduler.run(&self.config, &occupancy, margin, &mut code) || margin >= MOST_MARGIN;
+                combine::prefer_vcc(isa, &mut code);
+                trace.after("schedule", || code.dump());
+            }
+            match allocate::allocate(&self.config, lowering, selected, occupancy.budget, may_spill, code)
+                .map_err(at_function)?
+            {
+                Some(program) => break program,
+                None => margin += MARGIN_STEP,
+            }
+        };
+        if optimises {
+            finish::improve(isa, &mut program.items);
+        }
         trace.after("allocate", || allocate::dump(&self.config, &program));
 
-        let summary = &self.survey.functions[selected.id];
-        (program.lds_bytes, program.uses_dynamic_lds) =
-            (summary.lds_bytes.try_into().unwrap_or(u32::MAX), summary.uses_dynamic_lds);
+        (program.lds_bytes, program.uses_dynamic_lds) = (lds_bytes, summary.uses_dynamic_lds);
         emitter.finisher.finish(&self.config, self.module, lowering.is_kernel, program, trace).map_err(at_function)
     }
 

@@ -17,6 +17,11 @@ pub trait Target: TargetInfo {
         false
     }
 
+    /// The same address, in the form that suits an access to `space` best.
+    fn shape_address(&self, _b: &mut Builder, address: Node, _space: u32) -> Node {
+        address
+    }
+
     /// The address of a global, as a pointer into `space`.
     fn global_address(&self, b: &mut Builder, global: GlobalId, space: u32) -> Node;
 

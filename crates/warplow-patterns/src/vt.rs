@@ -17,14 +17,15 @@ pub enum Vt {
     V2I16,
     V2F16,
     V2BF16,
+    V2F32,
     /// State that one node leaves for the very next one, such as a carry flag.
     Glue,
 }
 
 impl Vt {
-    pub const ALL: [Self; 14] = {
+    pub const ALL: [Self; 15] = {
         use Vt::*;
-        [Void, I1, I16, I32, I64, I128, F16, BF16, F32, F64, V2I16, V2F16, V2BF16, Glue]
+        [Void, I1, I16, I32, I64, I128, F16, BF16, F32, F64, V2I16, V2F16, V2BF16, V2F32, Glue]
     };
 
     pub const fn bits(self) -> u32 {
@@ -33,7 +34,7 @@ impl Vt {
             Self::I1 => 1,
             Self::I16 | Self::F16 | Self::BF16 => 16,
             Self::I32 | Self::F32 | Self::V2I16 | Self::V2F16 | Self::V2BF16 => 32,
-            Self::I64 | Self::F64 => 64,
+            Self::I64 | Self::F64 | Self::V2F32 => 64,
             Self::I128 => 128,
         }
     }
@@ -107,7 +108,7 @@ impl VtSet {
     pub const VALUE: Self = Self(Self::ALL.0 & !Self::of(&[Vt::Void, Vt::Glue]).0);
     pub const INT: Self = Self::of(&[Vt::I16, Vt::I32, Vt::I64]);
     pub const POINTER: Self = Self::of(&[Vt::I32, Vt::I64]);
-    pub const FLOAT: Self = Self::of(&[Vt::F16, Vt::BF16, Vt::F32, Vt::F64, Vt::V2F16, Vt::V2BF16]);
+    pub const FLOAT: Self = Self::of(&[Vt::F16, Vt::BF16, Vt::F32, Vt::F64, Vt::V2F16, Vt::V2BF16, Vt::V2F32]);
 
     pub const fn of(types: &[Vt]) -> Self {
         let (mut set, mut i) = (0, 0);

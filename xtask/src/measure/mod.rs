@@ -5,6 +5,7 @@ pub mod bench;
 pub mod bitcode;
 pub mod conform;
 pub mod damage;
+pub mod cycles;
 mod nvidia;
 pub mod scaling;
 pub mod stress;

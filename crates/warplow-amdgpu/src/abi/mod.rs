@@ -40,6 +40,8 @@ pub struct Lowering {
     pub inputs: Inputs,
     /// The words of the argument segment that a kernel starts with in registers.
     pub preloaded: u32,
+    /// A kernel's first few pointer arguments, and whether each is `noalias`.
+    pub pointers: Vec<(Node, bool)>,
     pub calls: Vec<CallInfo>,
     pub asm: Vec<AsmInfo>,
     /// The stack arguments that it receives, and the most that it passes.
@@ -79,6 +81,7 @@ impl Lowering {
             received,
             lds_bytes: target.survey.functions[id].lds_bytes,
             needs: target.survey.needs.clone(),
+            pointers: Vec::new(),
             incoming_bytes: 0,
             outgoing_bytes: 0,
             realigns: false,
@@ -214,7 +217,16 @@ impl Abi for Lowering {
             if result != Type::VOID || variadic {
                 b.fail("a kernel can neither return a value nor be variadic");
             }
-            return self.kernel_arguments(b, function, types);
+            let values = self.kernel_arguments(b, function, types);
+            let pointers = values
+                .iter()
+                .zip(types)
+                .zip(&function.params)
+                .filter(|((_, ty), _)| **ty == Type::ptr(space::GLOBAL) || **ty == Type::ptr(space::FLAT));
+            self.pointers.extend(
+                pointers.take(16).map(|((value, _), attrs)| (value[0], attrs.flags.contains(ParamFlags::NO_ALIAS))),
+            );
+            return values;
         }
         let mut assigner = Assigner::default();
         let hidden = |b: &mut Builder, assigner: &mut Assigner, ty| {

@@ -92,6 +92,7 @@ pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Vec
     }
     order.sort_unstable();
     let (mut file, mut failed) = (File { taken: vec![VecDeque::new(); 256], busy: [(0, 0); 256] }, Vec::new());
+    let mut is_placed = vec![false; groups.len()];
     for (rank, start, index) in order {
         let now = if rank == u32::MAX { start } else { 0 };
         let group = &groups[index as usize];
@@ -107,16 +108,19 @@ pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Vec
                 })
         };
         let end = (request.limit + 1).saturating_sub(group.slots.len() as u32);
+        let followed = group.follows.filter(|&(other, _)| is_placed[other as usize]);
+        let followed = followed.and_then(|(other, place)| registers[other as usize].checked_add_signed(place));
         let hint = group
             .hint
             .map(u32::from)
+            .or(followed)
             .filter(|&hint| hint < end && hint % u32::from(group.align) == group.residue.into());
         let mut candidates = hint.into_iter().chain((group.residue.into()..end).step_by(group.align.into()));
         let Some(first) = group.fixed.map(u32::from).or_else(|| candidates.find(fits)) else {
             failed.push(index as usize);
             continue;
         };
-        registers[index as usize] = first;
+        (registers[index as usize], is_placed[index as usize]) = (first, true);
         for (register, slot) in (first..256).zip(&group.slots) {
             slot.iter().for_each(|range| file.take(register, range));
         }

@@ -9,6 +9,7 @@ use super::ranges::{Range, Ranges, find_conflict, insert};
 use crate::code::{Bank, Code, Unit};
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
+use warplow_amdgpu_isa::Op;
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -21,6 +22,8 @@ pub struct Group {
     pub fixed: Option<u8>,
     /// A first register that would make a copy to or from a fixed one needless.
     pub hint: Option<u8>,
+    /// A group, and a place in it, whose register would give an instruction its short form.
+    pub follows: Option<(u32, i32)>,
     /// Some of it can be spilled.
     pub spillable: bool,
     pub weight: f32,
@@ -41,6 +44,7 @@ impl Group {
             residue: 0,
             fixed: None,
             hint: None,
+            follows: None,
             spillable: false,
             weight: 0.0,
             parent: None,
@@ -100,6 +104,12 @@ impl Groups {
             if let Some(register) = code.units[fixed].fixed {
                 let (group, place) = this.home(free);
                 this.groups[group].hint = this.groups[group].hint.or(register.checked_sub(place as u8));
+            }
+        }
+        for step in code.steps.iter().filter(|step| matches!(step.inst.op, Op::VFmaF32 | Op::VFmaF64)) {
+            if step.src[2].is_present() && code.bank(step.src[2]) == Bank::Vector {
+                let [(sum, place), (addend, other)] = [step.dst[0], step.src[2]].map(|temp| this.home(temp.unit(0)));
+                this.groups[sum].follows.get_or_insert((addend as u32, other as i32 - place as i32));
             }
         }
         this

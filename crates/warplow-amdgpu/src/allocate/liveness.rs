@@ -110,6 +110,11 @@ impl Liveness {
         pieces
     }
 
+    pub fn is_live(&self, unit: Unit, point: u32) -> bool {
+        let ranges = self.ranges(unit);
+        ranges.get(ranges.partition_point(|range| range.end <= point)).is_some_and(|range| range.start <= point)
+    }
+
     /// In order, and apart.
     pub fn ranges(&self, unit: Unit) -> &[Range] {
         let usage = &self.usage[unit.index()];

@@ -12,40 +12,28 @@ mod ranges;
 mod resolve;
 mod spill;
 
+pub use liveness::Liveness;
 pub use resolve::dump;
 
 use crate::abi::Lowering;
 use crate::code::{Bank, Code, Kind};
-use crate::kernel::{attribute_range, max_group_size};
+
 use crate::processor::Config;
 use crate::program::Program;
 use assign::Request;
 use coalesce::{Group, Groups};
 use frame::Frame;
-use liveness::Liveness;
+
 use ranges::Range;
 use spill::Spills;
-use warplow_amdgpu_isa::Family;
+
 use warplow_codegen::Selected;
-use warplow_ir::Function;
 
 const MAX_ROUNDS: u32 = 40;
 /// The return address and the three pointers into the stack.
 const STACK_REGISTERS: std::ops::Range<u32> = 30..35;
 /// The registers that are first left free for reloads.
 const FIRST_MARGIN: u32 = 4;
-
-/// The most vector registers, of both kinds together, that let a work-group and the wanted waves be resident.
-fn vector_budget(config: &Config, function: &Function) -> u32 {
-    let processor = &config.processor;
-    let simds = if config.isa().family() == Family::Gfx11 && config.cu_mode { 2 } else { 4 };
-    let for_group = max_group_size(function).div_ceil(config.isa().wave_size() * simds);
-    let wanted = attribute_range(function, "amdgpu-waves-per-eu")
-        .map(|range| range.0)
-        .filter(|&waves| waves <= processor.waves_per_simd);
-    let share = processor.vector_registers / for_group.max(wanted.unwrap_or(1));
-    (share - share % processor.register_granule).min(processor.registers_per_wave)
-}
 
 struct Allocation {
     liveness: Liveness,
@@ -83,8 +71,16 @@ fn victims(groups: &[Group], request: &Request, failed: Vec<usize>, margin: &mut
     }
 }
 
-pub fn allocate(config: &Config, lowering: &Lowering, selected: &Selected, mut code: Code) -> Result<Program, String> {
-    let (isa, budget) = (config.isa(), vector_budget(config, selected.function));
+/// Nothing, if it would have to spill to memory and may not.
+pub fn allocate(
+    config: &Config,
+    lowering: &Lowering,
+    selected: &Selected,
+    budget: u32,
+    may_spill: bool,
+    mut code: Code,
+) -> Result<Option<Program>, String> {
+    let isa = config.isa();
     let mut frame = Frame::new(lowering, selected.dag, &code);
     let accumulators = budget.saturating_sub(256);
     let spills_to_accumulators = accumulators != 0 && lowering.is_kernel && lowering.calls.is_empty();
@@ -117,6 +113,9 @@ pub fn allocate(config: &Config, lowering: &Lowering, selected: &Selected, mut c
                 allocation.note_used(bank);
                 continue;
             }
+            if !may_spill && bank != Bank::Scalar && (bank == Bank::Accumulator || !spills_to_accumulators) {
+                return Ok(None);
+            }
             let chosen = victims(groups, &request, failed, &mut margins[bank as usize]);
             if chosen.is_empty() {
                 break 'rounds;
@@ -127,7 +126,7 @@ pub fn allocate(config: &Config, lowering: &Lowering, selected: &Selected, mut c
         frame.finish(&allocation.used, &allocation.registers[first_lane_group..], spills.frame_bytes);
         let mut program = resolve::resolve(config, lowering, &code, &allocation, &frame)?;
         (program.usage.sgpr_spills, program.usage.vgpr_spills) = (spills.lanes, spills.vector_words);
-        return Ok(program);
+        return Ok(Some(program));
     }
     Err(format!("the code cannot be fitted into {budget} vector registers"))
 }

@@ -22,7 +22,7 @@ pub(super) fn resolve(
         let (group, place) = allocation.groups.home(temp.unit(0));
         code.bank(temp).register(allocation.registers[group] + place as u32)
     };
-    let mut items = Vec::with_capacity(code.steps.len());
+    let (mut items, mut names_spare_halves) = (Vec::with_capacity(code.steps.len()), false);
     if lowering.preloaded != 0 {
         items.push(preload_header(config, lowering));
     }
@@ -41,6 +41,10 @@ pub(super) fn resolve(
             Some(row) if row.src[2].class == Class::Accumulator => inst.src[2] = inst.dst[0],
             Some(row) if row.format == Format::Mubuf => inst.src[Inst::DATA] = inst.dst[0],
             _ => {}
+        }
+        if matches!(inst.op, Op::VPkFmaF32 | Op::VPkMulF32 | Op::VPkAddF32) {
+            select_halves(&mut inst, &step.src);
+            names_spare_halves = true;
         }
         match step.kind {
             Kind::Machine => items.push(Item::Inst(inst)),
@@ -81,8 +85,11 @@ pub(super) fn resolve(
         }
     }
 
-    let [sgprs, vgprs, agprs] =
+    let [mut sgprs, mut vgprs, agprs] =
         allocation.used.map(|used| used.iter().rposition(|&used| used).map_or(0, |last| last as u32 + 1));
+    if names_spare_halves {
+        (sgprs, vgprs) = (sgprs.next_multiple_of(2), vgprs.next_multiple_of(2));
+    }
     let initial =
         if lowering.is_kernel { lowering.inputs.register(Inputs::GROUP_Z, config, lowering.preloaded) + 1 } else { 0 };
     let usage = Usage {
@@ -127,6 +134,16 @@ fn preload_header(config: &Config, lowering: &Lowering) -> Item {
     Item::Asm(header.into_iter().map(Bundle::from).collect())
 }
 
+/// A packed instruction that takes one register for both halves names the pair that the register lies in.
+fn select_halves(inst: &mut Inst, sources: &[Temp]) {
+    for (index, _) in sources.iter().enumerate().filter(|(_, temp)| temp.len == 1) {
+        let (register, half) = (inst.src[index], inst.src[index].index() & 1);
+        inst.src[index] = Bank::of(register).register((register.index() - half).into());
+        inst.op_sel |= half << index;
+        inst.op_sel_hi = inst.op_sel_hi & !(1 << index) | half << index;
+    }
+}
+
 /// Two copies of the halves of a pair become one, where the processor has such a move.
 fn push_copy(isa: Processor, mut inst: Inst, items: &mut Vec<Item>) {
     let (to, from) = (inst.dst[0], inst.src[0]);
@@ -147,7 +164,9 @@ fn push_copy(isa: Processor, mut inst: Inst, items: &mut Vec<Item>) {
     {
         let source = low.src[0];
         let is_pair = (source.is_vgpr() || source.code() < 100) && source.index() % 2 == 0 && source.plus(1) == from;
-        let is_small_number = source.code().wrapping_sub(Operand::ZERO.code()) <= 64 && from == Operand::ZERO;
+        let is_positive = source == Operand::LITERAL && wide == Op::SMovB64 && low.literal < 1 << 31;
+        let is_small_number =
+            (is_positive || source.code().wrapping_sub(Operand::ZERO.code()) <= 64) && from == Operand::ZERO;
         if is_pair || is_small_number {
             low.op = wide;
             return;
@@ -196,6 +215,7 @@ pub fn dump(config: &Config, program: &Program) -> String {
     let isa = config.isa();
     let line = |item: &Item| match item {
         Item::Inst(inst) => format!("  {}\n", isa.print(&isa.shortest(*inst).into())),
+        Item::Pair(pair) => format!("  {}\n", isa.print(pair)),
         Item::Label(label) => format!("L{label}:\n"),
         Item::Branch(op, label) => format!("  {} L{label}\n", op.name()),
         other => format!("  {other:?}\n"),

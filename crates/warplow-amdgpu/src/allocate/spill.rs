@@ -102,7 +102,7 @@ struct Rewriter<'a> {
     isa: Processor,
     code: &'a mut Code,
     groups: &'a Groups,
-    homes: FxHashMap<usize, Home>,
+    homes: &'a FxHashMap<usize, Home>,
 }
 
 pub fn rewrite(
@@ -115,13 +115,7 @@ pub fn rewrite(
 ) {
     let homes =
         spilled.iter().map(|&index| (index, spills.make_room(code, &groups.groups[index], to_accumulators))).collect();
-    let spans: Vec<_> = (0..code.blocks.len()).map(|block| code.span(block)).collect();
-    let old = std::mem::take(&mut code.steps);
-    let mut rewriter = Rewriter { isa, code, groups, homes };
-    for (block, span) in spans.into_iter().enumerate() {
-        rewriter.code.blocks[block].start = rewriter.code.steps.len() as u32;
-        old[span].iter().for_each(|&step| rewriter.step(step));
-    }
+    code.rewrite(|code, old, index| Rewriter { isa, code, groups, homes: &homes }.step(old[index]));
 }
 
 impl Rewriter<'_> {

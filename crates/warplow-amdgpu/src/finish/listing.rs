@@ -4,7 +4,7 @@
 //! branches turned into labels, so every pass sees through it.
 
 use super::encode::prelude;
-use super::step::{Role, Span, Step, Unit, Wait};
+use super::step::{Pipeline, Pipelines, Role, Step, Wait};
 use crate::output::is_defined;
 use crate::program::{Item, Program};
 use std::fmt::Write;
@@ -31,8 +31,7 @@ pub struct Listing {
     labels: Vec<Place>,
     /// The waits met since the last step.
     asked: Option<Wait>,
-    /// By `Op`, filled as they are met.
-    units: Vec<Option<Unit>>,
+    pipelines: Pipelines,
 }
 
 pub fn row(isa: Processor, op: Op) -> Result<&'static Row, String> {
@@ -57,7 +56,6 @@ impl Listing {
         self.labels.clear();
         self.labels.resize(program.label_count as usize, Place::Unused);
         self.asked = None;
-        self.units.resize(Op::COUNT, None);
 
         let items = &program.items;
         let goes_to_next = |index: usize, target: u32| {
@@ -87,6 +85,7 @@ impl Listing {
                     Some(wait) => self.asked = Some(self.asked.map_or(wait, |asked| asked.and(wait))),
                     None => self.push(isa, inst, Role::Plain)?,
                 },
+                Item::Pair(ref pair) => self.bundle(isa, pair, Role::Plain)?,
                 Item::Branch(_, label) if goes_to_next(index, label) => {}
                 Item::Branch(op, label) => self.push(isa, row(isa, op)?.inst(&[], &[]), Role::Branch(label))?,
                 Item::Address(pair, global) => self.address(isa, pair, global, is_defined(&module.globals[global]))?,
@@ -107,9 +106,18 @@ impl Listing {
     #[inline]
     fn push(&mut self, isa: Processor, inst: Inst, role: Role) -> Result<(), String> {
         let row = row(isa, inst.op)?;
-        let unit = *self.units[inst.op as usize].get_or_insert_with(|| Unit::of(row));
+        let unit = self.pipelines.of(row);
         let asked = self.asked.take().unwrap_or(Wait::NONE);
         self.steps.push(Step { asked, ..Step::new(inst, row, unit, role) });
+        Ok(())
+    }
+
+    fn bundle(&mut self, isa: Processor, bundle: &Bundle, role: Role) -> Result<(), String> {
+        let Some(second) = bundle.second else { return self.push(isa, bundle.first, role) };
+        self.push(isa, bundle.first, Role::Pair(self.partners.len() as u32))?;
+        self.partners.push(second);
+        let second = Step::new(second, row(isa, second.op)?, Pipeline::Vector, Role::Plain);
+        self.steps.last_mut().into_iter().for_each(|first| first.absorb(&second));
         Ok(())
     }
 
@@ -150,10 +158,7 @@ impl Listing {
         }
         let mut roles = Vec::with_capacity(bundles.len());
         for (bundle, next) in bundles.iter().zip(&offsets[1..]) {
-            roles.push(if let Some(second) = bundle.second {
-                self.partners.push(second);
-                Role::Pair(self.partners.len() as u32 - 1)
-            } else if row(isa, bundle.first.op)?.imm == Immediate::Branch {
+            roles.push(if row(isa, bundle.first.op)?.imm == Immediate::Branch {
                 let target = offsets.binary_search(&(next + i64::from(bundle.first.imm as i16)));
                 let label = first_label + target.or(Err("inline assembly branches out of itself"))? as u32;
                 self.labels[label as usize] = Place::Wanted;
@@ -165,13 +170,10 @@ impl Listing {
         let mut knows_its_address = false;
         for ((label, bundle), role) in (first_label..).zip(bundles).zip(roles) {
             self.place(isa, label)?;
-            self.push(isa, bundle.first, role)?;
+            self.bundle(isa, bundle, role)?;
             let Some(step) = self.steps.last_mut() else { continue };
             step.glued = knows_its_address;
             knows_its_address |= bundle.first.op == Op::SGetpcB64;
-            if let Some(second) = bundle.second {
-                (step.reads[4], step.writes[1], step.touched) = (Span::ALL, Span::new(second.dst[0], 1), u64::MAX);
-            }
         }
         self.place(isa, first_label + bundles.len() as u32)
     }

@@ -4,23 +4,35 @@
 //! come just before it, and the encoder writes those notes out.
 
 mod dataflow;
+mod dual;
 mod encode;
 mod hazards;
 mod listing;
+mod shorten;
 mod step;
 mod waits;
 
 use crate::kernel::Inputs;
 use crate::processor::Config;
-use crate::program::{Program, Usage};
+use crate::program::{Item, Program, Usage};
 use listing::Listing;
+use warplow_amdgpu_isa::{Op, Processor};
 use warplow_codegen::Trace;
 use warplow_ir::{GlobalId, Location, Module};
 
 pub(crate) use encode::disassemble;
+pub(crate) use step::{Pipeline, Pipelines};
 
 /// The names of the passes, in order.
 pub const STAGES: &[&str] = &["waits", "hazards", "encode"];
+
+/// The optional rewrites of allocated code.
+pub(crate) fn improve(isa: Processor, items: &mut Vec<Item>) {
+    shorten::run(isa, items);
+    if isa.row(Op::VMovB32).is_some_and(|row| row.dual_code.is_some()) {
+        dual::pair(isa, items);
+    }
+}
 
 /// A finished function.
 #[derive(Clone, Debug)]

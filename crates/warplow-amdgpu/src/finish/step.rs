@@ -63,7 +63,7 @@ pub enum Pipe {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
+pub enum Pipeline {
     Scalar,
     ScalarMemory,
     Lds,
@@ -82,8 +82,8 @@ pub enum Unit {
     },
 }
 
-impl Unit {
-    pub fn of(row: &Row) -> Self {
+impl Pipeline {
+    fn of(row: &Row) -> Self {
         match row.format {
             Format::Smem => Self::ScalarMemory,
             Format::Ds => Self::Lds,
@@ -122,6 +122,20 @@ impl Unit {
 
     pub fn is_vector_memory(self) -> bool {
         matches!(self, Self::VectorMemory | Self::Flat)
+    }
+}
+
+/// Each operation's pipeline, found from its name when it is first met.
+#[derive(Default)]
+pub struct Pipelines(Vec<Option<Pipeline>>);
+
+impl Pipelines {
+    #[inline]
+    pub fn of(&mut self, row: &Row) -> Pipeline {
+        if self.0.is_empty() {
+            self.0.resize(Op::COUNT, None);
+        }
+        *self.0[row.op as usize].get_or_insert_with(|| Pipeline::of(row))
     }
 }
 
@@ -199,9 +213,9 @@ pub enum Role {
 pub struct Step {
     pub inst: Inst,
     pub role: Role,
-    pub unit: Unit,
+    pub unit: Pipeline,
     /// The four sources, then what is read without being one.
-    pub reads: [Span; 5],
+    pub reads: [Span; 6],
     /// The two destinations, then what is written without being one.
     pub writes: [Span; 3],
     /// The [signature](Span::signature) of all of those.
@@ -222,20 +236,23 @@ pub struct Step {
 
 impl Step {
     #[inline]
-    pub fn new(inst: Inst, row: &Row, unit: Unit, role: Role) -> Self {
+    pub fn new(inst: Inst, row: &Row, unit: Pipeline, role: Role) -> Self {
         let source = |index| Span::new(inst.src[index], row.src_dwords(&inst, index));
         let result = |index: usize| Span::new(inst.dst[index], row.dst[index].dwords);
-        let mut reads = [source(0), source(1), source(2), source(3), Span::NONE];
+        let mut reads = [source(0), source(1), source(2), source(3), Span::NONE, Span::NONE];
         let mut writes = [result(0), result(1), Span::NONE];
         if row.traits.contains(Traits::TIED)
             || matches!(inst.extension, Extension::Sdwa { unused: Unused::Preserve, .. } if row.format != Format::Vopc)
         {
             reads[4] = writes[0];
         }
+        if inst.op == Op::DsLoadU16D16Hi {
+            reads[5] = writes[0];
+        }
         match (unit, inst.op) {
-            (Unit::ExecCompare, _) => writes[2] = Span::EXEC,
-            (Unit::Lds | Unit::Flat, _) => reads[4] = Span::LDS,
-            (Unit::VectorMemory, _) => {
+            (Pipeline::ExecCompare, _) => writes[2] = Span::EXEC,
+            (Pipeline::Lds | Pipeline::Flat, _) => reads[4] = Span::LDS,
+            (Pipeline::VectorMemory, _) => {
                 let has_no_result = row.traits.contains(Traits::LOAD) && inst.dst[0] == Operand::NONE;
                 if has_no_result || inst.flags.contains(Flags::LDS) {
                     writes[0] = Span::LDS;
@@ -264,6 +281,15 @@ impl Step {
             refreshes_vccz: false,
             separator: None,
         }
+    }
+
+    /// Takes in the second half of a pair. Neither half has more than three registers to read.
+    pub fn absorb(&mut self, second: &Self) {
+        let (first, mut slots) = (self.reads, self.reads.iter_mut());
+        for &span in first.iter().chain(&second.reads).filter(|&&span| span != Span::NONE) {
+            slots.next().into_iter().for_each(|slot| *slot = span);
+        }
+        (self.writes[1], self.touched) = (second.writes[0], self.touched | second.touched);
     }
 
     pub fn is_call(&self) -> bool {

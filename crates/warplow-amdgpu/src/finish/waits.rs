@@ -9,7 +9,7 @@
 
 use super::dataflow::{Solver, State};
 use super::listing::Listing;
-use super::step::{Counter, Role, Span, Step, Unit, Wait};
+use super::step::{Counter, Pipeline, Role, Span, Step, Wait};
 use smallvec::SmallVec;
 use warplow_amdgpu_isa::{Family, Format, Op, Processor, Traits, Waitcnt};
 
@@ -85,7 +85,10 @@ impl InFlight {
         for load in &self.loads {
             // A load may overwrite the result of one that must complete before it.
             let follows = load.in_order
-                && matches!((load.counter, step.unit), (Counter::Vm, Unit::VectorMemory) | (Counter::Lgkm, Unit::Lds));
+                && matches!(
+                    (load.counter, step.unit),
+                    (Counter::Vm, Pipeline::VectorMemory) | (Counter::Lgkm, Pipeline::Lds)
+                );
             if load.span.overlaps_any(&step.reads) || !follows && load.span.overlaps_any(&step.writes) {
                 wait.require(load.counter, load.count);
             }
@@ -124,19 +127,19 @@ impl InFlight {
         match (step.unit, step.inst.op) {
             // Later loads are ordered after these by the hardware, so nothing waits for them.
             (_, Op::BufferGl0Inv | Op::BufferGl1Inv) => {}
-            (Unit::VectorMemory, op) => {
+            (Pipeline::VectorMemory, op) => {
                 // Cache controls are not known to keep a place in the order.
                 let moves_data = Traits::LOAD | Traits::STORE | Traits::ATOMIC;
                 let is_control =
                     isa.row(op).is_none_or(|row| row.format == Format::Mubuf && !row.traits.intersects(moves_data));
                 raise(memory, !is_control);
             }
-            (Unit::Flat, _) => {
+            (Pipeline::Flat, _) => {
                 raise(memory, false);
                 raise(Counter::Lgkm, false);
             }
-            (Unit::Lds, op) => raise(Counter::Lgkm, op != Op::DsNop),
-            (Unit::ScalarMemory, _)
+            (Pipeline::Lds, op) => raise(Counter::Lgkm, op != Op::DsNop),
+            (Pipeline::ScalarMemory, _)
             | (_, Op::SSendmsg | Op::SSendmsghalt | Op::SSendmsgRtnB32 | Op::SSendmsgRtnB64) => {
                 raise(Counter::Lgkm, false);
             }

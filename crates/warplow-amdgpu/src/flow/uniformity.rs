@@ -136,6 +136,7 @@ fn target_level(dag: &Dag, node: Node, of_operands: Level) -> Level {
             Level::Scalar
         }
         node::UNSIGNED_PRODUCT | node::SIGNED_PRODUCT => of_operands,
+        node::SETTLE if of_operands == Level::Uniform => Level::Scalar,
         _ if ["s.", "read", "ballot"].iter().any(|prefix| name.starts_with(prefix)) => Level::Scalar,
         _ if data.effects != Effects::None || name.starts_with("mbcnt") => Level::Divergent,
         _ => of_operands.max(Level::Uniform),

@@ -7,6 +7,7 @@ use super::opcodes::Pseudo;
 use super::{Lowerer, Value, Word, Words, words_of};
 use crate::code::{Bank, Kind, Predecessor, Step, Temp, instruction};
 use crate::flow::{Level, Waiting, add_waiting, is_direct, is_waiting};
+use cranelift_entity::EntityRef;
 use warplow_amdgpu_isa::{Op, Operand};
 use warplow_codegen::{Edge, Label, Node, Vt};
 
@@ -185,6 +186,12 @@ impl Lowerer<'_> {
             }
             let (inbox, words) = (self.inbox(param), self.plain(&value));
             self.copy_into(inbox, &words);
+            // Only the parameter of a loop's header has a value yet.
+            for (&new, &old) in words.iter().zip(self.values[param.index()].words()) {
+                if let (Word::Unit(new), Word::Unit(old)) = (new, old) {
+                    self.code.units[new].replaces = old.into();
+                }
+            }
         }
     }
 

@@ -8,9 +8,10 @@ mod control;
 mod memory;
 mod opcodes;
 mod operands;
+mod order;
 mod pseudo;
 
-pub use opcodes::Opcodes;
+pub use opcodes::{Opcodes, commuted};
 
 use crate::abi::Lowering;
 use crate::code::{Bank, Code, FRAME_POINTER, Kind, STACK_POINTER, Step, Temp, Unit};
@@ -42,6 +43,8 @@ struct Value {
     words: [Word; 2],
     /// Zero for glue, and for a position that stays empty.
     len: u8,
+    /// It is the upper half of its word, which has yet to be shifted down.
+    upper: bool,
     /// Source modifiers that are yet to be applied, `abs` first.
     abs: bool,
     neg: bool,
@@ -93,6 +96,8 @@ struct Lowerer<'a> {
     inboxes: FxHashMap<Node, Temp>,
     /// Copies that this block has made lately, and when each was last used.
     recent: FxHashMap<(Bank, Words), (Temp, usize)>,
+    /// The upper halves that this block has shifted down.
+    shifted: FxHashMap<Word, Word>,
     /// By place.
     masks: Vec<Temp>,
     /// The place that is being lowered, and the node.
@@ -133,6 +138,7 @@ pub fn lower(
         escaped: FxHashMap::default(),
         inboxes: FxHashMap::default(),
         recent: FxHashMap::default(),
+        shifted: FxHashMap::default(),
         masks: vec![Temp::default(); flow.places.len()],
         here: 0,
         node: Node::new(0),
@@ -175,6 +181,8 @@ impl Lowerer<'_> {
         self.recent.clear();
         // Clearing takes as long as the table is large.
         self.recent.shrink_to(64);
+        self.shifted.clear();
+        self.shifted.shrink_to(64);
     }
 
     fn find_escapes(&mut self, insts: &[&[MachineInst]]) {
@@ -205,9 +213,11 @@ impl Lowerer<'_> {
 
     fn instruction(&mut self, inst: &MachineInst) {
         self.node = inst.node;
+        let first_step = self.code.steps.len();
         let operands: SmallVec<[Value; 8]> =
             self.machine.operands(inst).iter().map(|&operand| self.value(operand)).collect();
-        match self.opcodes.meaning(inst.opcode) {
+        let meaning = self.opcodes.meaning(inst.opcode);
+        match meaning {
             Meaning::Real(op, suffixes) => {
                 let words = match suffixes.contains(Suffixes::POLICY) && self.has_divergent_resource() {
                     true => self.for_each_resource(&operands, |this, operands| this.real(op, suffixes, operands, inst)),
@@ -218,6 +228,7 @@ impl Lowerer<'_> {
             Meaning::Pseudo(pseudo) => self.pseudo(pseudo, &operands, inst),
             Meaning::Unknown(name) => self.fail(format!("the processor has no instruction `{name}`")),
         }
+        self.release_steps(first_step, meaning);
     }
 
     /// How many words a register of this type has.

@@ -6,7 +6,7 @@ use warplow_amdgpu_isa::Op;
 bitflags::bitflags! {
     /// Each suffix takes further operands, after the instruction's own and in this order.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Suffixes: u8 {
+    pub struct Suffixes: u16 {
         /// Whether each factor is signed.
         const SIGNS = 1 << 0;
         const CLAMP = 1 << 1;
@@ -22,8 +22,14 @@ bitflags::bitflags! {
         const BROADCAST = 1 << 6;
         /// The cache policy of a buffer intrinsic.
         const POLICY = 1 << 7;
+        /// For each of three sources, whether it is a half.
+        const MIX = 1 << 8;
+        /// The sources of a packed instruction to negate, a bit each.
+        const NEGATE = 1 << 9;
+        /// No operand. The destination is tied.
+        const KEEP = 1 << 10;
 
-        const TIES = Self::DPP.bits() | Self::PERMUTE.bits() | Self::HALF.bits();
+        const TIES = Self::DPP.bits() | Self::PERMUTE.bits() | Self::HALF.bits() | Self::KEEP.bits();
     }
 }
 
@@ -39,6 +45,7 @@ macro_rules! pseudos {
 pseudos! {
     Low "low",
     High "high",
+    UpperHalf "upper_half",
     Pair "pair",
     Negated "negated",
     Absolute "absolute",
@@ -108,8 +115,22 @@ pub fn commuted(op: Op) -> Option<Op> {
         VAddNcU32 | VAndB32 | VOrB32 | VXorB32 | VMinI32 | VMinU32 | VMaxI32 | VMaxU32 | VMulU32U24 | VMulI32I24 => op,
         VAddF32 | VMulF32 | VMinF32 | VMaxF32 | VAddF16 | VMulF16 | VMinF16 | VMaxF16 | VAddCoU32 | VAddCoCiU32 => op,
         VSubNcU32 => VSubrevNcU32,
+        VSubF32 => VSubrevF32,
+        VSubrevF32 => VSubF32,
         VSubCoU32 => VSubrevCoU32,
         VSubCoCiU32 => VSubrevCoCiU32,
+        _ => return None,
+    })
+}
+
+/// The store that takes the upper half of its register.
+pub fn storing_upper_half(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::GlobalStoreB16 => Op::GlobalStoreD16HiB16,
+        Op::ScratchStoreB16 => Op::ScratchStoreD16HiB16,
+        Op::FlatStoreB16 => Op::FlatStoreD16HiB16,
+        Op::BufferStoreB16 => Op::BufferStoreD16HiB16,
+        Op::DsStoreB16 => Op::DsStoreB16D16Hi,
         _ => return None,
     })
 }

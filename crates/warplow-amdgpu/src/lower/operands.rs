@@ -1,11 +1,11 @@
 //! Builds a real instruction, and copies each operand that its position cannot take as it is.
 
-use super::opcodes::{Suffixes, commuted};
+use super::opcodes::{Suffixes, commuted, storing_upper_half};
 use super::{Lowerer, Value, Word, Words};
 use crate::code::{Bank, Kind, Step, Temp, Unit, with_constant};
 use cranelift_entity::EntityRef;
 use warplow_amdgpu_isa::{
-    Class, Extension, Family, Flags, Format, Immediate, Inst, Op, Operand, Row, Slot, Traits, Type,
+    Class, Extension, Family, Flags, Format, Immediate, Inst, Op, Operand, Row, Select, Slot, Traits, Type, Unused,
 };
 use warplow_codegen::{MachineInst, Vt};
 
@@ -18,6 +18,13 @@ struct Source {
     words: Words,
     neg: bool,
     abs: bool,
+    upper: bool,
+}
+
+impl Source {
+    fn is_modified(&self) -> bool {
+        self.neg || self.abs || self.upper
+    }
 }
 
 /// The scalar values that a vector instruction reads, of which it can have only one or two.
@@ -92,6 +99,14 @@ impl Lowerer<'_> {
     /// The words of a value with its modifiers applied.
     pub(super) fn plain(&mut self, value: &Value) -> Words {
         let mut words = Words::from_slice(value.words());
+        if value.upper {
+            let whole = words[0];
+            words[0] = match self.shifted.get(&whole) {
+                Some(&shifted) => shifted,
+                None => self.compute(Op::VLshrrevB32, &[Value::number(16), Value::of(&[whole])])[0],
+            };
+            self.shifted.insert(whole, words[0]);
+        }
         if let Some(last) = words.last_mut().filter(|_| value.neg || value.abs) {
             let (op, mask) = match (value.abs, value.neg) {
                 (true, true) => (Op::VOrB32, value.sign),
@@ -126,14 +141,19 @@ impl Lowerer<'_> {
         step.dst[0].units().chain(step.dst[1].units()).map(Word::Unit).collect()
     }
 
-    /// Takes from `operands` what fills a position.
-    fn gather(&mut self, operands: &mut impl Iterator<Item = Value>, row: &Row, index: usize, dwords: u8) -> Source {
+    /// Takes from `operands` what fills a position of this type.
+    fn gather(&mut self, operands: &mut impl Iterator<Item = Value>, row: &Row, index: usize, slot: Slot) -> Source {
         let mut source = Source::default();
         let is_address = row.format.is_vector_memory() && index == Inst::ADDRESS;
-        while source.words.len() < dwords.into() {
+        while source.words.len() < slot.dwords.into() {
             let Some(value) = operands.next() else { break };
-            if (value.neg || value.abs) && value.len == dwords && takes_modifiers(row, index, &value) {
-                return Source { words: value.words().into(), neg: value.neg, abs: value.abs };
+            let Value { neg, abs, upper, .. } = value;
+            if (neg || abs || upper)
+                && value.len == slot.dwords
+                && (!upper || (self.is_vector(value.words[0]) && takes_upper_half(row, index, slot.ty)))
+                && (!(neg || abs) || takes_modifiers(row, index, slot.ty, &value))
+            {
+                return Source { words: value.words().into(), neg, abs, upper };
             }
             source.words.extend_from_slice(&self.plain(&value));
             // A structured buffer's address is an index and an offset, which is more than its row says.
@@ -141,21 +161,52 @@ impl Lowerer<'_> {
                 return source;
             }
         }
-        source.words.truncate(dwords.into());
+        source.words.truncate(slot.dwords.into());
         source
     }
 
-    fn build(&mut self, op: Op, suffixes: Suffixes, operands: &[Value], gives_flag: bool) -> Option<Step> {
+    /// On gfx9 only these two forms of a fused multiply-add take a literal, and on gfx11 they are shorter.
+    fn with_literal_form(&self, sources: &mut [Source; 4]) -> Option<Op> {
+        let is_literal = |source: &Source| matches!(source.words[..], [Word::Constant(bits)] if Operand::inline(Type::F32, bits.into()).is_none());
+        let kinds = [0, 1, 2].map(|index| (is_literal(&sources[index]), self.is_vector(sources[index].words[0])));
+        match kinds {
+            _ if sources.iter().any(Source::is_modified) => None,
+            [(_, true), (_, true), (true, _)] => Some(Op::VFmaakF32),
+            [(_, true), (true, _), (_, true)] => Some(Op::VFmamkF32),
+            [(true, _), (_, true), (_, true)] => {
+                sources.swap(0, 1);
+                Some(Op::VFmamkF32)
+            }
+            _ => None,
+        }
+    }
+
+    fn build(&mut self, op: Op, suffixes: Suffixes, all: &[Value], gives_flag: bool) -> Option<Step> {
         let Some(mut row) = self.isa.row(op) else {
             self.fail(format!("the processor has no instruction `{}`", op.name()));
             return None;
         };
-        let mut operands = operands.iter().copied().filter(|value| !value.is_glue);
+        let mut operands = all.iter().copied().filter(|value| !value.is_glue);
         let mut step = Step { inst: row.inst(&[], &[]), ..Step::new(Kind::Machine, op) };
-        let is_tied = row.traits.contains(Traits::TIED) || suffixes.intersects(Suffixes::TIES);
-        let mut initial = is_tied.then(|| self.gather(&mut operands, row, Inst::OFFSET, row.dst[0].dwords).words);
-        let mut sources: [Source; 4] =
-            std::array::from_fn(|index| self.gather(&mut operands, row, index, row.src[index].dwords));
+        let is_mixed = suffixes.contains(Suffixes::MIX);
+        let is_tied = (row.traits.contains(Traits::TIED) && !is_mixed) || suffixes.intersects(Suffixes::TIES);
+        let mut initial = is_tied.then(|| self.gather(&mut operands, row, Inst::OFFSET, row.dst[0]).words);
+        let mut sources: [Source; 4] = std::array::from_fn(|index| {
+            let is_float = is_mixed && index < 3 && all[3 + index].as_number() == 0;
+            self.gather(
+                &mut operands,
+                row,
+                index,
+                Slot { ty: if is_float { Type::F32 } else { row.src[index].ty }, ..row.src[index] },
+            )
+        });
+        let variant = match op {
+            Op::VFmaF32 => self.with_literal_form(&mut sources),
+            _ => storing_upper_half(op).filter(|_| std::mem::take(&mut sources[Inst::DATA].upper)),
+        };
+        if let Some(variant) = variant.and_then(|op| self.isa.row(op)) {
+            (row, step.inst.op) = (variant, variant.op);
+        }
         // The short encoding has a vector register second.
         let is_backwards = |_: &Op| self.is_vector(sources[0].words[0]) && !self.is_vector(sources[1].words[0]);
         if let Some(swapped) = commuted(op).filter(is_backwards).and_then(|op| self.isa.row(op)) {
@@ -169,6 +220,13 @@ impl Lowerer<'_> {
             _ => number() as i32 & 0xffff,
         };
         apply_suffixes(&mut step.inst, suffixes, self.isa.family(), number);
+        select_upper_halves(&mut step.inst, row, &sources);
+        // Then every active lane is written.
+        if matches!(step.inst.extension, Extension::Dpp { row_mask: 15, bank_mask: 15, .. })
+            && step.inst.flags.contains(Flags::BOUND_CTRL)
+        {
+            initial = None;
+        }
 
         // A product accumulates in place, since its result may not partly overlap its accumulator.
         let is_matrix = row.src[2].class == Class::Accumulator;
@@ -218,26 +276,39 @@ impl Lowerer<'_> {
 
     fn place_sources(&mut self, step: &mut Step, row: &Row, sources: &[Source; 4]) {
         let mut bus = ConstantBus { read: [&[]; 4], len: 0, room: self.bus_room(&step.inst, row) };
+        let is_mixed = row.traits.contains(Traits::MIX);
         for (index, (source, slot)) in
             sources.iter().zip(row.src).enumerate().filter(|(_, (_, slot))| slot.is_present())
         {
             step.inst.neg |= u8::from(source.neg) << index;
             step.inst.abs |= u8::from(source.abs) << index;
-            step.inst.neg_hi |= u8::from(source.neg && row.format == Format::Vop3p) << index;
-            let words = &source.words[..];
+            step.inst.neg_hi |= u8::from(source.neg && row.format == Format::Vop3p && !is_mixed) << index;
+            // A packed float instruction can take one word for both halves.
+            let is_repeated =
+                slot.ty == Type::V2f32 && row.format == Format::Vop3p && source.words[0] == source.words[1];
+            let (words, slot) = match is_repeated {
+                true => (&source.words[..1], Slot { ty: Type::F32, dwords: 1, ..slot }),
+                false => (&source.words[..], slot),
+            };
+            step.inst.op_sel_hi &= !(u8::from(is_repeated) << index);
             if words.is_empty() {
                 step.inst.src[index] = if slot.class == Class::Mask { Operand::VCC } else { Operand::NONE };
                 continue;
             }
             let takes_constant = matches!(slot.class, Class::Scalar | Class::Any | Class::Accumulator | Class::Literal);
-            if let Some(bits) = constant(words, slot).filter(|_| takes_constant && !step.inst.extension.is_dpp()) {
+            // The manuals do not say in which format a mixed instruction reads a constant.
+            let takes_constant =
+                takes_constant && !step.inst.extension.is_dpp() && !(is_mixed && words != [Word::Constant(0)]);
+            if let Some(bits) = constant(words, slot).filter(|_| takes_constant) {
                 if let Some(inline) = Operand::inline(slot.ty, bits).filter(|_| slot.class != Class::Literal) {
                     step.inst.src[index] = inline;
                     continue;
                 }
                 let has_room = slot.dwords == 1 && (!step.inst.has_literal() || u64::from(step.inst.literal) == bits);
                 if has_room
-                    && (row.format.is_scalar_alu() || (self.takes_literal(row, sources, index) && bus.take(words)))
+                    && (row.format.is_scalar_alu()
+                        || slot.class == Class::Literal
+                        || (self.takes_literal(row, sources, index) && bus.take(words)))
                 {
                     (step.inst.src[index], step.inst.literal) = (Operand::LITERAL, bits as u32);
                     continue;
@@ -261,7 +332,7 @@ impl Lowerer<'_> {
     fn takes_literal(&self, row: &Row, sources: &[Source; 4], index: usize) -> bool {
         let is_short = || {
             matches!(row.format, Format::Vop1 | Format::Vop2)
-                && sources.iter().all(|source| !source.neg && !source.abs)
+                && !sources.iter().any(Source::is_modified)
                 && sources[1].words.iter().all(|&word| self.is_vector(word))
                 && !row.src[2].is_present()
         };
@@ -283,10 +354,10 @@ impl Lowerer<'_> {
 }
 
 /// Whether a position has modifiers, and they change the very bits that the value's are meant to.
-fn takes_modifiers(row: &Row, index: usize, value: &Value) -> bool {
+fn takes_modifiers(row: &Row, index: usize, ty: Type, value: &Value) -> bool {
     // Instructions that write a carry have no room for `abs`, and packed ones have none at all.
     let has_abs = !row.dst[1].is_present() && row.format != Format::Vop3p;
-    let sign = match row.src[index].ty {
+    let sign = match ty {
         _ if row.neg >> index & 1 == 0 || (value.abs && !has_abs) => return false,
         Type::F16 => 0x8000,
         Type::V2f16 if row.format == Format::Vop3p => 0x8000_8000,
@@ -295,6 +366,23 @@ fn takes_modifiers(row: &Row, index: usize, value: &Value) -> bool {
         _ => return false,
     };
     value.sign == sign
+}
+
+fn takes_upper_half(row: &Row, index: usize, ty: Type) -> bool {
+    let is_stored = index == Inst::DATA && storing_upper_half(row.op).is_some();
+    let has_selector = row.op_sel >> index & 1 != 0 || (row.traits.contains(Traits::SDWA) && index < 2);
+    is_stored || (ty == Type::F16 && has_selector)
+}
+
+fn select_upper_halves(inst: &mut Inst, row: &Row, sources: &[Source; 4]) {
+    let upper = (0..3).fold(0, |set, index| set | u8::from(sources[index].upper) << index);
+    if upper & !row.op_sel == 0 {
+        inst.op_sel |= upper;
+    } else {
+        let src = [0, 1].map(|index| if sources[index].upper { Select::Word1 } else { Select::Dword });
+        let unused = if row.format == Format::Vopc { Unused::Preserve } else { Unused::Pad };
+        inst.extension = Extension::Sdwa { dst: Select::Dword, unused, src };
+    }
 }
 
 /// The bits of a source that is all constants. A wide accumulator repeats one.
@@ -312,11 +400,13 @@ fn constant(words: &[Word], slot: Slot) -> Option<u64> {
 }
 
 fn apply_suffixes(inst: &mut Inst, suffixes: Suffixes, family: Family, mut next: impl FnMut() -> u32) {
-    for suffix in suffixes {
+    for suffix in suffixes - Suffixes::KEEP {
         let first = next();
         let bit = first as u8 & 1;
         match suffix {
             Suffixes::SIGNS => inst.neg |= bit | (next() as u8 & 1) << 1,
+            Suffixes::MIX => inst.op_sel_hi = bit | (next() as u8) << 1 | (next() as u8) << 2,
+            Suffixes::NEGATE => (inst.neg, inst.neg_hi) = (first as u8, first as u8),
             Suffixes::CLAMP => inst.flags.set(Flags::CLAMP, bit != 0),
             Suffixes::DPP => {
                 inst.extension =

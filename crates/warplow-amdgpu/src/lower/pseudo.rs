@@ -22,6 +22,10 @@ impl Lowerer<'_> {
         let words: Words = match pseudo {
             Pseudo::Negated | Pseudo::Absolute => return self.modify(pseudo, operands[0], inst),
             Pseudo::Jump | Pseudo::Branch | Pseudo::Return => return self.leave(pseudo, operands),
+            Pseudo::UpperHalf => {
+                let word = Value::of(&self.plain(&operands[0]));
+                return self.define(inst.first_result, Value { upper: true, ..word });
+            }
             Pseudo::Low if operands[0].len == 2 => smallvec![operands[0].words[0]],
             Pseudo::Low => self.plain(&operands[0]),
             Pseudo::High => smallvec![self.plain(&operands[0])[1]],
@@ -42,7 +46,7 @@ impl Lowerer<'_> {
             }
             Pseudo::SetM0 => self.set_register(Operand::M0, &operands[0]),
             Pseudo::SetVcc => self.set_register(Operand::VCC, &operands[0]),
-            Pseudo::Nothing => Words::new(),
+            Pseudo::Nothing => self.issue(Step::marker()),
             Pseudo::Input => {
                 let register = self.code.fixed_temp(Operand::sgpr(0).plus(imm as u16), 1);
                 self.copy_out(register)
@@ -81,9 +85,10 @@ impl Lowerer<'_> {
             Vt::V2F16 => 0x8000_8000,
             _ => 0x8000_0000,
         };
-        if value.sign != sign {
-            value = Value { sign, ..Value::of(&self.plain(&value)) };
+        if value.sign != sign && (value.neg || value.abs || sign != 0x8000) {
+            value = Value::of(&self.plain(&value));
         }
+        value.sign = sign;
         (value.abs, value.neg) = if pseudo == Pseudo::Absolute { (true, false) } else { (value.abs, !value.neg) };
         self.define(inst.first_result, value);
     }
@@ -92,7 +97,9 @@ impl Lowerer<'_> {
     fn pair(&mut self, halves: &[Value]) -> Words {
         let words: Words = halves.iter().map(|half| self.plain(half)[0]).collect();
         match words[..] {
-            [low @ Word::Unit(_), high @ Word::Unit(_)] if self.is_vector(low) == self.is_vector(high) => {
+            [low @ Word::Unit(_), high @ Word::Unit(_)]
+                if low != high && self.is_vector(low) == self.is_vector(high) =>
+            {
                 words_of(self.tuple(&words, if self.is_vector(low) { Bank::Vector } else { Bank::Scalar }))
             }
             _ => words,

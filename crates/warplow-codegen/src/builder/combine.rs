@@ -277,7 +277,7 @@ impl Builder<'_> {
 
     fn combine_float(&mut self, op: Op, vt: Vt, operands: &[Node], flags: Flags) -> Option<Node> {
         let x = operands[0];
-        let scalar = !matches!(vt, Vt::V2F16 | Vt::V2BF16);
+        let scalar = !matches!(vt, Vt::V2F16 | Vt::V2BF16 | Vt::V2F32);
         match (op, self.dag.as_constant(x)) {
             (Op::FpExt | Op::FpTrunc, _) if self.vt(x) == vt => Some(x),
             (Op::FNeg, Some(bits)) if scalar => Some(self.constant(vt, bits ^ vt.sign_bit())),

@@ -149,6 +149,11 @@ impl<'a> Builder<'a> {
         self.number(op, 0, vt, operands, 0, flags)
     }
 
+    /// A legal pure operation, just as it is given.
+    pub fn verbatim(&mut self, op: Op, vt: Vt, operands: &[Node]) -> Node {
+        self.number(op, 0, vt, operands, 0, Flags::empty())
+    }
+
     /// A node of the target's own, with the effects that its declaration gives it.
     pub fn target_node(&mut self, op: u16, results: &[Vt], operands: &[Node], imm: u64) -> Node {
         self.target_node_with(op, effects_of(self.table, op), results, operands, imm)
@@ -191,7 +196,13 @@ impl<'a> Builder<'a> {
         let plain = mem.access.ordering == warplow_ir::Ordering::NotAtomic && !flags.contains(Flags::VOLATILE);
         let effects = if op == Op::Load && plain { Effects::Reads } else { Effects::Any };
         self.dag.accesses.push(mem);
-        let node = self.ordered(op, effects, results, operands, self.dag.accesses.len() as u64 - 1);
+        let (target, index) = (self.target, self.dag.accesses.len() as u64 - 1);
+        let address = operands.first().map(|&address| target.shape_address(self, address, mem.space));
+        let node = self.ordered(op, effects, results, operands, index);
+        if let Some(address) = address {
+            let first = self.dag[node].operands.start as usize;
+            self.dag.operands[first] = address;
+        }
         self.dag.nodes[node].flags = flags;
         if op == Op::Load && results[0] == Vt::I32 {
             (0..results.len()).for_each(|index| self.assume_less(node.result(index), 1 << (8 * mem.bytes)));

@@ -90,7 +90,10 @@ impl<'a> FunctionTranslator<'_, 'a> {
     /// An operation whose operands and result have one floating-point type.
     pub(super) fn float_lanes(&mut self, op: Op, inst: &Inst, operands: &[Value]) -> Nodes {
         let (ty, flags) = (inst.ty, inst.flags);
-        if !is_packed(&self.b.module.types, ty) && ty.kind() != Kind::Fp128 {
+        if ty.lanes() > 1 && ty.kind() == Kind::Float && self.b.is_legal(op, Vt::V2F32, Vt::V2F32) {
+            return self.float_pairs(op, ty, operands, flags);
+        }
+                if !is_packed(&self.b.module.types, ty) && ty.kind() != Kind::Fp128 {
             return self.map_parts(operands, |b, nodes| b.make(op, b.vt(nodes[0]), nodes, flags));
         }
         self.map_pairs(op, ty, operands, flags).unwrap_or_else(|| {

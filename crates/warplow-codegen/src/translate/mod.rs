@@ -11,6 +11,7 @@ mod flow;
 mod intrinsics;
 mod memory;
 mod named;
+mod pairs;
 mod switch;
 mod words;
 

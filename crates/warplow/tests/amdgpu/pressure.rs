@@ -73,7 +73,9 @@ fn a_spilled_scalar_that_is_read_twice_takes_one_place_on_the_constant_bus() {
     let rotated = repeat(200, |i| {
         format!("%t{i} = call i32 @llvm.fshr.i32(i32 %s{i}, i32 %s{i}, i32 %t)\n%x{} = xor i32 %x{i}, %t{i}", i + 1)
     });
-    let body = format!("%x0 = add i32 %t, 0\n{made}{rotated}%r = add i32 %x200, 0");
+    let body = format!(
+        "%x0 = add i32 %t, 0\n{made}call void @llvm.amdgcn.sched.barrier(i32 0)\n{rotated}%r = add i32 %x200, 0"
+    );
     let kernel = Kernel::new(&body, "");
     kernel.check(|t, _| (1000..1200u32).fold(t, |sum, factor| sum ^ (5 * factor).rotate_right(t)));
     assert!(resources(&kernel, "gfx942").sgpr_spills > 0);

@@ -4,7 +4,7 @@
 //! only in waves of 64.
 
 use super::{Recent, Source};
-use crate::finish::step::{Separator, Span, Step, Unit};
+use crate::finish::step::{Pipeline, Separator, Span, Step};
 use warplow_amdgpu_isa::Op;
 
 /// A transcendental result can be read after so many vector instructions, or so many more transcendentals.
@@ -20,10 +20,10 @@ pub fn cross(recent: &mut Recent, steps: &mut [Step], index: usize) {
     for source in recent.sources.iter().filter(|source| leaves || is_alu && source.signature & step.touched != 0) {
         let first = &steps[source.step as usize];
         match first.unit {
-            Unit::Transcendental => drains |= leaves || first.writes[0].overlaps_any(&step.reads),
-            Unit::Matrix { .. } => {
+            Pipeline::Transcendental => drains |= leaves || first.writes[0].overlaps_any(&step.reads),
+            Pipeline::Matrix { .. } => {
                 let is_factor =
-                    matches!(step.unit, Unit::Matrix { .. }) && first.writes[0].overlaps_any(&step.reads[..2]);
+                    matches!(step.unit, Pipeline::Matrix { .. }) && first.writes[0].overlaps_any(&step.reads[..2]);
                 separator = separator.or((leaves || is_factor).then_some(Separator::VectorNop));
             }
             _ if leaves || matches!(step.inst.op, Op::VPermlane16B32 | Op::VPermlanex16B32 | Op::VPermlane64B32) => {
@@ -33,21 +33,21 @@ pub fn cross(recent: &mut Recent, steps: &mut [Step], index: usize) {
         }
     }
     // Memory instructions wait for every vector result by themselves.
-    let drained = drains || matches!(step.unit, Unit::Lds | Unit::VectorMemory | Unit::Flat);
+    let drained = drains || matches!(step.unit, Pipeline::Lds | Pipeline::VectorMemory | Pipeline::Flat);
     if drained || leaves || is_alu && step.inst.op != Op::VNop {
         recent.sources.retain(|source| {
-            if steps[source.step as usize].unit != Unit::Transcendental {
+            if steps[source.step as usize].unit != Pipeline::Transcendental {
                 return !(is_alu || leaves);
             }
             source.left -= 1;
-            source.transcendentals_left -= u8::from(step.unit == Unit::Transcendental);
+            source.transcendentals_left -= u8::from(step.unit == Pipeline::Transcendental);
             !drained && source.left > 0 && source.transcendentals_left > 0
         });
     }
     let (left, transcendentals_left) = TRANSCENDENTAL_REACH;
     let mut add = |signature| recent.sources.push(Source { step: index as u32, left, transcendentals_left, signature });
     match step.unit {
-        Unit::Transcendental | Unit::Matrix { .. } => add(step.writes[0].signature()),
+        Pipeline::Transcendental | Pipeline::Matrix { .. } => add(step.writes[0].signature()),
         _ if is_alu && Span::EXEC.overlaps_any(&step.writes) => add(u64::MAX),
         _ => {}
     }

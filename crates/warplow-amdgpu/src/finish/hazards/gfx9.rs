@@ -3,7 +3,7 @@
 //! Every instruction is one wait state, and `s_nop N` is N + 1.
 
 use super::{Recent, Source};
-use crate::finish::step::{Pipe, Role, Separator, Span, Step, Unit, Wait};
+use crate::finish::step::{Pipe, Pipeline, Role, Separator, Span, Step, Wait};
 use warplow_amdgpu_isa::{Extension, Inst, Op, Operand, Select};
 
 const LONGEST: u8 = 19;
@@ -56,13 +56,13 @@ fn sets_hardware_register(step: &Step) -> bool {
 #[inline]
 fn reach(step: &Step) -> u8 {
     match step.unit {
-        Unit::Matrix { pipe: Pipe::Double, .. } => 18,
-        Unit::Matrix { passes, .. } => passes + 3,
-        Unit::Dot => 3,
+        Pipeline::Matrix { pipe: Pipe::Double, .. } => 18,
+        Pipeline::Matrix { passes, .. } => passes + 3,
+        Pipeline::Dot => 3,
         unit if unit.is_vector_alu() => 2 + 3 * u8::from(step.writes.iter().any(|span| span.is_scalar())),
-        Unit::VectorMemory | Unit::Flat if step.reads[Inst::DATA].len() > 2 => 2,
-        Unit::Scalar if sets_hardware_register(step) => 2,
-        Unit::Scalar => u8::from(step.writes[0] == Span::M0 || step.is_call()),
+        Pipeline::VectorMemory | Pipeline::Flat if step.reads[Inst::DATA].len() > 2 => 2,
+        Pipeline::Scalar if sets_hardware_register(step) => 2,
+        Pipeline::Scalar => u8::from(step.writes[0] == Span::M0 || step.is_call()),
         _ => 0,
     }
 }
@@ -71,9 +71,9 @@ fn reach(step: &Step) -> u8 {
 #[inline]
 fn affected(step: &Step) -> u64 {
     match step.unit {
-        Unit::Scalar | Unit::Matrix { pipe: Pipe::Double, .. } => u64::MAX,
-        Unit::VectorMemory | Unit::Flat => step.reads[Inst::DATA].signature(),
-        Unit::Matrix { .. } => step.writes[0].signature() | step.reads[2].signature(),
+        Pipeline::Scalar | Pipeline::Matrix { pipe: Pipe::Double, .. } => u64::MAX,
+        Pipeline::VectorMemory | Pipeline::Flat => step.reads[Inst::DATA].signature(),
+        Pipeline::Matrix { .. } => step.writes[0].signature() | step.reads[2].signature(),
         _ if Span::EXEC.overlaps_any(&step.writes) || Span::VCC.overlaps_any(&step.writes) => u64::MAX,
         _ => step.writes.iter().fold(0, |all, span| all | span.signature()),
     }
@@ -87,20 +87,20 @@ fn most<const N: usize>(rules: [(bool, u8); N]) -> u8 {
 
 /// The wait states needed between two steps, of which the first has some [`reach`].
 fn between(first: &Step, second: &Step) -> u8 {
-    let is_matrix = matches!(second.unit, Unit::Matrix { .. });
+    let is_matrix = matches!(second.unit, Pipeline::Matrix { .. });
     match first.unit {
         // Another compiler's function may write its result just before it returns.
-        Unit::Scalar if first.is_call() => u8::from(is_matrix || second.inst.extension.is_dpp()),
-        Unit::Scalar if sets_hardware_register(first) => most([(
-            second.unit != Unit::Scalar || sets_hardware_register(second) || second.inst.op == Op::SGetregB32,
+        Pipeline::Scalar if first.is_call() => u8::from(is_matrix || second.inst.extension.is_dpp()),
+        Pipeline::Scalar if sets_hardware_register(first) => most([(
+            second.unit != Pipeline::Scalar || sets_hardware_register(second) || second.inst.op == Op::SGetregB32,
             2,
         )]),
-        Unit::Scalar => u8::from(uses_m0_early(second)),
-        Unit::VectorMemory | Unit::Flat => {
+        Pipeline::Scalar => u8::from(uses_m0_early(second)),
+        Pipeline::VectorMemory | Pipeline::Flat => {
             most([(second.unit.is_vector_alu() && first.reads[Inst::DATA].overlaps_any(&second.writes), 2)])
         }
-        Unit::Matrix { pipe, passes } => after_matrix(first, pipe, passes, second),
-        _ if matches!(second.unit, Unit::Scalar | Unit::ScalarMemory) => 0,
+        Pipeline::Matrix { pipe, passes } => after_matrix(first, pipe, passes, second),
+        _ if matches!(second.unit, Pipeline::Scalar | Pipeline::ScalarMemory) => 0,
         _ => first.writes.iter().fold(0, |states, &span| match span {
             Span::NONE => states,
             _ if span.is_scalar() => states.max(after_scalar_write(span, second)),
@@ -128,7 +128,7 @@ fn after_scalar_write(span: Span, second: &Step) -> u8 {
         (is_read, 2),
         (names_lane && span.overlaps(second.reads[1]), 4),
         (is_vcc && matches!(op, Op::VDivFmasF32 | Op::VDivFmasF64), 4),
-        (is_exec && (names_lane || op == Op::VReadfirstlaneB32 || matches!(second.unit, Unit::Matrix { .. })), 4),
+        (is_exec && (names_lane || op == Op::VReadfirstlaneB32 || matches!(second.unit, Pipeline::Matrix { .. })), 4),
         (is_exec && second.inst.extension.is_dpp(), 5),
         ((is_vcc || is_exec) && second.inst.src.iter().any(|src| matches!(*src, Operand::VCCZ | Operand::EXECZ)), 5),
     ])
@@ -148,10 +148,10 @@ fn after_vector_write(first: &Step, span: Span, second: &Step) -> u8 {
     most([
         (is_alu && moves_its_result, 1),
         (is_read && matches!(op, Op::VReadlaneB32 | Op::VReadfirstlaneB32), 1),
-        (is_read && is_alu && first.unit == Unit::Transcendental && second.unit != Unit::Transcendental, 1),
+        (is_read && is_alu && first.unit == Pipeline::Transcendental && second.unit != Pipeline::Transcendental, 1),
         (second.inst.extension.is_dpp(), 2),
-        (is_read && matches!(second.unit, Unit::Matrix { .. }), 2),
-        (first.unit == Unit::Dot && !accumulates, 3),
+        (is_read && matches!(second.unit, Pipeline::Matrix { .. }), 2),
+        (first.unit == Pipeline::Dot && !accumulates, 3),
     ])
 }
 
@@ -169,7 +169,7 @@ fn after_matrix(first: &Step, pipe: Pipe, passes: u8, second: &Step) -> u8 {
         (Pipe::Single, _) => (passes + 2, passes + 2, passes, 2 * u8::from(passes == 2)),
         (Pipe::Small, _) => (passes + 3, passes + 3, passes + 1, 2 * u8::from(passes == 2)),
     };
-    if let Unit::Matrix { .. } = second.unit {
+    if let Pipeline::Matrix { .. } = second.unit {
         let (accumulator, factors) = matrix_sources(second);
         return most([
             (result.overlaps_any(factors), for_alu),
@@ -189,7 +189,7 @@ fn after_matrix(first: &Step, pipe: Pipe, passes: u8, second: &Step) -> u8 {
 pub fn break_clauses(steps: &mut [Step]) {
     /// A longer run is cut, to bound the work.
     const LONGEST_RUN: usize = 64;
-    let kind = |step: &Step| (step.unit == Unit::ScalarMemory, step.unit.is_vector_memory());
+    let kind = |step: &Step| (step.unit == Pipeline::ScalarMemory, step.unit.is_vector_memory());
     let (mut start, mut has_loaded, mut is_spoilt) = (0, false, false);
     for index in 0..steps.len() {
         let step = &steps[index];

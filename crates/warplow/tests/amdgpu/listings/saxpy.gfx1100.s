@@ -9,15 +9,15 @@
 	s_load_b128 s[4:7], s[0:1], null
 	s_load_b64 s[0:1], s[0:1], 0x10
 	s_waitcnt lgkmcnt(0)
-	v_cmp_lt_u32_e64 s1, v0, s1
-	s_and_saveexec_b32 s1, s1
+	v_cmp_lt_u32_e64 vcc_lo, v0, s1
+	s_and_saveexec_b32 s1, vcc_lo
 	s_cbranch_execz .LBB0_0
 	v_lshlrev_b32_e32 v0, 2, v0
 	global_load_b32 v1, v0, s[6:7]
 	global_load_b32 v2, v0, s[4:5]
 	s_waitcnt vmcnt(0)
-	v_fma_f32 v1, s0, v1, v2
-	global_store_b32 v0, v1, s[4:5]
+	v_fmac_f32_e32 v2, s0, v1
+	global_store_b32 v0, v2, s[4:5]
 .LBB0_0:
 	s_mov_b32 exec_lo, s1
 	s_endpgm

@@ -1,0 +1,114 @@
+//! Pairs vector instructions for dual issue, on processors that have it.
+//!
+//! Each instruction that has a dual form looks a little way ahead for another that can move up to it and whose
+//! registers lie in other banks.
+
+use super::step::Span;
+use crate::lower::commuted;
+use crate::program::Item;
+use warplow_amdgpu_isa::{Bundle, Extension, Inst, Op, Operand, Processor, Row, Traits};
+
+/// How many instructions the second of a pair may pass.
+const REACH: usize = 12;
+
+/// The registers that instructions touch, a bit each.
+#[derive(Clone, Copy, Default)]
+struct Touched {
+    reads: [u128; 3],
+    writes: [u128; 3],
+}
+
+impl Touched {
+    fn of(row: &Row, inst: &Inst) -> Self {
+        let mut touched = Self::default();
+        let add = |set: &mut [u128; 3], span: Span| {
+            // Scalar registers have codes below 128, and vector ones from 256.
+            (span.start..span.end)
+                .for_each(|code| set[usize::from(code >> 7).saturating_sub(1) % 3] |= 1 << (code & 127));
+        };
+        (0..4).for_each(|index| add(&mut touched.reads, Span::new(inst.src[index], row.src_dwords(inst, index))));
+        (0..2).for_each(|index| add(&mut touched.writes, Span::new(inst.dst[index], row.dst[index].dwords)));
+        if row.traits.contains(Traits::TIED) || inst.extension.is_dpp() {
+            add(&mut touched.reads, Span::new(inst.dst[0], row.dst[0].dwords));
+        }
+        if matches!(inst.op, Op::VDivFmasF32 | Op::VDivFmasF64) {
+            add(&mut touched.reads, Span::VCC);
+        }
+        touched
+    }
+
+    fn add(&mut self, other: &Self) {
+        for word in 0..3 {
+            self.reads[word] |= other.reads[word];
+            self.writes[word] |= other.writes[word];
+        }
+    }
+
+    /// Whether `later` can be moved ahead of these.
+    fn allows(&self, later: &Self) -> bool {
+        (0..3).all(|word| {
+            (self.writes[word] & (later.reads[word] | later.writes[word])) | (self.reads[word] & later.writes[word])
+                == 0
+        })
+    }
+}
+
+fn has_dual_form(row: &Row, inst: &Inst) -> bool {
+    let is_plain = inst.neg | inst.abs | inst.op_sel | inst.omod == 0 && inst.flags.is_empty();
+    row.dual_code.is_some() && is_plain && inst.extension == Extension::None
+}
+
+/// An instruction, and the same with its sources swapped.
+fn forms(inst: Inst) -> impl Iterator<Item = Inst> + Clone {
+    let swapped = commuted(inst.op).or(matches!(inst.op, Op::VFmacF32 | Op::VFmaakF32).then_some(inst.op));
+    let swapped = swapped.map(|op| Inst { op, src: [inst.src[1], inst.src[0], inst.src[2], inst.src[3]], ..inst });
+    std::iter::once(inst).chain(swapped)
+}
+
+fn bundle(isa: Processor, a: Inst, b: Inst) -> Option<Bundle> {
+    let leads = |inst: &Inst| isa.row(inst.op).and_then(|row| row.dual_code).is_some_and(|code| code < 16);
+    let (a, b) = if leads(&a) { (a, b) } else { (b, a) };
+    if (a.dst[0].index() ^ b.dst[0].index()) & 1 == 0 || !leads(&a) {
+        return None;
+    }
+    let mut pairs = forms(a).flat_map(|first| forms(b).map(move |second| Bundle { first, second: Some(second) }));
+    pairs.find(|pair| isa.encode_bundle(pair).is_ok())
+}
+
+/// The place in `rest` of an instruction that can issue with `first`, and the two together.
+fn find_partner(isa: Processor, first: &Inst, rest: &[Item], is_taken: &[bool]) -> Option<(usize, Bundle)> {
+    let row = isa.row(first.op).filter(|row| has_dual_form(row, first))?;
+    let mut passed = Touched::of(row, first);
+    for (index, item) in rest.iter().enumerate().take(REACH).filter(|&(index, _)| !is_taken[index]) {
+        let Item::Inst(inst) = item else { break };
+        let row = isa.row(inst.op)?;
+        // The other scalar instructions may change the mask or the mode, or leave.
+        let is_plain_scalar = inst.dst[0] != Operand::EXEC
+            && matches!(inst.op, Op::SMovB32 | Op::SAddI32 | Op::SMulI32 | Op::SAddU32 | Op::SAddcU32);
+        if row.format.is_scalar_alu() && !is_plain_scalar {
+            break;
+        }
+        let touched = Touched::of(row, inst);
+        if has_dual_form(row, inst)
+            && passed.allows(&touched)
+            && let Some(pair) = bundle(isa, *first, *inst)
+        {
+            return Some((index, pair));
+        }
+        passed.add(&touched);
+    }
+    None
+}
+
+pub fn pair(isa: Processor, items: &mut Vec<Item>) {
+    let mut is_taken = vec![false; items.len()];
+    for at in 0..items.len() {
+        if let (Item::Inst(first), false) = (&items[at], is_taken[at])
+            && let Some((distance, pair)) = find_partner(isa, first, &items[at + 1..], &is_taken[at + 1..])
+        {
+            (items[at], is_taken[at + 1 + distance]) = (Item::Pair(Box::new(pair)), true);
+        }
+    }
+    let mut is_taken = is_taken.into_iter();
+    items.retain(|_| is_taken.next() != Some(true));
+}

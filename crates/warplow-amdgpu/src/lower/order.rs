@@ -1,0 +1,91 @@
+//! Tells the scheduler which steps may move, and past what. A step that is not released here stays where it is.
+
+use super::Lowerer;
+use super::opcodes::{Meaning, Pseudo, Suffixes};
+use crate::code::{Kind, Order, Spaces, Step};
+use crate::hooks::node;
+use crate::space;
+use warplow_amdgpu_isa::{Format, Op, Operand};
+use warplow_codegen::{Node, Op as NodeOp};
+use warplow_ir::{Effects, Flags, Ordering};
+
+impl Lowerer<'_> {
+    /// Makes one movable whole of the steps from `first` on, which are those of the instruction at hand.
+    pub(super) fn release_steps(&mut self, first: usize, meaning: Meaning) {
+        let order = self.order(meaning);
+        let steps = &mut self.code.steps[first..];
+        let is_plain = |operand: &Operand| matches!(*operand, Operand::NONE | Operand::VCC);
+        if order == Order::Fixed || !steps.iter().all(|step| step.inst.dst.iter().all(is_plain)) {
+            return;
+        }
+        // A constant may serve later instructions too, which should not have to wait for this one.
+        let is_constant = |step: &Step| step.kind == Kind::Copy && !step.src[0].is_present();
+        let is_alone = |step: &Step| is_constant(step) && self.code.units[step.dst[0].unit(0)].tuple.len == 1;
+        let has_tie = steps.iter().any(|step| step.tied);
+        let constants = steps.iter().take_while(|step| !has_tie && is_alone(step)).count();
+        for (index, step) in steps.iter_mut().enumerate() {
+            (step.order, step.is_joined) = (if index < constants { Order::Free } else { order }, index > constants);
+        }
+    }
+
+    fn order(&self, meaning: Meaning) -> Order {
+        use Pseudo::*;
+        let data = &self.dag[self.node];
+        let op = match meaning {
+            Meaning::Pseudo(Jump | Branch | Return | Call | InlineAsm | StackAllocate | StackSave | StackRestore) => {
+                return Order::Fixed;
+            }
+            Meaning::Pseudo(Nothing) | Meaning::Unknown(_) => return Order::Fixed,
+            Meaning::Pseudo(Fence) | Meaning::Real(Op::SBarrier, _) => return Order::Store(Spaces::all()),
+            Meaning::Real(_, suffixes) if suffixes.contains(Suffixes::POLICY) => {
+                return if data.effects == Effects::Reads {
+                    Order::Load(Spaces::GLOBAL)
+                } else {
+                    Order::Store(Spaces::all())
+                };
+            }
+            Meaning::Real(op, _) => self.isa.row(op),
+            Meaning::Pseudo(_) => None,
+        };
+        let is_scalar = op.is_some_and(|row| !row.format.is_vector_alu() && row.format != Format::Ds);
+        match data.effects {
+            Effects::None => Order::Free,
+            _ if data.op.accesses_memory() => self.access_order(),
+            // What is pinned for the sake of the execution mask is safe, since nothing moves past a change of that.
+            Effects::Pinned if !is_scalar && data.op == NodeOp::Target => Order::Free,
+            Effects::Reads if data.op == NodeOp::Target && data.target_op == node::LOAD_ARGUMENTS => Order::Free,
+            Effects::Reads => Order::Load(Spaces::all()),
+            _ => Order::Fixed,
+        }
+    }
+
+    /// Which part of global memory an address lies in, going by the kernel argument that it is an offset from.
+    fn global_object(&self, address: Node) -> Spaces {
+        let base_of = |&sum: &Node| self.dag.matches(sum, NodeOp::Add).map(|[base, _]| base);
+        let root = std::iter::successors(Some(address), base_of).take(8).last();
+        let mut exclusive = self.lowering.pointers.iter().filter(|pointer| pointer.1).take(5);
+        match exclusive.position(|pointer| Some(pointer.0) == root) {
+            Some(index) => Spaces::from_bits_retain(Spaces::SHARED_ARGUMENTS.bits() << (1 + index)),
+            None if self.lowering.pointers.iter().any(|pointer| Some(pointer.0) == root) => Spaces::SHARED_ARGUMENTS,
+            None => Spaces::GLOBAL,
+        }
+    }
+
+    fn access_order(&self) -> Order {
+        let (data, mem) = (&self.dag[self.node], self.dag.mem(self.node));
+        let spaces = match mem.space {
+            space::GLOBAL | space::CONSTANT => self.global_object(self.dag.operands(self.node)[0]),
+            space::LDS => Spaces::LDS,
+            space::PRIVATE => Spaces::SCRATCH,
+            _ => Spaces::all(),
+        };
+        match data.op {
+            _ if mem.access.ordering != Ordering::NotAtomic || data.flags.contains(Flags::VOLATILE) => {
+                Order::Store(Spaces::all())
+            }
+            NodeOp::Load if mem.space == space::CONSTANT || data.flags.contains(Flags::INVARIANT) => Order::Free,
+            NodeOp::Load => Order::Load(spaces),
+            _ => Order::Store(spaces),
+        }
+    }
+}

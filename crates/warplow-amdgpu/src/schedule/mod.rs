@@ -1,0 +1,68 @@
+//! Orders the instructions between one change of the execution mask and the next, before allocation.
+//!
+//! It goes in two steps. Where many values are live, `pressure` looks for an order that needs fewer registers. The
+//! function's peak then decides how many waves can share a SIMD, and so how many registers are there for nothing.
+//! `latency` spends those on starting loads early and on filling stalls. Counting live values cannot tell how well
+//! tuples will pack, so if the allocator then has to spill, the function is scheduled again with fewer.
+
+mod graph;
+mod latency;
+mod pressure;
+
+use crate::allocate::Liveness;
+use crate::code::Code;
+use crate::occupancy::Occupancy;
+use crate::processor::Config;
+use graph::{Graph, Pressure, VECTOR};
+
+/// The registers that alignment and copies may waste: a few, and one in so many.
+const SLACK: (i32, i32) = (4, 16);
+/// Past this many live scalars, the allocator would soon spill.
+const SCALAR_LIMIT: i32 = 80;
+
+/// How much the margin grows after a schedule has led to spills, and how far.
+pub const MARGIN_STEP: i32 = 12;
+pub const MOST_MARGIN: i32 = 3 * MARGIN_STEP;
+
+/// The buffers of one thread.
+#[derive(Default)]
+pub struct Scheduler {
+    graph: Graph,
+    pressure: pressure::Search,
+    latency: latency::List,
+}
+
+fn less_slack(registers: u32) -> i32 {
+    registers as i32 - SLACK.0 - registers as i32 / SLACK.1
+}
+
+impl Scheduler {
+    /// Leaves `margin` more of the budget unspent than usual. Says whether a larger margin would change anything.
+    pub fn run(&mut self, config: &Config, occupancy: &Occupancy, margin: i32, code: &mut Code) -> bool {
+        let graph = &mut self.graph;
+        let mut peak = graph.build(config, code, &Liveness::of(code));
+        let mut order: Vec<u32> = (0..graph.atoms.len() as u32).collect();
+        let harmless = Pressure::new(SCALAR_LIMIT, less_slack(occupancy.free_registers(0)));
+        for region in &graph.regions {
+            peak = peak.max(self.pressure.reduce(graph, region, harmless, &mut order[region.atoms()])[VECTOR]);
+        }
+        let free = less_slack(occupancy.free_registers((peak + SLACK.0).max(0) as u32).min(256));
+        let limit = Pressure::new(SCALAR_LIMIT, free.max(peak).min(less_slack(occupancy.budget) - margin));
+
+        let mut steps = Vec::new();
+        for region in &graph.regions {
+            let order = &mut order[region.atoms()];
+            self.latency.reorder(graph, region, limit, order);
+            if !order.is_sorted() {
+                steps.clear();
+                order
+                    .iter()
+                    .for_each(|&atom| steps.extend_from_slice(&code.steps[graph.atoms[atom as usize].steps.range()]));
+                let first = graph.atoms[region.atoms().start].steps.start as usize;
+                code.steps[first..first + steps.len()].copy_from_slice(&steps);
+            }
+        }
+        let usable = less_slack(occupancy.budget) - margin;
+        limit[VECTOR] + MARGIN_STEP > usable && usable + 2 * MARGIN_STEP > peak
+    }
+}

@@ -1,0 +1,132 @@
+//! Looks for an order of a region that keeps fewer values live.
+//!
+//! Front ends tend to write all loads first and all stores last. So an atom that needs no more registers waiting than
+//! done, such as a load or a conversion, is put off until its result is wanted, and one that frees registers runs as
+//! soon as it can. The others are tried in their own order, and by their depth in the graph, which finishes with the
+//! factors of one step of a matrix product before it fetches the next.
+
+use super::graph::{Graph, Pressure, Region, SCALAR, Tally, VECTOR};
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// The registers that would have to wait for it, with those of the lazy atoms that only it reads.
+    holds: u32,
+    is_lazy: bool,
+    depth: u32,
+    /// How many of its earlier atoms are yet to be placed, and how many have been looked at.
+    awaited: u32,
+    visited: u32,
+    is_placed: bool,
+}
+
+#[derive(Default)]
+pub struct Search {
+    tally: Tally,
+    first: usize,
+    states: Vec<State>,
+    roots: Vec<u32>,
+    order: Vec<u32>,
+    wanted: Vec<u32>,
+    eager: Vec<u32>,
+}
+
+impl Search {
+    /// Improves `order` if its peak is above `harmless`, and gives the peak.
+    pub fn reduce(&mut self, graph: &Graph, region: &Region, harmless: Pressure, order: &mut [u32]) -> Pressure {
+        let excess =
+            |peak: Pressure| 2 * (peak[VECTOR] - harmless[VECTOR]).max(0) + (peak[SCALAR] - harmless[SCALAR]).max(0);
+        let mut best = self.tally.profile(graph, region, order).fold(region.entry, Pressure::max);
+        for by_depth in [false, true] {
+            if excess(best) <= excess(region.entry) {
+                break;
+            }
+            if by_depth {
+                self.roots.sort_by_key(|&atom| self.states[atom as usize - self.first].depth);
+            } else {
+                self.classify(graph, region);
+            }
+            self.place_all(graph, region);
+            let peak = self.tally.profile(graph, region, &self.order).fold(region.entry, Pressure::max);
+            if excess(peak) < excess(best) {
+                best = peak;
+                order.copy_from_slice(&self.order);
+            }
+        }
+        best
+    }
+
+    fn state(&mut self, atom: u32) -> &mut State {
+        &mut self.states[atom as usize - self.first]
+    }
+
+    fn classify(&mut self, graph: &Graph, region: &Region) {
+        self.first = region.atoms().start;
+        self.states.clear();
+        self.roots.clear();
+        for atom in region.atoms() {
+            let state_of = |atom: u32| self.states.get((atom as usize).wrapping_sub(self.first));
+            let sources = graph.values_read(atom as u32).map(|value| &graph.values[value]);
+            let held =
+                sources.filter(|value| usize::from(value.bank) == VECTOR && !value.outlives).map(
+                    |value| match state_of(value.writer).filter(|writer| writer.is_lazy && value.readers == 1) {
+                        Some(writer) => {
+                            writer.holds.div_ceil(graph.atoms[value.writer as usize].writes[VECTOR].max(1) as u32)
+                        }
+                        None => u32::from(!value.is_address),
+                    },
+                );
+            let (holds, writes) = (held.sum::<u32>(), graph.atoms[atom].writes);
+            let is_lazy = !graph.later(atom as u32).is_empty()
+                && holds as i32 <= writes[VECTOR].max(writes[SCALAR])
+                && writes[VECTOR] + writes[SCALAR] > 0;
+            let below =
+                graph.earlier(atom as u32).iter().filter_map(|link| state_of(link.atom)).map(|earlier| earlier.depth);
+            let depth = below.max().unwrap_or(0) + u32::from(!is_lazy);
+            self.states.push(State { holds, is_lazy, depth, ..State::default() });
+            if !is_lazy {
+                self.roots.push(atom as u32);
+            }
+        }
+    }
+
+    /// Places each root after whatever it waits for.
+    fn place_all(&mut self, graph: &Graph, region: &Region) {
+        for (state, atom) in self.states.iter_mut().zip(&graph.atoms[region.atoms()]) {
+            (state.awaited, state.visited, state.is_placed) = (atom.earlier.len, 0, false);
+        }
+        self.order.clear();
+        self.tally.start(graph, region);
+        self.wanted.extend(self.roots.iter().rev());
+        while let Some(&atom) = self.wanted.last() {
+            let state = self.state(atom);
+            state.visited += 1;
+            match graph.earlier(atom).get(state.visited as usize - 1).filter(|_| state.awaited != 0) {
+                Some(link) => self.wanted.push(link.atom),
+                None => {
+                    self.wanted.pop();
+                    self.place(graph, atom);
+                }
+            }
+        }
+    }
+
+    /// Places an atom, and then those that it lets run and that take no more registers than they free.
+    fn place(&mut self, graph: &Graph, first: u32) {
+        self.eager.push(first);
+        while let Some(atom) = self.eager.pop() {
+            let growth = self.tally.growth(graph, atom);
+            let is_free = growth[VECTOR] <= 0 && (growth[SCALAR] <= 0 || growth[VECTOR] < 0);
+            if (atom != first && !is_free) || std::mem::replace(&mut self.state(atom).is_placed, true) {
+                continue;
+            }
+            self.tally.place(graph, atom);
+            self.order.push(atom);
+            for link in graph.later(atom).iter().rev() {
+                self.state(link.atom).awaited -= 1;
+                if self.state(link.atom).awaited == 0 {
+                    self.eager.push(link.atom);
+                }
+            }
+        }
+    }
+}
