@@ -55,10 +55,12 @@ pub fn compile(
     survey::add_implied_kernels(&mut unit)?;
     let Unit { mut module, bodies } = unit;
     let (intrinsics, survey) = (intrinsics::resolve(&mut module), survey::Survey::new(&module, &bodies)?);
+    let imports = module.globals.values().any(|global| global.as_function().is_some_and(|function| !function.defined));
     let backend = target::Amdgpu {
         module: &module,
         config,
         level: settings.level,
+        imports,
         contraction: settings.contraction,
         survey,
         intrinsics,

@@ -1,44 +1,72 @@
 //! How many vector registers a function may have, and how many it can have without making room for fewer waves.
 
 use crate::kernel::{attribute_range, max_group_size};
-use crate::processor::{Config, Processor};
+use crate::processor::Config;
 use warplow_amdgpu_isa::Family;
 use warplow_ir::Function;
 
 pub struct Occupancy {
-    processor: Processor,
+    config: Config,
     /// The most vector registers, of both kinds together, that let a work-group and the wanted waves be resident.
     pub budget: u32,
+    /// How many of those may be ordinary ones.
+    pub vector_limit: u32,
     /// The most waves that a SIMD would hold, were registers no limit.
     most_waves: u32,
 }
 
 impl Occupancy {
-    pub fn of(config: &Config, function: &Function, lds_bytes: u32) -> Self {
-        let processor = config.processor;
-        // On gfx11 a work-group has a pair of compute units, each with two SIMDs, unless it keeps to one.
-        let (simds, lds) = match (config.isa().family(), config.cu_mode) {
-            (Family::Gfx11, true) => (2, processor.lds_bytes),
-            (Family::Gfx11, false) => (4, 2 * processor.lds_bytes),
-            (Family::Gfx9, _) => (4, processor.lds_bytes),
-        };
-        let group_waves = max_group_size(function).div_ceil(config.isa().wave_size());
+    /// `meets_other_objects` if it may call, or be called by, code from elsewhere.
+    pub fn of(config: &Config, function: &Function, lds_bytes: u32, meets_other_objects: bool) -> Self {
+        let (processor, (simds, lds)) = (config.processor, group_home(config));
         let wanted =
             attribute_range(function, "amdgpu-waves-per-eu").filter(|range| range.0 <= processor.waves_per_simd);
-        let least_waves = group_waves.div_ceil(simds).max(wanted.map_or(1, |range| range.0));
-        let by_lds = (lds / lds_bytes.max(1) * group_waves).div_ceil(simds);
+        let least_waves = least_occupancy(config, function).max(wanted.map_or(1, |range| range.0));
+        let by_lds = (lds / lds_bytes.max(1) * waves_per_group(config, function)).div_ceil(simds);
         let most_waves = processor.waves_per_simd.min(by_lds).min(wanted.and_then(|range| range.1).unwrap_or(u32::MAX));
-        Self { processor, budget: share(&processor, least_waves), most_waves: most_waves.max(least_waves) }
+        let budget = registers_for(config, least_waves);
+        // A kernel cannot see what such code uses, so by LLVM's convention it has half of each kind.
+        let is_split =
+            meets_other_objects && config.isa().has_agprs() && function.attrs.string("amdgpu-agpr-alloc") != Some("0");
+        let vector_limit = (if is_split { budget / 2 } else { budget }).min(256);
+        Self { config: *config, budget, vector_limit, most_waves: most_waves.max(least_waves) }
+    }
+
+    /// The most vector registers that the allocator will use, accumulation ones included.
+    pub fn usable(&self) -> u32 {
+        self.vector_limit + self.budget.saturating_sub(256)
     }
 
     /// The most registers that leave room for as many waves as `needed` registers do.
     pub fn free_registers(&self, needed: u32) -> u32 {
-        let waves = self.processor.vector_registers / needed.max(1).next_multiple_of(self.processor.register_granule);
-        share(&self.processor, waves.clamp(1, self.most_waves)).min(self.budget)
+        let processor = &self.config.processor;
+        let waves = processor.vector_registers / needed.max(1).next_multiple_of(processor.register_granule);
+        registers_for(&self.config, waves.clamp(1, self.most_waves)).min(self.vector_limit)
     }
 }
 
-fn share(processor: &Processor, waves: u32) -> u32 {
-    let share = processor.vector_registers / waves;
-    (share - share % processor.register_granule).min(processor.registers_per_wave)
+/// The SIMDs that share a work-group, and their LDS.
+pub fn group_home(config: &Config) -> (u32, u32) {
+    let lds = config.processor.lds_bytes;
+    match config.isa().family() {
+        Family::Gfx9 => (4, lds),
+        Family::Gfx11 if config.cu_mode => (2, lds),
+        Family::Gfx11 => (4, 2 * lds),
+    }
+}
+
+pub fn waves_per_group(config: &Config, function: &Function) -> u32 {
+    max_group_size(function).div_ceil(config.isa().wave_size())
+}
+
+/// The most vector registers that each of so many waves on a SIMD can have.
+pub fn registers_for(config: &Config, waves: u32) -> u32 {
+    let processor = config.processor;
+    (processor.vector_registers / waves / processor.register_granule * processor.register_granule)
+        .min(processor.registers_per_wave)
+}
+
+/// The waves that one SIMD must hold for the kernel's largest work-group to start.
+pub fn least_occupancy(config: &Config, function: &Function) -> u32 {
+    waves_per_group(config, function).div_ceil(group_home(config).0)
 }

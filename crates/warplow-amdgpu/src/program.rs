@@ -50,4 +50,19 @@ pub struct Program {
     /// For a kernel, its static LDS, with that of its callees and the padding before the dynamic part.
     pub lds_bytes: u32,
     pub uses_dynamic_lds: bool,
+    /// It is worth the hints that only make it faster.
+    pub is_optimised: bool,
+}
+
+impl Program {
+    /// Removes the items that are marked.
+    pub(crate) fn remove(&mut self, marks: &[bool]) {
+        let (mut counted, mut removed) = (0, 0);
+        for (index, _) in &mut self.positions {
+            removed += marks[counted..*index as usize].iter().filter(|&&mark| mark).count() as u32;
+            (counted, *index) = (*index as usize, *index - removed);
+        }
+        let mut marks = marks.iter();
+        self.items.retain(|_| marks.next() != Some(&true));
+    }
 }

@@ -18,12 +18,16 @@ use warplow_codegen::{
     Address, Backend, Builder, Contraction, Dag, DeclaredIntrinsic, MachineFunction, Mem, Node, Op, Selected, Target,
     TargetInfo, Trace, Vt, build,
 };
-use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Result, Scope, TargetIntrinsicId};
+use warplow_ir::{
+    Align, Convention, Error, Flags, Function, GlobalId, Linkage, Module, Result, Scope, TargetIntrinsicId,
+};
 
 pub struct Amdgpu<'a> {
     pub module: &'a Module,
     pub config: Config,
     pub level: u8,
+    /// The module declares a function that it does not define.
+    pub imports: bool,
     pub contraction: Contraction,
     pub survey: Survey,
     pub intrinsics: Vec<Option<DeclaredIntrinsic>>,
@@ -261,13 +265,16 @@ impl Backend for Amdgpu<'_> {
         let at_function = |message| Error::at(self.module.globals[selected.id].pos, message);
         let summary = &self.survey.functions[selected.id];
         let lds_bytes = summary.lds_bytes.try_into().unwrap_or(u32::MAX);
-        let occupancy = Occupancy::of(&self.config, selected.function, lds_bytes);
+        let is_exported = !lowering.is_kernel && self.module.globals[selected.id].linkage != Linkage::Internal;
+        let is_in_call = !lowering.is_kernel || !lowering.calls.is_empty();
+        let occupancy =
+            Occupancy::of(&self.config, selected.function, lds_bytes, is_exported || (is_in_call && self.imports));
         let (isa, optimises) = (self.config.isa(), self.level > 0 && !selected.function.attrs.opt_none);
         let mut margin = 0;
         let mut program = loop {
             let mut code = lower::lower(&self.config, lowering, &emitter.flow, selected, &mut emitter.opcodes)?;
             code.has_lines = !self.module.lines.is_empty();
- trace.after("lower", || code.dump());
+            trace.after("lower", || code.dump());
             let mut may_spill = true;
             if optimises {
                 combine::run(isa, &mut code);
@@ -276,7 +283,7 @@ impl Backend for Amdgpu<'_> {
                 combine::prefer_vcc(isa, &mut code);
                 trace.after("schedule", || code.dump());
             }
-            match allocate::allocate(&self.config, lowering, selected, occupancy.budget, may_spill, code)
+            match allocate::allocate(&self.config, lowering, selected, &occupancy, may_spill, code)
                 .map_err(at_function)?
             {
                 Some(program) => break program,
@@ -284,7 +291,7 @@ impl Backend for Amdgpu<'_> {
             }
         };
         if optimises {
-            finish::improve(isa, &mut program.items);
+            finish::improve(isa, &mut program);
         }
         trace.after("allocate", || allocate::dump(&self.config, &program));
 

@@ -296,8 +296,16 @@ impl Pair {
     }
 
     fn check(&self, caller: &Toolchain, callee: &Toolchain) -> Result<()> {
+        // llc gives a kernel only the registers that its own module uses, so it is told what a callee may have.
+        let claimed = match (caller.compiler, self.cpu) {
+            (Compiler::Llc, Cpu::Gfx942) => "  call void asm sideeffect \"\", \"~{v63},~{a63},~{s101}\"()\n",
+            (Compiler::Llc, Cpu::Gfx1100) => "  call void asm sideeffect \"\", \"~{v191},~{s105}\"()\n",
+            _ => "",
+        };
         let objects = [
-            caller.object(self.module(Side::Caller).as_bytes())?,
+            caller.object(
+                self.module(Side::Caller).replace("  %thread = ", &format!("{claimed}  %thread = ")).as_bytes(),
+            )?,
             callee.object(self.module(Side::Callee).as_bytes())?,
         ];
         toolchain::check(&toolchain::link(self.cpu, &objects)?, &self.launch(), Options::default()).map(drop)

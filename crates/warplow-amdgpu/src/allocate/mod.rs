@@ -18,6 +18,7 @@ pub use resolve::dump;
 use crate::abi::Lowering;
 use crate::code::{Bank, Code, Kind};
 
+use crate::occupancy::Occupancy;
 use crate::processor::Config;
 use crate::program::Program;
 use assign::Request;
@@ -76,15 +77,16 @@ pub fn allocate(
     config: &Config,
     lowering: &Lowering,
     selected: &Selected,
-    budget: u32,
+    occupancy: &Occupancy,
     may_spill: bool,
     mut code: Code,
 ) -> Result<Option<Program>, String> {
     let isa = config.isa();
     let mut frame = Frame::new(lowering, selected.dag, &code);
-    let accumulators = budget.saturating_sub(256);
+    let (budget, accumulators) = (occupancy.usable(), occupancy.usable() - occupancy.vector_limit);
     let spills_to_accumulators = accumulators != 0 && lowering.is_kernel && lowering.calls.is_empty();
-    let limits = [u32::from(isa.sgpr_count()), budget.min(256), if isa.has_agprs() { accumulators.max(32) } else { 0 }];
+    let limits =
+        [u32::from(isa.sgpr_count()), occupancy.vector_limit, if isa.has_agprs() { accumulators.max(32) } else { 0 }];
     let (mut spills, mut margins) =
         (Spills { frame_bytes: frame.spills_start(), ..Spills::default() }, [FIRST_MARGIN; 3]);
 

@@ -5,7 +5,7 @@
 
 use super::step::Span;
 use crate::lower::commuted;
-use crate::program::Item;
+use crate::program::{Item, Program};
 use warplow_amdgpu_isa::{Bundle, Extension, Inst, Op, Operand, Processor, Row, Traits};
 
 /// How many instructions the second of a pair may pass.
@@ -100,7 +100,8 @@ fn find_partner(isa: Processor, first: &Inst, rest: &[Item], is_taken: &[bool]) 
     None
 }
 
-pub fn pair(isa: Processor, items: &mut Vec<Item>) {
+pub fn pair(isa: Processor, program: &mut Program) {
+    let items = &mut program.items;
     let mut is_taken = vec![false; items.len()];
     for at in 0..items.len() {
         if let (Item::Inst(first), false) = (&items[at], is_taken[at])
@@ -109,6 +110,5 @@ pub fn pair(isa: Processor, items: &mut Vec<Item>) {
             (items[at], is_taken[at + 1 + distance]) = (Item::Pair(Box::new(pair)), true);
         }
     }
-    let mut is_taken = is_taken.into_iter();
-    items.retain(|_| is_taken.next() != Some(true));
+    program.remove(&is_taken);
 }

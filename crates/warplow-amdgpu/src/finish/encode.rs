@@ -38,6 +38,11 @@ pub fn prelude(isa: Processor, step: &Step, mut emit: impl FnMut(Inst) -> Result
         }
         Some(Separator::VectorNop) => add(Op::VNop, &[], &[], 0),
         Some(Separator::VectorFiller) => add(Op::VCmpEqU32, &[Operand::NULL], &[Operand::ZERO; 2], 0),
+    }?;
+    match (step.delay, step.clause) {
+        (0, 0) => Ok(()),
+        (0, length) => add(Op::SClause, &[], &[], i32::from(length) - 1),
+        (delay, _) => add(Op::SDelayAlu, &[], &[], delay.into()),
     }
 }
 

@@ -7,6 +7,7 @@ mod dataflow;
 mod dual;
 mod encode;
 mod hazards;
+mod hints;
 mod listing;
 mod shorten;
 mod step;
@@ -14,7 +15,7 @@ mod waits;
 
 use crate::kernel::Inputs;
 use crate::processor::Config;
-use crate::program::{Item, Program, Usage};
+use crate::program::{Program, Usage};
 use listing::Listing;
 use warplow_amdgpu_isa::{Op, Processor};
 use warplow_codegen::Trace;
@@ -27,10 +28,11 @@ pub(crate) use step::{Pipeline, Pipelines};
 pub const STAGES: &[&str] = &["waits", "hazards", "encode"];
 
 /// The optional rewrites of allocated code.
-pub(crate) fn improve(isa: Processor, items: &mut Vec<Item>) {
-    shorten::run(isa, items);
+pub(crate) fn improve(isa: Processor, program: &mut Program) {
+    program.is_optimised = true;
+    shorten::run(isa, program);
     if isa.row(Op::VMovB32).is_some_and(|row| row.dual_code.is_some()) {
-        dual::pair(isa, items);
+        dual::pair(isa, program);
     }
 }
 
@@ -81,6 +83,9 @@ impl Finisher {
         waits::insert(isa, is_kernel, listing, &mut self.waits);
         trace.after("waits", || listing.dump(isa));
         hazards::avoid(config, listing, &mut self.hazards)?;
+        if program.is_optimised && isa.row(Op::SDelayAlu).is_some() {
+            hints::add(listing);
+        }
         trace.after("hazards", || listing.dump(isa));
         let (words, references) = self.encoder.encode(isa, listing)?;
         trace.after("encode", || encode::dump(isa, &words));

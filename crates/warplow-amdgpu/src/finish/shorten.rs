@@ -1,20 +1,20 @@
 //! Rewrites that the allocated registers allow: shorter instructions, and no branch around a few cheap ones.
 
-use crate::program::Item;
+use crate::program::{Item, Program};
 use warplow_amdgpu_isa::{Extension, Format, Inst, Op, Operand, Processor};
 
 /// So many instructions run with no lanes sooner than a branch is taken.
 const CHEAPER_THAN_BRANCH: usize = 5;
 
-pub fn run(isa: Processor, items: &mut Vec<Item>) {
+pub fn run(isa: Processor, program: &mut Program) {
+    let items = &mut program.items;
     for item in items.iter_mut() {
         if let Item::Inst(inst) = item {
             shorten(isa, inst);
         }
     }
     let needless: Vec<bool> = (0..items.len()).map(|at| skips_little(isa, &items[at..])).collect();
-    let mut needless = needless.into_iter();
-    items.retain(|_| needless.next() != Some(true));
+    program.remove(&needless);
 }
 
 fn shorten(isa: Processor, inst: &mut Inst) {

@@ -232,6 +232,10 @@ pub struct Step {
     /// Write VCC whole, which brings VCCZ up to date.
     pub refreshes_vccz: bool,
     pub separator: Option<Separator>,
+    /// The operand of an `s_delay_alu`, or zero.
+    pub delay: u16,
+    /// The length of the clause that it starts, or zero.
+    pub clause: u8,
 }
 
 impl Step {
@@ -280,6 +284,8 @@ impl Step {
             drains_results: false,
             refreshes_vccz: false,
             separator: None,
+            delay: 0,
+            clause: 0,
         }
     }
 
@@ -307,6 +313,11 @@ impl Step {
     /// Whether the passes put anything before it.
     #[inline]
     pub fn has_prelude(&self) -> bool {
-        self.wait != Wait::NONE || self.drains_results || self.refreshes_vccz || self.separator.is_some()
+        self.wait != Wait::NONE
+            || self.drains_results
+            || self.refreshes_vccz
+            || self.separator.is_some()
+            || self.delay != 0
+            || self.clause != 0
     }
 }

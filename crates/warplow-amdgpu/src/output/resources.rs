@@ -6,7 +6,8 @@
 use super::Kernel;
 use super::symbols::{Definition, Symbols};
 use crate::finish::FunctionCode;
-use crate::kernel::{Inputs, attribute_range, max_group_size};
+use crate::kernel::{Inputs, attribute_range};
+use crate::occupancy::{Occupancy, group_home, least_occupancy, registers_for, waves_per_group};
 use crate::processor::Config;
 use cranelift_entity::SecondaryMap;
 use std::fmt;
@@ -63,32 +64,6 @@ pub fn named_sgprs(config: &Config) -> u32 {
     }
 }
 
-/// The SIMDs that share a work-group, and their LDS.
-fn group_home(config: &Config) -> (u32, u32) {
-    let lds = config.processor.lds_bytes;
-    match config.isa().family() {
-        Family::Gfx9 => (4, lds),
-        Family::Gfx11 if config.cu_mode => (2, lds),
-        Family::Gfx11 => (4, 2 * lds),
-    }
-}
-
-fn waves_per_group(config: &Config, function: &Function) -> u32 {
-    max_group_size(function).div_ceil(config.isa().wave_size())
-}
-
-/// The most vector registers that each of so many waves on a SIMD can have.
-fn registers_for(config: &Config, waves: u32) -> u32 {
-    let processor = config.processor;
-    (processor.vector_registers / waves / processor.register_granule * processor.register_granule)
-        .min(processor.registers_per_wave)
-}
-
-/// The waves that one SIMD must hold for the kernel's largest work-group to start.
-fn least_occupancy(config: &Config, function: &Function) -> u32 {
-    waves_per_group(config, function).div_ceil(group_home(config).0)
-}
-
 /// The vector registers to ask for: more than are used, if that is what keeps to the most `amdgpu-waves-per-eu`.
 pub fn allocated_registers(config: &Config, function: &Function, used: u32) -> u32 {
     let most = attribute_range(function, "amdgpu-waves-per-eu").and_then(|(_, most)| most);
@@ -128,9 +103,6 @@ impl Total {
         }
     }
 }
-
-/// Where VGPRs share a file with AGPRs, the most that LLVM gives a function without attributes.
-const DEFAULT_VGPRS: u32 = 128;
 
 /// A cycle is charged each of its frames once, but no more than this unless one frame is.
 const MOST_FOR_A_CYCLE: u32 = 16 << 10;
@@ -210,10 +182,10 @@ pub fn kernels<'a>(
         let Some(function) = function.filter(|function| function.convention == Convention::Kernel) else { continue };
         if total.calls_out {
             // Code from elsewhere may use every register that still lets the largest work-group start.
-            let budget = registers_for(config, least_occupancy(config, function));
+            let allowed = Occupancy::of(config, function, 0, true);
+            let (budget, vector_limit) = (allowed.budget, allowed.vector_limit);
             total.sgprs = config.isa().sgpr_count().into();
-            let share = if config.isa().has_agprs() { (budget / 2).max(DEFAULT_VGPRS) } else { budget };
-            total.vgprs = total.vgprs.max(share.min(budget.saturating_sub(total.agprs.next_multiple_of(4))));
+            total.vgprs = total.vgprs.max(vector_limit.min(budget.saturating_sub(total.agprs.next_multiple_of(4))));
             total.agprs = total.agprs.max(budget.saturating_sub(total.vgprs.next_multiple_of(4)));
         }
         // Version 4 cannot ask the runtime for a stack, so it takes what LLVM assumes to be enough.

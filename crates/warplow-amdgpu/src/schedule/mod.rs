@@ -46,8 +46,8 @@ impl Scheduler {
         for region in &graph.regions {
             peak = peak.max(self.pressure.reduce(graph, region, harmless, &mut order[region.atoms()])[VECTOR]);
         }
-        let free = less_slack(occupancy.free_registers((peak + SLACK.0).max(0) as u32).min(256));
-        let limit = Pressure::new(SCALAR_LIMIT, free.max(peak).min(less_slack(occupancy.budget) - margin));
+        let free = less_slack(occupancy.free_registers((peak + SLACK.0).max(0) as u32));
+        let limit = Pressure::new(SCALAR_LIMIT, free.max(peak).min(less_slack(occupancy.usable()) - margin));
 
         let mut steps = Vec::new();
         for region in &graph.regions {
@@ -62,7 +62,7 @@ impl Scheduler {
                 code.steps[first..first + steps.len()].copy_from_slice(&steps);
             }
         }
-        let usable = less_slack(occupancy.budget) - margin;
+        let usable = less_slack(occupancy.usable()) - margin;
         limit[VECTOR] + MARGIN_STEP > usable && usable + 2 * MARGIN_STEP > peak
     }
 }

@@ -46,7 +46,7 @@ fn a_kernel_is_charged_for_what_it_calls() {
     assert_eq!(usage("frame 8; call c; call a", "frame 20"), (70, 128, false, 7));
     assert_eq!(usage("frame 8; call b", "frame 20; call a; call c"), (70, 178, true, 7));
     assert_eq!(usage("call c; call b", "call b"), (70, 50, true, 7));
-    assert_eq!(usage("call far", ""), (128, 100, true, 4));
+    assert_eq!(usage("call far", ""), (70, 100, true, 4));
 }
 
 #[test]

@@ -93,7 +93,7 @@ impl<'a> FunctionTranslator<'_, 'a> {
         if ty.lanes() > 1 && ty.kind() == Kind::Float && self.b.is_legal(op, Vt::V2F32, Vt::V2F32) {
             return self.float_pairs(op, ty, operands, flags);
         }
-                if !is_packed(&self.b.module.types, ty) && ty.kind() != Kind::Fp128 {
+        if !is_packed(&self.b.module.types, ty) && ty.kind() != Kind::Fp128 {
             return self.map_parts(operands, |b, nodes| b.make(op, b.vt(nodes[0]), nodes, flags));
         }
         self.map_pairs(op, ty, operands, flags).unwrap_or_else(|| {

@@ -13,6 +13,7 @@
 	s_mov_b32 exec_lo, vcc_lo
 	scratch_store_b32 off, v41, s32 offset:4
 	v_writelane_b32 v40, s30, 0
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_writelane_b32 v40, s31, 1
 	v_writelane_b32 v40, s33, 2
 	s_mov_b32 s33, s32
@@ -24,6 +25,7 @@
 	s_load_b64 s[0:1], s[0:1], null
 	s_waitcnt lgkmcnt(0)
 	s_mov_b64 s[30:31], s[0:1]
+	s_delay_alu instid0(VALU_DEP_1) | instskip(SKIP_1) | instid1(VALU_DEP_1)
 	v_mov_b32_e32 v0, v41
 	s_swappc_b64 s[30:31], s[30:31]
 	v_add_nc_u32_e32 v0, v41, v0
@@ -51,8 +53,10 @@
 	s_mov_b32 exec_lo, vcc_lo
 	scratch_store_b32 off, v40, s32 offset:4
 	v_writelane_b32 v0, s33, 0
+	s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(VALU_DEP_1)
 	v_writelane_b32 v0, s101, 1
 	v_writelane_b32 v0, s104, 2
+	s_delay_alu instid0(VALU_DEP_1)
 	v_readlane_b32 s33, v0, 0
 	v_readlane_b32 s101, v0, 1
 	v_readlane_b32 s104, v0, 2
