@@ -66,6 +66,23 @@ impl TargetInfo for Amdgpu<'_> {
         16
     }
 
+    fn access_alignment(&self, space: u32, bytes: u32) -> Option<Align> {
+        let needed = match space {
+            space::GLOBAL => 1,
+            space::CONSTANT | space::PRIVATE => bytes.min(4),
+            _ => bytes,
+        };
+        (bytes.is_power_of_two() || bytes == 12 && space == space::GLOBAL).then(|| Align::covering(needed.into()))
+    }
+
+    fn offset_reach(&self, space: u32) -> Option<std::ops::Range<i64>> {
+        (space == space::GLOBAL).then_some(crate::hooks::OFFSETS)
+    }
+
+    fn emits_final_code(&self) -> bool {
+        true
+    }
+
     fn is_small_space(&self, space: u32) -> bool {
         matches!(space, space::LDS | space::PRIVATE)
     }

@@ -10,7 +10,7 @@ use hashbrown::hash_table::{Entry, HashTable};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
-use warplow_ir::{Block, Effects, Flags, Op, Value};
+use warplow_ir::{Block, CastOp, Effects, Flags, Op, Value};
 
 /// The flags that only promise something of the operands. A shared instruction keeps those that both had.
 const PROMISES: Flags =
@@ -95,7 +95,7 @@ impl Table {
         let matches =
             |known: &Known| known.hash == new.hash && known.generation == generation && equal(f, known.value, value);
         match self.0.entry(spread(new.hash), matches, |known| spread(known.hash)) {
-            Entry::Occupied(entry) if f.dominators.dominates(f.block_of(entry.get().value), f.block_of(value)) => {
+            Entry::Occupied(entry) if is_available(f, entry.get().value, f.block_of(value)) => {
                 let (earlier, flags) = (entry.get().value, f[value].flags);
                 f.body.values[earlier].flags &= flags;
                 f.replace(value, earlier);
@@ -103,6 +103,27 @@ impl Table {
             entry => drop(entry.insert(new)),
         }
     }
+}
+
+/// A part of an address that a neighbouring branch has computed moves up to serve both.
+#[inline]
+fn is_available(f: &mut Editor, earlier: Value, block: Block) -> bool {
+    let from = f.block_of(earlier);
+    if f.dominators.dominates(from, block) {
+        return true;
+    }
+    let is_address = matches!(f[earlier].op, Op::PtrAdd { .. } | Op::Cast(CastOp::SExt | CastOp::ZExt));
+    let can_rise = |above: &Block| {
+        f.dominators.dominates(*above, block)
+            && f.loops.index_of(*above) == f.loops.index_of(from)
+            && f.body.code.get(f.before(earlier).index as usize) == Some(&earlier)
+            && (0..f.operand_count(earlier)).all(|index| f.block_of(f.operand(earlier, index)) != from)
+    };
+    let above = (is_address && f.target.emits_final_code())
+        .then(|| f.dominators.immediate_dominator(from))
+        .flatten()
+        .filter(can_rise);
+    above.inspect(|&above| f.move_to(earlier, f.end_of(above))).is_some()
 }
 
 /// The table takes its buckets from the low bits and its tags from the high ones.

@@ -18,10 +18,12 @@ mod evaluate;
 mod forward_memory;
 mod graph;
 mod hoist;
+mod index_arrays;
 mod induction;
 mod interprocedural;
 mod invariant_loads;
 mod linear;
+mod loop_addresses;
 mod loops;
 mod members;
 mod memory;
@@ -33,9 +35,11 @@ mod pointer_flow;
 mod promote;
 mod propagate;
 mod ranges;
+mod rebase;
 mod reduce_strength;
 mod reinterpret;
 mod rotate;
+mod share_slots;
 mod simplify;
 mod simplify_flow;
 mod sink;
@@ -58,6 +62,8 @@ enum When {
     /// Above level 0, even in `optnone` functions.
     AboveZero,
     Optimising,
+    /// When optimising for a target that [emits final code](TargetInfo::emits_final_code).
+    Final,
 }
 
 type Pass = (&'static str, When, fn(&mut Passes, &mut Editor));
@@ -66,6 +72,12 @@ const PIPELINE: &[Pass] = &[
     ("order-blocks", When::Always, |passes, f| passes.order_blocks.run(f)),
     ("by-value", When::AboveZero, |passes, f| passes.by_value.run(f)),
     ("promote", When::Optimising, |passes, f| passes.promote.run(f)),
+    ("index-arrays", When::Final, |passes, f| {
+        if passes.index_arrays.run(f) {
+            f.commit();
+            passes.promote.run(f);
+        }
+    }),
     ("simplify", When::Optimising, |passes, f| simplify::run(&mut passes.order_blocks, f)),
     ("address-spaces", When::AboveZero, |passes, f| {
         if passes.address_spaces.run(f) {
@@ -73,13 +85,19 @@ const PIPELINE: &[Pass] = &[
             simplify::run(&mut passes.order_blocks, f);
         }
     }),
+    ("arrange", When::Final, |_, f| loops::arrange(f)),
+    ("simplify-flow", When::Final, |_, f| _ = simplify_flow::run(f)),
     ("invariant-loads", When::Optimising, |passes, f| invariant_loads::run(&mut passes.objects, f)),
     ("split-offsets", When::Optimising, |_, f| split_offsets::run(f)),
     ("common-values", When::Optimising, |passes, f| passes.common_values.run(f)),
     ("alignment", When::Optimising, |_, f| alignment::run(f)),
     ("vectorize", When::Optimising, |passes, f| passes.vectorize.run(f)),
+    ("loop-addresses", When::Final, |_, f| loop_addresses::run(f)),
+    ("rebase", When::Final, |passes, f| passes.rebase.run(f)),
     ("reduce-strength", When::Optimising, |passes, f| passes.reduce_strength.run(f)),
     ("dead-code", When::AboveZero, |passes, f| passes.dead_code.run(f)),
+    ("share-slots", When::Final, |passes, f| share_slots::run(&mut passes.objects, f)),
+    ("sink", When::Final, |passes, f| passes.sink.run(f)),
 ];
 
 /// The optimiser's passes, and then the others in the order in which they run.
@@ -112,6 +130,8 @@ struct Passes {
     ranges: ranges::Ranges,
     events: memory::Events,
     sink: sink::Sink,
+    index_arrays: index_arrays::IndexArrays,
+    rebase: rebase::Rebase,
 }
 
 /// Runs the passes on one function after another. Use one for each thread.
@@ -154,10 +174,11 @@ impl Preparer {
         let most = match (level, function.attrs.opt_none) {
             (0, _) => When::Always,
             (_, true) => When::AboveZero,
-            (_, false) => When::Optimising,
+            _ if target.emits_final_code() => When::Final,
+            _ => When::Optimising,
         };
         let mut editor = Editor::new(module, function, body, target, &mut self.buffers);
-        if self.optimizes && most == When::Optimising {
+        if self.optimizes && most >= When::Optimising {
             optimize::Optimizer { passes: &mut self.passes, f: &mut editor, after_pass }.run();
         }
         for &(name, _, run) in PIPELINE.iter().filter(|pass| pass.1 <= most) {

@@ -20,6 +20,12 @@ pub(crate) fn known_member(f: &mut Editor, mut aggregate: Value, mut path: &[u32
                     None => (f.operand(aggregate, 0), path),
                 }
             }
+            Op::Bytes(image) if rest.is_empty() && f.types.store_size(ty) <= 8 => {
+                let offset = f.types.member(f[aggregate].ty, first.into())?.1 as usize;
+                let bytes = f.body.values.bytes[image.range()].get(offset..offset + f.types.store_size(ty) as usize)?;
+                let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                return (!ty.is_vector() && !ty.is_aggregate()).then(|| f.bits(ty, bits));
+            }
             Op::Undef => return Some(f.undef(ty)),
             Op::Zero => return zero(f, ty),
             _ => return None,

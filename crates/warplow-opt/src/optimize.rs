@@ -24,6 +24,7 @@ pub(crate) const NAMES: &[&str] = &[
 
 /// How deep a nest of loops can be unrolled.
 const UNROLLING_ROUNDS: u32 = 4;
+const THREADING_ROUNDS: u32 = 3;
 const TIDYING_ROUNDS: u32 = 3;
 
 pub(crate) struct Optimizer<'r, 'a> {
@@ -37,11 +38,15 @@ impl Optimizer<'_, '_> {
         self.f.dominators.compute(self.f.body);
         loops::arrange(self.f);
         self.tidy();
-        self.copy_and_tidy("thread-jumps", thread_jumps::run);
+        for _ in 0..THREADING_ROUNDS {
+            if !self.copy_and_tidy("thread-jumps", thread_jumps::run) {
+                break;
+            }
+        }
         self.pass("sink", |passes, f| passes.sink.run(f));
         self.copy_and_tidy("rotate", rotate::run);
         self.pass("address-spaces", |passes, f| passes.address_spaces.run(f));
-        self.pass("invariant-loads", |passes, f| invariant_loads::run(&mut passes.objects, f));
+        self.pass("invariant-loads", |passes, f| invariant_loads::infer(&mut passes.objects, f));
         self.pass("propagate", |passes, f| passes.propagate.run(f));
         self.pass("ranges", |passes, f| passes.ranges.run(f));
         self.pass("hoist", |passes, f| hoist::run(&mut passes.events, f));

@@ -4,6 +4,7 @@
 //! that arithmetic cannot wrap, which lets addresses be taken apart. Nothing is shared between instructions here, so
 //! no flag that an interval rests on is dropped while the intervals are in use.
 
+use crate::combine::with_constant;
 use crate::conditions;
 use crate::editor::Editor;
 use crate::evaluate::{all_ones, is_signed, mirrored, negated, signed, word_bits};
@@ -122,15 +123,12 @@ impl Ranges {
             self.set(value, range);
         }
         for (flag, truth) in conditions::on_entry(f, block) {
-            let Op::ICmp(condition) = f[flag].op else { continue };
-            let condition = if truth { condition } else { negated(condition) };
-            for (side, condition) in [(0, condition), (1, mirrored(condition))] {
-                let value = f.operand(flag, side);
-                if let (Some(own), Some(other), false) =
-                    (self.get(f, value), self.get(f, f.operand(flag, 1 - side)), f.is_constant(value))
+            for value in f.body.values.operands(flag).iter().map(|&operand| f.resolve(operand)) {
+                if let (Some(own), Some(narrowed), false) =
+                    (self.get(f, value), self.tested(f, value, flag, truth), f.is_constant(value))
                 {
                     self.undo.push((depth, value, own));
-                    self.set(value, own.given(condition, other));
+                    self.set(value, narrowed);
                 }
             }
         }
@@ -162,7 +160,7 @@ impl Ranges {
             Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc) => of(0)?,
             Op::ICmp(condition) if of(0)?.always(condition, of(1)?) => Range(-1, -1),
             Op::ICmp(condition) if of(0)?.always(negated(condition), of(1)?) => Range(0, 0),
-            Op::Select => of(1)?.union(of(2)?),
+            Op::Select => self.of_arm(f, value, true)?.union(self.of_arm(f, value, false)?),
             Op::Phi(_) => return self.of_phi(f, value, whole),
             Op::Intrinsic(Intrinsic::SMin) => Range(of(0)?.0.min(of(1)?.0), of(0)?.1.min(of(1)?.1)),
             Op::Intrinsic(Intrinsic::SMax) => Range(of(0)?.0.max(of(1)?.0), of(0)?.1.max(of(1)?.1)),
@@ -176,6 +174,27 @@ impl Ranges {
         range.is_within(whole).then_some(range)
     }
 
+    /// What a select gives where its flag has this truth. The arm may be what is compared, or that plus a constant.
+    fn of_arm(&self, f: &Editor, select: Value, truth: bool) -> Option<Range> {
+        let (flag, arm) = (f.operand(select, 0), f.operand(select, if truth { 1 } else { 2 }));
+        let (term, added) = with_constant(f, arm, BinaryOp::Add).unwrap_or((arm, 0));
+        let (own, bits) = (self.get(f, arm)?, word_bits(f[arm].ty)?);
+        let moved =
+            |range: Range| Range(range.0 + i128::from(signed(added, bits)), range.1 + i128::from(signed(added, bits)));
+        let through_term =
+            self.tested(f, term, flag, truth).map(moved).filter(|range| range.is_within(Range::of_width(bits)));
+        Some(self.tested(f, arm, flag, truth).or(through_term).map_or(own, |range| own.meet(range)))
+    }
+
+    /// The range of a value where a comparison of it has this truth.
+    fn tested(&self, f: &Editor, value: Value, flag: Value, truth: bool) -> Option<Range> {
+        let Op::ICmp(condition) = f[flag].op else { return None };
+        let side = (0..2).find(|&side| f.operand(flag, side) == value)?;
+        let condition = if truth { condition } else { negated(condition) };
+        let other = self.get(f, f.operand(flag, 1 - side))?;
+        Some(self.get(f, value)?.given(if side == 0 { condition } else { mirrored(condition) }, other))
+    }
+
     fn of_phi(&self, f: &Editor, phi: Value, whole: Range) -> Option<Range> {
         let block = f.block_of(phi);
         let Some(each) = f.loops.around(block).filter(|each| each.header == block) else {
@@ -183,6 +202,12 @@ impl Ranges {
             return f.body.incoming(phi).map(entry).reduce(|a, b| Some(a?.union(b?)))?;
         };
         let counter = Counter::of(f, &each, phi)?;
+        if counter.step(f).is_none() {
+            let (_, latch) = each.entry_and_latch(f)?;
+            let (end, repeats) = (f.body.terminator(latch), f.body.successors(latch)[0] == each.header);
+            let flag = (f.operand_count(end) == 1 && matches!(f[end].op, Op::Branch(_))).then(|| f.operand(end, 0))?;
+            return Some(self.tested(f, counter.next, flag, repeats)?.union(self.get(f, counter.start)?));
+        }
         let (start, step, test) = (self.get(f, counter.start)?, i128::from(counter.step(f)?), Test::of(f, &each));
         let up_to =
             |last: i128| if step > 0 { Range(start.0, last.max(start.1)) } else { Range(last.min(start.0), start.1) };

@@ -38,7 +38,7 @@ pub(crate) fn simplify(f: &mut Editor, value: Value) -> Option<Value> {
         Op::PtrAdd { .. } => (values.as_bits(f.operand(value, 1))? == 0).then(|| f.operand(value, 0)),
         Op::ExtractValue(path) => {
             let aggregate = f.operand(value, 0);
-            if !matches!(f[aggregate].op, Op::InsertValue(_) | Op::Aggregate | Op::Zero) {
+            if !matches!(f[aggregate].op, Op::InsertValue(_) | Op::Aggregate | Op::Zero | Op::Bytes(_)) {
                 return None;
             }
             let path = SmallVec::<[u32; 4]>::from_slice(&values.indices[path.range()]);

@@ -3,14 +3,15 @@
 //! There it folds into the access as `[base + offset]`, and what is left is often common to many addresses.
 
 use crate::editor::{Editor, Point};
-use crate::linear::{Extension, Linear, Term};
+use crate::linear::{Extension, Linear, Term, trailing_zeros};
 use warplow_ir::{BinaryOp, CastOp, Flags, Op, Type, Value};
 
 pub(crate) fn run(f: &mut Editor) {
+    let tries_harder = f.target.emits_final_code();
     for index in f.all_code() {
         let value = f.body.code[index];
-        if matches!(f[value].op, Op::PtrAdd { .. }) && !f[value].ty.is_vector() && split_small_index(f, value).is_none()
-        {
+        let is_step = matches!(f[value].op, Op::PtrAdd { .. }) && !f[value].ty.is_vector();
+        if is_step && split_small_index(f, value).is_none() && !(tries_harder && split_low_bits(f, value).is_some()) {
             split(f, value);
         }
     }
@@ -31,6 +32,41 @@ fn split_small_index(f: &mut Editor, address: Value) -> Option<()> {
     if !(1..1 << 24).contains(&linear.constant().abs()) || !linear.terms.iter().all(is_plain) {
         return None;
     }
+    rebuild(f, address, &linear, linear.constant(), Extension::Signed, scale)
+}
+
+/// A sum that may wrap can still give up the bits of its constant that lie below all its terms: they cause no carry.
+fn split_low_bits(f: &mut Editor, address: Value) -> Option<()> {
+    let (Op::PtrAdd { scale }, index) = (f[address].op, f.operand(address, 1)) else { return None };
+    let (word, extension) = match f[index].op {
+        Op::Cast(CastOp::SExt) => (f.operand(index, 0), Extension::Signed),
+        Op::Cast(CastOp::ZExt) => (f.operand(index, 0), Extension::Unsigned),
+        _ => (index, Extension::Signed),
+    };
+    if f[word].ty != Type::I32 || f.types.index_type(f[address].ty) != Type::I64 || f[index].ty.int_bits() > Some(64) {
+        return None;
+    }
+    let (linear, mut usual) = (Linear::of_word(f, word), Linear::minimal(f, address));
+    let zeros = |term: &Term| {
+        (f[term.value].ty == Type::I32).then(|| trailing_zeros(f, term.value) + term.scale.trailing_zeros())
+    };
+    let low = linear.constant() & ((1 << linear.terms.iter().map(zeros).min()??.min(16)) - 1);
+    if low == 0 || scale >= 1 << 12 {
+        return None;
+    }
+    usual.add_step(f, address);
+    (usual.constant() == 0).then(|| rebuild(f, address, &linear, low, extension, scale))?
+}
+
+/// Gives an address the 32-bit index `linear - freed`, and adds the freed steps last.
+fn rebuild(
+    f: &mut Editor,
+    address: Value,
+    linear: &Linear,
+    freed: i64,
+    extension: Extension,
+    scale: u64,
+) -> Option<()> {
     let (point, none, mut rest) = (f.before(address), Flags::empty(), None);
     f.pos = f[address].pos;
     for &Term { mut value, scale, .. } in &linear.terms {
@@ -43,9 +79,13 @@ fn split_small_index(f: &mut Editor, address: Value) -> Option<()> {
         rest =
             Some(rest.map_or(value, |sum| f.insert(point, Op::Binary(BinaryOp::Add), Type::I32, &[sum, value], none)));
     }
+    if freed != linear.constant() {
+        let kept = f.bits(Type::I32, (linear.constant() - freed) as u64);
+        rest = Some(f.insert(point, Op::Binary(BinaryOp::Add), Type::I32, &[rest?, kept], none));
+    }
     let (base, base_offset) = f.without_offset(f.operand(address, 0));
-    let base = add_term(f, point, base, Term { value: rest?, extension: Extension::Signed, scale });
-    let rebuilt = f.offset_address(point, base, base_offset.wrapping_add(linear.constant() * scale as i64));
+    let base = add_term(f, point, base, Term { value: rest?, extension, scale });
+    let rebuilt = f.offset_address(point, base, base_offset.wrapping_add(freed * scale as i64));
     f.replace(address, rebuilt);
     Some(())
 }

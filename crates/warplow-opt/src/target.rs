@@ -1,5 +1,8 @@
 //! What the passes need to know of a target.
 
+use std::ops::Range;
+use warplow_ir::Align;
+
 pub trait TargetInfo: Sync {
     /// The address space whose pointers can reach all the others.
     fn flat_space(&self) -> u32;
@@ -30,8 +33,23 @@ pub trait TargetInfo: Sync {
     /// Whether atomic and volatile accesses can name this space. If not, those through flat pointers stay flat.
     fn has_atomics(&self, space: u32) -> bool;
 
-    /// The bytes in the widest load or store, which needs an alignment of its size.
+    /// The bytes in the widest load or store.
     fn widest_access(&self, space: u32) -> u32;
+
+    /// The alignment that one access of this size needs, or `None` if there is no such access.
+    fn access_alignment(&self, _space: u32, bytes: u32) -> Option<Align> {
+        bytes.is_power_of_two().then(|| Align::covering(bytes.into()))
+    }
+
+    /// The offsets that an access can add to its base, if larger ones are dear.
+    fn offset_reach(&self, _space: u32) -> Option<Range<i64>> {
+        None
+    }
+
+    /// Whether no other compiler optimises the output, so that branches, loops and arrays are the passes' concern.
+    fn emits_final_code(&self) -> bool {
+        false
+    }
 
     /// Whether pointers into two different spaces, neither of them flat, can reach the same byte.
     fn may_alias(&self, _a: u32, _b: u32) -> bool {

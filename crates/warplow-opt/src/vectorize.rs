@@ -147,25 +147,34 @@ impl Region {
         let Some(witness) = run.iter().map(|candidate| self.event(candidate)).max_by_key(|event| event.align) else {
             return;
         };
-        let widest = i64::from(f.target.widest_access(f[witness.place.address].ty.address_space().unwrap_or(0)));
+        let space = f[witness.place.address].ty.address_space().unwrap_or(0);
+        let widest = i64::from(f.target.widest_access(space));
         while let [first, _, ..] = run {
-            let (first, mut size) = (self.event(first), 0);
-            let mut groups = SmallVec::<[(usize, i64); 5]>::new();
-            for (count, event) in (1..).zip(run.iter().map(|candidate| self.event(candidate))) {
-                if event.place.offset != first.place.offset + size || size + event.place.size > widest {
+            let (lane_bytes, first, mut size) = (i64::from(first.lane_bits / 8), self.event(first), 0);
+            let mut groups = SmallVec::<[(usize, i64, Align); 5]>::new();
+            for (count, Place { offset, size: own, .. }) in (1..).zip(run.iter().map(|each| self.event(each).place)) {
+                // Loads may overlap.
+                let start = offset - first.place.offset;
+                if start != size && (first.is_store || start > size || start % lane_bytes != 0) || start + own > widest
+                {
                     break;
                 }
-                size += event.place.size;
-                groups.extend((count > 1 && size.count_ones() == 1).then_some((count, size)));
+                size = size.max(start + own);
+                let needed = (count > 1).then(|| f.target.access_alignment(space, size as u32)).flatten();
+                groups.extend(needed.map(|needed| (count, size, needed)));
             }
             let promised = first.align.max(witness.align.at_offset((first.place.offset - witness.place.offset) as u64));
-            let chosen = groups.into_iter().rev().find(|&(count, size)| {
-                let align = Align::covering(size as u64);
-                (promised >= align || known_alignment(f, first.place.address, 0, align) >= align)
-                    && self.can_gather(f, &run[..count])
+            let chosen = groups.into_iter().rev().find_map(|(count, size, needed)| {
+                let natural = Align::covering(size as u64);
+                let align = if promised >= natural {
+                    natural
+                } else {
+                    known_alignment(f, first.place.address, 0, natural).max(promised)
+                };
+                (align >= needed && self.can_gather(f, &run[..count])).then_some((count, size, align))
             });
-            if let Some((count, size)) = chosen {
-                self.merge(f, &run[..count], size);
+            if let Some((count, size, align)) = chosen {
+                self.merge(f, &run[..count], size, Access::aligned(align));
             }
             run = &run[chosen.map_or(1, |group| group.0)..];
         }
@@ -199,14 +208,13 @@ impl Region {
             || self.memory.are_apart(f, &a.place, &b.place)
     }
 
-    fn merge(&mut self, f: &mut Editor, group: &[Candidate], size: i64) {
+    fn merge(&mut self, f: &mut Editor, group: &[Candidate], size: i64, access: Access) {
         let (index, first, lane_bits) = (Self::leader(group), self.event(&group[0]), group[0].lane_bits);
         let (leader, members) = (self.events[index], || group.iter().map(|candidate| self.event(candidate)));
         let uniform = members().all(|member| member.ty.scalar() == first.ty.scalar());
         let lane = if uniform { first.ty.scalar() } else { Type::int(lane_bits) };
         let ty = lane.with_lanes(size as u32 * 8 / lane_bits);
         let (point, flags, none) = (f.before(leader.inst), Flags::from_bits_retain(group[0].flags), Flags::empty());
-        let access = Access::aligned(Align::covering(size as u64));
         f.pos = f[leader.inst].pos;
 
         if first.is_store {
@@ -224,9 +232,9 @@ impl Region {
         let address =
             f.offset_address(point, f.resolve(leader.place.address), first.place.offset - leader.place.offset);
         let vector = f.insert(point, Op::Load(access), ty, &[address], flags);
-        let mut next_lane = 0..;
         for member in members() {
-            let indices = next_lane.by_ref().take(member.ty.lanes().max(1) as usize);
+            let first_lane = (member.place.offset - first.place.offset) as u32 * 8 / lane_bits;
+            let indices = (first_lane..).take(member.ty.lanes().max(1) as usize);
             let lanes: SmallVec<[Value; 8]> = indices.map(|index| f.extract_lane(point, vector, index)).collect();
             let part = match member.ty.lanes() {
                 0 => lanes[0],

@@ -24,6 +24,10 @@ const EXERCISED: &[(&str, u64)] = &[
     ("forward-memory", 100),
     ("hoist", 100),
     ("sink", 100),
+    ("index-arrays", 10),
+    ("loop-addresses", 5),
+    ("rebase", 10),
+    ("share-slots", 3),
 ];
 
 fn table(unit: &Unit) -> Vec<u8> {
@@ -50,11 +54,15 @@ fn the_optimiser_keeps_what_a_function_does() {
 
         let (mut last, mut changed) = (String::new(), BTreeMap::new());
         // The interpreter has no vectors.
-        support::optimize(&mut unit, &support::Target { widest_access: 1 }, &mut |pass, module, id, body| {
-            let printed = print_function(module, id, body);
-            changed.extend((printed != last).then_some((pass, ())));
-            last = printed;
-        });
+        support::optimize(
+            &mut unit,
+            &support::Target { widest_access: 1, is_final: seed % 4 >= 2 },
+            &mut |pass, module, id, body| {
+                let printed = print_function(module, id, body);
+                changed.extend((printed != last).then_some((pass, ())));
+                last = printed;
+            },
+        );
         changed.into_keys().for_each(|pass| *changes.entry(pass).or_insert(0) += 1);
         for (arguments, expected) in ARGUMENTS.into_iter().zip(expected).filter(|pair| pair.1.is_ok()) {
             let actual = interpreter::run(&unit, &table, arguments);

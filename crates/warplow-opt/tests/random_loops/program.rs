@@ -90,13 +90,17 @@ impl Writer<'_> {
     }
 
     fn function(&mut self, header: &str, statements: usize) {
-        let bits = self.bits;
+        // The longer array is too large for registers.
+        let (bits, length) = (self.bits, self.pick(&[8, 40]));
         self.line(format!("define internal i32 {header}\n  %slots = alloca [12 x i64], addrspace(5)"));
         self.line("  %variables = addrspacecast ptr addrspace(5) %slots to ptr".into());
-        self.line(
-            "  %words = alloca [8 x i32], addrspace(5)\n  %array = addrspacecast ptr addrspace(5) %words to ptr".into(),
-        );
+        self.line(format!(
+            "  %words = alloca [{length} x i32], addrspace(5)\n  %array = addrspacecast ptr addrspace(5) %words to ptr"
+        ));
         self.line("  store [8 x i32] zeroinitializer, ptr %array".into());
+        // This is 9,000 bytes before `%p`, in a way that the passes do not see through.
+        self.line("  %low = or i32 %a, 1\n  %one = and i32 %low, 1\n  %back = mul i32 %one, -9000".into());
+        self.line("  %far = getelementptr i8, ptr %p, i32 %back".into());
         (self.values, self.flags, self.statements_left) = (Vec::new(), Vec::new(), statements);
         for index in 0..12 {
             self.line(format!("  %x{index} = getelementptr i64, ptr %variables, i32 {index}"));
@@ -235,6 +239,9 @@ impl Writer<'_> {
     /// An address in the first 32 bytes of an object, and the width of what fits there.
     fn address(&mut self, base: &str) -> (String, u32) {
         let bits = self.bits;
+        if base == "%p" && self.below(3) == 0 {
+            return (self.roundabout_address(), 32);
+        }
         let index = match self.below(4) {
             0 | 1 if !self.loops.is_empty() => self.counter(),
             0 => self.expression(1),
@@ -243,6 +250,40 @@ impl Writer<'_> {
         let (index, offset) = (self.define(format!("and i{bits} {index}, 3")), self.pick(&[0, 0, 1, 3]));
         let index = self.define(format!("add i{bits} {index}, {offset}"));
         (self.define(format!("getelementptr i32, ptr {base}, i{bits} {index}")), self.pick(&[32, 32, 32, 8, 64]))
+    }
+
+    /// Leaves the object and comes back, by a far offset or by a sum that may wrap.
+    fn roundabout_address(&mut self) -> String {
+        if self.below(2) == 0 {
+            let offset = 9000 + 4 * self.below(8);
+            return self.define(format!("getelementptr i8, ptr %far, i32 {offset}"));
+        }
+        let (aligned, low, extend) = (self.define("shl i32 %b, 3".into()), self.below(8), self.pick(&["sext", "zext"]));
+        let high = self.pick(&[0, 8, 24, -16]);
+        let [out, back] = [high, high + low as i32].map(|added| {
+            let sum = self.define(format!("add i32 {aligned}, {added}"));
+            self.define(format!("{extend} i32 {sum} to i64"))
+        });
+        let away = self.define(format!("getelementptr [0 x i32], ptr %p, i64 0, i64 {back}"));
+        let out = self.define(format!("sub i64 0, {out}"));
+        self.define(format!("getelementptr i32, ptr {away}, i64 {out}"))
+    }
+
+    /// Accesses `counter * stride + offset`, for a counter below 8 and a stride and offset below 4.
+    fn walk(&mut self, slot: usize, [stride, offset]: [String; 2]) {
+        let (bits, counter) = (self.bits, self.load_variable(slot));
+        let [first, second] = [(); 2].map(|_| self.pick(&["nsw", "nsw", "nuw", "nuw nsw", ""]));
+        let product = self.define(format!("mul {first} i{bits} {counter}, {stride}"));
+        let sum = self.pick(&[
+            format!("add {second} i{bits} {offset}, {product}"),
+            format!("sub {second} i{bits} 28, {product}"),
+        ]);
+        let index = self.define(sum);
+        let index = self.resize(&index, bits, 64);
+        let address = self.define(format!("getelementptr i8, ptr %p, i64 {index}"));
+        let loaded = self.define(format!("load i32, ptr {address}, align 1"));
+        let sum = self.define(format!("add i32 {loaded}, %a"));
+        self.line(format!("  store i32 {sum}, ptr {address}, align 1"));
     }
 
     fn assign(&mut self, value: &str) {
@@ -382,7 +423,11 @@ impl Writer<'_> {
         let (start, op, by, condition, limit, rounds) = self.bounds();
         let (mut start, mut limit, mut by, mut op, mut condition, mut rounds) =
             (start.to_string(), limit.to_string(), by, op, condition, rounds);
+        let mut walk = None;
         if self.below(3) == 0 {
+            walk = Some(
+                [0, 0].map(|depth| self.expression(depth)).map(|value| self.define(format!("and i{bits} {value}, 3"))),
+            );
             [start, limit] =
                 [0, 1].map(|depth| self.expression(depth)).map(|value| self.define(format!("and i{bits} {value}, 7")));
             (by, condition) = self.pick(&[(1, "slt"), (2, "ult"), (1, "sle"), (-1, "sgt"), (-3, "sge")]);
@@ -398,13 +443,14 @@ impl Writer<'_> {
         self.line(format!("  store i{bits} {start}, ptr %x{slot}\n  br label %{first}{n}\ntest{n}:"));
         test(self);
         self.line(format!("body{n}:"));
+        let is_small = walk.map(|factors| self.walk(slot, factors)).is_some();
         self.loops.push(n);
         self.rounds *= rounds;
         self.scope(1);
         self.rounds /= rounds;
         self.loops.pop();
         self.line(format!("  br label %step{n}\nstep{n}:"));
-        let (counter, flags) = (self.load_variable(slot), self.wrap_flags());
+        let (counter, flags) = (self.load_variable(slot), if is_small { "nsw " } else { self.wrap_flags() });
         let next = self.define(format!("{op} {}i{bits} {counter}, {by}", if op == "add" { flags } else { "" }));
         self.line(format!("  store i{bits} {next}, ptr %x{slot}\n  br label %test{n}\nexit{n}:"));
         if self.below(3) == 0 {

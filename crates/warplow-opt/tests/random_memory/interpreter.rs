@@ -105,6 +105,7 @@ impl Machine<'_> {
             Op::Binary(BinaryOp::LShr) => get(0) >> get(1),
             Op::Cast(CastOp::SExt) => self.signed(operands[0]) as u128,
             Op::Cast(_) => get(0),
+            Op::ICmp(warplow_ir::IntCondition::Eq) => (get(0) == get(1)).into(),
             Op::Select => get(2 - get(0) as usize),
             Op::PtrAdd { scale } => get(0).wrapping_add_signed(self.signed(operands[1]) * i128::from(scale as i64)),
             Op::Aggregate => {

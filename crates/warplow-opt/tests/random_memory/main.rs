@@ -157,9 +157,10 @@ fn the_passes_keep_what_a_kernel_does() {
         let source = kernel(seed);
         let mut unit = support::read(&source);
         let before = run(&unit, &arguments).unwrap();
+        let target = if seed % 4 < 2 { &support::USUAL } else { &support::FINAL };
         match seed % 2 {
-            0 => support::prepare(&mut unit, &support::USUAL, 2),
-            _ => support::optimize(&mut unit, &support::USUAL, &mut |_, _, _, _| {}),
+            0 => support::prepare(&mut unit, target, 2),
+            _ => support::optimize(&mut unit, target, &mut |_, _, _, _| {}),
         }
         let after = run(&unit, &arguments);
         assert!(after == Ok(before), "seed {seed}: {:?}\n{source}\n{}", after.err(), support::print(&unit));

@@ -2,15 +2,18 @@
 
 #![allow(dead_code, reason = "each test uses a part")]
 
-use warplow_ir::{Body, GlobalId, Module, Unit, Verifier, print_function};
+use warplow_ir::{Align, Body, GlobalId, Module, Unit, Verifier, print_function};
 use warplow_opt::{Preparer, TargetInfo};
 
 /// Numbers its spaces as NVPTX does.
 pub struct Target {
     pub widest_access: u32,
+    /// Whether it is like AMDGPU in all else.
+    pub is_final: bool,
 }
 
-pub const USUAL: Target = Target { widest_access: 16 };
+pub const USUAL: Target = Target { widest_access: 16, is_final: false };
+pub const FINAL: Target = Target { is_final: true, ..USUAL };
 
 impl TargetInfo for Target {
     fn flat_space(&self) -> u32 {
@@ -51,6 +54,25 @@ impl TargetInfo for Target {
 
     fn space_tested_by(&self, intrinsic: &str) -> Option<u32> {
         (intrinsic == "llvm.nvvm.isspacep.shared").then_some(3)
+    }
+
+    fn access_alignment(&self, space: u32, bytes: u32) -> Option<Align> {
+        match self.is_final && space == 1 {
+            true => (bytes.is_power_of_two() || bytes == 12).then_some(Align::ONE),
+            false => bytes.is_power_of_two().then(|| Align::covering(bytes.into())),
+        }
+    }
+
+    fn offset_reach(&self, _space: u32) -> Option<std::ops::Range<i64>> {
+        Some(-4096..4096)
+    }
+
+    fn emits_final_code(&self) -> bool {
+        self.is_final
+    }
+
+    fn bound_of(&self, intrinsic: &str) -> Option<u64> {
+        intrinsic.ends_with(".tid.x").then_some(1024)
     }
 
     fn widest_access(&self, _space: u32) -> u32 {
