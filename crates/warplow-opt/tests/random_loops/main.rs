@@ -27,7 +27,7 @@ const EXERCISED: &[(&str, u64)] = &[
     ("index-arrays", 10),
     ("loop-addresses", 5),
     ("rebase", 10),
-    ("share-slots", 3),
+    ("share-slots", 10),
 ];
 
 fn table(unit: &Unit) -> Vec<u8> {

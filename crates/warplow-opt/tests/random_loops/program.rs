@@ -98,6 +98,10 @@ impl Writer<'_> {
             "  %words = alloca [{length} x i32], addrspace(5)\n  %array = addrspacecast ptr addrspace(5) %words to ptr"
         ));
         self.line("  store [8 x i32] zeroinitializer, ptr %array".into());
+        for index in 0..2 {
+            self.line(format!("  %room{index} = alloca [40 x i32], addrspace(5)"));
+            self.line(format!("  %temporary{index} = addrspacecast ptr addrspace(5) %room{index} to ptr"));
+        }
         // This is 9,000 bytes before `%p`, in a way that the passes do not see through.
         self.line("  %low = or i32 %a, 1\n  %one = and i32 %low, 1\n  %back = mul i32 %one, -9000".into());
         self.line("  %far = getelementptr i8, ptr %p, i32 %back".into());
@@ -299,6 +303,7 @@ impl Writer<'_> {
                 let constant = self.constant(bits);
                 self.assign(&constant);
             }
+            1 => self.through_temporary(),
             4..=6 => {
                 let (value, base) = (self.expression(1), self.pick(&["%p", "%p", "%array"]));
                 let (address, width) = self.address(base);
@@ -324,6 +329,22 @@ impl Writer<'_> {
                 self.assign(&value);
             }
         }
+    }
+
+    /// Fills an array, and reads from it after some further statements.
+    fn through_temporary(&mut self) {
+        let base = self.pick(&["%temporary0", "%temporary1"]);
+        self.line(format!("  store [8 x i32] zeroinitializer, ptr {base}"));
+        let (index, word) = (self.define("and i32 %b, 3".into()), self.pick(&["%a", "%b", "77"]));
+        let address = self.define(format!("getelementptr i32, ptr {base}, i32 {index}"));
+        self.line(format!("  store i32 {word}, ptr {address}"));
+        if self.statements_left > 0 {
+            self.scope(0);
+        }
+        let (address, width) = self.address(base);
+        let loaded = self.define(format!("load i{width}, ptr {address}, align 1"));
+        let loaded = self.resize(&loaded, width, self.bits);
+        self.assign(&loaded);
     }
 
     /// Statements whose values are not seen after them.
