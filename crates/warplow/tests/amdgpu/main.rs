@@ -5,6 +5,7 @@ mod divergence;
 mod errors;
 mod floats;
 mod intrinsics;
+mod joined;
 mod lanes;
 mod listings;
 mod pressure;
