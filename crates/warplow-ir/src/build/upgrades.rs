@@ -53,6 +53,7 @@ pub fn amd(name: &str) -> Option<Meaning> {
     let words: Vec<&str> = name.splitn(4, '.').collect();
     Some(Meaning::Upgrade(Upgrade::AmdAtomic(match words[..] {
         ["alignbit"] => return Some(Meaning::Generic(Intrinsic::FShr)),
+        ["ldexp", "f16"] => return Some(Meaning::Generic(Intrinsic::Ldexp)),
         ["frexp", "exp", "i16", "f16"] => return Some(Meaning::Upgrade(Upgrade::HalfExponent)),
         ["atomic", "inc", ..] => RmwOp::UIncWrap,
         ["atomic", "dec", ..] => RmwOp::UDecWrap,

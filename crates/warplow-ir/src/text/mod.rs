@@ -121,8 +121,9 @@ impl Reader<'_> {
                 self.symbols.comdats.insert(self.text.name()?);
                 self.text.expect(b'=')?;
                 self.text.expect_word("comdat")?;
-                self.text.advance(self.text.peek_word().len());
-                return Ok(());
+                let kinds = ["any", "exactmatch", "largest", "nodeduplicate", "noduplicates", "samesize"];
+                let is_known = kinds.iter().any(|kind| self.text.eat_word(kind));
+                return if is_known { Ok(()) } else { Err(self.text.expected("the kind of the comdat")) };
             }
             b'^' => {
                 self.text.name()?;
