@@ -14,6 +14,8 @@ use warplow_ir::{Block, Flags, Op};
 
 /// What a header may cost to be copied.
 const MAX_COST: u32 = 16;
+/// Placing phis in a nest of rotated loops is quadratic in its depth.
+const MAX_DEPTH: usize = 32;
 
 /// Gives each loop a preheader and one latch, unless its header has very many edges.
 pub(crate) fn normalize(f: &mut Editor) {
@@ -69,7 +71,8 @@ fn plan(f: &Editor, each: &Loop) -> Option<[Block; 3]> {
     let (inside, outside) = if each.contains(yes) { (yes, no) } else { (no, yes) };
     let (edges_into, insts) = (|block| f.dominators.cfg().predecessors(block).len(), f.body.insts(header));
     // An exit to an outer header would give that loop a second latch.
-    let has_shape = outside > each.last && f.body.successors(latch).len() == 1 && edges_into(inside) == 1;
+    let is_shallow = f.loops.nest_of(header).nth(MAX_DEPTH).is_none();
+    let has_shape = is_shallow && outside > each.last && f.body.successors(latch).len() == 1 && edges_into(inside) == 1;
     let is_cheap =
         edges_into(outside) <= MAX_EDGES && insts.iter().map(|&value| cost(f, value)).sum::<u32>() <= MAX_COST;
     (has_shape && is_cheap && insts.iter().all(|&value| can_split(f, value))).then_some([header, preheader, latch])

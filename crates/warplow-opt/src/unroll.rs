@@ -14,11 +14,12 @@ use rustc_hash::FxHashSet;
 use warplow_ir::{Block, CastOp, Effects, Flags, Op, Value};
 
 /// What a loop may cost once it is wholly unrolled, leaving out what then folds.
-const WHOLE: u64 = 300;
+const WHOLE: u64 = 400;
 /// The same where that fixes the indices of an array on the stack, which can then live in registers.
 const WHOLE_FOR_ARRAYS: u64 = 2500;
-const PARTIAL: u64 = 64;
-const MAX_FACTOR: u64 = 8;
+/// What the body of a loop may cost once it is unrolled by a factor.
+const PARTIAL: u64 = 100;
+const MAX_FACTOR: u64 = 16;
 /// The instructions that one run may add to a function, beyond its own size.
 const ALLOWANCE: u64 = 20_000;
 

@@ -2,7 +2,10 @@
 
 use crate::target::Target;
 use warplow_codegen::Trace;
-use warplow_ir::{Convention, GlobalKind, Op, Result, Unit, print_function};
+use warplow_ir::{Convention, GlobalKind, Op, Result, Unit, Value, print_function};
+
+/// The intrinsics that lead to a kernel's hidden arguments.
+const READERS: [&str; 3] = ["implicitarg.ptr", "kernarg.segment.ptr", "queue.ptr"];
 
 pub(crate) fn module(unit: &mut Unit, target: &Target, trace: &mut Trace) -> Result<()> {
     warplow_opt::inline_and_fold(unit, &|_| true)?;
@@ -13,12 +16,16 @@ pub(crate) fn module(unit: &mut Unit, target: &Target, trace: &mut Trace) -> Res
     Ok(())
 }
 
-/// A kernel that calls nothing gets the runtime's hidden arguments only if its own code reads them.
+/// A kernel that cannot read the runtime's hidden arguments is not given them.
 fn decline_hidden_arguments(Unit { module, bodies, .. }: &mut Unit) {
     for (id, body) in bodies {
-        if let GlobalKind::Function(function) = &mut module.globals[*id].kind
+        let may_read_them = |&value: &Value| match body.values[value].op {
+            Op::TargetIntrinsic(id) => READERS.iter().any(|name| module.target_intrinsics[id].name.contains(name)),
+            op => matches!(op, Op::Call(_) | Op::Asm(_)),
+        };
+        if !body.code.iter().any(may_read_them)
+            && let GlobalKind::Function(function) = &mut module.globals[*id].kind
             && function.convention == Convention::Kernel
-            && !body.code.iter().any(|&value| matches!(body.values[value].op, Op::Call(_) | Op::Asm(_)))
         {
             function.attrs.set_string("amdgpu-no-implicitarg-ptr", String::new());
         }

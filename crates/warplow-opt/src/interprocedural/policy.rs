@@ -14,7 +14,8 @@ const SMALL_WITH_STACK_ARGUMENT: usize = 1200;
 /// A caller of this size takes in only what is `alwaysinline`, tiny, or called nowhere else.
 const LARGE_CALLER: usize = 20_000;
 const TINY: usize = 12;
-/// The instructions that inlining may copy: this many, and `GROWTH` for each that the module had.
+/// The instructions that inlining may copy: this many, and `GROWTH` for each that the module had. The last
+/// half of this is kept for `alwaysinline`.
 const ALLOWANCE: usize = 1 << 20;
 const GROWTH: usize = 16;
 
@@ -72,7 +73,9 @@ impl<'a> Policy<'a> {
                 && let Some(function) = self.module.globals[id].as_function()
                 && self.call_fits(body, call, function)
                 && (function.attrs.always_inline
-                    || suits(caller, function) && size <= self.size_limit(body, call, id, caller_size))
+                    || suits(caller, function)
+                        && size + ALLOWANCE / 2 <= self.allowance
+                        && size <= self.size_limit(body, call, id, caller_size))
             {
                 (caller_size, self.allowance) = (caller_size + size, self.allowance - size);
                 calls.push((call, id));
