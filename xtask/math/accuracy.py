@@ -18,7 +18,11 @@ from numpy.typing import NDArray
 
 Floats = NDArray[Any]
 BLOCK = 256
-TYPES: list[tuple[str, str, Any]] = [("half", "f16", np.float16), ("float", "f32", np.float32), ("double", "f64", np.float64)]
+TYPES: list[tuple[str, str, Any]] = [
+    ("half", "f16", np.float16),
+    ("float", "f32", np.float32),
+    ("double", "f64", np.float64),
+]
 TARGETS = {
     "sm_80": ("ptx_kernel", "nvvm.read.ptx.sreg.tid.x", "nvvm.read.ptx.sreg.ctaid.x"),
     "gfx942": ("amdgpu_kernel", "amdgcn.workitem.id.x", "amdgcn.workgroup.id.x"),

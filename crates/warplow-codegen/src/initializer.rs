@@ -1,7 +1,6 @@
 //! The initial contents of a variable, as bytes and the addresses among them.
 
-use crate::dag::{low_mask, sign_extend};
-use warplow_ir::{BinaryOp, CastOp, Error, GlobalId, Module, Op, Pos, Result, Value};
+use warplow_ir::{BinaryOp, CastOp, Error, GlobalId, Module, Op, Pos, Result, Type, Value};
 
 /// An address in an initialiser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +22,8 @@ pub struct Initializer {
     pub relocations: Vec<Relocation>,
 }
 
-/// A scalar constant expression: a number, plus perhaps the address of a global in some space.
-type Sum = (i64, Option<(GlobalId, u32)>);
+/// One lane of a constant expression: a number, sign-extended, plus perhaps the address of a global in some space.
+type Sum = (i128, Option<(GlobalId, u32)>);
 
 /// The most bytes up to the last one that is not zero.
 const MAX_BYTES: u64 = 1 << 31;
@@ -37,7 +36,7 @@ impl Initializer {
 
     /// For a target where a null pointer, cast to some address space, is `null_in` that space and not zero.
     pub fn with_nulls(module: &Module, value: Value, pos: Pos, null_in: fn(u32) -> i64) -> Result<Self> {
-        let mut layout = Layout { module, pos, null_in, out: Self::default() };
+        let mut layout = Layout { module, pos, null_in, out: Self::default(), is_nested: false };
         layout.write(value, 0)?;
         let mut out = layout.out;
         out.bytes.truncate(out.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
@@ -49,11 +48,21 @@ impl Initializer {
     }
 }
 
+fn signed(number: i128, bits: u32) -> i128 {
+    number << (128 - bits) >> (128 - bits)
+}
+
+fn unsigned(number: i128, bits: u32) -> u128 {
+    (number as u128) << (128 - bits) >> (128 - bits)
+}
+
 struct Layout<'a> {
     module: &'a Module,
     pos: Pos,
     null_in: fn(u32) -> i64,
     out: Initializer,
+    /// It is laying out the operand of an expression, which it does again for each lane.
+    is_nested: bool,
 }
 
 impl Layout<'_> {
@@ -72,22 +81,24 @@ impl Layout<'_> {
                 )
             }),
             Op::Cast(CastOp::Bitcast) => self.write(constants.operands(value)[0], offset),
-            _ => {
-                let (bits, (number, address)) = (types.scalar_bits(inst.ty), self.evaluate(value)?);
-                let Some((global, space)) = address else {
-                    return self.write_bytes(
-                        &(number as u64 & low_mask(bits)).to_le_bytes()[..bits.div_ceil(8) as usize],
-                        offset,
-                    );
-                };
-                if !bits.is_multiple_of(8) || !offset.is_multiple_of(8) || offset / 8 > MAX_BYTES.into() {
-                    return Err(self.unsupported());
-                }
-                let offset = (offset / 8) as u64;
-                self.out.relocations.push(Relocation { offset, bytes: bits / 8, global, addend: number, space });
-                Ok(())
-            }
+            _ => (0..inst.ty.lanes().max(1)).try_for_each(|lane| {
+                let start = offset + u128::from(lane) * u128::from(types.scalar_bits(inst.ty));
+                self.write_sum(self.evaluate(value, lane)?, types.scalar_bits(inst.ty), start)
+            }),
         }
+    }
+
+    fn write_sum(&mut self, (number, address): Sum, bits: u32, offset: u128) -> Result<()> {
+        let Some((global, space)) = address else {
+            return self.write_bytes(&unsigned(number, bits).to_le_bytes()[..bits.div_ceil(8) as usize], offset);
+        };
+        if !bits.is_multiple_of(8) || !offset.is_multiple_of(8) || offset / 8 > MAX_BYTES.into() {
+            return Err(self.unsupported());
+        }
+        // The bytes past the widest address are zero.
+        let (offset, bytes) = ((offset / 8) as u64, bits.min(64) / 8);
+        self.out.relocations.push(Relocation { offset, bytes, global, addend: number as i64, space });
+        Ok(())
     }
 
     fn write_bytes(&mut self, bytes: &[u8], offset: u128) -> Result<()> {
@@ -108,27 +119,35 @@ impl Layout<'_> {
         Ok(())
     }
 
-    fn evaluate(&self, value: Value) -> Result<Sum> {
+    fn evaluate(&self, value: Value, lane: u32) -> Result<Sum> {
         let (constants, types) = (&self.module.constants, &self.module.types);
         let inst = &constants[value];
         let bits = types.scalar_bits(inst.ty);
-        if inst.ty.is_vector() || !(1..=64).contains(&bits) {
-            return Err(self.unsupported());
+        match inst.op {
+            _ if !(1..=128).contains(&bits) => return Err(self.unsupported()),
+            Op::Aggregate => return self.evaluate(constants.operands(value)[lane as usize], 0),
+            Op::Bytes(_) | Op::Cast(CastOp::Bitcast) => return self.lane_of_image(value, inst.ty, lane),
+            _ => {}
         }
         let operand_bits = || types.scalar_bits(constants[constants.operands(value)[0]].ty);
         let operand_space = || constants[constants.operands(value)[0]].ty.address_space().unwrap_or(0);
-        let operands =
-            constants.operands(value).iter().map(|&operand| self.evaluate(operand)).collect::<Result<Vec<_>>>()?;
+        let operands = constants
+            .operands(value)
+            .iter()
+            .map(|&operand| self.evaluate(operand, lane))
+            .collect::<Result<Vec<_>>>()?;
         let space = inst.ty.address_space().unwrap_or(0);
         let (number, address) = match (inst.op, &operands[..]) {
-            (Op::Bits(bits), _) => (bits as i64, None),
+            (Op::Bits(bits), _) => (bits.into(), None),
             (Op::Zero | Op::Undef, _) => (0, None),
             (Op::Global(global), _) => (0, Some((global, space))),
             (Op::Cast(CastOp::AddrSpaceCast), &[(number, Some((global, _)))]) => (number, Some((global, space))),
-            (Op::Cast(CastOp::AddrSpaceCast), &[(number, None)]) if number == (self.null_in)(operand_space()) => {
-                ((self.null_in)(space), None)
+            (Op::Cast(CastOp::AddrSpaceCast), &[(number, None)])
+                if number == (self.null_in)(operand_space()).into() =>
+            {
+                ((self.null_in)(space).into(), None)
             }
-            (Op::Cast(CastOp::Bitcast | CastOp::SExt), &[(number, None)]) => (number, None),
+            (Op::Cast(CastOp::SExt), &[(number, None)]) => (number, None),
             (Op::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc | CastOp::ZExt), &[(number, address)]) => {
                 match address {
                     // Widening an address that was cut short does not bring its high bits back.
@@ -138,11 +157,15 @@ impl Layout<'_> {
                         return Err(self.unsupported());
                     }
                     Some(_) => (number, address),
-                    None => (number & low_mask(operand_bits()) as i64, None),
+                    None => (unsigned(number, operand_bits()) as i128, None),
                 }
             }
             (Op::PtrAdd { scale }, &[(base, address), (index, None)]) => {
-                (base.wrapping_add(index.wrapping_mul(scale as i64)), address)
+                (base.wrapping_add(index.wrapping_mul(scale.into())), address)
+            }
+            // Such a sum could carry out of the address.
+            (Op::Binary(_), _) if bits > 64 && operands.iter().any(|operand| operand.1.is_some()) => {
+                return Err(self.unsupported());
             }
             (Op::Binary(BinaryOp::Add), &[(x, address), (y, None)] | &[(x, None), (y, address)]) => {
                 (x.wrapping_add(y), address)
@@ -153,7 +176,21 @@ impl Layout<'_> {
             (Op::Binary(BinaryOp::Xor), &[(x, None), (y, None)]) => (x ^ y, None),
             _ => return Err(self.unsupported()),
         };
-        Ok((sign_extend(number as u64, bits), address))
+        Ok((signed(number, bits), address))
+    }
+
+    /// A lane of a constant that is laid out in memory, which must hold no address.
+    fn lane_of_image(&self, value: Value, ty: Type, lane: u32) -> Result<Sum> {
+        if ty.lanes() > 256 || (self.is_nested && ty.is_vector()) {
+            return Err(self.unsupported());
+        }
+        let mut image = Self { out: Initializer::default(), is_nested: true, ..*self };
+        image.write(value, 0)?;
+        let bits = self.module.types.scalar_bits(ty);
+        let bit = |place: usize| image.out.bytes.get(place / 8).map_or(0, |byte| i128::from(byte >> (place % 8) & 1));
+        let number =
+            (0..bits as usize).fold(0, |number, index| number | bit(lane as usize * bits as usize + index) << index);
+        if image.out.relocations.is_empty() { Ok((signed(number, bits), None)) } else { Err(self.unsupported()) }
     }
 
     fn unsupported(&self) -> Box<Error> {

@@ -42,6 +42,11 @@ pub trait Target: TargetInfo {
         None
     }
 
+    /// The most bits that a `CmpXchg` can have, or for `Load`, an atomic load or store.
+    fn atomic_bits(&self, _op: Op) -> u64 {
+        64
+    }
+
     /// Whether an atomic that has a pattern also works on this memory.
     fn has_atomic(&self, _op: Op, _vt: Vt, _mem: &Mem) -> bool {
         true

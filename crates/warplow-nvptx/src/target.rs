@@ -159,6 +159,10 @@ impl Target for Nvptx<'_> {
         self.intrinsics[id.index()]
     }
 
+    fn atomic_bits(&self, op: Op) -> u64 {
+        if self.config.has("ptx84") && (op == Op::Load || self.config.has("sm90")) { 128 } else { 64 }
+    }
+
     fn variadic_align(&self, natural: Align) -> Align {
         natural
     }

@@ -148,6 +148,7 @@ fn kernels(notes: &str) -> Result<BTreeMap<String, Vec<(u64, u64)>>> {
     let kernel = |text: &str| {
         let name =
             text.lines().find_map(|line| line.trim().strip_prefix(".symbol:")).context("a kernel has no symbol")?;
+        ensure!(name.trim() != ".kd", "a kernel has no name");
         let segment = values(text, ".kernarg_segment_size").zip(values(text, ".kernarg_segment_align"));
         Ok((name.trim().to_owned(), values(text, ".offset").zip(values(text, ".size")).chain(segment).collect()))
     };

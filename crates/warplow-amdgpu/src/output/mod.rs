@@ -17,7 +17,7 @@ use crate::finish::FunctionCode;
 use crate::processor::{Config, Format};
 use descriptor::Descriptor;
 use document::Document;
-use symbols::Symbols;
+use symbols::{Definition, Symbols};
 use warplow_ir::{Error, Function, GlobalId, Lines, Module, Pos, Result};
 
 pub use resources::KernelResources;
@@ -56,7 +56,8 @@ pub fn write(
     let symbols = Symbols::gather(config, module, functions)?;
     let kernels = resources::kernels(config, module, &symbols, functions, version)?;
     let descriptors = kernels.iter().map(|kernel| Descriptor::new(config, module, &symbols, kernel));
-    let descriptors = descriptors.collect::<Result<_>>()?;
+    let descriptors: Vec<_> = descriptors.collect::<Result<_>>()?;
+    check_descriptor_names(&symbols, &descriptors)?;
     let metadata = metadata::describe(config, module, &symbols, &kernels, version);
     let contents = Contents { config, version, symbols, descriptors, metadata, lines: &module.lines };
     let file = match config.format {
@@ -65,6 +66,17 @@ pub fn write(
         Format::Loadable => elf::loadable(&contents, sections::lay_out(&contents)?)?,
     };
     Ok((file, kernels.into_iter().map(|kernel| kernel.resources).collect()))
+}
+
+fn check_descriptor_names(symbols: &Symbols, descriptors: &[Descriptor]) -> Result<()> {
+    let mut suspects = symbols.all.values().filter(|symbol| symbol.name.ends_with(b".kd"));
+    let clash = suspects.find(|symbol| {
+        !matches!(symbol.definition, Definition::Absent | Definition::Undefined)
+            && descriptors.iter().any(|descriptor| descriptor.name == *symbol.name)
+    });
+    clash.map_or(Ok(()), |symbol| {
+        Err(Error::at(symbol.pos, format!("`{}` has the name of a kernel's descriptor", symbol.display_name())))
+    })
 }
 
 fn version(module: &Module) -> Result<u8> {

@@ -102,7 +102,8 @@ impl Builder<'_> {
 
     fn check_atomic(&mut self, ty: Type, address: Address) -> bool {
         let (bits, align) = (self.module.types.bits(ty), address.access.align.bytes());
-        let possible = matches!(bits, 8 | 16 | 32 | 64 | 128) && align * 8 >= bits;
+        let possible =
+            bits.is_power_of_two() && (8..=self.target.atomic_bits(Op::CmpXchg).min(align * 8)).contains(&bits);
         if !possible {
             self.fail(format!("no instruction updates {bits} bits atomically at an alignment of {align}"));
         }

@@ -87,7 +87,7 @@ impl Builder<'_> {
         match self.module.types.bits(ty) {
             bits if bits > 8 * address.access.align.bytes() => None,
             64 => Some(Vt::I64),
-            128 => self.is_legal(Op::CmpXchg, Vt::I128, self.vt(address.pointer)).then_some(Vt::I128),
+            128 => (self.target.atomic_bits(Op::Load) >= 128).then_some(Vt::I128),
             _ => None,
         }
     }

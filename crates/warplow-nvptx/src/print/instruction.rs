@@ -217,7 +217,7 @@ impl FunctionPrinter<'_> {
                 put!(self.line, "$frame");
                 return self.offset(offset + data.imm as i64);
             }
-            (_, Symbol::Formal(index)) => put!(self.line, names.of(self.id), "_param_", index),
+            (_, Symbol::Formal(index)) => put!(self.line, names.of_parameters(self.id), "_param_", index),
             (_, Symbol::Result) => put!(self.line, "func_retval0"),
             (_, Symbol::Argument(index)) => put!(self.line, "$arg", index),
             (_, Symbol::CallResult) => put!(self.line, "$result"),

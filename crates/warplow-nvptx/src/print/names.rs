@@ -13,6 +13,8 @@ const KEYWORDS: [&[u8]; 5] = [b"_", b"WARP_SZ", b"function_name", b"inlined_at",
 pub struct Names {
     text: Vec<u8>,
     spans: PrimaryMap<GlobalId, Span>,
+    /// Some global is named like a parameter.
+    marks_parameters: bool,
 }
 
 fn is_plain(byte: u8) -> bool {
@@ -25,7 +27,13 @@ fn starts_well(name: &[u8]) -> bool {
 
 impl Names {
     pub fn new(module: &Module) -> Self {
-        let mut names = Self { text: Vec::new(), spans: PrimaryMap::with_capacity(module.globals.len()) };
+        let is_like_parameter = |name: &[u8]| {
+            let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+            name[..name.len() - digits].ends_with(b"_param_")
+        };
+        let marks_parameters = module.globals.values().any(|global| is_like_parameter(&global.name));
+        let mut names =
+            Self { text: Vec::new(), spans: PrimaryMap::with_capacity(module.globals.len()), marks_parameters };
         let mut taken: Option<FxHashSet<Vec<u8>>> = None;
         for (id, global) in &module.globals {
             let (name, start) = (&global.name[..], names.text.len());
@@ -50,6 +58,11 @@ impl Names {
             names.spans.push(Span { start: start as u32, len: (names.text.len() - start) as u32 });
         }
         names
+    }
+
+    /// What the names of a function's parameters start with, before `_param_`.
+    pub fn of_parameters(&self, function: GlobalId) -> &[u8] {
+        if self.marks_parameters { b"$own" } else { self.of(function) }
     }
 
     pub fn of(&self, id: GlobalId) -> &[u8] {

@@ -45,9 +45,9 @@ pub fn print(out: &mut Vec<u8>, target: &Nvptx, id: GlobalId, function: &Functio
         match (slot, param_types.get(place)) {
             (Slot::Scalar(bits), Some(&ty)) if is_kernel => {
                 kernel_scalar(out, ty, bits, &function.params[place]);
-                put!(out, name, "_param_", place);
+                put!(out, target.names.of_parameters(id), "_param_", place);
             }
-            _ => declare(out, slot, |out| put!(out, name, "_param_", place)),
+            _ => declare(out, slot, |out| put!(out, target.names.of_parameters(id), "_param_", place)),
         }
     }
     put!(out, ")");

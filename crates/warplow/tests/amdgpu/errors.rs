@@ -32,6 +32,9 @@ fn bad_input_names_the_function_and_the_cause() {
         define amdgpu_kernel void @k() { store i32 2, ptr addrspace(3) @set  ret void }",
         "define i32 @f(i32 %x) { %r = call i32 @llvm.amdgcn.permlane64.i32(i32 %x)  ret i32 %r }",
         "define amdgpu_ps void @shader() { ret void }",
+        "define void @f(ptr %p) { atomicrmw add ptr %p, i128 1 monotonic  ret void }",
+        "@k.kd = addrspace(1) global i8 1
+        define amdgpu_kernel void @k() { ret void }",
         "declare void @missing()
         define amdgpu_kernel void @k() { call void @missing()  ret void }",
     ];
@@ -40,6 +43,8 @@ fn bad_input_names_the_function_and_the_cause() {
         `set` is in LDS, which cannot be initialised
         no instruction for `amdgcn.permlane64.i32(i32) -> i32` (it needs gfx11), in function `f` for gfx942
         calling convention 89 is for graphics or another machine, and is not supported, in function `shader` for gfx942
+        no instruction updates 128 bits atomically at an alignment of 16, in function `f` for gfx942
+        `k.kd` has the name of a kernel's descriptor
         function `k` uses `missing`, which is not defined: an hsaco must hold all that it uses, so link its definition in or use `-filetype=obj`
     "#]].assert_eq(&refusals("gfx942", &sources));
 }

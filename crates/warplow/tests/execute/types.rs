@@ -26,6 +26,28 @@ fn every_type_has_an_initializer() {
 }
 
 #[test]
+fn wide_and_vector_expressions_are_initializers() {
+    check_initializer("i128 add (i128 1, i128 18446744073709551615)", &(1u128 << 64).to_le_bytes());
+    check_initializer(
+        "<2 x i12> sub (<2 x i12> <i12 1, i12 7>, <2 x i12> bitcast (i24 8194 to <2 x i12>))",
+        &[0xff, 0x5f, 0],
+    );
+    let globals = "@k_param_0 = addrspace(1) global [2 x i8] [i8 5, i8 6]
+        @wide = addrspace(1) global i128 ptrtoint (ptr addrspace(1) @k_param_0 to i128)
+        @both = addrspace(1) global <2 x ptr addrspace(1)> getelementptr (i8, ptr addrspace(1) @k_param_0, <2 x i64> <i64 0, i64 1>)";
+    let body = "%pointers = load volatile <2 x ptr addrspace(1)>, ptr addrspace(1) @both
+        %numbers = ptrtoint <2 x ptr addrspace(1)> %pointers to <2 x i128>
+        %second = extractelement <2 x i128> %numbers, i32 1
+        %first = load volatile i128, ptr addrspace(1) @wide
+        %distance = sub i128 %second, %first
+        %own = load volatile i8, ptr addrspace(1) @k_param_0
+        %more = zext i8 %own to i128
+        %r = add i128 %distance, %more
+        store i128 %r, ptr %p";
+    run(globals, body, 1, &[0; 16], |got, context| assert_eq!(got, 6u128.to_le_bytes(), "{context}"));
+}
+
+#[test]
 fn variables_may_point_to_each_other_under_any_name() {
     let globals = r#"
         @"1st, \22of\22 two" = addrspace(1) global {ptr addrspace(1), i8} {ptr addrspace(1) @"second.ü", i8 1}
