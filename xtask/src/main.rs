@@ -39,6 +39,8 @@ enum Task {
     Libraries(libraries::Args),
     /// Compare executed instructions and estimated cycles with llc's, on the AMD simulator
     Cycles(measure::cycles::Options),
+    /// Time a large module on one thread and on two
+    Threads(measure::threads::Options),
     /// Pass the PTX that the tests expect through ptxas
     ExpectedPtx,
     /// Check every NVVM intrinsic of the pattern files against ptxas and llc
@@ -70,6 +72,7 @@ fn main() -> anyhow::Result<()> {
         Task::Producers(args) => producers::run(&args),
         Task::Libraries(args) => libraries::run(&args),
         Task::Cycles(options) => measure::cycles::run(&options),
+        Task::Threads(options) => measure::threads::run(&options),
         Task::ExpectedPtx => expected::run(),
         Task::Intrinsics(args) => intrinsics::run(&args),
         Task::Abi(args) => fuzz::abi::run(&args),

@@ -70,10 +70,12 @@ impl<'a> Sources<'a> {
     }
 
     /// Reads and links the inputs, and settles the target.
-    pub fn load(&self, request: &Request, trace: &mut Trace) -> Result<(Unit, Target), Error> {
+    pub fn load(&self, request: &Request, threads: usize, trace: &mut Trace) -> Result<(Unit, Target), Error> {
         let fault = |error: Box<warplow_ir::Error>| self.explain(*error);
-        let mut unit = warplow_ir::read(self.0[0].bytes, &mut |triple, layout| request.data_layout(triple, layout))
-            .map_err(fault)?;
+        let mut unit = warplow_ir::read_on_threads(self.0[0].bytes, threads, &mut |triple, layout| {
+            request.data_layout(triple, layout)
+        })
+        .map_err(fault)?;
         trace.after("read", String::new);
 
         let (triple, layout) = (unit.module.triple.clone(), unit.module.types.layout().clone());

@@ -71,7 +71,7 @@ fn run(inputs: &[Input], options: &Options) -> Result<Output, Error> {
     let fault = |error: Box<warplow_ir::Error>| sources.explain(*error);
     let mut trace = Trace::new(options.time_passes, options.checked_stages()?);
 
-    let (mut unit, target) = sources.load(&target::Request::new(options)?, &mut trace)?;
+    let (mut unit, target) = sources.load(&target::Request::new(options)?, options.threads, &mut trace)?;
     if options.optimize && options.opt_level != OptLevel::O0 {
         optimize::module(&mut unit, &target, &mut trace).map_err(fault)?;
     }

@@ -9,6 +9,7 @@ pub mod damage;
 mod nvidia;
 pub mod scaling;
 pub mod stress;
+pub mod threads;
 
 use crate::tools;
 use anyhow::{Context, Result, ensure};

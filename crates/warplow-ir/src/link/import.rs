@@ -19,11 +19,11 @@ pub(super) struct Import<'a> {
 }
 
 #[derive(Default)]
-struct TypeMap(FxHashMap<Type, Type>);
+pub(crate) struct TypeMap(FxHashMap<Type, Type>);
 
 impl TypeMap {
     /// The recursion is as deep as the type, which readers limit.
-    fn get(&mut self, from: &Types, to: &mut Types, ty: Type) -> Type {
+    pub fn get(&mut self, from: &Types, to: &mut Types, ty: Type) -> Type {
         let Some(compound) = from.compound(ty) else { return ty };
         if let Some(&known) = self.0.get(&ty) {
             return known;

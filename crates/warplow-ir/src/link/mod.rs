@@ -7,6 +7,8 @@
 mod import;
 mod queries;
 
+pub(crate) use import::TypeMap;
+
 pub use queries::{answer_controls, answer_reflection};
 
 use crate::{Body, Convention, Error, Global, GlobalId, GlobalKind, Linkage, Module, Pos, Result, Unit, Visibility};

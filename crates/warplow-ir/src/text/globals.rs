@@ -282,8 +282,8 @@ impl<'a> Reader<'a> {
                 self.attachment()?;
             }
             self.locals.result = Some(result);
-            let body = self.function_body(&locals)?;
-            self.bodies.push((id, body));
+            let body = self.shared_body(|this| this.function_body(&locals))?;
+            self.bodies.extend(body.map(|body| (id, body)));
         }
         Ok(())
     }

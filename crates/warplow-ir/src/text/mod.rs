@@ -18,6 +18,7 @@ mod literals;
 mod metadata;
 mod names;
 mod opcodes;
+mod shares;
 mod types;
 
 use crate::build::{Builder, ChooseLayout, MAX_NESTING, too_deep};
@@ -25,7 +26,7 @@ use crate::{Body, DataLayout, Error, GlobalId, Pos, Result, Unit};
 use cursor::{Cursor, unescape_into};
 use rustc_hash::FxHashMap;
 
-pub fn read(source: &[u8], choose_layout: &mut ChooseLayout) -> Result<Unit> {
+pub fn read(source: &[u8], threads: usize, choose_layout: &mut ChooseLayout) -> Result<Unit> {
     let text = Cursor::new(source, if source.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 });
     let target = TargetLines::find(text)?;
     let triple = target.triple.map_or(String::new(), |(_, triple)| cursor::to_string(triple));
@@ -36,10 +37,11 @@ pub fn read(source: &[u8], choose_layout: &mut ChooseLayout) -> Result<Unit> {
     let triple_pos = target.triple.map_or(Pos::UNKNOWN, |(pos, _)| pos);
     let layout = choose_layout(&triple, &own_layout).map_err(|why| Error::at(triple_pos, why))?;
 
-    let mut reader = Reader {
+    let reader = |share| Reader {
         text,
         target,
-        ir: Builder::new(triple, layout, source.len()),
+        share,
+        ir: Builder::new(triple.clone(), layout.clone(), source.len()),
         bodies: Vec::new(),
         nesting: 0,
         types: Default::default(),
@@ -50,14 +52,16 @@ pub fn read(source: &[u8], choose_layout: &mut ChooseLayout) -> Result<Unit> {
         metadata: Default::default(),
         locations: Vec::new(),
     };
-    while !reader.text.rest().is_empty() {
-        reader.top_level_entity()?;
+    if let Some(unit) = shares::read(source, threads, reader) {
+        return Ok(unit);
     }
+    let mut reader = reader(shares::Share::new(0..usize::MAX));
+    reader.read_entities()?;
     reader.finish()
 }
 
 /// The strings of `target triple` and `target datalayout`, wherever in the module they stand.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct TargetLines<'a> {
     triple: Option<(Pos, &'a [u8])>,
     layout: Option<(Pos, &'a [u8])>,
@@ -97,6 +101,7 @@ impl<'a> TargetLines<'a> {
 struct Reader<'a> {
     text: Cursor<'a>,
     target: TargetLines<'a>,
+    share: shares::Share,
     ir: Builder,
     bodies: Vec<(GlobalId, Body)>,
     nesting: u32,
@@ -111,6 +116,13 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn read_entities(&mut self) -> Result<()> {
+        while !self.text.rest().is_empty() {
+            self.top_level_entity()?;
+        }
+        Ok(())
+    }
+
     fn top_level_entity(&mut self) -> Result<()> {
         let pos = self.text.pos();
         match self.text.peek() {

@@ -18,6 +18,7 @@ pub fn prepare(source_bytes: u64) {
     unsafe {
         libc::mallopt(libc::M_MMAP_MAX, 0);
         libc::mallopt(libc::M_TRIM_THRESHOLD, -1);
+        libc::mallopt(libc::M_ARENA_MAX, 1);
         let block = std::hint::black_box(libc::malloc(bytes));
         if block.is_null() {
             return;

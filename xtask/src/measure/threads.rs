@@ -1,0 +1,66 @@
+//! A large module of many functions, on one thread and on two. Times are wall-clock times of whole processes.
+
+use super::{Compiler, Input, Selection};
+use crate::tools;
+use anyhow::{Context, Result, ensure};
+use std::time::Instant;
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    compiler: Compiler,
+    /// Each module's functions are repeated under new names until it has this size
+    #[arg(long, default_value_t = 20)]
+    megabytes: usize,
+    /// The least of this many runs counts
+    #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+}
+
+/// The module must have no debug information, since two functions cannot share that.
+fn enlarged(module: &str, bytes: usize) -> Result<String> {
+    let start = module.find("\ndefine ").context("it defines no function")?;
+    let functions = module[start..].split("\ndefine ").filter_map(|rest| rest.split_once("\n}\n")?.0.split_once('@'));
+    let (mut text, mut copies) = (module[..start].to_owned(), (0..).zip(functions.cycle()));
+    while let Some((number, (head, rest))) = copies.next().filter(|_| text.len() + module.len() - start < bytes) {
+        let (head, quote) = (head.replace("internal ", ""), if rest.starts_with('"') { "\"" } else { "" });
+        text +=
+            &format!("\ndefine {head}@{quote}copy{number}_{}\n}}\n", rest[quote.len()..].replacen(" comdat ", " ", 1));
+    }
+    Ok(text + &module[start..])
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let (warplow, llc, folder) = (options.compiler.path()?, tools::llvm("llc")?, tempfile::tempdir()?);
+    for input in options.selection.by_vendor()?.into_iter().flat_map(|(_, inputs)| inputs) {
+        let path = folder.path().join("large.ll");
+        std::fs::write(&path, enlarged(&std::fs::read_to_string(&input.path)?, options.megabytes * 1_000_000)?)?;
+        let large = |flag: Option<&'static str>| Input {
+            path: path.clone(),
+            label: input.label.clone(),
+            cpu: input.cpu.clone(),
+            flags: input.flags.iter().copied().chain(flag).collect(),
+        };
+        let (mut least, mut peak) = ([f64::INFINITY; 2], 0);
+        let outputs = ["one", "two"].map(|name| folder.path().join(name));
+        for (index, flag) in (0..options.runs).flat_map(|_| ["--threads=1", "--threads=2"].into_iter().enumerate()) {
+            let start = Instant::now();
+            peak = peak.max(large(Some(flag)).time(&warplow, &outputs[index])?.peak_bytes);
+            least[index] = least[index].min(start.elapsed().as_secs_f64());
+        }
+        ensure!(std::fs::read(&outputs[0])? == std::fs::read(&outputs[1])?, "{}: the outputs differ", input.label);
+        let theirs = large(None).time(&llc, &outputs[0])?.peak_bytes;
+        println!(
+            "{}: {:.0} ms on one thread and {:.0} on two, {:.2} times as fast, to the same bytes; {} MB against llc's {}",
+            input.label,
+            1e3 * least[0],
+            1e3 * least[1],
+            least[0] / least[1],
+            peak / 1_000_000,
+            theirs / 1_000_000,
+        );
+    }
+    Ok(())
+}
