@@ -6,6 +6,8 @@ use crate::editor::{Editor, Point, reset};
 use cranelift_entity::EntityRef;
 use warplow_ir::{Effects, Op, Value};
 
+const SHORT_VECTOR_WORDS: u32 = 4;
+
 #[derive(Clone, Copy)]
 enum Uses {
     None,
@@ -65,11 +67,16 @@ impl Sink {
     /// The operands that would have to live longer must take no more registers than the result.
     fn gains(&self, f: &Editor, value: Value, to: Point) -> bool {
         let is_pure = f.effects(value) == Effects::None && f.types.is_sized(f[value].ty);
-        let is_prolonged = |&&operand: &&Value| !f.is_constant(operand) && self.ends[operand.index()] < to.index;
+        let within = f.loops.index_of(to.block);
+        // What a loop takes from outside lasts through all of it.
+        let is_prolonged = |&&operand: &&Value| {
+            let is_outside = || within.is_some() && f.loops.index_of(f.block_of(operand)) != within;
+            !f.is_constant(operand) && self.ends[operand.index()] < to.index && !is_outside()
+        };
         let prolonged =
             f.body.values.operands(value).iter().filter(is_prolonged).map(|&operand| words(f, f[operand].ty));
-        is_pure
-            && f.loops.index_of(to.block) == f.loops.index_of(f.block_of(value))
-            && prolonged.sum::<u32>() <= words(f, f[value].ty)
+        // The other lanes of a short vector are mostly wanted too.
+        let room = if f[value].op == Op::ExtractElement { SHORT_VECTOR_WORDS } else { words(f, f[value].ty) };
+        is_pure && within == f.loops.index_of(f.block_of(value)) && prolonged.sum::<u32>() <= room
     }
 }
