@@ -186,5 +186,6 @@ impl Preparer {
             editor.commit();
             after_pass(name, editor.body);
         }
+        debug_assert_eq!(warplow_ir::verify(module, body), Ok(()), "the passes must leave valid IR");
     }
 }

@@ -44,10 +44,10 @@ impl Loop {
 
     /// The one block that enters the loop, if it leads nowhere else.
     pub fn preheader(&self, f: &Editor) -> Option<Block> {
-        match *f.dominators.cfg().predecessors(self.header) {
-            [entry, next, ..] if self.contains(next) && f.body.successors(entry).len() == 1 => Some(entry),
-            _ => None,
-        }
+        // A cycle with several entries may also enter the loop from further down.
+        let (&entry, others) = f.dominators.cfg().predecessors(self.header).split_first()?;
+        let is_only_entry = self.contains(*others.first()?) && self.contains(*others.last()?);
+        (is_only_entry && !self.contains(entry) && f.body.successors(entry).len() == 1).then_some(entry)
     }
 }
 

@@ -89,5 +89,24 @@ exit:
   ret i32 %y
 }
 
+; The inner loop is entered from above and from below, so the product cannot move to the block above it.
+define void @two_entries(ptr %p, i32 %x, i1 %c) {
+entry:
+  br i1 %c, label %above, label %below
+above:
+  store volatile i32 0, ptr %p
+  br label %loop
+loop:
+  %square = mul i32 %x, %x
+  store volatile i32 %square, ptr %p
+  %again = load volatile i1, ptr %p
+  br i1 %again, label %loop, label %below
+below:
+  %back = load volatile i1, ptr %p
+  br i1 %back, label %loop, label %exit
+exit:
+  ret void
+}
+
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.unroll.disable"}
