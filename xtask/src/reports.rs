@@ -160,8 +160,8 @@ pub fn run(args: &Args) -> Result<()> {
         let file = path.file_name().unwrap_or_default().to_string_lossy();
         let Some((name, cpu)) = file.strip_suffix(".ll").and_then(|stem| stem.rsplit_once('.')) else { continue };
         let ir = std::fs::read_to_string(&path)?;
-        // AMD's allocator cannot yet spill as much as that one needs.
-        let applies = |each: &&Toolchain| name != WIDE_DOT_PRODUCT || !each.cpu.is_amd();
+        // Without its scheduler, AMD's back end cannot spill as much as that one needs.
+        let applies = |each: &&Toolchain| name != WIDE_DOT_PRODUCT || !each.cpu.is_amd() || each.level != 0;
         let mut results: Vec<_> = toolchains
             .iter()
             .filter(applies)
