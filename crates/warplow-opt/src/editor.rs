@@ -32,7 +32,7 @@ const NOWHERE: Point = Point { index: u32::MAX, block: Body::ENTRY };
 /// An editor's buffers, which outlive it.
 #[derive(Default)]
 pub(crate) struct Buffers {
-    dominators: DomTree,
+    pub dominators: DomTree,
     loops: Loops,
     slots: Vec<Slot>,
     insertions: Vec<(u32, Value)>,

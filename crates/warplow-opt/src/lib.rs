@@ -157,6 +157,12 @@ impl Preparer {
         *self = Self { optimizes: self.optimizes, ..Self::default() };
     }
 
+        /// Takes over what a verifier has found out about the body that is prepared next.
+    pub fn learn_from(&mut self, verifier: &mut warplow_ir::Verifier) {
+        std::mem::swap(&mut self.buffers.dominators, &mut verifier.dominators);
+        self.passes.order_blocks.knows_dominators = true;
+    }
+
     /// Prepares the verified body of `function`, and calls `after_pass` after each pass that runs.
     ///
     /// Afterwards every block is reachable and comes after its dominators, and above level 0 no instruction is dead.

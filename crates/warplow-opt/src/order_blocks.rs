@@ -10,6 +10,8 @@ use warplow_ir::Block;
 
 #[derive(Default)]
 pub(crate) struct OrderBlocks {
+        /// The editor already has the dominators for the next run.
+    pub knows_dominators: bool,
     order: Vec<Block>,
     placed: Vec<bool>,
     stack: Vec<Block>,
@@ -17,7 +19,9 @@ pub(crate) struct OrderBlocks {
 
 impl OrderBlocks {
     pub fn run(&mut self, f: &mut Editor) {
-        f.dominators.compute(f.body);
+                if !std::mem::take(&mut self.knows_dominators) {
+            f.dominators.compute(f.body);
+        }
         if f.blocks().skip(1).all(|block| f.dominators.immediate_dominator(block).is_some_and(|above| above < block)) {
             return;
         }

@@ -75,7 +75,8 @@ struct Place {
 
 #[derive(Default)]
 pub struct Verifier {
-    dominators: DomTree,
+        /// Of the last body that was verified.
+    pub dominators: DomTree,
     places: Vec<Place>,
     incoming: Vec<(Block, Value)>,
 }

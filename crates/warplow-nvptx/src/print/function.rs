@@ -5,7 +5,7 @@
 //! stand-ins, which the header copies. `ptxas` removes the copies, except those that `coalesce` does.
 
 use super::template::Templates;
-use super::text::{Hex, append_start};
+use super::text::{Hex, append_start, four_digits};
 use super::{Version, asm, coalesce, signature};
 use crate::abi::Lowering;
 use crate::hooks::TABLE;
@@ -52,9 +52,15 @@ impl Register {
 impl super::text::Piece for Register {
     #[inline]
     fn append_to(self, out: &mut Vec<u8>) {
-        const PREFIXES: [[u8; 4]; 5] = [*b"%p  ", *b"%rs ", *b"%r  ", *b"%rd ", *b"%rq "];
-        append_start(out, PREFIXES[self.class()], CLASSES[self.class()].1.len());
-        put!(out, self.number());
+        const PREFIXES: [[u8; 4]; 5] = [*b"%p\0\0", *b"%rs\0", *b"%r\0\0", *b"%rd\0", *b"%rq\0"];
+        let (prefix, length) = (PREFIXES[self.class()], CLASSES[self.class()].1.len());
+        if self.number() >= 10_000 {
+            append_start(out, prefix, length);
+            return put!(out, self.number());
+        }
+        let (digits, count) = four_digits(self.number());
+        let text = u64::from(u32::from_le_bytes(prefix)) | u64::from(digits) << (8 * length);
+        append_start(out, text.to_le_bytes(), length + count);
     }
 }
 

@@ -30,20 +30,25 @@ macro_rules! numbers {
 }
 numbers!(u8 u64 usize);
 
+/// The digits of a number below 10,000, the first in the lowest byte, and how many they are. All are found at once:
+/// first the pairs, then each.
+#[inline(always)]
+pub fn four_digits(number: u32) -> (u32, usize) {
+    let pairs = (number / 100) | (number % 100) << 16;
+    let tens = ((pairs * 103) >> 10) & 0xf_000f;
+    let digits = tens | (pairs - 10 * tens) << 8;
+    let zeros = (digits | 1 << 24).trailing_zeros() / 8;
+    ((digits | 0x3030_3030) >> (8 * zeros), 4 - zeros as usize)
+}
+
 impl Piece for u32 {
     #[inline]
     fn append_to(self, out: &mut Vec<u8>) {
-        if self >= 100_000_000 {
+        if self >= 10_000 {
             return u64::from(self).append_to(out);
         }
-        // All eight digits at once: fours, then pairs, then single ones, the first in the lowest byte.
-        let fours = u64::from(self / 10_000) | u64::from(self % 10_000) << 32;
-        let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
-        let pairs = hundreds | (fours - 100 * hundreds) << 16;
-        let tens = ((pairs * 103) >> 10) & 0xf_000f_000f_000f;
-        let digits = tens | (pairs - 10 * tens) << 8;
-        let zeros = (digits.trailing_zeros() / 8).min(7);
-        append_start(out, ((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
+        let (digits, count) = four_digits(self);
+        append_start(out, digits.to_le_bytes(), count);
     }
 }
 

@@ -3,12 +3,18 @@
 use crate::heap;
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use warplow::{Input, Options, Output};
 
+/// Mapping a smaller file costs more than copying it.
+const LEAST_MAPPED: u64 = 16 << 10;
+
+pub type Content = Box<dyn Deref<Target = [u8]>>;
+
 pub struct Files {
     /// The name and content of each module, and then of each library.
-    files: Vec<(String, Vec<u8>)>,
+    files: Vec<(String, Content)>,
     modules: usize,
 }
 
@@ -27,7 +33,7 @@ impl Files {
     }
 
     /// The name and content of the first module.
-    pub fn first(&self) -> &(String, Vec<u8>) {
+    pub fn first(&self) -> &(String, Content) {
         &self.files[0]
     }
 
@@ -40,24 +46,30 @@ impl Files {
 }
 
 /// A stream that never ends is read only until it is too long to compile.
-fn read_within_limit(source: impl Read, expected: u64) -> io::Result<Vec<u8>> {
+fn read_within_limit(source: impl Read, expected: u64) -> io::Result<Content> {
     let mut bytes = Vec::with_capacity(expected as usize);
-    source.take(warplow::MAX_INPUT_BYTES as u64).read_to_end(&mut bytes).map(|_| bytes)
+    source.take(warplow::MAX_INPUT_BYTES as u64).read_to_end(&mut bytes).map(|_| Box::new(bytes) as Content)
 }
 
-fn read_stdin(prepare: fn(u64)) -> io::Result<Vec<u8>> {
+fn read_stdin(prepare: fn(u64)) -> io::Result<Content> {
     read_within_limit(io::stdin(), 0).inspect(|bytes| prepare(bytes.len() as u64))
 }
 
-fn read_file(path: &Path, prepare: fn(u64)) -> io::Result<Vec<u8>> {
-    let mut file = File::open(path)?;
+#[expect(unsafe_code, reason = "copying the input takes a fortieth of a compilation")]
+fn read_file(path: &Path, prepare: fn(u64)) -> io::Result<Content> {
+    let file = File::open(path)?;
     let size = file.metadata()?.len();
     if size >= warplow::MAX_INPUT_BYTES as u64 {
         return Err(io::Error::other("a file of 1 GiB or more is not supported"));
     }
+    // SAFETY: as with any compiler, the input must not be changed while it is compiled. The output replaces a file
+    // without writing into it.
+    let mapped = (size >= LEAST_MAPPED).then(|| unsafe { memmap2::MmapOptions::new().populate().map(&file) });
+    let content = match mapped {
+        Some(Ok(mapped)) => Box::new(mapped),
+        _ => read_within_limit(file, size)?,
+    };
     // Bitcode holds as much as text of about four times its size.
-    let mut start = [0; 2];
-    let length = file.read(&mut start)?;
-    prepare(if start == *b"BC" { 4 * size } else { size });
-    read_within_limit(start[..length].chain(file), size)
+    prepare(if content.starts_with(b"BC") { 4 * size } else { size });
+    Ok(content)
 }

@@ -7,11 +7,11 @@
 #[expect(unsafe_code, reason = "glibc's allocator is tuned through its C interface")]
 pub fn prepare(source_bytes: u64) {
     const HUGE_PAGE: usize = 2 << 20;
-    const LEAST_SOURCE: u64 = 64 << 10;
+    const LEAST_SOURCE: u64 = 256 << 10;
     /// Only what is touched takes memory.
     const HEAP_FOR_EACH_BYTE: usize = 32;
     if source_bytes < LEAST_SOURCE {
-        return fill_pages(6 * source_bytes as usize);
+        return fill_pages(4 * source_bytes as usize);
     }
     let bytes = (source_bytes.min(32 << 20) as usize * HEAP_FOR_EACH_BYTE).next_multiple_of(HUGE_PAGE) + 2 * HUGE_PAGE;
     // SAFETY: no other thread runs yet. The advice is for pages inside the block, and changes nothing in them.

@@ -1,4 +1,5 @@
 //! The `warplow` command.
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 mod compile;
 mod files;
@@ -18,6 +19,18 @@ static ALLOCATOR: small_blocks::SmallBlocks = small_blocks::SmallBlocks;
 #[expect(unsafe_code, reason = "the block declares nothing")]
 #[link(name = "gcc_eh", kind = "static", modifiers = "+whole-archive")]
 unsafe extern "C" {}
+
+/// Rust's own start reads `/proc/self/maps` to find the stack, which takes a tenth of the time for an empty module.
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+#[expect(unsafe_code, reason = "this is the entry that the C library calls")]
+#[unsafe(export_name = "main")]
+extern "C" fn start() -> libc::c_int {
+    // SAFETY: no handler is installed. A closed pipe is then an error to report, as in any Rust program.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    let status = std::panic::catch_unwind(main).map_or(101, |status| i32::from(status != ExitCode::SUCCESS));
+    // This flushes standard output.
+    std::process::exit(status)
+}
 
 fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1).peekable();

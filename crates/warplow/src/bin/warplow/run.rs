@@ -90,7 +90,7 @@ fn load(args: &Args) -> Result<Module, String> {
     let files = Files::read(std::slice::from_ref(&args.module), &args.target.link)?;
     let (name, bytes) = files.first();
     if ModuleKind::of(bytes).is_some() {
-        return Ok(Module { bytes: bytes.clone(), name: name.clone() });
+        return Ok(Module { bytes: bytes.to_vec(), name: name.clone() });
     }
     let mut options = args.target.options();
     options.file_type = warplow::FileType::Loadable;
