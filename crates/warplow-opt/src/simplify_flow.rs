@@ -55,16 +55,14 @@ pub(crate) fn fold_branches(f: &mut Editor) -> bool {
 
 fn step(graph: &mut Graph, f: &mut Editor, block: Block) -> bool {
     let successors = graph.successors(f, block);
-    match (f[graph[block].end].op, &successors[..]) {
-        (Op::Branch(_), &[next]) if merge(graph, f, block, next) => return true,
+    let improved = match (f[graph[block].end].op, &successors[..]) {
+        (Op::Branch(_), &[next]) => merge(graph, f, block, next),
         (Op::Branch(_), &[yes, no]) if yes != no => {
-            if make_selects(graph, f, block, [yes, no]) || (0..2).any(|side| join_branches(graph, f, block, side)) {
-                return true;
-            }
+            make_selects(graph, f, block, [yes, no]) || (0..2).any(|side| join_branches(graph, f, block, side))
         }
-        _ => {}
-    }
-    successors.iter().any(|&next| skip_empty(graph, f, block, next))
+        _ => false,
+    };
+    improved || successors.iter().any(|&next| skip_empty(graph, f, block, next))
 }
 
 fn is_header(f: &Editor, block: Block) -> bool {

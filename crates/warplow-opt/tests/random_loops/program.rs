@@ -154,7 +154,9 @@ impl Writer<'_> {
         let value = match self.below(if depth == 0 { 8 } else { 26 }) {
             0 => return self.constant(bits),
             1 | 2 if !self.values.is_empty() => {
-                return self.pick(&self.values[self.values.len().saturating_sub(5)..].to_vec());
+                let first = self.values.len().saturating_sub(5);
+                let recent = first + self.below(self.values.len() - first);
+                return self.values[recent].clone();
             }
             3..=5 if !self.loops.is_empty() => self.counter(),
             1..=7 => {
