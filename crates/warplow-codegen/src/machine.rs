@@ -71,7 +71,7 @@ pub struct MachineFunction {
     pub features_used: u64,
     /// By node: the register that holds it, which is its own unless a rule made it an alias.
     pub(crate) homes: Vec<Reg>,
-    /// By node: whether an instruction or edge reads it.
+    /// By node: whether it has an effect, or an instruction or edge reads it.
     pub(crate) wanted: Vec<bool>,
 }
 

@@ -30,7 +30,7 @@ pub fn select(dag: &Dag, table: &Table, features: u64, hooks: &impl Hooks, out: 
     out.homes.clear();
     out.homes.extend(dag.nodes.keys().map(Reg::from));
     out.wanted.clear();
-    out.wanted.resize(dag.nodes.len(), false);
+    out.wanted.extend(dag.nodes.values().map(|node| node.effects >= Effects::Pinned));
     for (_, arg) in dag.edges.iter().flat_map(|edge| dag.edge_copies(edge)) {
         out.wanted[arg.index()] = true;
     }
@@ -63,10 +63,10 @@ struct Selector<'a, H> {
 
 impl<H: Hooks> Selector<'_, H> {
     fn visit(&mut self, node: Node) -> Result<()> {
-        let data = &self.dag[node];
-        if !self.out.wanted[node.index()] && data.effects < Effects::Pinned {
+        if !self.out.wanted[node.index()] {
             return Ok(());
         }
+        let data = &self.dag[node];
         let rules = match data.op {
             Op::Const | Op::Undef | Op::Param => return Ok(()),
             Op::Result => {
@@ -167,7 +167,7 @@ impl<H: Hooks> Selector<'_, H> {
     #[inline(always)]
     fn push(&mut self, node: Node) {
         let data = &self.dag[node];
-        self.out.wanted[node.index()] = true;
+        self.out.wanted[node.index()] = !self.dag.is_floating(node);
         self.out.operands.push(match data.op {
             Op::Const => Operand::Imm(data.imm, data.vt),
             Op::Undef => Operand::Undef(data.vt),

@@ -16,6 +16,9 @@ use warplow_ir::{Block, CastOp, Effects, Flags, Op, Value};
 const PROMISES: Flags =
     Flags::NUW.union(Flags::NSW).union(Flags::EXACT).union(Flags::DISJOINT).union(Flags::NNEG).union(Flags::INBOUNDS);
 
+/// A table with more is started afresh. That loses only distant repeats, and keeps it in the cache.
+const MOST_KNOWN: usize = 14_000;
+
 #[derive(Clone, Copy)]
 struct Known {
     value: Value,
@@ -70,11 +73,14 @@ impl Table {
             self.0 = HashTable::new();
         }
         self.0.clear();
-        self.0.reserve(f.body.code.len() / 2, |known| spread(known.hash));
+        self.0.reserve((f.body.code.len() / 2).min(MOST_KNOWN), |known| spread(known.hash));
     }
 
     /// Replaces an instruction by an equal one of the same generation that dominates it, or else remembers it.
     pub fn share(&mut self, f: &mut Editor, value: Value, generation: u32) {
+        if self.0.len() >= MOST_KNOWN {
+            self.0.clear();
+        }
         let mut hasher = FxHasher::default();
         match listed(f, f[value].op) {
             Some(Listed::Indices(indices)) => indices.hash(&mut hasher),

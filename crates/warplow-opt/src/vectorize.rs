@@ -14,6 +14,8 @@ use warplow_ir::{Access, Align, Effects, Flags, Op, Type, Value};
 
 /// How many accesses one may be moved past.
 const MAX_CROSSINGS: usize = 256;
+/// A longer region is cut, so that sorting it stays within the cache.
+const MAX_EVENTS: usize = 4096;
 
 /// A plain load or store.
 #[derive(Clone, Copy)]
@@ -65,6 +67,9 @@ impl Vectorize {
         self.region.memory.start_function();
         for index in f.all_code() {
             let inst = f.body.code[index];
+            if self.region.events.len() >= MAX_EVENTS {
+                self.finish_region(f);
+            }
             match f[inst].op {
                 _ if let Some((ty, access)) = plain_access(f, inst) => self.region.note(f, inst, ty, access.align),
                 _ if self.region.events.is_empty() => {}

@@ -7,6 +7,7 @@ pub mod conform;
 pub mod cycles;
 pub mod damage;
 mod nvidia;
+mod plot;
 pub mod scaling;
 pub mod stress;
 pub mod threads;
