@@ -257,6 +257,8 @@ pub struct Code {
     /// The register that the frame is addressed from; none in a kernel, whose frame starts at zero.
     pub frame_base: Option<Operand>,
     pub has_dynamic_alloca: bool,
+    /// The stack pointer moves past the frame, for callees or for allocas.
+    pub moves_stack: bool,
     /// Whether the positions of the steps are wanted.
     pub has_lines: bool,
 }

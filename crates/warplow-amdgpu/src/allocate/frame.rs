@@ -16,7 +16,7 @@ use warplow_codegen::Dag;
 #[derive(Default)]
 pub struct Frame {
     is_kernel: bool,
-    /// The stack pointer moves past the frame, for callees or for allocas.
+    
     moves_stack: bool,
     /// The alignment of the allocas, if they have a base of their own.
     realignment: Option<u32>,
@@ -34,7 +34,7 @@ impl Frame {
     pub fn new(lowering: &Lowering, dag: &Dag, code: &Code) -> Self {
         Self {
             is_kernel: lowering.is_kernel,
-            moves_stack: !lowering.calls.is_empty() || code.has_dynamic_alloca,
+            moves_stack: code.moves_stack,
             realignment: lowering.realigns.then(|| dag.frame_align.bytes().min(1 << 30) as u32),
             locals_start: lowering.locals_start() as u32,
             locals_bytes: dag.frame_size as u32,
