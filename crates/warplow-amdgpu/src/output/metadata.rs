@@ -12,7 +12,9 @@ enum When {
     Always,
     /// The kernel lacks this attribute.
     Unless(&'static str),
-    DynamicLds,
+        DynamicLds,
+    /// The module has formats for buffered `printf`.
+    Printf,
 }
 
 /// The hidden arguments of code object versions 5 and 6, with their offsets and sizes.
@@ -30,6 +32,7 @@ const HIDDEN: &[(&str, u64, u64, When)] = &[
     ("hidden_global_offset_y", 48, 8, When::Always),
     ("hidden_global_offset_z", 56, 8, When::Always),
     ("hidden_grid_dims", 64, 2, When::Always),
+        ("hidden_printf_buffer", 72, 8, When::Printf),
     ("hidden_hostcall_buffer", 80, 8, When::Unless("amdgpu-no-hostcall-ptr")),
     ("hidden_multigrid_sync_arg", 88, 8, When::Unless("amdgpu-no-multigrid-sync-arg")),
     ("hidden_heap_v1", 96, 8, When::Unless("amdgpu-no-heap-ptr")),
@@ -76,14 +79,18 @@ pub(super) fn describe(
     kernels: &[Kernel],
     version: u8,
 ) -> Document {
-    Document::map(vec![
+    let mut entries = vec![
         (
             "amdhsa.kernels",
             List(kernels.iter().map(|kernel| describe_kernel(config, module, symbols, kernel)).collect()),
         ),
         ("amdhsa.target", Text(target_id(config).into_bytes())),
         ("amdhsa.version", List(vec![Number(1), Number(if version == 4 { 1 } else { 2 })])),
-    ])
+    ];
+    if !module.printf_formats.is_empty() {
+        entries.push(("amdhsa.printf", List(module.printf_formats.iter().map(|format| Text(format.clone().into_bytes())).collect())));
+    }
+    Document::map(entries)
 }
 
 fn describe_kernel(config: &Config, module: &Module, symbols: &Symbols, kernel: &Kernel) -> Document {
@@ -144,15 +151,22 @@ fn arguments(module: &Module, kernel: &Kernel, segment: &ArgumentSegment) -> Vec
         list.push(Document::map(vec![(".offset", offset), (".size", Number(size)), (".value_kind", Word(kind))]));
     };
     let (bytes, lacks) = (hidden_bytes(kernel), |attribute| kernel.function.attrs.string(attribute).is_none());
+        let prints = !module.printf_formats.is_empty();
     if kernel.version == 4 {
         for (index, (kind, attribute)) in (0..bytes / 8).zip(OLD_HIDDEN) {
-            hide(if lacks(attribute) { kind } else { "hidden_none" }, 8 * index, 8);
+            let kind = match kind {
+                "hidden_hostcall_buffer" if prints => "hidden_printf_buffer",
+                _ if lacks(attribute) => kind,
+                _ => "hidden_none",
+            };
+            hide(kind, 8 * index, 8);
         }
         return list;
     }
     for (kind, offset, size, when) in HIDDEN.iter().filter(|_| bytes != 0) {
         let is_present = match when {
             When::Always => true,
+ When::Printf => prints,
             When::Unless(attribute) => lacks(attribute),
             When::DynamicLds => {
                 kernel.code.uses_dynamic_lds

@@ -17,9 +17,12 @@ pub enum Item<N> {
 impl<N> Item<N> {
     /// No string that means something is long.
     pub fn string(text: &[u8]) -> Self {
-        if text.len() > 128 { Self::Other } else { Self::String(String::from_utf8_lossy(text).into_owned()) }
+        if text.len() > LONGEST_STRING { Self::Other } else { Self::String(String::from_utf8_lossy(text).into_owned()) }
     }
 }
+
+/// A longer one is not copied, since any number of nodes may name it.
+const LONGEST_STRING: usize = 4096;
 
 /// A kind of metadata on an instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,14 +52,16 @@ impl Attachment {
 #[derive(Clone, Copy)]
 pub enum List {
     ModuleFlags,
-    Annotations,
+        Annotations,
+    PrintfFormats,
 }
 
 impl List {
     pub fn named(name: &[u8]) -> Option<Self> {
         match name {
             b"llvm.module.flags" => Some(Self::ModuleFlags),
-            b"nvvm.annotations" => Some(Self::Annotations),
+            b"llvm.printf.fmts" => Some(Self::PrintfFormats),
+ b"nvvm.annotations" => Some(Self::Annotations),
             _ => None,
         }
     }
@@ -82,6 +87,11 @@ pub trait Nodes {
         match (list, &self.items(row)?[..]) {
             (List::ModuleFlags, [_, Item::String(key), Item::Bits(value)]) => {
                 self.module().flags.push((key.clone(), *value));
+            }
+            (List::PrintfFormats, [Item::String(format), ..]) => self.module().printf_formats.push(format.clone()),
+            (List::PrintfFormats, [_, ..]) => {
+                let message = format!("a format of `!llvm.printf.fmts` must be a string of at most {LONGEST_STRING} bytes");
+                return Err(crate::Error::at(crate::Pos::UNKNOWN, message));
             }
             (List::Annotations, &[Item::Global(id), ref pairs @ ..]) => {
                 for pair in pairs.chunks_exact(2) {
