@@ -108,12 +108,12 @@ impl<'a, B: Backend> Worker<'a, B> {
         let (backend, module, global) = (self.backend, self.module, &self.module.globals[id]);
         let is_large = body.values.insts.len() > LARGE_FUNCTION_VALUES;
         self.verifier.verify(module, &body)?;
-        
+
         trace.after("verify", || print_function(module, id, &body));
         let Some(function) = global.as_function().filter(|_| global.linkage != Linkage::AvailableExternally) else {
             return Ok(None);
         };
-                self.preparer.learn_from(&mut self.verifier);
+        self.preparer.learn_from(&mut self.verifier);
         if is_large {
             self.verifier = Verifier::default();
         }

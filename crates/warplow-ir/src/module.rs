@@ -28,7 +28,7 @@ pub struct Module {
     pub asm: Vec<u8>,
     /// The entries of `!llvm.module.flags` that are integers.
     pub flags: Vec<(String, u64)>,
-        /// The strings of `!llvm.printf.fmts`, by which AMD's runtime prints what a kernel has buffered.
+    /// The strings of `!llvm.printf.fmts`, by which AMD's runtime prints what a kernel has buffered.
     pub printf_formats: Vec<String>,
     pub lines: Lines,
 }

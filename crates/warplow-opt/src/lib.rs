@@ -157,7 +157,7 @@ impl Preparer {
         *self = Self { optimizes: self.optimizes, ..Self::default() };
     }
 
-        /// Takes over what a verifier has found out about the body that is prepared next.
+    /// Takes over what a verifier has found out about the body that is prepared next.
     pub fn learn_from(&mut self, verifier: &mut warplow_ir::Verifier) {
         std::mem::swap(&mut self.buffers.dominators, &mut verifier.dominators);
         self.passes.order_blocks.knows_dominators = true;

@@ -10,7 +10,7 @@ use warplow_ir::Block;
 
 #[derive(Default)]
 pub(crate) struct OrderBlocks {
-        /// The editor already has the dominators for the next run.
+    /// The editor already has the dominators for the next run.
     pub knows_dominators: bool,
     order: Vec<Block>,
     placed: Vec<bool>,
@@ -19,7 +19,7 @@ pub(crate) struct OrderBlocks {
 
 impl OrderBlocks {
     pub fn run(&mut self, f: &mut Editor) {
-                if !std::mem::take(&mut self.knows_dominators) {
+        if !std::mem::take(&mut self.knows_dominators) {
             f.dominators.compute(f.body);
         }
         if f.blocks().skip(1).all(|block| f.dominators.immediate_dominator(block).is_some_and(|above| above < block)) {

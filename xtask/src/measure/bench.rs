@@ -16,7 +16,7 @@ pub struct Options {
     runs: u32,
     /// Print every module's times
     #[arg(long, short)]
-        verbose: bool,
+    verbose: bool,
     /// Draw every module's whole times in this SVG file
     #[arg(long, value_name = "FILE")]
     plot: Option<std::path::PathBuf>,
@@ -39,7 +39,7 @@ pub fn run(options: &Options) -> Result<()> {
         true => optimizing_costs(input, [&warplow, &llc], runs, folder.path()),
         false => least_costs([(input, &warplow), (input, &llc)], runs, folder.path()),
     };
-        let mut panels = Vec::new();
+    let mut panels = Vec::new();
     for (vendor, inputs) in vendors {
         // Start-up is subtracted once for each module, so it is worth more runs.
         let empty = Input::generated(vendor, &inputs[0].cpu, folder.path(), "empty", "")?;
@@ -69,7 +69,10 @@ pub fn run(options: &Options) -> Result<()> {
         }
         bar.finish_and_clear();
 
-                panels.push((vendor.name(), measured.iter().map(|module| (module.1, module.2.map(|cost| cost.seconds))).collect()));
+        panels.push((
+            vendor.name(),
+            measured.iter().map(|module| (module.1, module.2.map(|cost| cost.seconds))).collect(),
+        ));
         let megabytes = measured.iter().map(|module| module.1).sum::<u64>() as f64 / 1e6;
         let whole = [0, 1].map(|compiler| measured.iter().map(|module| module.2[compiler].seconds).sum::<f64>());
         let net = [0, 1].map(|compiler| whole[compiler] - start_up[compiler] * measured.len() as f64);

@@ -16,7 +16,7 @@ use warplow_codegen::Dag;
 #[derive(Default)]
 pub struct Frame {
     is_kernel: bool,
-    
+
     moves_stack: bool,
     /// The alignment of the allocas, if they have a base of their own.
     realignment: Option<u32>,

@@ -113,8 +113,24 @@ pub fn rewrite(
     to_accumulators: bool,
     spills: &mut Spills,
 ) {
-    let homes =
-        spilled.iter().map(|&index| (index, spills.make_room(code, &groups.groups[index], to_accumulators))).collect();
+    // A place is used again once the group that had it is dead for good.
+    let mut order = spilled.to_vec();
+    order.sort_by_key(|&index| groups.groups[index].start());
+    let (mut homes, mut freed) =
+        (FxHashMap::default(), FxHashMap::<usize, BinaryHeap<Reverse<(u32, usize)>>>::default());
+    for index in order {
+        let group = &groups.groups[index];
+        let alike = freed.entry(group.slots.len()).or_default();
+        let home = match alike.peek().filter(|first| Some(first.0.0) <= group.start()) {
+            Some(_) => homes[&alike.pop().map_or(index, |first| first.0.1)],
+            None => spills.make_room(code, group, to_accumulators),
+        };
+        // The allocator packs accumulation registers by itself.
+        if !matches!(home, Home::Accumulator(_)) {
+            alike.push(Reverse((group.ranges().map(|range| range.end).max().unwrap_or(0), index)));
+        }
+        homes.insert(index, home);
+    }
     code.rewrite(|code, old, index| Rewriter { isa, code, groups, homes: &homes }.step(old[index]));
 }
 

@@ -123,7 +123,7 @@ pub fn lower(
         label_count: 2 * flow.end() + 1,
         frame_base: (!lowering.is_kernel).then_some(if moves_stack { FRAME_POINTER } else { STACK_POINTER }),
         has_dynamic_alloca,
- moves_stack,
+        moves_stack,
         ..Code::default()
     };
     let mut lowerer = Lowerer {

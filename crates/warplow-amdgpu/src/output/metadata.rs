@@ -12,7 +12,7 @@ enum When {
     Always,
     /// The kernel lacks this attribute.
     Unless(&'static str),
-        DynamicLds,
+    DynamicLds,
     /// The module has formats for buffered `printf`.
     Printf,
 }
@@ -32,7 +32,7 @@ const HIDDEN: &[(&str, u64, u64, When)] = &[
     ("hidden_global_offset_y", 48, 8, When::Always),
     ("hidden_global_offset_z", 56, 8, When::Always),
     ("hidden_grid_dims", 64, 2, When::Always),
-        ("hidden_printf_buffer", 72, 8, When::Printf),
+    ("hidden_printf_buffer", 72, 8, When::Printf),
     ("hidden_hostcall_buffer", 80, 8, When::Unless("amdgpu-no-hostcall-ptr")),
     ("hidden_multigrid_sync_arg", 88, 8, When::Unless("amdgpu-no-multigrid-sync-arg")),
     ("hidden_heap_v1", 96, 8, When::Unless("amdgpu-no-heap-ptr")),
@@ -88,7 +88,10 @@ pub(super) fn describe(
         ("amdhsa.version", List(vec![Number(1), Number(if version == 4 { 1 } else { 2 })])),
     ];
     if !module.printf_formats.is_empty() {
-        entries.push(("amdhsa.printf", List(module.printf_formats.iter().map(|format| Text(format.clone().into_bytes())).collect())));
+        entries.push((
+            "amdhsa.printf",
+            List(module.printf_formats.iter().map(|format| Text(format.clone().into_bytes())).collect()),
+        ));
     }
     Document::map(entries)
 }
@@ -151,7 +154,7 @@ fn arguments(module: &Module, kernel: &Kernel, segment: &ArgumentSegment) -> Vec
         list.push(Document::map(vec![(".offset", offset), (".size", Number(size)), (".value_kind", Word(kind))]));
     };
     let (bytes, lacks) = (hidden_bytes(kernel), |attribute| kernel.function.attrs.string(attribute).is_none());
-        let prints = !module.printf_formats.is_empty();
+    let prints = !module.printf_formats.is_empty();
     if kernel.version == 4 {
         for (index, (kind, attribute)) in (0..bytes / 8).zip(OLD_HIDDEN) {
             let kind = match kind {
@@ -166,7 +169,7 @@ fn arguments(module: &Module, kernel: &Kernel, segment: &ArgumentSegment) -> Vec
     for (kind, offset, size, when) in HIDDEN.iter().filter(|_| bytes != 0) {
         let is_present = match when {
             When::Always => true,
- When::Printf => prints,
+            When::Printf => prints,
             When::Unless(attribute) => lacks(attribute),
             When::DynamicLds => {
                 kernel.code.uses_dynamic_lds

@@ -52,7 +52,7 @@ impl Attachment {
 #[derive(Clone, Copy)]
 pub enum List {
     ModuleFlags,
-        Annotations,
+    Annotations,
     PrintfFormats,
 }
 
@@ -61,7 +61,7 @@ impl List {
         match name {
             b"llvm.module.flags" => Some(Self::ModuleFlags),
             b"llvm.printf.fmts" => Some(Self::PrintfFormats),
- b"nvvm.annotations" => Some(Self::Annotations),
+            b"nvvm.annotations" => Some(Self::Annotations),
             _ => None,
         }
     }
@@ -90,7 +90,8 @@ pub trait Nodes {
             }
             (List::PrintfFormats, [Item::String(format), ..]) => self.module().printf_formats.push(format.clone()),
             (List::PrintfFormats, [_, ..]) => {
-                let message = format!("a format of `!llvm.printf.fmts` must be a string of at most {LONGEST_STRING} bytes");
+                let message =
+                    format!("a format of `!llvm.printf.fmts` must be a string of at most {LONGEST_STRING} bytes");
                 return Err(crate::Error::at(crate::Pos::UNKNOWN, message));
             }
             (List::Annotations, &[Item::Global(id), ref pairs @ ..]) => {

@@ -140,7 +140,7 @@ impl Output<'_> {
         input.finish(self);
         let (module, added) = (&mut self.unit.module, input.module());
         module.asm.extend_from_slice(&added.asm);
-                module.printf_formats.extend_from_slice(&added.printf_formats);
+        module.printf_formats.extend_from_slice(&added.printf_formats);
         // A flag is looked up from the front, so the first module that has it decides.
         module.flags.extend_from_slice(&added.flags);
         if module.triple.is_empty() {

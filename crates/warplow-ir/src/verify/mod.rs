@@ -75,7 +75,7 @@ struct Place {
 
 #[derive(Default)]
 pub struct Verifier {
-        /// Of the last body that was verified.
+    /// Of the last body that was verified.
     pub dominators: DomTree,
     places: Vec<Place>,
     incoming: Vec<(Block, Value)>,
