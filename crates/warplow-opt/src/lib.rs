@@ -35,7 +35,6 @@ mod pointer_flow;
 mod promote;
 mod propagate;
 mod ranges;
-mod rebase;
 mod reduce_strength;
 mod reinterpret;
 mod rotate;
@@ -93,7 +92,6 @@ const PIPELINE: &[Pass] = &[
     ("alignment", When::Optimising, |_, f| alignment::run(f)),
     ("vectorize", When::Optimising, |passes, f| passes.vectorize.run(f)),
     ("loop-addresses", When::Final, |_, f| loop_addresses::run(f)),
-    ("rebase", When::Final, |passes, f| passes.rebase.run(f)),
     ("reduce-strength", When::Optimising, |passes, f| passes.reduce_strength.run(f)),
     ("dead-code", When::AboveZero, |passes, f| passes.dead_code.run(f)),
     ("share-slots", When::Final, |passes, f| share_slots::run(&mut passes.objects, f)),
@@ -131,7 +129,6 @@ struct Passes {
     events: memory::Events,
     sink: sink::Sink,
     index_arrays: index_arrays::IndexArrays,
-    rebase: rebase::Rebase,
 }
 
 /// Runs the passes on one function after another. Use one for each thread.

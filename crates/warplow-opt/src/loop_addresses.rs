@@ -58,7 +58,7 @@ fn bases(f: &Editor, each: &Loop, latch: Block) -> Option<SmallVec<[Value; MAX_P
         if is_computed && f.types.index_type(f[base].ty) == Type::I64 && !bases.contains(&base) {
             (bases.len() < MAX_POINTERS).then(|| bases.push(base))?;
         }
-        // Far offsets are better served by `rebase`, which needs the index.
+        // The target shares one base among far offsets, which needs the index.
         if is_computed
             && f.target.offset_reach(f[base].ty.address_space()?).is_some_and(|reach| !reach.contains(&offset))
         {

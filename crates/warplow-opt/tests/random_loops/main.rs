@@ -26,7 +26,6 @@ const EXERCISED: &[(&str, u64)] = &[
     ("sink", 100),
     ("index-arrays", 10),
     ("loop-addresses", 5),
-    ("rebase", 10),
     ("share-slots", 10),
 ];
 
