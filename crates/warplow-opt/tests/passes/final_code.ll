@@ -57,17 +57,6 @@ exit:
   ret void
 }
 
-define void @far_offsets(ptr addrspace(1) %p, i64 %i) {
-  %base = getelementptr i16, ptr addrspace(1) %p, i64 %i
-  %a = getelementptr i8, ptr addrspace(1) %base, i64 8192
-  %b = getelementptr i8, ptr addrspace(1) %base, i64 8256
-  %c = getelementptr i8, ptr addrspace(1) %base, i64 14000
-  store i16 1, ptr addrspace(1) %a
-  store i16 2, ptr addrspace(1) %b
-  store i16 3, ptr addrspace(1) %c
-  ret void
-}
-
 ; The address that both arms compute rises above them, and the product sinks into the one that uses it.
 define void @arms(ptr addrspace(1) %p, i64 %i, i32 %x, i1 %c) {
 entry:

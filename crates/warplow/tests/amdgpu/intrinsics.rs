@@ -135,7 +135,7 @@ fn version_4_has_its_own_hidden_arguments() {
 fn buffered_printf_gets_its_formats_and_its_buffer() {
     let source =
         "define amdgpu_kernel void @k() {\n  ret void\n}\n!llvm.printf.fmts = !{!0}\n!0 = !{!\"1:1:4:%d apples\"}";
-    let output = crate::compile(source, "gfx942", warplow::OptLevel::O2, warplow::FileType::Assembly).unwrap();
-    let text = String::from_utf8(output.bytes).unwrap();
+    let output = crate::compile(source, "gfx942", warplow::OptLevel::O2, warplow::FileType::Object).unwrap();
+    let text = String::from_utf8_lossy(&output.bytes);
     assert!(["amdhsa.printf", "1:1:4:%d apples", "hidden_printf_buffer"].iter().all(|wanted| text.contains(wanted)));
 }
