@@ -61,7 +61,7 @@ fn refusals_name_the_function_and_the_cause() {
             "",
             "`p` uses `l`",
         ),
-        ("@k.kd = global i8 0", "", "needs the name `k.kd`"),
+        ("@k.kd = global i8 0", "", "`k.kd` has the name of a kernel's descriptor"),
         ("@a = alias i8, ptr @b @b = alias i8, ptr @a", "", "leads to no definition"),
         ("@big = global [3000000000 x i8] zeroinitializer", "", "`big` takes the code object past 2 GiB"),
         ("", "asm s_branch 9", "inline assembly branches out of itself"),
