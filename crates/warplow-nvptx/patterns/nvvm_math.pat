@@ -110,7 +110,6 @@ for r in rz rp, finite in "" .satfinite {
     intrinsic pure nvvm.bf16x2.to.ue8m0x2.<r><finite>(v2bf16) -> i16 if any_blackwell ptx86 => "cvt.<r><finite>.ue8m0x2.bf16x2";
 }
 intrinsic pure nvvm.ue8m0x2.to.bf16x2(i16) -> v2bf16 if any_blackwell ptx86 => "cvt.rn.bf16x2.ue8m0x2 $d, $0..1";
-intrinsic pure nvvm.h2f(i16) -> f32 => "cvt.f32.f16 $d, $0..1";
 
 intrinsic pure nvvm.d2i.lo(f64) -> i32 => "mov.b64 {$d, _}, $0..1";
 intrinsic pure nvvm.d2i.hi(f64) -> i32 => "mov.b64 {_, $d}, $0..1";
@@ -126,9 +125,6 @@ for (name t b) in (i16 i16 b16) (i32 i32 b32) (i64 i64 b64) (float f32 b32) (dou
 for (name t s) in (s i16 s16) (us i16 u16) (i i32 s32) (ui i32 u32) (ll i64 s64) (ull i64 u64) {
     intrinsic pure nvvm.mulhi.<name>(<t>, <t>) -> <t> => "mul.hi.<s>";
     intrinsic pure nvvm.sad.<name>(<t>*3) -> <t> => "sad.<s>";
-    for op in min max {
-        intrinsic pure nvvm.<op>.<name>(<t>, <t>) -> <t> => "<op>.<s>";
-    }
 }
 for (name t w) in (i i32 32) (ll i64 64) {
     intrinsic pure nvvm.abs.<name>(<t>) -> <t> => "abs.s<w>";

@@ -11,7 +11,7 @@ fn faults_are_reported_where_they_are() {
         ("add:i32(a, b:i64) => x(a, b);", "t.pat:1:12: this is i64, where i32 is needed"),
         (
             "fadd(add(a, b), c) => x(a);",
-            "t.pat:1:6: this is f16|bf16|f32|f64|v2f16|v2bf16, where i32|i64|v2i16 is needed",
+            "t.pat:1:6: this is f16|bf16|f32|f64|v2f16|v2bf16|v2f32, where i32|i64|v2i16 is needed",
         ),
         ("zext:i32(a:i64) => x(a);", "t.pat:1:1: `zext` cannot go between these widths"),
         ("zext:i64(a:i32) => a;", "t.pat:1:20: `a` is narrower than the result"),
