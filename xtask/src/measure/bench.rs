@@ -48,6 +48,9 @@ pub fn run(options: &Options) -> Result<()> {
         let inputs = without_refused(vendor, inputs, &warplow)?;
         let bar = progress(vendor, inputs.len())?;
         let mut measured: Vec<(&Input, u64, [Cost; 2])> = Vec::new();
+        // The least of many runs is below the least of a few, and the machine's speed drifts. So start-up is also timed
+        // beside each module, just as the module is.
+        let mut start_ups = [0.0; 2];
         for input in &inputs {
             bar.set_message(input.label.clone());
             let costs = match both(input, options.runs) {
@@ -65,6 +68,8 @@ pub fn run(options: &Options) -> Result<()> {
                 bar.suspend(|| println!("  {:<46} {bytes:>8} bytes {ours:>8.2} ms  llc {theirs:>8.2} ms", input.label));
             }
             measured.push((input, bytes, costs));
+            let beside = both(&empty, options.runs)?;
+            (0..2).for_each(|compiler| start_ups[compiler] += beside[compiler].seconds);
             bar.inc(1);
         }
         bar.finish_and_clear();
@@ -84,7 +89,8 @@ pub fn run(options: &Options) -> Result<()> {
         let row = |name: &str, [ours, theirs]: [f64; 2]| {
             println!("  {name:<28} {ours:>10.2} {theirs:>10.2} {:>14.1}", theirs / ours);
         };
-        row("time less start-up, ms", net.map(|seconds| seconds * 1e3));
+        row("less the least start-up, ms", net.map(|seconds| seconds * 1e3));
+        row("less start-up beside it, ms", [0, 1].map(|compiler| (whole[compiler] - start_ups[compiler]) * 1e3));
         row("whole time, ms", whole.map(|seconds| seconds * 1e3));
         row("start-up, ms", start_up.map(|seconds| seconds * 1e3));
         if let Some((largest, _, costs)) = measured.iter().max_by_key(|module| module.1) {
