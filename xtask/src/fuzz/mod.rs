@@ -146,17 +146,19 @@ impl Campaign<'_> {
     fn judge(&self, sample: &Sample, toolchain: &Toolchain) -> Result<Verdict> {
         let Err(error) = sample.check(toolchain) else { return Ok(Verdict::Agreed) };
         let seed = sample.seed();
+        let folder = self.out.join(format!("{seed}-{}-O{}", toolchain.cpu, toolchain.level));
         if is_mismatch(&error) {
             match sample.second_opinion() {
                 Ok(other) if other.launch == sample.launch => {}
                 Ok(other) if other.check(toolchain).is_ok() => return Ok(Verdict::AgreedWithSecond),
                 _ => {
-                    self.say(format!("seed {seed}: unjudged, since the host has no one answer"));
+                    save(sample, toolchain, &folder).with_context(|| folder.display().to_string())?;
+                    let folder = folder.display();
+                    self.say(format!("seed {seed}: unjudged, since the host has no one answer; saved in {folder}"));
                     return Ok(Verdict::Unjudged);
                 }
             }
         }
-        let folder = self.out.join(format!("{seed}-{}-O{}", toolchain.cpu, toolchain.level));
         let shrunk = match self.failures.fetch_add(1, Ordering::Relaxed) < self.args.shrink {
             true => Some(shrink_failure(sample, toolchain, &error)?),
             false => None,
