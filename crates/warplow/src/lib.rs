@@ -12,6 +12,9 @@
 //!
 //! The library keeps no global state, and never prints or exits.
 
+#[cfg(feature = "command")]
+#[doc(hidden)]
+pub mod command;
 mod error;
 mod input;
 mod optimize;

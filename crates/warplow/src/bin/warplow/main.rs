@@ -1,12 +1,6 @@
-//! The `warplow` command.
+//! The `warplow` program: the command, in a process that is set up to start and allocate quickly.
 #![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
-mod compile;
-mod files;
-mod flags;
-mod heap;
-mod output;
-mod run;
 mod small_blocks;
 
 use std::process::ExitCode;
@@ -33,6 +27,5 @@ extern "C" fn start() -> libc::c_int {
 }
 
 fn main() -> ExitCode {
-    let mut args = std::env::args_os().skip(1).peekable();
-    if args.next_if(|command| command == "run").is_some() { run::main(args) } else { compile::main(args) }
+    warplow::command::main(std::env::args_os().skip(1))
 }

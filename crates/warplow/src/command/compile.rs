@@ -1,15 +1,15 @@
 //! `warplow IN -o OUT`: a thin layer on the library.
 
-use crate::files::Files;
-use crate::flags::{self, TargetFlags};
-use crate::output;
+use super::files::Files;
+use super::flags::{self, TargetFlags};
+use super::output;
+use crate::FileType;
 use clap::{Parser, ValueEnum};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
-use warplow::FileType;
 
 /// Compiles LLVM IR for a GPU. Flags are spelled as llc's are, with one dash or two.
 #[derive(Parser)]
@@ -50,7 +50,7 @@ enum Kind {
 
 fn after_help() -> String {
     let list = |names: Vec<&str>| names.chunks(8).map(|row| format!("  {}\n", row.join(" "))).collect::<String>();
-    let (processors, stages) = (list(warplow::processors()), list(warplow::stages()));
+    let (processors, stages) = (list(crate::processors()), list(crate::stages()));
     format!("Processors:\n{processors}\nStages:\n{stages}\nTo run a kernel, see `warplow run --help`.")
 }
 
@@ -71,7 +71,7 @@ pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
 fn compile(args: Args) -> Result<(), String> {
     let standard = Path::new("-");
     if args.target.mcpu.as_deref() == Some("help") {
-        let list = warplow::processors().join("\n") + "\n";
+        let list = crate::processors().join("\n") + "\n";
         return output::write(standard, list.as_bytes()).map_err(|error| format!("warplow: error: {error}"));
     }
     let (file_type, extension) = match args.filetype {

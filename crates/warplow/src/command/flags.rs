@@ -1,10 +1,10 @@
 //! The flags that say what to compile for, in `llc`'s spelling.
 
+use crate::{FpContract, OptLevel, Options};
 use clap::{Parser, ValueEnum};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use warplow::{FpContract, OptLevel, Options};
 
 #[derive(clap::Args)]
 pub struct TargetFlags {

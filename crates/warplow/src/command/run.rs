@@ -11,8 +11,8 @@ use clap::{Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use warplow_sim::{Launch, ModuleKind, Options, Progress};
 
-use crate::files::Files;
-use crate::flags::{self, TargetFlags};
+use super::files::Files;
+use super::flags::{self, TargetFlags};
 
 /// A run shows progress once it has taken this long.
 const QUIET_TIME: Duration = Duration::from_secs(1);
@@ -93,7 +93,7 @@ fn load(args: &Args) -> Result<Module, String> {
         return Ok(Module { bytes: bytes.to_vec(), name: name.clone() });
     }
     let mut options = args.target.options();
-    options.file_type = warplow::FileType::Loadable;
+    options.file_type = crate::FileType::Loadable;
     let compiled = files.compile(&options)?;
     // A fault's line is one of the output, not of the file.
     Ok(Module { bytes: compiled.bytes, name: format!("the code compiled from {name}") })

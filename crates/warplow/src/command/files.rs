@@ -1,11 +1,11 @@
 //! Reads the input files, and names them in errors.
 
-use crate::heap;
+use super::heap;
+use crate::{Input, Options, Output};
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use warplow::{Input, Options, Output};
 
 /// Mapping a smaller file costs more than copying it.
 const LEAST_MAPPED: u64 = 16 << 10;
@@ -41,14 +41,14 @@ impl Files {
         let (modules, libraries) = self.files.split_at(self.modules);
         let modules = modules.iter().map(|file| Input::module(&file.1));
         let inputs: Vec<Input> = modules.chain(libraries.iter().map(|file| Input::library(&file.1))).collect();
-        warplow::link_and_compile(&inputs, options).map_err(|error| error.report(&self.files[error.input].0))
+        crate::link_and_compile(&inputs, options).map_err(|error| error.report(&self.files[error.input].0))
     }
 }
 
 /// A stream that never ends is read only until it is too long to compile.
 fn read_within_limit(source: impl Read, expected: u64) -> io::Result<Content> {
     let mut bytes = Vec::with_capacity(expected as usize);
-    source.take(warplow::MAX_INPUT_BYTES as u64).read_to_end(&mut bytes).map(|_| Box::new(bytes) as Content)
+    source.take(crate::MAX_INPUT_BYTES as u64).read_to_end(&mut bytes).map(|_| Box::new(bytes) as Content)
 }
 
 fn read_stdin(prepare: fn(u64)) -> io::Result<Content> {
@@ -59,7 +59,7 @@ fn read_stdin(prepare: fn(u64)) -> io::Result<Content> {
 fn read_file(path: &Path, prepare: fn(u64)) -> io::Result<Content> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
-    if size >= warplow::MAX_INPUT_BYTES as u64 {
+    if size >= crate::MAX_INPUT_BYTES as u64 {
         return Err(io::Error::other("a file of 1 GiB or more is not supported"));
     }
     // SAFETY: as with any compiler, the input must not be changed while it is compiled. The output replaces a file
