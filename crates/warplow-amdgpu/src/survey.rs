@@ -133,6 +133,10 @@ impl Survey {
                             .is_some_and(|callee| callee.signature == body.calls[call].signature)
                     };
                     match body.values.operands(value).last().map(|&callee| body.values[callee].op) {
+                        Some(Op::Global(callee)) if is_opencl_printf(module, callee) => {
+                            let cause = "OpenCL's `printf` is not supported; have `opt -passes=amdgpu-printf-runtime-binding` expand it";
+                            return Err(Error::at(inst.pos, cause));
+                        }
                         Some(Op::Global(callee)) if has_signature(callee) => self.functions[callee].callers.push(id),
                         _ => {
                             self.functions[id].inputs |=
@@ -217,6 +221,12 @@ impl Survey {
     pub fn lds_address(&self, function: GlobalId, variable: GlobalId) -> Option<u64> {
         self.offsets.get(&(Some(function), variable)).or_else(|| self.offsets.get(&(None, variable))).copied()
     }
+}
+
+/// No library defines this: a compiler has to expand it. Only OpenMP links a real `printf`.
+fn is_opencl_printf(module: &Module, id: GlobalId) -> bool {
+    let global = &module.globals[id];
+    &*global.name == b"printf" && !global.has_definition() && !module.flags.iter().any(|flag| flag.0 == "openmp")
 }
 
 /// Passes may raise a defined variable's alignment no further than it says, so this is all that they rely on.

@@ -286,7 +286,7 @@ impl Backend for Amdgpu<'_> {
         let is_in_call = !lowering.is_kernel || !lowering.calls.is_empty();
         let occupancy =
             Occupancy::of(&self.config, selected.function, lds_bytes, is_exported || (is_in_call && self.imports));
-        let (isa, optimises) = (self.config.isa(), self.level > 0 && !selected.function.attrs.opt_none);
+        let (isa, mut optimises) = (self.config.isa(), self.level > 0 && !selected.function.attrs.opt_none);
         let mut margin = 0;
         let mut program = loop {
             let mut code = lower::lower(&self.config, lowering, &emitter.flow, selected, &mut emitter.opcodes)?;
@@ -300,11 +300,12 @@ impl Backend for Amdgpu<'_> {
                 combine::prefer_vcc(isa, &mut code);
                 trace.after("schedule", || code.dump());
             }
-            match allocate::allocate(&self.config, lowering, selected, &occupancy, may_spill, code)
-                .map_err(at_function)?
-            {
-                Some(program) => break program,
-                None => margin += MARGIN_STEP,
+            match allocate::allocate(&self.config, lowering, selected, &occupancy, may_spill, code) {
+                Ok(Some(program)) => break program,
+                Ok(None) => margin += MARGIN_STEP,
+                // In the order of the source, more scalars may be live than all the lanes of all vector registers can hold.
+                Err(_) if !optimises => optimises = true,
+                Err(message) => return Err(at_function(message)),
             }
         };
         if optimises {

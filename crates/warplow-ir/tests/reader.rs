@@ -92,6 +92,9 @@ fn faults_have_a_place_and_a_cause() {
         "br label %b b: %x = phi i32 [ 0, %0 ], [ 1, %b ]",
         "br i1 true, label %b, label %c b: %x = add i32 1, 1 br label %c c: %y = add i32 %x, 1",
         "switch i32 %a, label %b [ i32 1, label %b i32 1, label %b ] b:",
+        "#dbg_value(i64 %a, !{}, !DIExpression(), !{})",
+        "#dbg_value(!DIArgList(i32 %a, float %x), !{}, !DIExpression(), !{}) %x = add i32 %a, 1",
+        "#dbg_declare(ptr %gone, !{}, !DIExpression(), !{})",
     ];
     let too_deep = format!("@g = external global {}i8{}", "[1 x ".repeat(10_000), "]".repeat(10_000));
     let whole = [
@@ -103,6 +106,9 @@ fn faults_have_a_place_and_a_cause() {
         "@g = external global [9999999999999 x [9999999999999 x i8]]",
         "target datalayout = \"E\"",
         "define ptx_kernel i32 @k() { ret i32 0 }",
+        "!0 = !{i32 1, !{null, ptr 7}}",
+        "@g = global i8 0 !0 = !{i32 @g}",
+        "!0 = !DITemplateValueParameter(name: \"n, value: x\", value: half 3)",
         &too_deep,
     ];
     let in_function = in_function.map(|line| format!("define void @f(i32 %a) {{ {line} ret void }}"));
@@ -140,6 +146,9 @@ fn faults_have_a_place_and_a_cause() {
         phi i32 [ 0,  a phi needs one entry for each edge into its block, and no others
         add i32 %x,   an operand is not defined on every path that leads here
         switch i32 %  this switch has the same case twice
+        %a, !{}, !DI  `%a` has type `i32`, but `i64` is expected
+        %x), !{}, !D  `%x` has type `i32`, but `float` is expected
+        %gone, !{},   the value `%gone` is not defined
                       expected a type, found the end of the file
         %t }          the type `%t` contains itself
         %t zeroiniti  the type `%t` is not defined
@@ -148,6 +157,9 @@ fn faults_have_a_place_and_a_cause() {
         [99999999999  this type is too large
         "E"           `E` in the data layout is malformed or not supported
         @k() { ret i  `@k` is a kernel, so it can neither return a value nor be variadic
+        7}}           expected a value of type `ptr`, found `7`
+        @g}           `@g` has type `ptr`, but `i32` is expected
+        3)            `3` is not a constant of type `half`
         [1 x [1 x [1  nesting more than 128 deep is not supported
     "#]]
     .assert_eq(&report);

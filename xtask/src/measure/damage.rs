@@ -1,6 +1,4 @@
 //! Damages one line of a module, and checks that Warplow refuses it, with a position, wherever `llvm-as` does.
-//!
-//! Warplow does not decode the metadata that it has no use for, so a wrong type in there is counted apart.
 
 use super::{Compiler, Input, Selection, progress, without_refused};
 use crate::tools;
@@ -45,7 +43,7 @@ fn damage(line: &str, kind: u64, random: &mut fastrand::Rng) -> Option<String> {
 enum Outcome {
     StillValid,
     Refused,
-    InIgnoredMetadata,
+
     Missed(String),
 }
 
@@ -69,9 +67,6 @@ fn try_once(input: &Input, warplow: &Path, seed: u64) -> Result<Outcome> {
     let fault = match (ours.status.code(), &judge) {
         (Some(0 | 1), Ok(_)) if !said.contains("internal error") => return Ok(Outcome::StillValid),
         (Some(1), _) if has_position => return Ok(Outcome::Refused),
-        (Some(0), _) if seed % 3 == 2 && line.trim_start().starts_with(['!', '#']) => {
-            return Ok(Outcome::InIgnoredMetadata);
-        }
         (Some(0), _) => "accepted",
         _ => said.lines().next().unwrap_or("crashed"),
     };
@@ -99,12 +94,11 @@ pub fn run(options: &Options) -> Result<()> {
         }
         let count = |kind| outcomes.iter().filter(|&outcome| *outcome == kind).count();
         println!(
-            "{}: llvm-as refuses {} of {} damaged modules. Warplow refuses {}; in {} a type in ignored metadata is wrong",
+            "{}: llvm-as refuses {} of {} damaged modules. Warplow refuses {}",
             vendor.name(),
             outcomes.len() - count(Outcome::StillValid),
             outcomes.len(),
-            count(Outcome::Refused),
-            count(Outcome::InIgnoredMetadata)
+            count(Outcome::Refused)
         );
     }
     ensure!(failures == 0, "{failures} were not refused with a position");

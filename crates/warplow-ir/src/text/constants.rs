@@ -26,7 +26,7 @@ impl Reader<'_> {
 
     /// Takes a plain literal of a scalar type of at most 64 bits, if one is next.
     #[inline(always)]
-    fn small_literal(&mut self, ty: Type) -> Result<Option<u64>> {
+    pub(super) fn small_literal(&mut self, ty: Type) -> Result<Option<u64>> {
         Ok(match ty.kind() {
             _ if ty.is_vector() => None,
             Kind::Int if matches!(self.text.peek(), b'0'..=b'9' | b'-') => match ty.int_bits() {

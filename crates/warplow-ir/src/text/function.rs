@@ -32,6 +32,8 @@ pub(super) struct Locals<'a> {
     pub result: Option<Type>,
     /// Values that were used early, each with its placeholder, whose key is its index.
     forward: Vec<(Value, Pending<'a, Value>)>,
+    /// Values that metadata named early, each with the type that it gave them.
+    mentioned: Vec<(Name<'a>, Type, Pos)>,
     /// Until the body ends, its `block_refs` hold indices into this.
     labels: Vec<Pending<'a, Block>>,
     /// How much of the source has been measured for the size of its functions.
@@ -64,6 +66,7 @@ impl<'a> Reader<'a> {
         }
         self.ir.in_constant = true;
         self.resolve_forward_references()?;
+        self.check_mentioned()?;
         Ok(std::mem::replace(&mut self.ir.body, constants))
     }
 
@@ -93,8 +96,7 @@ impl<'a> Reader<'a> {
         }
         loop {
             while self.text.peek() == b'#' && self.text.rest().starts_with(b"#dbg_") {
-                self.text.name()?;
-                self.skip_metadata_operands()?;
+                self.check_debug_record()?;
             }
             let pos = self.text.pos();
             let mut name = None;
@@ -177,6 +179,24 @@ impl<'a> Reader<'a> {
         };
         let found = self.ir.type_of(value);
         if found == ty { Ok(value) } else { Err(self.ir.mismatch(pos, format!("`%{name}`"), found, ty)) }
+    }
+
+    /// Reads `%name` where it is only mentioned, so that no placeholder is needed.
+    pub(super) fn check_local(&mut self, ty: Type) -> Result<()> {
+        let (pos, name) = (self.text.pos(), self.text.name()?);
+        if !matches!(*self.locals.names.slot(name), Local::Value(value) if self.ir.type_of(value) == ty) {
+            self.locals.mentioned.push((name, ty, pos));
+        }
+        Ok(())
+    }
+
+    fn check_mentioned(&mut self) -> Result<()> {
+        let Locals { names, mentioned, .. } = &mut self.locals;
+        mentioned.drain(..).try_for_each(|(name, ty, pos)| match *names.slot(name) {
+            Local::Value(value) if self.ir.type_of(value) == ty => Ok(()),
+            Local::Value(value) => Err(self.ir.mismatch(pos, format!("`%{name}`"), self.ir.type_of(value), ty)),
+            _ => Err(Error::at(pos, format!("the value `%{name}` is not defined"))),
+        })
     }
 
     /// Reads `%name`, and appends that block to the body's `block_refs`.

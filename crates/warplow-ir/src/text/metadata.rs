@@ -1,4 +1,4 @@
-//! Metadata. The first pass only notes where each node starts; the few that matter are read at the end.
+//! Metadata. The first pass checks each node and notes where it starts; the few that matter are read at the end.
 
 use super::Reader;
 use super::cursor::{Name, unescape};
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
         if std::mem::replace(&mut self.metadata.nodes.slot(number).definition, self.text.at() as u32) != 0 {
             return Err(Error::at(pos, format!("`!{number}` is defined twice")));
         }
-        self.node().map(drop)
+        self.check_node()
     }
 
     /// Skips a reference to a node, or a node written in place.
@@ -62,12 +62,8 @@ impl<'a> Reader<'a> {
             return Ok(Node::Numbered(number));
         }
         self.text.advance(self.text.peek_word().len());
-        self.skip_metadata_operands().map(|()| Node::Inline(start))
-    }
-
-    /// Skips a list in brackets, but for the check that the nodes in it are defined.
-    pub(super) fn skip_metadata_operands(&mut self) -> Result<()> {
-        self.text.skip_brackets_with(|number, at| self.metadata.nodes.slot(number).last_use = at)
+        self.text.skip_brackets_with(|number, at| self.metadata.nodes.slot(number).last_use = at)?;
+        Ok(Node::Inline(start))
     }
 
     /// Reads `!kind !node`.
@@ -114,7 +110,7 @@ impl<'a> Reader<'a> {
                 self.text.step(1);
                 self.text.string()?;
             }
-            (b'!', _) => drop(self.node()?),
+            (b'!', _) => self.check_node()?,
             _ => drop(self.typed_value()?),
         }
         Ok(self.ir.undef(Type::METADATA))

@@ -12,6 +12,7 @@ mod constants;
 mod cursor;
 mod function;
 mod globals;
+mod ignored;
 mod instructions;
 mod lines;
 mod literals;

@@ -37,6 +37,8 @@ fn bad_input_names_the_function_and_the_cause() {
         define amdgpu_kernel void @k() { ret void }",
         "declare void @missing()
         define amdgpu_kernel void @k() { call void @missing()  ret void }",
+        "declare i32 @printf(ptr addrspace(4), ...)
+        define void @f(ptr addrspace(4) %s) { call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) %s)  ret void }",
     ];
     expect![[r#"
         the kernel `k` needs 70000 bytes of LDS, but gfx942 has 65536
@@ -46,6 +48,7 @@ fn bad_input_names_the_function_and_the_cause() {
         no instruction updates 128 bits atomically at an alignment of 16, in function `f` for gfx942
         `k.kd` has the name of a kernel's descriptor
         function `k` uses `missing`, which is not defined: an hsaco must hold all that it uses, so link its definition in or use `-filetype=obj`
+        OpenCL's `printf` is not supported; have `opt -passes=amdgpu-printf-runtime-binding` expand it
     "#]].assert_eq(&refusals("gfx942", &sources));
 }
 
