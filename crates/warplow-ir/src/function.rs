@@ -125,6 +125,16 @@ pub struct Body {
 impl Body {
     pub const ENTRY: Block = Block(0);
 
+    /// Gives back the room that the vectors have to spare.
+    pub fn shrink_to_fit(&mut self) {
+        self.values.insts.shrink_to_fit();
+        self.values.operands.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+        self.code.shrink_to_fit();
+        self.block_refs.shrink_to_fit();
+        self.calls.shrink_to_fit();
+    }
+
     pub fn insts(&self, block: Block) -> &[Value] {
         &self.code[self.blocks[block].range()]
     }

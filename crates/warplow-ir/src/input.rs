@@ -31,18 +31,31 @@ impl Format {
     }
 }
 
+/// How a large text is read. The module does not depend on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    /// The most threads; zero for as many as the machine has.
+    pub threads: usize,
+    /// Is called with the file now and then, so that one that is mapped need not stay in memory.
+    pub evict: fn(&[u8]),
+}
+
+impl Reading {
+    pub const PLAIN: Self = Self { threads: 1, evict: |_| {} };
+}
+
 /// Reads a module. The members of an archive are linked into one.
 ///
 /// `choose_layout` is called for each module, before any type is laid out, with its triple (or an empty one) and its
 /// data layout (or the default). It returns the layout to use.
 pub fn read(file: &[u8], choose_layout: &mut ChooseLayout) -> Result<Unit> {
-    read_on_threads(file, 1, choose_layout)
+    read_with(file, Reading::PLAIN, choose_layout)
 }
 
-/// As [`read`], with at most so many threads for a large text. Zero is as many as the machine has.
-pub fn read_on_threads(file: &[u8], threads: usize, choose_layout: &mut ChooseLayout) -> Result<Unit> {
+/// As [`read`], with more to say about a large text.
+pub fn read_with(file: &[u8], reading: Reading, choose_layout: &mut ChooseLayout) -> Result<Unit> {
     if Format::of(check_size(file)?) == Format::Text {
-        return text::read(file, threads, choose_layout);
+        return text::read(file, reading, choose_layout);
     }
     if let [(whole, Pos(0))] = container::modules(file)?[..] {
         return bitcode::Reader::open(whole, choose_layout)?.read_all();
@@ -59,7 +72,8 @@ impl<'a> Linkable<'a> {
     /// The modules of a file, whose positions start at `base`. Bitcode's function bodies are read when they are linked.
     pub fn open(file: &'a [u8], base: Pos, choose_layout: &mut ChooseLayout) -> Result<Vec<Self>> {
         if Format::of(check_size(file)?) == Format::Text {
-            return Ok(vec![Self::new(text::read(file, 1, choose_layout).map_err(|error| error.after(base))?, base)]);
+            let unit = text::read(file, Reading::PLAIN, choose_layout).map_err(|error| error.after(base))?;
+            return Ok(vec![Self::new(unit, base)]);
         }
         let modules = container::modules(file).map_err(|error| Error::at(base, error.message))?;
         let open = |(bytes, start): (_, Pos)| {

@@ -29,7 +29,7 @@ pub use build::{ChooseLayout, MAX_NESTING};
 pub use cfg::Cfg;
 pub use dominators::DomTree;
 pub use function::*;
-pub use input::{Format, MAX_INPUT_BYTES, read, read_on_threads};
+pub use input::{Format, MAX_INPUT_BYTES, Reading, read, read_with};
 pub use inst::*;
 pub use intrinsic::*;
 pub use layout::*;

@@ -3,24 +3,26 @@
 use crate::Error;
 use crate::target::{Request, Target};
 use warplow_codegen::Trace;
-use warplow_ir::{DataLayout, Format, GlobalKind, Linkable, Pos, Unit, print_function};
+use warplow_ir::{DataLayout, Format, GlobalKind, Linkable, Pos, Reading, Unit, print_function};
 
 /// The content of a file: LLVM IR as text or bitcode, or an archive of bitcode.
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'a> {
     bytes: &'a [u8],
     is_library: bool,
+    /// See [`Reading::evict`].
+    pub(crate) evict: fn(&[u8]),
 }
 
 impl<'a> Input<'a> {
     /// All of it is compiled. An archive is a library, unless every module is one.
     pub fn module(bytes: &'a [u8]) -> Self {
-        Self { bytes, is_library: false }
+        Self { bytes, is_library: false, evict: Reading::PLAIN.evict }
     }
 
     /// Only what the modules need is taken from it, such as a few functions of libdevice.
     pub fn library(bytes: &'a [u8]) -> Self {
-        Self { bytes, is_library: true }
+        Self { is_library: true, ..Self::module(bytes) }
     }
 }
 
@@ -29,6 +31,7 @@ struct File<'a> {
     index: usize,
     bytes: &'a [u8],
     is_library: bool,
+    evict: fn(&[u8]),
     /// Its first position. Each file has a range of its own.
     base: Pos,
 }
@@ -42,7 +45,7 @@ impl<'a> Sources<'a> {
         let only_archives = inputs.iter().all(|input| input.is_library || is_archive(input));
         let file = |(index, input): (usize, &Input<'a>)| {
             let is_library = input.is_library || (is_archive(input) && !only_archives);
-            File { index, bytes: input.bytes, is_library, base: Pos(0) }
+            File { index, bytes: input.bytes, is_library, evict: input.evict, base: Pos(0) }
         };
         let mut files: Vec<File> = inputs.iter().enumerate().map(file).collect();
         files.sort_by_key(|file| file.is_library);
@@ -72,10 +75,10 @@ impl<'a> Sources<'a> {
     /// Reads and links the inputs, and settles the target.
     pub fn load(&self, request: &Request, threads: usize, trace: &mut Trace) -> Result<(Unit, Target), Error> {
         let fault = |error: Box<warplow_ir::Error>| self.explain(*error);
-        let mut unit = warplow_ir::read_on_threads(self.0[0].bytes, threads, &mut |triple, layout| {
-            request.data_layout(triple, layout)
-        })
-        .map_err(fault)?;
+        let reading = Reading { threads, evict: self.0[0].evict };
+        let mut unit =
+            warplow_ir::read_with(self.0[0].bytes, reading, &mut |triple, layout| request.data_layout(triple, layout))
+                .map_err(fault)?;
         trace.after("read", String::new);
 
         let (triple, layout) = (unit.module.triple.clone(), unit.module.types.layout().clone());

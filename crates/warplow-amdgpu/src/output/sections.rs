@@ -72,6 +72,10 @@ impl Content {
 pub(super) fn lay_out(contents: &Contents) -> Result<Sections> {
     let symbols = &contents.symbols;
     let mut out = Sections { contents: Default::default(), places: SecondaryMap::new() };
+    let code = symbols.all.values().filter(|symbol| matches!(symbol.definition, Definition::Code(_)));
+    let (filler, line, words) = code_padding(contents.config);
+    let code_bytes = code.map(|symbol| symbol.size + symbol.align.min(256)).sum::<u64>() + line + 4 * words;
+    out.contents[Section::Text as usize].bytes.reserve(code_bytes as usize);
     for entry in &contents.descriptors {
         let rodata = &mut out.contents[Section::Rodata as usize];
         let offset = rodata.reserve(descriptor::BYTES, descriptor::BYTES) + descriptor::ENTRY_OFFSET;
@@ -117,7 +121,7 @@ pub(super) fn lay_out(contents: &Contents) -> Result<Sections> {
             _ => {}
         }
     }
-    let (text, (filler, line, words)) = (&mut out.contents[Section::Text as usize], code_padding(contents.config));
+    let text = &mut out.contents[Section::Text as usize];
     text.reserve(4 * words, line);
     text.fill(filler, text.size);
 

@@ -23,11 +23,11 @@ mod shares;
 mod types;
 
 use crate::build::{Builder, ChooseLayout, MAX_NESTING, too_deep};
-use crate::{Body, DataLayout, Error, GlobalId, Pos, Result, Unit};
+use crate::{Body, DataLayout, Error, GlobalId, Pos, Reading, Result, Unit};
 use cursor::{Cursor, unescape_into};
 use rustc_hash::FxHashMap;
 
-pub fn read(source: &[u8], threads: usize, choose_layout: &mut ChooseLayout) -> Result<Unit> {
+pub fn read(source: &[u8], reading: Reading, choose_layout: &mut ChooseLayout) -> Result<Unit> {
     let text = Cursor::new(source, if source.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 });
     let target = TargetLines::find(text)?;
     let triple = target.triple.map_or(String::new(), |(_, triple)| cursor::to_string(triple));
@@ -53,10 +53,10 @@ pub fn read(source: &[u8], threads: usize, choose_layout: &mut ChooseLayout) -> 
         metadata: Default::default(),
         locations: Vec::new(),
     };
-    if let Some(unit) = shares::read(source, threads, reader) {
+    if let Some(unit) = shares::read(source, reading, reader) {
         return Ok(unit);
     }
-    let mut reader = reader(shares::Share::new(0..usize::MAX));
+    let mut reader = reader(shares::Share::new(0..usize::MAX, reading));
     reader.read_entities()?;
     reader.finish()
 }
@@ -120,6 +120,9 @@ impl Reader<'_> {
     fn read_entities(&mut self) -> Result<()> {
         while !self.text.rest().is_empty() {
             self.top_level_entity()?;
+            if self.text.at() >= self.share.next_eviction {
+                self.evict_source();
+            }
         }
         Ok(())
     }
@@ -186,6 +189,7 @@ impl Reader<'_> {
         self.apply_metadata()?;
         self.apply_locations()?;
         self.sort_globals();
+        self.evict_source();
         Ok(Unit { module: self.ir.module, bodies: self.bodies })
     }
 

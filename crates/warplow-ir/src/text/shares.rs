@@ -1,4 +1,4 @@
-//! Reads a large module on several threads.
+//! Reads a large module on several threads, and in little memory.
 //!
 //! Each thread reads the whole file, but only its share of the function bodies; it skips the others to the first `}`
 //! that starts a line. So all end with the same globals in the same order, and only the types and intrinsics of the
@@ -7,13 +7,15 @@
 
 use super::Reader;
 use crate::link::TypeMap;
-use crate::{Body, Module, Op, Pos, Result, TargetIntrinsicId, Type, Unit};
+use crate::{Body, Module, Op, Pos, Reading, Result, TargetIntrinsicId, Type, Unit};
 use cranelift_entity::PrimaryMap;
 use std::ops::Range;
 
 /// A smaller share is read sooner than a thread reads the rest of the file.
 const LEAST_SHARE: usize = 2 << 20;
 const MOST_SHARES: usize = 8;
+/// A reader has the source evicted each time that it has come this far.
+const EVICTION_STEP: usize = 1 << 20;
 
 /// Which bodies a reader takes.
 pub(super) struct Share {
@@ -21,24 +23,34 @@ pub(super) struct Share {
     own: Range<usize>,
     /// Where every body ends, its own or not.
     ends: Vec<usize>,
+    evict: fn(&[u8]),
+    pub next_eviction: usize,
 }
 
 impl Share {
-    pub fn new(own: Range<usize>) -> Self {
-        Self { own, ends: Vec::new() }
+    pub fn new(own: Range<usize>, reading: Reading) -> Self {
+        Self { own, ends: Vec::new(), evict: reading.evict, next_eviction: EVICTION_STEP }
     }
 }
 
 impl Reader<'_> {
     /// Reads or skips from the opening brace.
     pub(super) fn shared_body(&mut self, read: impl FnOnce(&mut Self) -> Result<Body>) -> Result<Option<Body>> {
-        let body = if self.share.own.contains(&self.text.at()) { Some(read(self)?) } else { None };
-        if body.is_none() {
-            let rest = self.text.rest();
+        let (mut body, rest) = (None, self.text.rest());
+        if !self.share.own.contains(&self.text.at()) {
             self.text.advance(memchr::memmem::find(rest, b"\n}").map_or(rest.len(), |end| end + 2));
+        } else if self.text.source.len() < 2 * LEAST_SHARE {
+            body = Some(read(self)?);
+        } else {
+            body.insert(read(self)?).shrink_to_fit();
         }
         self.share.ends.push(self.text.at());
         Ok(body)
+    }
+
+    pub(super) fn evict_source(&mut self) {
+        (self.share.evict)(self.text.source);
+        self.share.next_eviction = self.text.at() + EVICTION_STEP;
     }
 
     fn read_share(mut self) -> Option<(Vec<usize>, Unit)> {
@@ -47,15 +59,15 @@ impl Reader<'_> {
     }
 }
 
-/// Nothing, if the module is small or must be read by one thread. Zero threads are as many as the machine has.
-pub(super) fn read<'a>(source: &[u8], threads: usize, reader: impl Fn(Share) -> Reader<'a> + Sync) -> Option<Unit> {
+/// Nothing, if the module is small or must be read by one thread.
+pub(super) fn read<'a>(source: &[u8], reading: Reading, reader: impl Fn(Share) -> Reader<'a> + Sync) -> Option<Unit> {
     let most = Some((source.len() / LEAST_SHARE).min(MOST_SHARES)).filter(|&most| most > 1)?;
-    let threads = if threads == 0 { std::thread::available_parallelism().ok()?.get() } else { threads };
+    let threads = if reading.threads == 0 { std::thread::available_parallelism().ok()?.get() } else { reading.threads };
     let count = Some(most.min(threads)).filter(|&count| count > 1)?;
     let size = memchr::memmem::rfind(source, b"\n}")?.div_ceil(count);
     let read_share = |index: usize| {
         let end = if index + 1 == count { usize::MAX } else { (index + 1) * size };
-        reader(Share::new(index * size..end)).read_share()
+        reader(Share::new(index * size..end, reading)).read_share()
     };
     let (first, rest) = std::thread::scope(|scope| {
         let spawn = |index| std::thread::Builder::new().spawn_scoped(scope, move || read_share(index)).ok();

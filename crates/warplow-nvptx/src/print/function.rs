@@ -140,7 +140,7 @@ impl Printer {
             version.0 = version.0.max(asm::version_needed(lowering.asm.all_text()));
         }
 
-        let mut text = Vec::with_capacity(self.body.len() + 1024);
+        let mut text = Vec::with_capacity(512);
         signature::print(&mut text, target, id, function);
         if function.convention == Convention::Kernel {
             signature::launch_bounds(&mut text, target, function, target.module.globals[id].pos, &mut version)?;
@@ -152,6 +152,7 @@ impl Printer {
         for ((ty, prefix), count) in CLASSES.into_iter().zip(counts).filter(|&(_, count)| count != 0) {
             put!(&mut text, "\t.reg .", ty, " ", prefix, "<", count + 1, ">;\n");
         }
+        text.reserve_exact(self.body.len() + 2);
         put!(&mut text, &self.body[..], "}\n");
         Ok(FunctionText { text, named, version: version.0 })
     }

@@ -10,7 +10,45 @@ use std::path::{Path, PathBuf};
 /// Mapping a smaller file costs more than copying it.
 const LEAST_MAPPED: u64 = 16 << 10;
 
-pub type Content = Box<dyn Deref<Target = [u8]>>;
+/// A larger file is not kept in memory while it is read.
+const MOST_RESIDENT: usize = 4 << 20;
+
+pub enum Content {
+    Copied(Vec<u8>),
+    Mapped(memmap2::Mmap),
+}
+
+impl Deref for Content {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Copied(bytes) => bytes,
+            Self::Mapped(bytes) => bytes,
+        }
+    }
+}
+
+impl Content {
+    fn as_module(&self) -> Input<'_> {
+        let mut input = Input::module(self);
+        if matches!(self, Self::Mapped(_)) && self.len() > MOST_RESIDENT {
+            input.evict = evict;
+        }
+        input
+    }
+}
+
+/// Must be given a whole [`Content::Mapped`], and nothing else.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "the source would be a third of the memory that a large module takes")]
+fn evict(mapping: &[u8]) {
+    // SAFETY: the pages of a file come back as they were when they are next read.
+    unsafe { libc::madvise(mapping.as_ptr().cast_mut().cast(), mapping.len(), libc::MADV_DONTNEED) };
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn evict(_mapping: &[u8]) {}
 
 pub struct Files {
     /// The name and content of each module, and then of each library.
@@ -39,7 +77,7 @@ impl Files {
 
     pub fn compile(&self, options: &Options) -> Result<Output, String> {
         let (modules, libraries) = self.files.split_at(self.modules);
-        let modules = modules.iter().map(|file| Input::module(&file.1));
+        let modules = modules.iter().map(|file| file.1.as_module());
         let inputs: Vec<Input> = modules.chain(libraries.iter().map(|file| Input::library(&file.1))).collect();
         crate::link_and_compile(&inputs, options).map_err(|error| error.report(&self.files[error.input].0))
     }
@@ -48,7 +86,7 @@ impl Files {
 /// A stream that never ends is read only until it is too long to compile.
 fn read_within_limit(source: impl Read, expected: u64) -> io::Result<Content> {
     let mut bytes = Vec::with_capacity(expected as usize);
-    source.take(crate::MAX_INPUT_BYTES as u64).read_to_end(&mut bytes).map(|_| Box::new(bytes) as Content)
+    source.take(crate::MAX_INPUT_BYTES as u64).read_to_end(&mut bytes).map(|_| Content::Copied(bytes))
 }
 
 fn read_stdin(prepare: fn(u64)) -> io::Result<Content> {
@@ -62,11 +100,15 @@ fn read_file(path: &Path, prepare: fn(u64)) -> io::Result<Content> {
     if size >= crate::MAX_INPUT_BYTES as u64 {
         return Err(io::Error::other("a file of 1 GiB or more is not supported"));
     }
+    let mut options = memmap2::MmapOptions::new();
+    if size <= MOST_RESIDENT as u64 {
+        options.populate();
+    }
     // SAFETY: as with any compiler, the input must not be changed while it is compiled. The output replaces a file
     // without writing into it.
-    let mapped = (size >= LEAST_MAPPED).then(|| unsafe { memmap2::MmapOptions::new().populate().map(&file) });
+    let mapped = (size >= LEAST_MAPPED).then(|| unsafe { options.map(&file) });
     let content = match mapped {
-        Some(Ok(mapped)) => Box::new(mapped),
+        Some(Ok(mapped)) => Content::Mapped(mapped),
         _ => read_within_limit(file, size)?,
     };
     // Bitcode holds as much as text of about four times its size.
