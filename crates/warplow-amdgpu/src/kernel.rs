@@ -2,6 +2,7 @@
 
 use crate::processor::Config;
 use warplow_amdgpu_isa::Family;
+use warplow_codegen::{KernelInterface, KernelParameter};
 use warplow_ir::{Align, Function, ParamFlags, Type, Types};
 
 const MAX_USER_SGPRS: u32 = 16;
@@ -74,6 +75,13 @@ pub struct KernelArgument {
     pub align: Align,
 }
 
+impl KernelArgument {
+    /// The address space of an argument that is a pointer.
+    pub fn pointer_space(&self) -> Option<u32> {
+        self.ty.address_space().filter(|_| !self.ty.is_vector())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ArgumentSegment {
     pub arguments: Vec<KernelArgument>,
@@ -100,6 +108,17 @@ impl ArgumentSegment {
     pub fn hidden_offset(&self) -> u64 {
         Align::covering(8).round_up(self.explicit_bytes)
     }
+}
+
+pub fn interface(types: &Types, name: String, function: &Function) -> KernelInterface {
+    let parameter = |argument: &KernelArgument| KernelParameter {
+        offset: argument.offset,
+        size: types.size(argument.ty),
+        align: argument.align.bytes(),
+        address_space: argument.pointer_space(),
+    };
+    let parameters = ArgumentSegment::of(types, function).arguments.iter().map(parameter).collect();
+    KernelInterface { name, parameters, max_threads: Some(max_group_size(function)), ..KernelInterface::default() }
 }
 
 /// A function attribute of the form `"least,most"`.

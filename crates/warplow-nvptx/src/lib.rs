@@ -12,6 +12,7 @@ mod processor;
 mod space;
 mod target;
 
+pub use print::KernelResources;
 pub use processor::{Config, PROCESSORS, Processor, data_layout};
 
 use warplow_codegen::{Settings, Trace};
@@ -20,8 +21,13 @@ use warplow_ir::{Result, Unit};
 /// The stages that this target adds to the pipeline.
 pub const STAGES: &[&str] = &["print"];
 
-/// Compiles a verified module to PTX.
-pub fn compile(mut unit: Unit, config: Config, settings: Settings, trace: &mut Trace) -> Result<Vec<u8>> {
+/// Compiles a verified module to PTX, and describes its kernels.
+pub fn compile(
+    mut unit: Unit,
+    config: Config,
+    settings: Settings,
+    trace: &mut Trace,
+) -> Result<(Vec<u8>, Vec<KernelResources>)> {
     warplow_codegen::copy_aliased_kernels(&mut unit)?;
     let Unit { mut module, bodies } = unit;
     let intrinsics = intrinsics::resolve(&mut module);

@@ -172,7 +172,7 @@ impl Backend for Nvptx<'_> {
     type Lowering = Lowering;
     type Emitter = Printer;
     type Code = FunctionText;
-    type Output = Vec<u8>;
+    type Output = (Vec<u8>, Vec<print::KernelResources>);
 
     fn processor(&self) -> &str {
         self.config.processor.name
@@ -220,7 +220,7 @@ impl Backend for Nvptx<'_> {
         Ok(function)
     }
 
-    fn finish(&self, functions: Vec<(GlobalId, FunctionText)>) -> Result<Vec<u8>> {
-        print::module(self, &functions)
+    fn finish(&self, functions: Vec<(GlobalId, FunctionText)>) -> Result<Self::Output> {
+        Ok((print::module(self, &functions)?, print::describe(self, &functions)))
     }
 }

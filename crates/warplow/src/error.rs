@@ -7,6 +7,7 @@ use warplow_ir::Format;
 /// A long line is shown only this many characters to each side of the fault.
 const CONTEXT: usize = 100;
 
+/// Whose fault an [`Error`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -14,7 +15,7 @@ pub enum ErrorKind {
     Options,
     /// The module is malformed, or has something that cannot be compiled for the target.
     Module,
-    /// A fault in Warplow.
+    /// A fault in Warplow. It is a panic that was caught, so the host's panic hook has seen it too.
     Internal,
 }
 
@@ -34,7 +35,9 @@ pub struct Location {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {
+    /// Whose fault it is.
     pub kind: ErrorKind,
+    /// The cause, without the place. Its wording may change.
     pub message: String,
     /// For a fault in a module, the index of the input that has it.
     pub input: usize,

@@ -10,27 +10,36 @@
 //! # Ok::<(), warplow::Error>(())
 //! ```
 //!
-//! The library keeps no global state, and never prints or exits.
+//! [`compile`] takes one module and [`link_and_compile`] several, with libraries. Each gives an [`Output`], which
+//! holds the file and describes its [`Kernel`]s, or an [`Error`] that says where the fault is.
+//!
+//! The library keeps no global state, so any number of threads may compile at once. It never prints or exits, and the
+//! same input and options give the same bytes. With `default-features = false` the crate leaves out the programs, and
+//! all that only they depend on.
+#![deny(missing_docs)]
 
 #[cfg(feature = "command")]
 #[doc(hidden)]
 pub mod command;
 mod error;
 mod input;
+mod kernel;
 mod optimize;
 mod options;
 mod target;
 
 pub use error::{Error, ErrorKind, Location};
 pub use input::Input;
+pub use kernel::{Kernel, LaunchBounds, Parameter, ParameterKind, Resources};
 pub use options::{FileType, FpContract, OptLevel, Options};
 pub use target::processors;
-pub use warplow_amdgpu::KernelResources;
-pub use warplow_ir::MAX_INPUT_BYTES;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 use warplow_codegen::Trace;
+
+/// An input of this size or more is refused.
+pub const MAX_INPUT_BYTES: usize = warplow_ir::MAX_INPUT_BYTES;
 
 /// What a compilation made.
 #[derive(Clone, Debug)]
@@ -38,8 +47,8 @@ use warplow_codegen::Trace;
 pub struct Output {
     /// The output file.
     pub bytes: Vec<u8>,
-    /// On AMD, what each kernel needs. For NVIDIA it is empty, since `ptxas` decides that.
-    pub resources: Vec<KernelResources>,
+    /// The kernels that it defines, in its order.
+    pub kernels: Vec<Kernel>,
     /// With [`Options::time_passes`], the time that each stage took.
     pub times: Vec<(&'static str, Duration)>,
     /// What [`Options::print_after`] asked for. Its form may change.
@@ -79,12 +88,12 @@ fn run(inputs: &[Input], options: &Options) -> Result<Output, Error> {
         optimize::module(&mut unit, &target, &mut trace).map_err(fault)?;
     }
     let compiled = match target {
-        target::Target::Nvptx(config) => {
-            warplow_nvptx::compile(unit, config, options.settings(), &mut trace).map(|ptx| (ptx, Vec::new()))
-        }
-        target::Target::Amdgpu(config) => warplow_amdgpu::compile(unit, config, options.settings(), &mut trace),
+        target::Target::Nvptx(config) => warplow_nvptx::compile(unit, config, options.settings(), &mut trace)
+            .map(|(bytes, kernels)| (bytes, kernels.into_iter().map(Kernel::of_nvidia).collect())),
+        target::Target::Amdgpu(config) => warplow_amdgpu::compile(unit, config, options.settings(), &mut trace)
+            .map(|(bytes, kernels)| (bytes, kernels.into_iter().map(Kernel::of_amd).collect())),
     };
-    let (bytes, resources) = compiled.map_err(fault)?;
+    let (bytes, kernels) = compiled.map_err(fault)?;
 
-    Ok(Output { bytes, resources, times: trace.times, dumps: trace.dumps })
+    Ok(Output { bytes, kernels, times: trace.times, dumps: trace.dumps })
 }

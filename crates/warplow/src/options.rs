@@ -3,7 +3,7 @@
 use crate::Error;
 use warplow_codegen::{Contraction, Settings};
 
-/// The options of a compilation. Each is named after its flag in the command's `--help`.
+/// The options of a compilation. Start from [`Options::for_processor`] or the default, and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -13,10 +13,13 @@ pub struct Options {
     pub triple: Option<String>,
     /// `-mattr`, such as `+ptx87`.
     pub features: String,
+    /// `-O`.
     pub opt_level: OptLevel,
     /// `--optimize`: inline and optimise first, as `opt -O2` would. It has no effect at `O0`.
     pub optimize: bool,
+    /// `-filetype`.
     pub file_type: FileType,
+    /// `-fp-contract`.
     pub fp_contract: FpContract,
     /// `-nvptx-short-ptr`: pointers into shared, constant and local memory have 32 bits.
     pub short_pointers: bool,
@@ -25,34 +28,45 @@ pub struct Options {
     pub definitions: Vec<(String, u64)>,
     /// The most threads for a large module; zero for one a core. The output does not depend on it.
     pub threads: usize,
+    /// `--time-passes`: fill [`Output::times`](crate::Output::times).
     pub time_passes: bool,
-    /// Names from [`stages`](crate::stages).
+    /// `--print-after`: the [`stages`](crate::stages) to show in [`Output::dumps`](crate::Output::dumps).
     pub print_after: Vec<String>,
 }
 
-/// The levels above `O0` run the same passes.
+/// How much work goes into the code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum OptLevel {
+    /// Only the passes that correct code needs.
     O0,
+    /// At present the same as `O2`.
     O1,
+    /// All the passes of the back end.
     #[default]
     O2,
+    /// At present the same as `O2`.
     O3,
 }
 
+/// The kind of output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FileType {
+    /// Text: PTX, or AMD's assembly.
     #[default]
     Assembly,
     /// AMD: a relocatable ELF file.
     Object,
-    /// What the vendor's runtime loads: for AMD a shared object, and for NVIDIA PTX.
+    /// AMD: the shared object that the runtime loads.
+    Hsaco,
+    /// What the vendor's runtime loads: `Hsaco` for AMD, and `Assembly` for NVIDIA.
     Loadable,
 }
 
 /// When a multiplication and an addition may be rounded as one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FpContract {
     /// Only in `llvm.fma`.
     Off,

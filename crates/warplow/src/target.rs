@@ -180,13 +180,13 @@ impl<'a> Request<'a> {
                 let format = match options.file_type {
                     FileType::Assembly => amdgpu::Format::Assembly,
                     FileType::Object => amdgpu::Format::Object,
-                    FileType::Loadable => amdgpu::Format::Loadable,
+                    FileType::Hsaco | FileType::Loadable => amdgpu::Format::Loadable,
                 };
                 amdgpu::Config::new(amd_processor(id)?, &features.join(","), format)
                     .map(Target::Amdgpu)
                     .map_err(Error::in_options)
             }
-            Vendor::Nvidia if options.file_type == FileType::Object => {
+            Vendor::Nvidia if matches!(options.file_type, FileType::Object | FileType::Hsaco) => {
                 Err(Error::in_options("NVPTX has no object files; its only file type is `asm`"))
             }
             Vendor::Nvidia => {

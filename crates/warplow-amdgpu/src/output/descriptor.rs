@@ -38,7 +38,10 @@ impl Descriptor {
         let (symbol, resources, inputs) = (&symbols.all[kernel.id], &kernel.resources, kernel.code.inputs);
         let Ok(argument_bytes) = segment_bytes(kernel, &ArgumentSegment::of(&module.types, kernel.function)).try_into()
         else {
-            return Err(Error::at(symbol.pos, format!("the arguments of `{}` take 4 GiB or more", resources.name)));
+            return Err(Error::at(
+                symbol.pos,
+                format!("the arguments of `{}` take 4 GiB or more", resources.interface.name),
+            ));
         };
         let mut out = Self { kernel: kernel.id, name: name(&symbol.name), directives: Vec::new(), words: [0; 16] };
         let preloaded = inputs.preloaded_words(config, &module.types, kernel.function);

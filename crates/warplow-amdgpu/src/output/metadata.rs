@@ -141,11 +141,6 @@ fn describe_kernel(config: &Config, module: &Module, symbols: &Symbols, kernel: 
     Document::map(entries)
 }
 
-/// The address space of an argument that is a pointer.
-fn pointer_space(argument: &KernelArgument) -> Option<u32> {
-    argument.ty.address_space().filter(|_| !argument.ty.is_vector())
-}
-
 fn arguments(module: &Module, kernel: &Kernel, segment: &ArgumentSegment) -> Vec<Document> {
     let explicit = segment.arguments.iter().zip(&kernel.function.params);
     let mut list: Vec<_> = explicit.map(|(argument, attrs)| explicit_argument(module, argument, attrs)).collect();
@@ -173,7 +168,7 @@ fn arguments(module: &Module, kernel: &Kernel, segment: &ArgumentSegment) -> Vec
             When::Unless(attribute) => lacks(attribute),
             When::DynamicLds => {
                 kernel.code.uses_dynamic_lds
-                    || segment.arguments.iter().any(|argument| pointer_space(argument) == Some(space::LDS))
+                    || segment.arguments.iter().any(|argument| argument.pointer_space() == Some(space::LDS))
             }
         };
         if is_present {
@@ -185,7 +180,7 @@ fn arguments(module: &Module, kernel: &Kernel, segment: &ArgumentSegment) -> Vec
 
 fn explicit_argument(module: &Module, argument: &KernelArgument, attrs: &ParamAttrs) -> Document {
     let mut entries = vec![(".offset", Number(argument.offset)), (".size", Number(module.types.size(argument.ty)))];
-    let kind = match pointer_space(argument) {
+    let kind = match argument.pointer_space() {
         None => "by_value",
         Some(space::LDS) => {
             entries.push((".pointee_align", Number(attrs.align.map_or(1, |align| align.bytes()))));
@@ -195,7 +190,7 @@ fn explicit_argument(module: &Module, argument: &KernelArgument, attrs: &ParamAt
     };
     entries.push((".value_kind", Word(kind)));
     let spaces = ["generic", "global", "region", "local", "constant", "private"];
-    if let Some(name) = pointer_space(argument).and_then(|space| spaces.get(space as usize)) {
+    if let Some(name) = argument.pointer_space().and_then(|space| spaces.get(space as usize)) {
         entries.push((".address_space", Word(name)));
         if attrs.flags.contains(ParamFlags::NO_ALIAS | ParamFlags::READ_ONLY) {
             entries.push((".actual_access", Word("read_only")));

@@ -6,19 +6,18 @@
 use super::Kernel;
 use super::symbols::{Definition, Symbols};
 use crate::finish::FunctionCode;
-use crate::kernel::{Inputs, attribute_range};
+use crate::kernel::{Inputs, attribute_range, interface};
 use crate::occupancy::{Occupancy, group_home, least_occupancy, registers_for, waves_per_group};
 use crate::processor::Config;
 use cranelift_entity::SecondaryMap;
-use std::fmt;
 use warplow_amdgpu_isa::Family;
+use warplow_codegen::KernelInterface;
 use warplow_ir::{Convention, Error, Function, GlobalId, Module, Result};
 
 /// What a kernel uses, with the functions that it may call.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct KernelResources {
-    pub name: String,
+    pub interface: KernelInterface,
     /// With VCC and the other named registers that come out of a wave's allocation.
     pub sgprs: u32,
     pub vgprs: u32,
@@ -34,19 +33,6 @@ pub struct KernelResources {
     pub vgpr_spills: u32,
     /// Waves per SIMD, as registers and static LDS allow.
     pub occupancy: u32,
-}
-
-impl fmt::Display for KernelResources {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Self { name, sgprs, vgprs, agprs, lds_bytes, scratch_bytes, sgpr_spills, vgpr_spills, occupancy, .. } =
-            self;
-        let more = if self.dynamic_stack { " or more" } else { "" };
-        write!(
-            out,
-            "{name}: {sgprs} SGPRs, {vgprs} VGPRs, {agprs} AGPRs, {lds_bytes} bytes of LDS, {scratch_bytes}{more} bytes \
-             of scratch, {sgpr_spills} SGPR spills, {vgpr_spills} VGPR spills, {occupancy} waves per SIMD"
-        )
-    }
 }
 
 impl KernelResources {
@@ -196,7 +182,7 @@ pub fn kernels<'a>(
             + code.inputs.preloaded_words(config, &module.types, function)
             + (code.inputs & Inputs::GROUPS).bits().count_ones();
         let mut resources = KernelResources {
-            name: symbols.all[*id].display_name().into_owned(),
+            interface: interface(&module.types, symbols.all[*id].display_name().into_owned(), function),
             sgprs: total.sgprs.max(initial_sgprs) + named_sgprs(config),
             vgprs: total.vgprs.max(1),
             agprs: total.agprs,
@@ -226,9 +212,11 @@ fn check_limits(config: &Config, resources: &KernelResources) -> std::result::Re
         (resources.sgprs - named_sgprs(config), isa.sgpr_count().into(), "SGPRs"),
     ];
     match limits.into_iter().find(|(used, limit, _)| used > limit) {
-        Some((used, limit, what)) => {
-            Err(format!("the kernel `{}` needs {used} {what}, but {} has {limit}", resources.name, isa.name()))
-        }
+        Some((used, limit, what)) => Err(format!(
+            "the kernel `{}` needs {used} {what}, but {} has {limit}",
+            resources.interface.name,
+            isa.name()
+        )),
         None => Ok(()),
     }
 }

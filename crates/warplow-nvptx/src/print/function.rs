@@ -32,6 +32,7 @@ pub struct FunctionText {
     /// The globals that it names, with repeats.
     pub(super) named: Vec<GlobalId>,
     pub(super) version: u32,
+    pub(super) frame_bytes: u64,
 }
 
 /// A PTX register.
@@ -154,7 +155,7 @@ impl Printer {
         }
         text.reserve_exact(self.body.len() + 2);
         put!(&mut text, &self.body[..], "}\n");
-        Ok(FunctionText { text, named, version: version.0 })
+        Ok(FunctionText { text, named, version: version.0, frame_bytes: dag.frame_size })
     }
 }
 

@@ -8,12 +8,14 @@ mod asm;
 mod coalesce;
 mod function;
 mod instruction;
+mod kernels;
 mod names;
 mod signature;
 mod template;
 mod variables;
 
 pub use function::{FunctionText, Printer};
+pub use kernels::{KernelResources, describe};
 pub use names::Names;
 
 use crate::target::{Nvptx, has_separate_samplers};

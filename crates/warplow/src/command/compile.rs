@@ -29,7 +29,7 @@ struct Args {
     /// The most threads for a large module [default: one a core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
-    /// AMD: show each kernel's registers, LDS, scratch, spills and occupancy, on standard error
+    /// Show each kernel's shared memory and stack and, for AMD, its registers, spills and occupancy, on standard error
     #[arg(long)]
     resource_usage: bool,
     /// Show the time that each stage takes, on standard error
@@ -77,7 +77,7 @@ fn compile(args: Args) -> Result<(), String> {
     let (file_type, extension) = match args.filetype {
         Kind::Asm | Kind::Null => (FileType::Assembly, "s"),
         Kind::Obj => (FileType::Object, "o"),
-        Kind::Hsaco => (FileType::Loadable, "hsaco"),
+        Kind::Hsaco => (FileType::Hsaco, "hsaco"),
     };
     let mut options = args.target.options();
     options.file_type = file_type;
@@ -89,11 +89,8 @@ fn compile(args: Args) -> Result<(), String> {
     if args.time_passes || !compiled.dumps.is_empty() {
         _ = write!(io::stderr(), "{}{}", compiled.dumps, time_table(&compiled.times));
     }
-    if args.filetype == Kind::Hsaco && !compiled.bytes.starts_with(b"\x7fELF") {
-        return Err("warplow: error: only AMD has the file type `hsaco`".into());
-    }
     if args.resource_usage {
-        compiled.resources.iter().for_each(|kernel| _ = writeln!(io::stderr(), "{kernel}"));
+        compiled.kernels.iter().for_each(|kernel| _ = writeln!(io::stderr(), "{kernel}"));
     }
     let path = match args.output {
         _ if args.filetype == Kind::Null => return Ok(()),

@@ -248,7 +248,8 @@ fn loads_that_come_long_before_their_uses_cause_no_spills() {
     let kernel = Kernel::new(&body, "");
     kernel.check(|t, _| (0..400).fold(t, |hash, i| hash.wrapping_mul(33) ^ scramble(t + 2 * i)));
     for (processor, waves) in [("gfx942", 8), ("gfx1100", 16)] {
-        let resources = &compile(&kernel.source(), processor, OptLevel::O2, FileType::Object).unwrap().resources[0];
-        assert_eq!((resources.vgpr_spills, resources.occupancy), (0, waves));
+        let resources =
+            &compile(&kernel.source(), processor, OptLevel::O2, FileType::Object).unwrap().kernels[0].resources;
+        assert_eq!((resources.vgpr_spills, resources.occupancy), (Some(0), Some(waves)));
     }
 }

@@ -1,7 +1,7 @@
 //! More live values than there are registers.
 
 use crate::{Kernel, compile, repeat, scramble};
-use warplow::{FileType, KernelResources, OptLevel};
+use warplow::{FileType, OptLevel, Resources};
 
 /// Makes `count` values with `make`, runs `between`, and then hashes them into `%r`.
 fn keep_alive(count: u32, make: impl Fn(u32) -> String, between: &str) -> String {
@@ -28,8 +28,8 @@ fn scalar(i: u32) -> String {
     format!("%x{i} = mul i32 %t, {i}\n%v{i} = call i32 @llvm.amdgcn.readlane.i32(i32 %x{i}, i32 3)")
 }
 
-fn resources(kernel: &Kernel, processor: &str) -> KernelResources {
-    compile(&kernel.source(), processor, OptLevel::O2, FileType::Object).unwrap().resources.remove(0)
+fn resources(kernel: &Kernel, processor: &str) -> Resources {
+    compile(&kernel.source(), processor, OptLevel::O2, FileType::Object).unwrap().kernels[0].resources
 }
 
 const CALL_FROM_SOME: &str = "%odd = trunc i32 %t to i1
@@ -47,7 +47,7 @@ fn vector_values_spill_to_scratch() {
     let kernel = Kernel::new(&body, "");
     kernel.check(|t, _| hash(t, (t..t + 300).map(scramble)));
     let used = resources(&kernel, "gfx942");
-    assert!(used.vgpr_spills > 0 && used.vgprs + used.agprs <= 128, "{used}");
+    assert!(used.vgpr_spills > Some(0) && used.vgprs.unwrap() + used.agprs.unwrap() <= 128, "{used}");
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn vector_values_spill_to_accumulators_in_a_small_group() {
     let kernel = Kernel { attributes: r#""amdgpu-flat-work-group-size"="1,128""#, ..Kernel::new(&body, "") };
     kernel.check(|t, _| hash(t, (t..t + 300).map(scramble)));
     let used = resources(&kernel, "gfx942");
-    assert!(used.agprs > 0 && used.scratch_bytes == 0, "{used}");
+    assert!(used.agprs > Some(0) && used.stack_bytes == 0, "{used}");
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn scalar_values_spill_to_lanes() {
     let body = keep_alive(200, scalar, CALL_FROM_SOME);
     let kernel = Kernel::new(&body, LEAF);
     kernel.check(|t, wave| hash(t, (0..200).map(|i| (t - t % wave + 3) * i)));
-    assert!(resources(&kernel, "gfx1100").sgpr_spills > 0);
+    assert!(resources(&kernel, "gfx1100").sgpr_spills > Some(0));
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_spilled_scalar_that_is_read_twice_takes_one_place_on_the_constant_bus() {
     );
     let kernel = Kernel::new(&body, "");
     kernel.check(|t, _| (1000..1200u32).fold(t, |sum, factor| sum ^ (5 * factor).rotate_right(t)));
-    assert!(resources(&kernel, "gfx942").sgpr_spills > 0);
+    assert!(resources(&kernel, "gfx942").sgpr_spills > Some(0));
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn mfma_accumulates_in_both_kinds_of_register() {
     let kernel = Kernel { attributes, processors: &[("gfx942", 64)], ..Kernel::new(&body, "") };
     kernel.check(|t, _| t + (0..20).map(|i| 16 * (i + 5 * 8 * 2)).sum::<u32>());
     let used = resources(&kernel, "gfx942");
-    assert!(used.agprs >= 64 && used.scratch_bytes == 0, "{used}");
+    assert!(used.agprs >= Some(64) && used.stack_bytes == 0, "{used}");
 }
 
 #[test]
