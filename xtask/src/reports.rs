@@ -160,13 +160,8 @@ pub fn run(args: &Args) -> Result<()> {
         let file = path.file_name().unwrap_or_default().to_string_lossy();
         let Some((name, cpu)) = file.strip_suffix(".ll").and_then(|stem| stem.rsplit_once('.')) else { continue };
         let ir = std::fs::read_to_string(&path)?;
-        // Without its scheduler, AMD's back end cannot spill as much as that one needs.
-        let applies = |each: &&Toolchain| name != WIDE_DOT_PRODUCT || !each.cpu.is_amd() || each.level != 0;
-        let mut results: Vec<_> = toolchains
-            .iter()
-            .filter(applies)
-            .map(|each| check(name, &ir, each).with_context(|| each.to_string()))
-            .collect();
+        let mut results: Vec<_> =
+            toolchains.iter().map(|each| check(name, &ir, each).with_context(|| each.to_string())).collect();
         if cpu.starts_with("sm_") && (args.slow || name != WIDE_DOT_PRODUCT) {
             results.push(check_with_ptxas(&path, cpu));
         }

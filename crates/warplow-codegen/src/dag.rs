@@ -93,6 +93,8 @@ pub struct Dag {
     pub accesses: Vec<Mem>,
     pub frame_size: u64,
     pub frame_align: Align,
+    /// The most parts that one load of the IR has.
+    pub most_loaded_parts: usize,
 }
 
 impl Index<Node> for Dag {
@@ -112,7 +114,7 @@ impl Dag {
         self.layout.clear();
         self.edges.clear();
         self.accesses.clear();
-        (self.frame_size, self.frame_align) = (0, Align::ONE);
+        (self.frame_size, self.frame_align, self.most_loaded_parts) = (0, Align::ONE, 0);
     }
 
     #[inline]

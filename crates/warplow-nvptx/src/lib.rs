@@ -1,11 +1,12 @@
 //! The NVIDIA target.
 //!
-//! PTX has unlimited registers and `ptxas` optimises it again, so there are no machine passes: the selected
-//! instructions are printed as they come. The instructions are in `patterns/`, the calling convention is in `abi`, and
+//! PTX has unlimited registers and `ptxas` optimises it again, so the selected
+//! instructions are printed as they come, unless they work on very long vectors. The instructions are in `patterns/`, the calling convention is in `abi`, and
 //! `print` writes the module.
 
 mod abi;
 mod hooks;
+mod interleave;
 mod intrinsics;
 mod print;
 mod processor;

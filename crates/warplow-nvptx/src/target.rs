@@ -2,6 +2,7 @@
 
 use crate::abi::Lowering;
 use crate::hooks::{Hooks, TABLE, node};
+use crate::interleave;
 use crate::print::{self, FunctionText, Names, Printer};
 use crate::{Config, space};
 use cranelift_entity::EntityRef;
@@ -199,13 +200,12 @@ impl Backend for Nvptx<'_> {
         features: u64,
         out: &mut MachineFunction,
     ) -> Result<()> {
-        warplow_codegen::select(
-            dag,
-            &TABLE,
-            features,
-            &Hooks { dag, module: self.module, contraction: self.contraction },
-            out,
-        )
+        let hooks = Hooks { dag, module: self.module, contraction: self.contraction };
+        warplow_codegen::select(dag, &TABLE, features, &hooks, out)?;
+        if dag.most_loaded_parts > interleave::MOST_REGISTERS {
+            interleave::run(dag, out);
+        }
+        Ok(())
     }
 
     fn emit(

@@ -54,7 +54,9 @@ impl FunctionTranslator<'_, '_> {
         match inst.op {
             ir::Op::Load(access) => {
                 let address = self.address(operands[0], access, inst.flags);
-                return self.b.load(inst.ty, address);
+                let parts = self.b.load(inst.ty, address);
+                self.b.dag.most_loaded_parts = self.b.dag.most_loaded_parts.max(parts.len());
+                return parts;
             }
             ir::Op::Store(access) => {
                 let (address, value) = (self.address(operands[0], access, inst.flags), self.span(operands[1]));

@@ -102,3 +102,43 @@ fn a_load_stays_before_a_store() {
         assert_eq!(got, [1, 0xf0, 0xf0, 0xf0, 0xf0, 0xff, 0xff, 0xff], "{context}")
     });
 }
+
+#[test]
+fn long_vectors_are_read_before_they_are_overwritten() {
+    let body = "%q = getelementptr i8, ptr %p, i32 800
+        %a = load <200 x i32>, ptr %p, align 16
+        %b = load <200 x i32>, ptr %q, align 16
+        %products = mul <200 x i32> %a, %b
+        store <200 x i32> %b, ptr %p, align 16
+        %wide = zext <200 x i32> %products to <200 x i128>
+        %sum = call i128 @llvm.vector.reduce.add.v200i128(<200 x i128> %wide)
+        store i128 %sum, ptr %q, align 16";
+    let words: Vec<u32> = (1..=400u32).map(|index| index.wrapping_mul(0x9e37_79b9)).collect();
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    let sum: u128 = words.iter().zip(&words[200..]).map(|(a, b)| u128::from(a.wrapping_mul(*b))).sum();
+    crate::run("", body, 1, &bytes, |after, context| {
+        assert_eq!((&after[..800], &after[800..816]), (&bytes[800..], &sum.to_le_bytes()[..]), "{context}");
+    });
+}
+
+#[test]
+fn rows_at_a_variable_stride() {
+    let row = |c: i32| {
+        let name = c + 3;
+        format!(
+            "%x{name} = add nsw i32 %t, {c}
+            %row{name} = mul nsw i32 %x{name}, %stride
+            %at{name} = add nsw i32 %row{name}, %column
+            %p{name} = getelementptr inbounds i16, ptr %p, i32 %at{name}
+            %q{name} = getelementptr inbounds i8, ptr %p{name}, i32 1
+            store i8 {name}, ptr %q{name}\n"
+        )
+    };
+    let head = "%byte = load i8, ptr %p  %stride = sext i8 %byte to i32  %column = mul i32 %stride, -4\n";
+    let (mut initial, rows) = ([0xff; 64], [1, 2, -3, 0]);
+    initial[0] = -3i8 as u8;
+    let mut expected = initial;
+    rows.iter().for_each(|c| expected[(2 * (12 - 3 * c) + 1) as usize] = (c + 3) as u8);
+    let body = head.to_owned() + &rows.map(row).concat();
+    crate::run("", &body, 1, &initial, |after, context| assert_eq!(after, expected, "{context}"));
+}
