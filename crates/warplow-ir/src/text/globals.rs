@@ -8,12 +8,12 @@ use crate::build::unsupported;
 use crate::{Compound, Error, Function, FunctionAttrs, Global, GlobalId, GlobalKind, Linkage, Op, Pos, Result};
 use crate::{Type, Value, Variable, Visibility};
 use cranelift_entity::{EntityRef, SecondaryMap};
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::borrow::Cow;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 #[derive(Default)]
 pub(super) struct Symbols<'a> {
-    named: FxHashMap<Cow<'a, [u8]>, Option<GlobalId>>,
+    /// The names are copies, so that a table that grows does not bring an evicted source back.
+    named: hashbrown::HashMap<Box<[u8]>, Option<GlobalId>, FxBuildHasher>,
     numbered: Numbered<Option<GlobalId>>,
     /// For each global, its name as long as it has only been used.
     undefined: Vec<Option<Name<'a>>>,
@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
     fn symbol(&mut self, name: Name<'a>, space: u32, pos: Pos) -> GlobalId {
         let slot = match name {
             Name::Number(number) => self.symbols.numbered.slot(number),
-            Name::Text(text) => self.symbols.named.entry(unescape(text)).or_default(),
+            Name::Text(text) => self.symbols.named.entry_ref(&*unescape(text)).or_default(),
         };
         *slot.get_or_insert_with(|| {
             self.symbols.undefined.push(Some(name));

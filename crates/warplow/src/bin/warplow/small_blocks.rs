@@ -30,6 +30,17 @@ fn class_of(layout: Layout) -> Option<usize> {
     Some((layout.size() - 1) / GRAIN).filter(|&class| class < CLASSES && layout.align() <= GRAIN.min(SLAB.align()))
 }
 
+/// A large output is joined from the code of all functions. What their IR has left free lies between those pieces,
+/// where the whole has no room, so the system gets it back first.
+unsafe fn large_block(layout: Layout) -> *mut u8 {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if layout.align() == 1 && layout.size() >= 4 << 20 {
+        // SAFETY: it touches only memory that is free.
+        unsafe { libc::malloc_trim(0) };
+    }
+    unsafe { System.alloc(layout) }
+}
+
 pub struct SmallBlocks;
 
 // SAFETY: a block is in one list or with one owner, is as large as its class says, and lies in a slab that outlives it.
@@ -37,7 +48,7 @@ pub struct SmallBlocks;
 unsafe impl GlobalAlloc for SmallBlocks {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        let Some(class) = class_of(layout) else { return unsafe { System.alloc(layout) } };
+        let Some(class) = class_of(layout) else { return unsafe { large_block(layout) } };
         BLOCKS.with(|blocks| unsafe {
             let (freed, size) = (blocks.freed[class].get(), GRAIN * (class + 1));
             if !freed.is_null() {
