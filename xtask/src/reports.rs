@@ -136,7 +136,14 @@ fn check_text(name: &str, ptx: &str) -> Result<()> {
 fn check_with_ptxas(path: &Path, cpu: &str) -> Result<()> {
     let mut command = Command::new(tools::warplow("checked")?);
     command.arg(path).args([&format!("-mcpu={cpu}"), "-mattr=+ptx87", "-o", "-"]);
-    tools::assemble_ptx(&tools::output(&mut command, b"")?, cpu)
+    let ptx = tools::output(&mut command, b"")?;
+    if !path.to_string_lossy().contains(WIDE_DOT_PRODUCT) {
+        return tools::assemble_ptx(&ptx, cpu);
+    }
+    // This takes over a minute. With -O0, `ptxas` would also take over 20 GB.
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("dot.ptx"), ptx)?;
+    tools::run(Command::new(tools::ptxas()?).args(["-c", "-arch", cpu, "dot.ptx"]).current_dir(&folder)).map(drop)
 }
 
 fn check(name: &str, ir: &str, toolchain: &Toolchain) -> Result<()> {

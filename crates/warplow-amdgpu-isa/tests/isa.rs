@@ -72,6 +72,7 @@ fn one_operation_has_each_processors_spelling() {
     assert_eq!(Op::from_name("global_load_dwordx2"), Some(Op::GlobalLoadB64));
     assert_eq!(print(Gfx942, "v_add_nc_u32 v0, v1, s2"), "v_add_u32_e64 v0, v1, s2");
     assert_eq!(print(Gfx1100, "ds_read_b32 v0, v1"), "ds_load_b32 v0, v1");
+    assert_eq!(print(Gfx942, "v_accvgpr_read v1, a2"), "v_accvgpr_read_b32 v1, a2");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use warplow_codegen::{copy_aliased_kernels, run_list_in_kernel};
-use warplow_ir::{Align, Body, Convention, Error, Function, FunctionAttrs, GlobalId, Module, Op, Result, Unit};
+use warplow_ir::{Align, Body, Convention, Error, Function, FunctionAttrs, Global, GlobalId, Module, Op, Result, Unit};
 
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
@@ -223,10 +223,18 @@ impl Survey {
     }
 }
 
-/// No library defines this: a compiler has to expand it. Only OpenMP links a real `printf`.
+/// For OpenCL no library defines this: a compiler has to expand it, and give the kernels a hidden argument for it.
+/// OpenMP, and a module without kernels, may mean a real function.
 fn is_opencl_printf(module: &Module, id: GlobalId) -> bool {
     let global = &module.globals[id];
-    &*global.name == b"printf" && !global.has_definition() && !module.flags.iter().any(|flag| flag.0 == "openmp")
+    &*global.name == b"printf"
+        && !global.has_definition()
+        && !module.flags.iter().any(|flag| flag.0 == "openmp")
+        && module
+            .globals
+            .values()
+            .filter_map(Global::as_function)
+            .any(|function| function.convention == Convention::Kernel)
 }
 
 /// Passes may raise a defined variable's alignment no further than it says, so this is all that they rely on.

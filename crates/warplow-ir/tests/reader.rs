@@ -109,6 +109,8 @@ fn faults_have_a_place_and_a_cause() {
         "!0 = !{i32 1, !{null, ptr 7}}",
         "@g = global i8 0 !0 = !{i32 @g}",
         "!0 = !DITemplateValueParameter(name: \"n, value: x\", value: half 3)",
+        "define void @f(ptr %p) { store i8 0, ptr %p, !tbaa !0 ret void } !0 = !{!1, !1, i64 0} !1 = !{!\"c\", !2, i8 0} !2 = !{}",
+        "define void @f(ptr %p) { load i8, ptr %p, !range !{i8 0, i16 2} ret void }",
         &too_deep,
     ];
     let in_function = in_function.map(|line| format!("define void @f(i32 %a) {{ {line} ret void }}"));
@@ -160,6 +162,8 @@ fn faults_have_a_place_and_a_cause() {
         7}}           expected a value of type `ptr`, found `7`
         @g}           `@g` has type `ptr`, but `i32` is expected
         3)            `3` is not a constant of type `half`
+        i8 0} !2 = !  this offset has type `i8`, but `i64` is expected
+        i16 2} ret v  this bound has type `i16`, but `i8` is expected
         [1 x [1 x [1  nesting more than 128 deep is not supported
     "#]]
     .assert_eq(&report);

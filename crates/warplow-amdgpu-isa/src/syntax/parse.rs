@@ -57,7 +57,14 @@ impl Processor {
         let (name, suffix) = (["_e64_dpp", "_e32", "_e64", "_sdwa", "_dpp"].into_iter())
             .find_map(|suffix| Some((lower.strip_suffix(suffix)?, suffix)))
             .unwrap_or((&lower, ""));
-        let op = Op::from_name(name).ok_or_else(|| Error::Syntax(format!("unknown instruction `{mnemonic}`")))?;
+        let short = || match name {
+            "v_accvgpr_read" => Some(Op::VAccvgprReadB32),
+            "v_accvgpr_write" => Some(Op::VAccvgprWriteB32),
+            _ => None,
+        };
+        let op = Op::from_name(name)
+            .or_else(short)
+            .ok_or_else(|| Error::Syntax(format!("unknown instruction `{mnemonic}`")))?;
         let row = self.row(op).ok_or(Error::NotOnProcessor(self, op))?;
 
         let mut parser = Parser { cpu: self, row, inst: row.inst(&[], &[]) };

@@ -1,4 +1,4 @@
-//! What the few kinds of metadata that matter mean. All other metadata is a hint, and is not even decoded.
+//! What the few kinds of metadata that matter mean. All other metadata is a hint.
 
 use crate::{Align, Body, Convention, Flags, Function, GlobalId, GlobalKind, Module, Op, ParamAttrs, ParamFlags};
 use crate::{Result, Value};

@@ -45,7 +45,12 @@ impl Reader<'_> {
 
     fn check_operand(&mut self) -> Result<()> {
         match (self.text.peek(), self.text.peek_second()) {
-            (b'!', b'0'..=b'9') => self.node().map(drop),
+            (b'!', b'0'..=b'9') => {
+                self.node()?;
+                let next: [u8; 5] = self.text.window(self.text.at());
+                self.hints.has_short_offsets |= next.starts_with(b", i") && next != *b", i64";
+                Ok(())
+            }
             (b'!', b'"') => {
                 self.text.step(1);
                 self.text.string().map(drop)

@@ -20,6 +20,8 @@ pub(super) enum Node {
 struct NodeSlot {
     definition: u32,
     last_use: u32,
+    /// Whether it is the `!tbaa` of an instruction.
+    is_access_tag: bool,
 }
 
 #[derive(Default)]
@@ -97,6 +99,15 @@ impl<'a> Reader<'a> {
             match Attachment::named(kind) {
                 Some(Attachment::Flag(flag)) => self.ir.body.values[value].flags |= flag,
                 Some(attachment) => self.metadata.attachments.push((self.bodies.len(), value, attachment, node)),
+                // An intrinsic may have been read as other operations, of other types.
+                None if kind == b"range"
+                    && matches!(self.ir.body.values[value].op, Op::Load(_) | Op::Call(_) | Op::TargetIntrinsic(_)) =>
+                {
+                    self.hints.ranges.push((node, self.ir.type_of(value).scalar()))
+                }
+                None if let (b"tbaa", Node::Numbered(number)) = (kind, node) => {
+                    self.metadata.nodes.slot(number).is_access_tag = true
+                }
                 None => {}
             }
         }
@@ -121,7 +132,7 @@ impl<'a> Reader<'a> {
         let start = match node {
             Node::Inline(start) => start,
             Node::Numbered(number) => match *self.metadata.nodes.slot(number) {
-                NodeSlot { definition: 0, last_use } => return Err(undefined(number, last_use)),
+                NodeSlot { definition: 0, last_use, .. } => return Err(undefined(number, last_use)),
                 slot => slot.definition,
             },
         };
@@ -156,8 +167,18 @@ impl<'a> Reader<'a> {
         if let Some((number, slot)) = missing.min_by_key(|(_, slot)| slot.last_use) {
             return Err(undefined(number, slot.last_use));
         }
+        self.check_ranges()?;
+        if self.hints.has_short_offsets {
+            let tags: Vec<_> = self.metadata.nodes.iter().filter(|entry| entry.1.is_access_tag).collect();
+            tags.into_iter().try_for_each(|(number, _)| self.check_access_tag(Node::Numbered(number)))?;
+        }
         for (list, node) in std::mem::take(&mut self.metadata.lists) {
-            self.rows(node)?.into_iter().try_for_each(|row| self.apply_row(list, row))?;
+            for row in self.rows(node)? {
+                if let List::ModuleFlags = list {
+                    self.check_module_flag(row)?;
+                }
+                self.apply_row(list, row)?;
+            }
         }
         let mut effects = FxHashMap::default();
         for (body, value, attachment, node) in std::mem::take(&mut self.metadata.attachments) {

@@ -12,6 +12,7 @@ mod constants;
 mod cursor;
 mod function;
 mod globals;
+mod hints;
 mod ignored;
 mod instructions;
 mod lines;
@@ -51,6 +52,7 @@ pub fn read(source: &[u8], reading: Reading, choose_layout: &mut ChooseLayout) -
         intrinsics: Default::default(),
         attributes: Default::default(),
         metadata: Default::default(),
+        hints: Default::default(),
         locations: Vec::new(),
     };
     if let Some(unit) = shares::read(source, reading, reader) {
@@ -112,6 +114,7 @@ struct Reader<'a> {
     intrinsics: FxHashMap<&'a [u8], calls::NamedIntrinsic>,
     attributes: attributes::AttributeTable,
     metadata: metadata::MetadataTable,
+    hints: hints::Hints,
     /// Each `!dbg` that differs from the one before, and the end of each function that has any.
     locations: Vec<(Pos, Option<metadata::Node>)>,
 }

@@ -38,7 +38,7 @@ fn bad_input_names_the_function_and_the_cause() {
         "declare void @missing()
         define amdgpu_kernel void @k() { call void @missing()  ret void }",
         "declare i32 @printf(ptr addrspace(4), ...)
-        define void @f(ptr addrspace(4) %s) { call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) %s)  ret void }",
+        define amdgpu_kernel void @k(ptr addrspace(4) %s) { call i32 (ptr addrspace(4), ...) @printf(ptr addrspace(4) %s)  ret void }",
     ];
     expect![[r#"
         the kernel `k` needs 70000 bytes of LDS, but gfx942 has 65536
