@@ -118,9 +118,10 @@ impl Target for Amdgpu<'_> {
         }
     }
 
-    /// Only whole words can be read by the scalar unit.
-    fn prefers_word_loads(&self, space: u32) -> bool {
-        space == space::CONSTANT
+    /// The scalar unit reads only whole words. The structures that the runtime points to, in a pair of input
+    /// registers, are made of those.
+    fn prefers_word_loads(&self, dag: &Dag, base: Node, space: u32) -> bool {
+        space == space::CONSTANT && dag[base].op == Op::Pack && dag[base].zeros & 3 == 3
     }
 
     fn shape_address(&self, b: &mut Builder, address: Node, space: u32) -> Node {

@@ -1,6 +1,6 @@
 //! What the code generator asks of a target.
 
-use crate::{Builder, Mem, Node, Nodes, Op, Vt};
+use crate::{Builder, Dag, Mem, Node, Nodes, Op, Vt};
 use warplow_ir::{Align, CallSite, Effects, Flags, GlobalId, TargetIntrinsicId, Type};
 use warplow_opt::TargetInfo;
 use warplow_patterns::Table;
@@ -12,8 +12,9 @@ pub trait Target: TargetInfo {
     /// The most bytes, of the `wanted` at an address aligned like this, that one load or store can move.
     fn access_bytes(&self, space: u32, align: Align, wanted: u64) -> u32;
 
-    /// Whether bytes of this space are better read by loading the aligned word that holds them.
-    fn prefers_word_loads(&self, _space: u32) -> bool {
+    /// Whether bytes at a constant offset from `base` are better read by loading the word that holds them. Then `base`
+    /// must be aligned to a word, and point to whole words.
+    fn prefers_word_loads(&self, _dag: &Dag, _base: Node, _space: u32) -> bool {
         false
     }
 

@@ -103,13 +103,12 @@ impl Builder<'_> {
         self.load_parts(&parts, address)
     }
 
-    /// A narrow value from the word around it, if it is one of a structure whose address an input gave.
+    /// A narrow value from the word around it, if the target prefers that.
     fn load_from_word(&mut self, part: Part, address: Address) -> Option<Node> {
         let (base, offset) = self.dag.base_and_offset(address.pointer);
         let inner = Part { offset: 8 * (offset & 3) as u64, ..part };
         let is_plain = address.access.ordering == Ordering::NotAtomic && !address.flags.contains(Flags::VOLATILE);
-        let is_input = self.dag[base].op == Op::Pack && self.dag[base].zeros & 3 == 3;
-        (is_plain && is_input && inner.end() <= 32).then(|| {
+        (is_plain && inner.end() <= 32 && self.target.prefers_word_loads(&self.dag, base, address.space)).then(|| {
             let pointer = build!(self, Add base {offset & !3});
             let word =
                 self.load(Type::I32, Address { pointer, access: Access::aligned(Align::covering(4)), ..address });
@@ -119,7 +118,6 @@ impl Builder<'_> {
 
     pub fn load_parts(&mut self, parts: &[Part], address: Address) -> Nodes {
         if let &[part @ Part { bits: ..32, offset: 0, .. }] = parts
-            && self.target.prefers_word_loads(address.space)
             && let Some(node) = self.load_from_word(part, address)
         {
             return smallvec![node];
