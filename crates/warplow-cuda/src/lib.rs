@@ -14,7 +14,7 @@ use std::ptr::null_mut;
 use std::time::Duration;
 
 use driver::{Driver, Handle, call};
-use warplow_sim::{Arg, Launch};
+use warplow_sim::Launch;
 
 /// A thread's stack where the driver cannot size it, as with recursion. Its own default is 1 KiB.
 const STACK_BYTES: usize = 8 << 10;
@@ -44,7 +44,7 @@ pub struct Device {
 
 /// What a launch left behind.
 pub struct Run {
-    /// One entry per argument: a buffer's bytes after the first launch, or `None` for a value.
+    /// One entry per argument: a buffer's bytes after the first launch, or `None` for any other argument.
     pub buffers: Vec<Option<Vec<u8>>>,
     /// The kernel's time in each timed launch, shortest first.
     pub times: Vec<Duration>,
@@ -106,12 +106,10 @@ impl Device {
         let upload =
             || launch.buffers().map(|(_, buffer)| self.upload(&buffer.initial.bytes)).collect::<Result<Vec<_>, _>>();
         let memory = upload()?;
-        let mut addresses = memory.iter().map(|allocation| std::ptr::from_ref(&allocation.value).cast::<c_void>());
-        let pointer = |arg: &Arg| match arg {
-            Arg::Value(bytes) => Some(bytes.as_ptr().cast::<c_void>().cast_mut()),
-            Arg::Buffer(_) => addresses.next().map(<*const c_void>::cast_mut),
-        };
-        let mut args: Vec<_> = launch.args.iter().filter_map(pointer).collect();
+        let mut addresses = vec![0; launch.args.len()];
+        launch.buffers().zip(&memory).for_each(|((index, _), allocation)| addresses[index] = allocation.value);
+        let mut images = launch.arg_images(&addresses);
+        let mut args: Vec<_> = images.iter_mut().map(|image| image.as_mut_ptr().cast::<c_void>()).collect();
         let ([x, y, z], [width, height, depth], shared) = (launch.grid, launch.block, launch.shared_bytes);
         let mut start = || {
             let args = args.as_mut_ptr();

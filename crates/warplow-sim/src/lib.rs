@@ -19,12 +19,14 @@ mod launch;
 mod memory;
 mod meter;
 mod ptx;
+mod signature;
 
 pub use amdgpu::check_paths;
 pub use error::{Error, Fault};
 pub use launch::{Arg, Array, Buffer, Element, Launch, Mismatch, Tolerance};
 pub use meter::{Options, Progress, Stats};
 pub use ptx::check_launch as check_ptx_launch;
+pub use signature::{Parameter, ParameterKind, Signature, signatures};
 
 /// What a module's bytes hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,12 +53,17 @@ impl ModuleKind {
             rest = &rest[2 + rest[2..].windows(end.len()).position(|window| window == end)? + end.len()..];
         }
     }
+
+    fn require(module: &[u8]) -> Result<Self, Error> {
+        let neither = || Error::Module("neither PTX (which opens with `.version`) nor an AMD code object".into());
+        Self::of(module).ok_or_else(neither)
+    }
 }
 
 /// What a finished launch left behind.
 #[derive(Debug, Default)]
 pub struct Outcome {
-    /// One entry per argument: a buffer's final bytes, or `None` for a value.
+    /// One entry per argument: a buffer's final bytes, or `None` for any other argument.
     pub buffers: Vec<Option<Vec<u8>>>,
     pub stats: Stats,
 }
@@ -65,9 +72,8 @@ pub struct Outcome {
 pub fn run(module: &[u8], launch: &Launch, options: Options<'_>) -> Result<Outcome, Error> {
     launch.validate()?;
     let meter = meter::Meter::new(options, launch);
-    match ModuleKind::of(module) {
-        Some(ModuleKind::Ptx) => ptx::run(module, launch, meter),
-        Some(ModuleKind::CodeObject) => amdgpu::run(module, launch, meter),
-        None => Err(Error::Module("neither PTX (which opens with `.version`) nor an AMD code object".into())),
+    match ModuleKind::require(module)? {
+        ModuleKind::Ptx => ptx::run(module, launch, meter),
+        ModuleKind::CodeObject => amdgpu::run(module, launch, meter),
     }
 }

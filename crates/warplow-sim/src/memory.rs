@@ -56,24 +56,20 @@ impl Memory {
 
     /// Allocates the launch's buffers. Returns each argument as the kernel gets it: an address or the value's bytes.
     pub fn place_args(&mut self, launch: &Launch) -> Result<Vec<Vec<u8>>, Error> {
-        let mut place = |(index, arg): (usize, &Arg)| match arg {
-            Arg::Value(bytes) => Ok(bytes.clone()),
-            Arg::Buffer(buffer) => {
-                let data = &buffer.initial.bytes;
-                let name = format!("argument {index} ({})", buffer.name);
-                let address = self.allocate(name, data.len() as u64, BUFFER_ALIGN)?;
-                self.allocations[slot(address)].bytes.copy_from_slice(data);
-                Ok(address.to_le_bytes().to_vec())
-            }
-        };
-        launch.args.iter().enumerate().map(&mut place).collect()
+        let mut addresses = vec![0; launch.args.len()];
+        for (index, buffer) in launch.buffers() {
+            let (name, data) = (format!("argument {index} ({})", buffer.name), &buffer.initial.bytes);
+            addresses[index] = self.allocate(name, data.len() as u64, BUFFER_ALIGN)?;
+            self.allocations[slot(addresses[index])].bytes.copy_from_slice(data);
+        }
+        Ok(launch.arg_images(&addresses))
     }
 
     /// Hands back the buffers that [`Self::place_args`] made, in the form of [`crate::Outcome::buffers`].
     pub fn into_buffers(mut self, launch: &Launch, placed: &[Vec<u8>]) -> Vec<Option<Vec<u8>>> {
         let take = |(arg, address): (&Arg, &Vec<u8>)| match arg {
-            Arg::Value(_) => None,
             Arg::Buffer(_) => Some(std::mem::take(&mut self.allocations[slot(read_le(address))].bytes)),
+            _ => None,
         };
         launch.args.iter().zip(placed).map(take).collect()
     }

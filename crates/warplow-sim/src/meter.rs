@@ -1,5 +1,7 @@
 //! Counts the work of a launch, stops one that runs away, and keeps the caller informed.
 
+use std::ops::ControlFlow;
+
 use crate::Launch;
 
 /// Steps between two progress reports.
@@ -9,8 +11,8 @@ const REPORT_INTERVAL: u64 = 1 << 18;
 pub struct Options<'a> {
     /// The most instructions, counted once per warp or wave, that one block may execute.
     pub step_limit: u64,
-    /// Called every few hundred thousand steps.
-    pub progress: Option<&'a mut dyn FnMut(Progress)>,
+    /// Called every few hundred thousand steps. `Break` ends the launch with a fault.
+    pub progress: Option<&'a mut dyn FnMut(Progress) -> ControlFlow<()>>,
     /// Receives what the kernel prints, as it prints it.
     pub print: Option<&'a mut dyn FnMut(&str)>,
 }
@@ -74,8 +76,10 @@ impl<'a> Meter<'a> {
         if instructions > self.deadline {
             return Err(format!("the block passed the step limit of {} instructions", self.options.step_limit));
         }
-        if let Some(report) = &mut self.options.progress {
-            report(Progress { blocks_done: self.blocks_done, blocks: self.blocks, instructions });
+        if let Some(report) = &mut self.options.progress
+            && report(Progress { blocks_done: self.blocks_done, blocks: self.blocks, instructions }).is_break()
+        {
+            return Err("the launch was interrupted".into());
         }
         self.next_check = self.deadline.min(instructions + REPORT_INTERVAL);
         Ok(())

@@ -18,6 +18,7 @@ use warplow_amdgpu_isa::Processor;
 
 pub use self::check::check_paths;
 use self::execute::Flow;
+pub(crate) use self::load::signatures;
 use self::load::{Dispatch, Image};
 use self::program::{Program, Step};
 use self::wave::{State, Wave};

@@ -65,6 +65,7 @@ impl Launch {
                 Arg::Value(bytes) => {
                     json!({ "bytes": bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>() })
                 }
+                Arg::Alias { .. } => return Err(io::Error::other("a launch file cannot alias its buffers")),
                 Arg::Buffer(buffer) => {
                     let mut entry = json!({ "buffer": save("", &buffer.initial)? });
                     if let Some(expect) = &buffer.expect {

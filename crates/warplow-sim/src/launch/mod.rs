@@ -27,6 +27,8 @@ pub struct Launch {
 pub enum Arg {
     /// A pointer to global memory.
     Buffer(Buffer),
+    /// A pointer into the buffer of another argument, at an offset in bytes.
+    Alias { argument: usize, offset: u64 },
     /// The memory image of anything passed by value.
     Value(Vec<u8>),
 }
@@ -61,6 +63,13 @@ impl Launch {
         if volume(self.block) > MAX_BLOCK_THREADS {
             return refuse(format!("`block` is {:?}, but a block has at most {MAX_BLOCK_THREADS} threads", self.block));
         }
+        for (index, arg) in self.args.iter().enumerate() {
+            if let &Arg::Alias { argument, offset } = arg
+                && !matches!(self.args.get(argument), Some(Arg::Buffer(buffer)) if offset <= buffer.initial.bytes.len() as u64)
+            {
+                return refuse(format!("argument {index} points outside the buffer of argument {argument}"));
+            }
+        }
         for (index, buffer) in self.buffers() {
             if let Some(expect) = &buffer.expect
                 && (expect.element, expect.bytes.len()) != (buffer.initial.element, buffer.initial.bytes.len())
@@ -84,7 +93,7 @@ impl Launch {
         }
         for (index, (arg, &size)) in self.args.iter().zip(sizes).enumerate() {
             let (kind, given) = match arg {
-                Arg::Buffer(_) => ("a pointer", 8),
+                Arg::Buffer(_) | Arg::Alias { .. } => ("a pointer", 8),
                 Arg::Value(bytes) => ("a value", bytes.len() as u64),
             };
             if given != size {
@@ -107,8 +116,18 @@ impl Launch {
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &Buffer)> {
         self.args.iter().enumerate().filter_map(|(index, arg)| match arg {
             Arg::Buffer(buffer) => Some((index, buffer)),
-            Arg::Value(_) => None,
+            _ => None,
         })
+    }
+
+    /// Each argument as the kernel gets it, in a valid launch whose buffers lie at `addresses`, one for each argument.
+    pub fn arg_images(&self, addresses: &[u64]) -> Vec<Vec<u8>> {
+        let image = |(arg, address): (&Arg, &u64)| match arg {
+            Arg::Buffer(_) => address.to_le_bytes().to_vec(),
+            Arg::Alias { argument, offset } => (addresses[*argument] + offset).to_le_bytes().to_vec(),
+            Arg::Value(bytes) => bytes.clone(),
+        };
+        self.args.iter().zip(addresses).map(image).collect()
     }
 
     pub(crate) fn block_count(&self) -> u64 {

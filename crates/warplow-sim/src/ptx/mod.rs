@@ -14,7 +14,7 @@ mod types;
 use std::borrow::Cow;
 
 use crate::meter::Meter;
-use crate::{Error, Launch, Outcome};
+use crate::{Error, Launch, Outcome, Signature};
 
 pub(crate) fn run(module: &[u8], launch: &Launch, mut meter: Meter<'_>) -> Result<Outcome, Error> {
     let text = text(module);
@@ -29,6 +29,10 @@ pub(crate) fn run(module: &[u8], launch: &Launch, mut meter: Meter<'_>) -> Resul
 pub fn check_launch(module: &[u8], launch: &Launch) -> Result<(), Error> {
     launch.validate()?;
     load::check_launch(&text(module), launch)
+}
+
+pub(crate) fn signatures(module: &[u8]) -> Result<Vec<Signature>, Error> {
+    load::signatures(&text(module))
 }
 
 fn text(module: &[u8]) -> Cow<'_, str> {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -169,6 +170,7 @@ fn simulate(args: &Args, module: &[u8], launch: &Launch) -> Result<Buffers> {
             bar.set_position(blocks_done);
             bar.set_message(message);
         }
+        ControlFlow::Continue(())
     };
     let mut print_aside = |text: &str| if bar.length().is_some() { bar.suspend(|| print(text)) } else { print(text) };
     let step_limit = args.step_limit.unwrap_or(Options::DEFAULT_STEP_LIMIT);

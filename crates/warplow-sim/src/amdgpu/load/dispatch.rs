@@ -137,8 +137,9 @@ fn argument_segment(
     garbage: &mut Garbage,
 ) -> Result<Vec<u8>, Error> {
     let metadata = &kernel.metadata;
-    let explicit = metadata.args.iter().filter(|argument| !argument.kind.starts_with("hidden_"));
-    launch.check_parameters(&explicit.map(|argument| argument.size.into()).collect::<Vec<_>>())?;
+    launch.check_parameters(
+        &metadata.signature().parameters.iter().map(|parameter| parameter.size).collect::<Vec<_>>(),
+    )?;
     let fits = |offset: u32, size| offset.checked_add(size).is_some_and(|end| end <= metadata.kernarg_bytes);
     if metadata.kernarg_bytes > MAX_KERNARG_BYTES
         || !metadata.args.iter().all(|argument| fits(argument.offset, argument.size))

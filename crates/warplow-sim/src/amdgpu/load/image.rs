@@ -7,9 +7,10 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
 use warplow_amdgpu_isa::Processor;
 
+use super::kernel::Metadata;
 use super::{Kernel, damaged};
 use crate::memory::Memory;
-use crate::{Error, Launch};
+use crate::{Error, Launch, Signature};
 
 type Header = FileHeader64<Le>;
 
@@ -35,12 +36,7 @@ pub(in crate::amdgpu) struct Image {
 impl Image {
     /// Loads `module` and finds the launch's kernel in it.
     pub fn load(module: &[u8], launch: &Launch, memory: &mut Memory) -> Result<(Image, Kernel), Error> {
-        let header = Header::parse(module).map_err(damaged)?;
-        header.endian().map_err(damaged)?;
-        let cpu = processor_of(header)?;
-        if header.e_type(Le) != elf::ET_DYN {
-            return Err(damaged("it is not a shared object; link a relocatable object first, with `ld.lld -shared`"));
-        }
+        let (header, cpu) = open(module)?;
         let program_headers = header.program_headers(Le, module).map_err(damaged)?;
         let sections = header.sections(Le, module).map_err(damaged)?;
 
@@ -78,20 +74,7 @@ impl Image {
         }
         image.functions.sort();
 
-        // A linker keeps the note of each object.
-        let mut metadata = Vec::new();
-        for segment in program_headers {
-            let Some(mut notes) = segment.notes(Le, module).map_err(damaged)? else { continue };
-            while let Some(note) = notes.next().map_err(damaged)? {
-                if note.name() == b"AMDGPU" && note.n_type(Le) == NT_AMDGPU_METADATA {
-                    metadata.push(note.desc());
-                }
-            }
-        }
-        if metadata.is_empty() {
-            return Err(damaged("it has no metadata note"));
-        }
-        let kernel = Kernel::find(&image, &metadata, &exported, launch, memory)?;
+        let kernel = Kernel::find(&image, metadata(header, module)?, &exported, launch, memory)?;
         Ok((image, kernel))
     }
 
@@ -175,6 +158,34 @@ impl Image {
             None => format!("offset {:#x}", address.wrapping_sub(self.base)),
         }
     }
+}
+
+pub(crate) fn signatures(module: &[u8]) -> Result<Vec<Signature>, Error> {
+    Ok(metadata(open(module)?.0, module)?.iter().map(Metadata::signature).collect())
+}
+
+fn open(module: &[u8]) -> Result<(&Header, Processor), Error> {
+    let header = Header::parse(module).map_err(damaged)?;
+    header.endian().map_err(damaged)?;
+    let cpu = processor_of(header)?;
+    if header.e_type(Le) != elf::ET_DYN {
+        return Err(damaged("it is not a shared object; link a relocatable object first, with `ld.lld -shared`"));
+    }
+    Ok((header, cpu))
+}
+
+/// That of every kernel. A linker keeps the note of each object.
+fn metadata(header: &Header, module: &[u8]) -> Result<Vec<Metadata>, Error> {
+    let mut kernels: Option<Vec<_>> = None;
+    for segment in header.program_headers(Le, module).map_err(damaged)? {
+        let Some(mut notes) = segment.notes(Le, module).map_err(damaged)? else { continue };
+        while let Some(note) = notes.next().map_err(damaged)? {
+            if note.name() == b"AMDGPU" && note.n_type(Le) == NT_AMDGPU_METADATA {
+                kernels.get_or_insert_default().extend(Metadata::read(note.desc())?);
+            }
+        }
+    }
+    kernels.ok_or_else(|| damaged("it has no metadata note"))
 }
 
 pub(in crate::amdgpu) fn processor_of(header: &Header) -> Result<Processor, Error> {

@@ -5,7 +5,7 @@ use warplow_amdgpu_isa::Family;
 
 use super::{Image, damaged};
 use crate::memory::{Memory, read_le};
-use crate::{Error, Launch};
+use crate::{Error, Launch, Parameter, ParameterKind, Signature};
 
 #[derive(Deserialize)]
 struct Note {
@@ -47,6 +47,25 @@ pub(super) struct Argument {
     pub kind: String,
 }
 
+impl Metadata {
+    /// The kernels of one note.
+    pub fn read(note: &[u8]) -> Result<Vec<Self>, Error> {
+        let mut deserializer = rmp_serde::Deserializer::from_read_ref(note);
+        deserializer.set_max_depth(32);
+        let note = Note::deserialize(&mut deserializer);
+        Ok(note.map_err(|error| damaged(format_args!("its metadata: {error}")))?.kernels)
+    }
+
+    pub fn signature(&self) -> Signature {
+        let explicit = self.args.iter().filter(|argument| !argument.kind.starts_with("hidden_"));
+        let parameter = |argument: &Argument| Parameter {
+            size: argument.size.into(),
+            kind: (argument.kind == "global_buffer").then_some(ParameterKind::Pointer),
+        };
+        Signature { name: self.name.clone(), parameters: explicit.map(parameter).collect() }
+    }
+}
+
 /// What a kernel's descriptor declares.
 pub(in crate::amdgpu) struct Kernel {
     pub vgprs: u16,
@@ -83,18 +102,11 @@ const NAMED_SGPRS: u32 = 6;
 impl Kernel {
     pub(super) fn find(
         image: &Image,
-        notes: &[&[u8]],
+        mut kernels: Vec<Metadata>,
         exported: &[(u64, String)],
         launch: &Launch,
         memory: &Memory,
     ) -> Result<Kernel, Error> {
-        let mut kernels = Vec::new();
-        for note in notes {
-            let mut deserializer = rmp_serde::Deserializer::from_read_ref(note);
-            deserializer.set_max_depth(32);
-            let note = Note::deserialize(&mut deserializer);
-            kernels.extend(note.map_err(|error| damaged(format_args!("its metadata: {error}")))?.kernels);
-        }
         let Some(index) = kernels.iter().position(|kernel| kernel.name == launch.kernel) else {
             return Err(launch.unknown_kernel(kernels.iter().map(|kernel| kernel.name.as_str())));
         };

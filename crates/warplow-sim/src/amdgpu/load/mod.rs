@@ -5,6 +5,7 @@ mod image;
 mod kernel;
 
 pub(super) use dispatch::{Dispatch, PRIVATE_APERTURE, SHARED_APERTURE};
+pub(crate) use image::signatures;
 pub(super) use image::{Image, processor_of};
 pub(super) use kernel::Kernel;
 

@@ -17,7 +17,7 @@ use self::variable::Declaration;
 use super::code::{Function, Program};
 use super::spaces::Device;
 use super::types::Space;
-use crate::{Error, Launch};
+use crate::{Error, Launch, Signature};
 
 const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65535, 65535];
 const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
@@ -74,6 +74,13 @@ struct Items<'s> {
     aliases: Vec<(&'s str, &'s str, Cursor<'s>)>,
 }
 
+impl<'s> Items<'s> {
+    /// Each kernel, with its index among the functions.
+    fn kernels(&self) -> impl Iterator<Item = (usize, &Header<'s>)> {
+        self.functions.iter().enumerate().filter(|(_, header)| header.is_kernel && header.body.is_some())
+    }
+}
+
 /// Loads the module for a launch whose arguments, as the kernel gets them, are `args`.
 pub fn load<'s>(text: &'s str, launch: &Launch, args: &[Vec<u8>], device: &mut Device) -> Result<Program<'s>, Error> {
     let items = parse_items(Cursor::new(text))?;
@@ -101,11 +108,19 @@ pub fn check_launch(text: &str, launch: &Launch) -> Result<(), Error> {
     find_kernel(&parse_items(Cursor::new(text))?, launch).map(drop)
 }
 
+pub fn signatures(text: &str) -> Result<Vec<Signature>, Error> {
+    let items = parse_items(Cursor::new(text))?;
+    let signature = |(_, header): (usize, &Header<'_>)| Signature {
+        name: header.name.into(),
+        parameters: header.params.iter().map(Declaration::as_parameter).collect(),
+    };
+    Ok(items.kernels().map(signature).collect())
+}
+
 /// The index of the launch's kernel, which the launch must fit.
 fn find_kernel(items: &Items<'_>, launch: &Launch) -> Result<usize, Error> {
-    let kernels = || items.functions.iter().enumerate().filter(|(_, header)| header.is_kernel && header.body.is_some());
-    let Some((kernel, header)) = kernels().find(|(_, header)| header.name == launch.kernel) else {
-        return Err(launch.unknown_kernel(kernels().map(|(_, header)| header.name)));
+    let Some((kernel, header)) = items.kernels().find(|(_, header)| header.name == launch.kernel) else {
+        return Err(launch.unknown_kernel(items.kernels().map(|(_, header)| header.name)));
     };
     launch.check_parameters(&header.params.iter().map(|param| param.size).collect::<Vec<_>>())?;
     check_shape(header, launch).map(|()| kernel)

@@ -2,9 +2,9 @@
 
 use super::lexer::{Constant, Cursor, Token};
 use super::{Globals, Symbol};
-use crate::Error;
 use crate::ptx::code::function_address;
-use crate::ptx::types::{Space, Type};
+use crate::ptx::types::{Kind, Space, Type};
+use crate::{Error, Parameter, ParameterKind};
 
 const MAX_SIZE: u64 = 1 << 32;
 const MAX_ALIGN: u64 = 1 << 23;
@@ -17,6 +17,8 @@ pub struct Declaration<'s> {
     pub space: Option<Space>,
     pub external: bool,
     pub ty: Type,
+    /// Whether it has `.ptr`.
+    is_pointer: bool,
     /// The number of elements of a vector, or 1.
     pub width: u64,
     pub align: u64,
@@ -42,6 +44,17 @@ impl<'s> Declaration<'s> {
             return Ok(Vec::new());
         }
         cursor.list(')', |cursor| Self::qualifiers(cursor)?.declarator(cursor))
+    }
+
+    pub fn as_parameter(&self) -> Parameter {
+        let kind = match self.ty.kind {
+            _ if self.is_pointer => Some(ParameterKind::Pointer),
+            _ if self.size != self.ty.size() as u64 => None,
+            Kind::Unsigned | Kind::Signed if self.size < 8 => Some(ParameterKind::Integer),
+            Kind::Float(_) if self.size >= 4 && !self.ty.packed => Some(ParameterKind::Float),
+            _ => None,
+        };
+        Parameter { size: self.size, kind }
     }
 
     fn qualifiers(cursor: &mut Cursor<'s>) -> Result<Self, Error> {
@@ -76,7 +89,20 @@ impl<'s> Declaration<'s> {
             return Err(at.error(format_args!("invalid alignment {align}")));
         }
         let (align, initialiser) = (align.max(size), Vec::new());
-        Ok(Self { at, name: "", space, external, ty, width, align, size, open_ended: false, range: None, initialiser })
+        Ok(Self {
+            at,
+            name: "",
+            space,
+            external,
+            ty,
+            is_pointer: pointee,
+            width,
+            align,
+            size,
+            open_ended: false,
+            range: None,
+            initialiser,
+        })
     }
 
     fn declarator(mut self, cursor: &mut Cursor<'s>) -> Result<Self, Error> {
