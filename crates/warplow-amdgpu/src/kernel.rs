@@ -116,6 +116,7 @@ pub fn interface(types: &Types, name: String, function: &Function) -> KernelInte
         size: types.size(argument.ty),
         align: argument.align.bytes(),
         address_space: argument.pointer_space(),
+        ty: argument.ty,
     };
     let parameters = ArgumentSegment::of(types, function).arguments.iter().map(parameter).collect();
     KernelInterface { name, parameters, max_threads: Some(max_group_size(function)), ..KernelInterface::default() }

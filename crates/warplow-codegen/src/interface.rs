@@ -1,5 +1,7 @@
 //! What a host must know to launch a kernel, in the same terms for every target.
 
+use warplow_ir::Type;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KernelInterface {
     /// As the output spells it.
@@ -18,4 +20,6 @@ pub struct KernelParameter {
     pub align: u64,
     /// For a pointer.
     pub address_space: Option<u32>,
+    /// What the bytes hold: for `byval` and `byref`, what the parameter points to.
+    pub ty: Type,
 }

@@ -120,13 +120,22 @@ fn finish(
         Target::Amdgpu(_) => {}
     }
     warplow_ir::verify_module(&unit.module)?;
-    for (id, global) in unit.module.globals.iter_mut().filter(|_| first_library.is_some()) {
-        if let (true, GlobalKind::Function(function)) = (Some(global.pos) >= first_library, &mut global.kind) {
+    let flushes = request.options.flush_subnormals;
+    for (id, global) in unit.module.globals.iter_mut().filter(|_| first_library.is_some() || flushes) {
+        let GlobalKind::Function(function) = &mut global.kind else { continue };
+        let from_library = first_library.is_some_and(|first| global.pos >= first);
+        if from_library {
             candidates.insert(id);
-            // A library that says nothing of subnormal numbers treats them as its caller does.
-            if !function.attrs.strings.iter().any(|pair| pair.0.starts_with("denormal-fp-math")) {
-                function.attrs.set_string("denormal-fp-math", "dynamic,dynamic".into());
-            }
+        }
+        if function.attrs.strings.iter().any(|pair| pair.0.starts_with("denormal-fp-math")) {
+            continue;
+        }
+        if flushes {
+            function.attrs.set_string("denormal-fp-math-f32", "preserve-sign,preserve-sign".into());
+        }
+        // A library that says nothing of subnormal numbers treats them as its caller does.
+        if from_library {
+            function.attrs.set_string("denormal-fp-math", "dynamic,dynamic".into());
         }
     }
     if !candidates.is_empty() {

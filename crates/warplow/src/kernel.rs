@@ -2,6 +2,7 @@
 
 use std::fmt;
 use warplow_codegen::{KernelInterface, KernelParameter};
+use warplow_ir::Type;
 
 /// A kernel of the output. Its `Display` is a line of `--resource-usage`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +31,18 @@ pub struct Parameter {
     pub align: u64,
     /// What its bytes are.
     pub kind: ParameterKind,
+    /// For a value that is one number, which sort.
+    pub number: Option<Number>,
+}
+
+/// A sort of number, whose width is that of its [`Parameter`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Number {
+    /// An integer. The IR does not say whether it has a sign.
+    Integer,
+    /// `half`, `float` or `double`.
+    Float,
 }
 
 /// What the bytes of a parameter are.
@@ -86,10 +99,14 @@ pub struct Resources {
 impl Kernel {
     fn new(interface: KernelInterface, resources: Resources) -> Self {
         let KernelInterface { name, parameters, max_threads, required_block, required_cluster } = interface;
-        let parameter = |KernelParameter { offset, size, align, address_space }| {
+        let parameter = |KernelParameter { offset, size, align, address_space, ty }| {
             let kind =
                 address_space.map_or(ParameterKind::Value, |address_space| ParameterKind::Pointer { address_space });
-            Parameter { offset, size, align, kind }
+            let number = match ty {
+                Type::HALF | Type::FLOAT | Type::DOUBLE => Some(Number::Float),
+                _ => ty.int_bits().filter(|_| !ty.is_vector()).map(|_| Number::Integer),
+            };
+            Parameter { offset, size, align, kind, number }
         };
         let launch_bounds = LaunchBounds { max_threads, required_block, required_cluster };
         Self { name, parameters: parameters.into_iter().map(parameter).collect(), launch_bounds, resources }

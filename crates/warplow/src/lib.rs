@@ -30,7 +30,7 @@ mod target;
 
 pub use error::{Error, ErrorKind, Location};
 pub use input::Input;
-pub use kernel::{Kernel, LaunchBounds, Parameter, ParameterKind, Resources};
+pub use kernel::{Kernel, LaunchBounds, Number, Parameter, ParameterKind, Resources};
 pub use options::{FileType, FpContract, OptLevel, Options};
 pub use target::processors;
 

@@ -21,6 +21,8 @@ pub struct Options {
     pub file_type: FileType,
     /// `-fp-contract`.
     pub fp_contract: FpContract,
+    /// `-denormal-fp-math-f32=preserve-sign`: subnormal `float`s count as zero in each function that names no mode.
+    pub flush_subnormals: bool,
     /// `-nvptx-short-ptr`: pointers into shared, constant and local memory have 32 bits.
     pub short_pointers: bool,
     /// `--define`: answers to `__nvvm_reflect`, such as `__CUDA_FTZ`, and values of AMD's control constants, such as

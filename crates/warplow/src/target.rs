@@ -79,7 +79,7 @@ impl Answers<'_> {
 /// What the options say of the target. The data layout must be settled from it before the module is read, and the
 /// processor only after.
 pub struct Request<'a> {
-    options: &'a Options,
+    pub options: &'a Options,
     vendor: Option<Vendor>,
 }
 

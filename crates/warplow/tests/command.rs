@@ -45,6 +45,7 @@ fn flags_are_spelled_as_llcs() {
         ("-mtriple=nvptx64-nvidia-nvcl -mcpu=sm_80", "texmode_independent"),
         ("-mcpu=sm_80", "mul.rn.f32"),
         ("-mcpu=sm_80 -fp-contract=fast", "fma.rn.f32"),
+        ("-mcpu=sm_80 -denormal-fp-math-f32=preserve-sign", "mul.rn.ftz.f32"),
         ("-mcpu=sm_80", ".param .u64 .ptr .shared"),
         ("-mcpu=sm_80 -nvptx-short-ptr", ".param .u32 .ptr .shared"),
         ("-mcpu=sm_80 --time-passes", "%  select\n"),

@@ -1,6 +1,6 @@
 //! What the library promises a host: true descriptions of kernels, safety among threads, and a small stack.
 
-use warplow::{ErrorKind, FileType, Kernel, Options, Output, ParameterKind};
+use warplow::{ErrorKind, FileType, Kernel, Number, Options, Output, ParameterKind};
 
 fn compile(source: &str, processor: &str) -> Output {
     warplow::compile(source.as_bytes(), &Options::for_processor(processor)).unwrap()
@@ -69,6 +69,17 @@ fn parameters_are_those_of_amds_metadata() {
         });
         assert_eq!((field(entry, ".name:").unwrap(), listed.collect()), (kernel.name.clone(), layout(kernel)));
         assert_eq!(kernel.resources.sgprs.map(u64::from), Some(number(entry, ".sgpr_count:")));
+    }
+}
+
+#[test]
+fn numbers_are_told_from_other_values() {
+    let source =
+        "define spir_kernel void @k(i1, i64, half, double, bfloat, <2 x i32>, <1 x float>, {i32}, ptr) { ret void }";
+    let (integer, float) = (Some(Number::Integer), Some(Number::Float));
+    for processor in ["sm_80", "gfx942"] {
+        let numbers: Vec<_> = compile(source, processor).kernels[0].parameters.iter().map(|p| p.number).collect();
+        assert_eq!(numbers, [integer, integer, float, float, None, None, None, None, None]);
     }
 }
 

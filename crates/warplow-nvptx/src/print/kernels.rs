@@ -6,7 +6,7 @@ use crate::space;
 use crate::target::Nvptx;
 use cranelift_entity::SecondaryMap;
 use warplow_codegen::{KernelInterface, KernelParameter};
-use warplow_ir::{Convention, Function, GlobalId, Module};
+use warplow_ir::{Convention, Function, GlobalId, Module, ParamFlags, Type};
 
 /// A kernel and the memory that it declares. All else is up to `ptxas`.
 #[derive(Clone, Debug)]
@@ -39,7 +39,9 @@ fn interface(target: &Nvptx, id: GlobalId, function: &Function) -> KernelInterfa
         end = offset + size;
         let scalar = param_types.get(place).filter(|_| matches!(slot, Slot::Scalar(_)));
         let address_space = scalar.and_then(|ty| ty.address_space());
-        KernelParameter { offset, size, align: slot.align().bytes(), address_space }
+        let by_value = function.params.get(place).filter(|attrs| attrs.flags.contains(ParamFlags::BY_VAL));
+        let ty = by_value.and_then(|attrs| attrs.pointee).or(param_types.get(place).copied()).unwrap_or(Type::OPAQUE);
+        KernelParameter { offset, size, align: slot.align().bytes(), address_space, ty }
     });
     let shape = |key| {
         let mut lengths = function.attrs.string(key)?.split(',').map_while(|length| length.trim().parse().ok());

@@ -29,6 +29,9 @@ pub struct TargetFlags {
     /// When to fuse a multiplication and an addition
     #[arg(long, value_name = "WHEN", default_value = "on")]
     fp_contract: Contract,
+    /// Whether subnormal floats are kept, or flushed to zero, in each function that does not say
+    #[arg(long, value_name = "MODE", default_value = "ieee")]
+    denormal_fp_math_f32: Subnormals,
     /// Use 32-bit pointers for shared, constant and local memory
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", default_value = "false")]
     #[arg(value_name = "BOOL", value_parser = clap::builder::BoolishValueParser::new(), hide_default_value = true)]
@@ -54,6 +57,12 @@ enum Contract {
     Fast,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Subnormals {
+    Ieee,
+    PreserveSign,
+}
+
 impl TargetFlags {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
@@ -63,6 +72,7 @@ impl TargetFlags {
         options.opt_level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(self.level)];
         options.optimize = self.optimize;
         options.fp_contract = [FpContract::Off, FpContract::On, FpContract::Fast][self.fp_contract as usize];
+        options.flush_subnormals = self.denormal_fp_math_f32 == Subnormals::PreserveSign;
         options.short_pointers = self.nvptx_short_ptr;
         options.definitions = self.define.clone();
         options
