@@ -9,6 +9,7 @@ mod intrinsics;
 mod libraries;
 mod measure;
 mod producers;
+mod python;
 mod reports;
 mod toolchain;
 mod tools;
@@ -51,6 +52,8 @@ enum Task {
     Cases(cases::Args),
     /// Check Triton's kernels against NumPy on the simulator
     Triton(triton::Args),
+    /// Build the wheel, and test it with Triton, tinygrad and Numba
+    Python(python::Args),
     /// Compare random programs on the simulator with the host
     Fuzz(fuzz::Args),
     /// Make the AMDGPU opcode tables, or check them against llvm-mc
@@ -78,6 +81,7 @@ fn main() -> anyhow::Result<()> {
         Task::Abi(args) => fuzz::abi::run(&args),
         Task::Cases(args) => cases::run(&args),
         Task::Triton(args) => triton::run(&args),
+        Task::Python(args) => python::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
         Task::AmdgpuIsa(task) => amdgpu_isa::run(task),
         Task::GpuBundle(args) => bundle::run(&args),

@@ -1,0 +1,25 @@
+"""The programs `warplow` and `warplow-linker`, which are the extension's."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def _arguments() -> list[str]:
+    # Python's handler would hold Ctrl-C back until the program had ended.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return sys.argv[1:]
+
+
+def main() -> int:
+    return _native.command(_arguments())
+
+
+def linker() -> int:
+    return _native.linker(_arguments())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
