@@ -3,12 +3,14 @@
 //! A virtual register, a *unit*, is one word. An operand is a run of units with consecutive numbers, so a part of a
 //! tuple needs no copy. Phis have become copies, and the coalescer removes those that it can.
 
+use crate::record::Holders;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use std::fmt::Write;
 use warplow_amdgpu_isa::{Extension, Flags, Inst, Op, Operand};
-use warplow_ir::{GlobalId, Pos};
+use warplow_codegen::Node;
+use warplow_ir::GlobalId;
 
 pub const STACK_POINTER: Operand = Operand::sgpr(32);
 pub const FRAME_POINTER: Operand = Operand::sgpr(33);
@@ -144,8 +146,8 @@ pub struct Step {
     pub tied: bool,
     /// No source may share a register with a destination.
     pub writes_early: bool,
-    /// Of the IR that it comes from, for line tables.
-    pub pos: Pos,
+    /// The node that it comes from, for line tables and records.
+    pub node: PackedOption<Node>,
     pub order: Order,
     /// It moves with the step before it.
     pub is_joined: bool,
@@ -160,7 +162,7 @@ impl Step {
             src: Default::default(),
             tied: false,
             writes_early: false,
-            pos: Pos::UNKNOWN,
+            node: None.into(),
             order: Order::Fixed,
             is_joined: false,
         }
@@ -261,6 +263,8 @@ pub struct Code {
     pub moves_stack: bool,
     /// Whether the positions of the steps are wanted.
     pub has_lines: bool,
+    /// Only while the compilation is recorded.
+    pub holders: Option<Holders>,
 }
 
 impl Code {

@@ -29,11 +29,13 @@ mod occupancy;
 pub mod output;
 pub mod processor;
 pub mod program;
+mod record;
 mod schedule;
 mod space;
 mod survey;
 mod target;
 
+pub use hooks::RULE_TEXTS;
 pub use output::KernelResources;
 pub use processor::{Config, Format, PROCESSORS, Processor, data_layout};
 
@@ -65,5 +67,9 @@ pub fn compile(
         survey,
         intrinsics,
     };
-    warplow_codegen::compile(&backend, &module, bodies, settings, trace)
+    let (file, kernels) = warplow_codegen::compile(&backend, &module, bodies, settings, trace)?;
+    if let Some(records) = &mut trace.records {
+        record::describe_output(records, &config, &module, &file, &kernels);
+    }
+    Ok((file, kernels))
 }

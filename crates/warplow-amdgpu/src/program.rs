@@ -2,6 +2,7 @@
 
 use crate::kernel::Inputs;
 use warplow_amdgpu_isa::{Bundle, Inst, Op, Operand};
+use warplow_codegen::record::Line;
 use warplow_ir::{GlobalId, Pos};
 
 #[derive(Clone, Debug)]
@@ -43,6 +44,8 @@ pub struct Program {
     pub items: Vec<Item>,
     /// For line tables: indices of items, ascending, each with the IR that the items from there on come from.
     pub positions: Vec<(u32, Pos)>,
+    /// If the compilation is recorded, what each item does.
+    pub recorded: Vec<Line>,
     pub label_count: u32,
     pub usage: Usage,
     /// For a kernel, what the hardware must put in its registers.
@@ -62,7 +65,8 @@ impl Program {
             removed += marks[counted..*index as usize].iter().filter(|&&mark| mark).count() as u32;
             (counted, *index) = (*index as usize, *index - removed);
         }
-        let mut marks = marks.iter();
-        self.items.retain(|_| marks.next() != Some(&true));
+        let (mut of_items, mut of_lines) = (marks.iter(), marks.iter());
+        self.items.retain(|_| of_items.next() != Some(&true));
+        self.recorded.retain(|_| of_lines.next() != Some(&true));
     }
 }

@@ -10,7 +10,7 @@ use crate::processor::Config;
 use crate::schedule::{MARGIN_STEP, MOST_MARGIN, Scheduler};
 use crate::space::SEGMENT_NULL;
 use crate::survey::Survey;
-use crate::{address, allocate, combine, expand, intrinsics, lower, space};
+use crate::{address, allocate, combine, expand, intrinsics, lower, record, space};
 use cranelift_entity::EntityRef;
 use smallvec::smallvec;
 use warplow_codegen::patterns::Table;
@@ -288,6 +288,9 @@ impl Backend for Amdgpu<'_> {
         let occupancy =
             Occupancy::of(&self.config, selected.function, lds_bytes, is_exported || (is_in_call && self.imports));
         let (isa, mut optimises) = (self.config.isa(), self.level > 0 && !selected.function.attrs.opt_none);
+        if let Some(record) = trace.record() {
+            record::describe_selection(record, &self.config, self.module, lowering, selected);
+        }
         let mut margin = 0;
         let mut program = loop {
             let mut code = lower::lower(&self.config, lowering, &emitter.flow, selected, &mut emitter.opcodes)?;
@@ -301,7 +304,8 @@ impl Backend for Amdgpu<'_> {
                 combine::prefer_vcc(isa, &mut code);
                 trace.after("schedule", || code.dump());
             }
-            match allocate::allocate(&self.config, lowering, selected, &occupancy, may_spill, code) {
+            let record = trace.record().map(|record| &*record);
+            match allocate::allocate(&self.config, lowering, selected, &occupancy, may_spill, code, record) {
                 Ok(Some(program)) => break program,
                 Ok(None) => margin += MARGIN_STEP,
                 // In the order of the source, more scalars may be live than all the lanes of all vector registers can hold.
@@ -313,6 +317,9 @@ impl Backend for Amdgpu<'_> {
             finish::improve(isa, &mut program);
         }
         trace.after("allocate", || allocate::dump(&self.config, &program));
+        if let Some(record) = trace.record() {
+            record::describe_usage(record, &self.config, &occupancy, &program.usage);
+        }
 
         (program.lds_bytes, program.uses_dynamic_lds) = (lds_bytes, summary.uses_dynamic_lds);
         emitter.finisher.finish(&self.config, self.module, lowering.is_kernel, program, trace).map_err(at_function)

@@ -4,6 +4,7 @@
 //! may use any node of a dominating block, so patterns and known bits reach across blocks. Phis are block parameters.
 //! Each node names the last side effect before it: that is its chain.
 
+use crate::record::Log;
 use crate::{Op, Vt};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use std::fmt::Write;
@@ -95,6 +96,8 @@ pub struct Dag {
     pub frame_align: Align,
     /// The most parts that one load of the IR has.
     pub most_loaded_parts: usize,
+    /// Only while the compilation is recorded.
+    pub(crate) log: Option<Box<Log>>,
 }
 
 impl Index<Node> for Dag {
@@ -115,6 +118,12 @@ impl Dag {
         self.edges.clear();
         self.accesses.clear();
         (self.frame_size, self.frame_align, self.most_loaded_parts) = (0, Align::ONE, 0);
+    }
+
+    /// Whether the later stages are to note what they do with it.
+    #[inline]
+    pub fn is_recorded(&self) -> bool {
+        self.log.is_some()
     }
 
     #[inline]

@@ -19,6 +19,7 @@ mod legalize;
 mod machine;
 mod parts;
 mod pipeline;
+pub mod record;
 mod select;
 mod target;
 mod trace;

@@ -1,7 +1,8 @@
 //! Selected instructions, in SSA form. The blocks, their parameters and their edges are still those of the [`Dag`].
 
+use crate::record::Match;
 use crate::{Dag, Node, Op, Vt};
-use cranelift_entity::{EntityRef, entity_impl};
+use cranelift_entity::{EntityRef, SecondaryMap, entity_impl};
 use std::fmt::Write;
 use warplow_ir::Span;
 use warplow_patterns::Table;
@@ -73,6 +74,8 @@ pub struct MachineFunction {
     pub(crate) homes: Vec<Reg>,
     /// By node: whether it has an effect, or an instruction or edge reads it.
     pub(crate) wanted: Vec<bool>,
+    /// By root, if the graph is recorded.
+    pub(crate) matches: SecondaryMap<Node, Option<Match>>,
 }
 
 impl MachineFunction {

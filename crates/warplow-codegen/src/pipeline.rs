@@ -1,5 +1,6 @@
 //! The path of each function from IR to code, and the sharing of functions among threads.
 
+use crate::record::FunctionRecord;
 use crate::{Abi, Dag, MachineFunction, Target, Trace, Translator};
 use std::sync::{Mutex, PoisonError};
 use warplow_ir::{Body, Error, Flags, Function, GlobalId, Linkage, Module, Result, Verifier, print_function};
@@ -125,11 +126,20 @@ impl<'a, B: Backend> Worker<'a, B> {
             }
 
             let (features, mut lowering) = (backend.features(function), backend.lowering(id, function)?);
+            if trace.records.is_some() {
+                self.translator.start_log();
+            }
             let dag = self.translator.translate(id, &body, features, &mut lowering)?;
+            if let Some((records, log)) = trace.records.as_mut().zip(dag.log.as_deref()) {
+                records.push(FunctionRecord::new(module, backend, id, &body, dag, log));
+            }
             drop(body);
             trace.after("dag", || format!("{}:\n{}", global.display_name(), dag.dump(backend.table())));
 
             backend.select(&mut self.emitter, &lowering, dag, features, &mut self.machine)?;
+            if let Some(record) = trace.record() {
+                record.matches = std::mem::take(&mut self.machine.matches);
+            }
             trace
                 .after("select", || format!("{}:\n{}", global.display_name(), self.machine.dump(dag, backend.table())));
 

@@ -4,6 +4,7 @@
 //! have folded is never wanted, and costs nothing. Instructions keep the order of their roots, which keeps side
 //! effects in chain order and glued nodes side by side.
 
+use crate::record::Selection;
 use crate::{Dag, MachineFunction, MachineInst, Node, Op, Operand, Reg, Vt};
 use cranelift_entity::EntityRef;
 
@@ -89,7 +90,11 @@ impl<H: Hooks> Selector<'_, H> {
                 if let Some(&glue) = operands.last().filter(|&&last| self.dag[last].vt == Vt::Glue) {
                     self.out.wanted[glue.index()] = true;
                 }
-                self.emit(actions, node);
+                if self.dag.is_recorded() {
+                    self.emit_and_record(rule, actions, node);
+                } else {
+                    self.emit(actions, node);
+                }
                 return Ok(());
             }
         }
@@ -175,6 +180,18 @@ impl<H: Hooks> Selector<'_, H> {
         });
     }
 
+    #[cold]
+    fn emit_and_record(&mut self, rule: &Rule, actions: &[Step], root: Node) {
+        let (first_operand, steps) = (self.out.operands.len(), &self.table.steps[rule.steps as usize..]);
+        self.emit(actions, root);
+        let (rule, operands) =
+            (self.table.rules.element_offset(rule).unwrap_or(0), &self.out.operands[first_operand..]);
+        let selection =
+            Selection { dag: self.dag, root, origin: self.origin, rule, steps, slots: &self.slots, operands };
+        self.out.matches[root] = Some(selection.to_match());
+    }
+
+    #[inline(always)]
     fn emit(&mut self, steps: &[Step], root: Node) {
         let (first_inst, first_inner, mut start) =
             (self.out.insts.len(), self.out.types.len(), self.out.operands.len());

@@ -1,5 +1,6 @@
-//! What `--time-passes` and `--print-after` collect.
+//! What `--time-passes`, `--print-after` and `warplow explain` collect.
 
+use crate::record::FunctionRecord;
 use std::time::{Duration, Instant};
 
 #[derive(Debug, Default)]
@@ -7,6 +8,8 @@ pub struct Trace {
     /// The time spent in each stage, in the order of their first runs.
     pub times: Vec<(&'static str, Duration)>,
     pub dumps: String,
+    /// If it is set, each function that is compiled is added.
+    pub records: Option<Vec<FunctionRecord>>,
     print_after: Vec<String>,
     /// When the last stage ended, if stages are timed.
     clock: Option<Instant>,
@@ -18,7 +21,13 @@ impl Trace {
     }
 
     pub fn is_active(&self) -> bool {
-        self.clock.is_some() || !self.print_after.is_empty()
+        self.clock.is_some() || !self.print_after.is_empty() || self.records.is_some()
+    }
+
+    /// The record of the function at hand, once its graph is built.
+    #[inline]
+    pub fn record(&mut self) -> Option<&mut FunctionRecord> {
+        self.records.as_mut()?.last_mut()
     }
 
     /// Notes that a stage has just run. `dump` is called only if the stage was asked for.

@@ -36,7 +36,7 @@ pub use layout::*;
 pub use lines::*;
 pub use link::{Linkable, answer_controls, answer_reflection, link};
 pub use module::*;
-pub use print::print_function;
+pub use print::{print_function, print_with_mentions};
 pub use types::*;
 pub use verify::{Verifier, verify, verify_module};
 

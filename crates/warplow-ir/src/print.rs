@@ -3,13 +3,19 @@
 use crate::{Access, Body, Flags, GlobalId, Intrinsic, MAX_NESTING, Module, Op, Ordering, Scope, Span, Type, Value};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use std::fmt::{Result, Write};
+use std::ops::Range;
 
 /// Values are numbered in the order in which they stand, so the text does not depend on how a body was edited.
 pub fn print_function(module: &Module, function: GlobalId, body: &Body) -> String {
-    let mut printer = Printer { module, body, numbers: SecondaryMap::new(), out: String::new() };
+    print_with_mentions(module, function, body).0
+}
+
+/// The text, which has a line for the head, each label and each instruction, and the bytes of it that name values.
+pub fn print_with_mentions(module: &Module, function: GlobalId, body: &Body) -> (String, Vec<(Range<usize>, Value)>) {
+    let mut printer = Printer { module, body, numbers: SecondaryMap::new(), out: String::new(), mentions: Vec::new() };
     // Writing to a string cannot fail.
     let _ = printer.function(function);
-    printer.out
+    (printer.out, printer.mentions)
 }
 
 struct Printer<'a> {
@@ -17,6 +23,7 @@ struct Printer<'a> {
     body: &'a Body,
     numbers: SecondaryMap<Value, Option<u32>>,
     out: String,
+    mentions: Vec<(Range<usize>, Value)>,
 }
 
 impl Printer<'_> {
@@ -31,16 +38,18 @@ impl Printer<'_> {
         self.global(function)?;
         self.out.push('(');
         for arg in args() {
-            let separator = if arg.index() == 0 { "" } else { ", " };
-            write!(self.out, "{separator}%{}: {}", arg.index(), types.display(body.values[arg].ty))?;
+            self.out.push_str(if arg.index() == 0 { "" } else { ", " });
+            self.operand(arg, 0)?;
+            write!(self.out, ": {}", types.display(body.values[arg].ty))?;
         }
         self.out.push_str(") {\n");
         for block in body.blocks.keys() {
             writeln!(self.out, "{block}:")?;
             for &value in body.insts(block) {
                 self.out.push_str("  ");
-                if let Some(number) = self.numbers[value] {
-                    write!(self.out, "%{number}: {} = ", types.display(body.values[value].ty))?;
+                if self.numbers[value].is_some() {
+                    self.operand(value, 0)?;
+                    write!(self.out, ": {} = ", types.display(body.values[value].ty))?;
                 }
                 self.operation(value, 0)?;
                 self.out.push('\n');
@@ -52,7 +61,7 @@ impl Printer<'_> {
     fn global(&mut self, id: GlobalId) -> Result {
         match self.module.globals[id].display_name() {
             name if name.is_empty() => write!(self.out, "{id}"),
-            name => write!(self.out, "@{name}"),
+            name => write!(self.out, "@{}", name.replace('\n', "\\0A")),
         }
     }
 
@@ -118,7 +127,10 @@ impl Printer<'_> {
 
     fn operand(&mut self, value: Value, depth: u32) -> Result {
         if let Some(number) = self.numbers[value] {
-            return write!(self.out, "%{number}");
+            let start = self.out.len();
+            write!(self.out, "%{number}")?;
+            self.mentions.push((start..self.out.len(), value));
+            return Ok(());
         }
         let (values, inst) = (&self.body.values, self.body.values[value]);
         write!(self.out, "{} ", self.module.types.display(inst.ty))?;

@@ -13,6 +13,7 @@ mod processor;
 mod space;
 mod target;
 
+pub use hooks::RULE_TEXTS;
 pub use print::KernelResources;
 pub use processor::{Config, PROCESSORS, Processor, data_layout};
 

@@ -215,7 +215,7 @@ impl Backend for Nvptx<'_> {
         selected: &Selected,
         trace: &mut Trace,
     ) -> Result<FunctionText> {
-        let function = printer.function(self, lowering, selected)?;
+        let function = printer.function(self, lowering, selected, trace.record())?;
         trace.after("print", || String::from_utf8_lossy(&function.text).into_owned());
         Ok(function)
     }

@@ -107,6 +107,22 @@ pub struct Table {
     pub steps: &'static [Step],
 }
 
+/// The rules as they are written. It stands apart from the [`Table`], so a program that never shows them lacks them.
+#[derive(Debug)]
+pub struct RuleTexts {
+    pub text: &'static str,
+    /// For each of [`Table::rules`]: its file, its line, and its text with its loops' variables replaced.
+    pub rules: &'static [(Text, u32, Text)],
+}
+
+impl RuleTexts {
+    pub fn get(&self, rule: usize) -> (&'static str, u32, &'static str) {
+        let (file, line, text) = self.rules[rule];
+        let string = |Text(start, len)| &self.text[start as usize..][..len as usize];
+        (string(file), line, string(text))
+    }
+}
+
 impl Table {
     pub(crate) const fn generic_root(op: Op, vt: Vt) -> usize {
         op as usize * Vt::ALL.len() + vt as usize

@@ -5,6 +5,7 @@
 
 mod asm;
 mod inputs;
+mod record;
 mod words;
 
 pub use asm::{AsmInfo, AsmOperand};

@@ -9,6 +9,7 @@ mod coalesce;
 mod frame;
 mod liveness;
 mod ranges;
+mod record;
 mod resolve;
 mod spill;
 
@@ -29,6 +30,7 @@ use ranges::Range;
 use spill::Spills;
 
 use warplow_codegen::Selected;
+use warplow_codegen::record::FunctionRecord;
 
 const MAX_ROUNDS: u32 = 40;
 /// The return address and the three pointers into the stack.
@@ -80,8 +82,12 @@ pub fn allocate(
     occupancy: &Occupancy,
     may_spill: bool,
     mut code: Code,
+    record: Option<&FunctionRecord>,
 ) -> Result<Option<Program>, String> {
     let isa = config.isa();
+    if let Some(holders) = &mut code.holders {
+        holders.follow_copies(&code.steps);
+    }
     let mut frame = Frame::new(lowering, selected.dag, &code);
     let (budget, accumulators) = (occupancy.usable(), occupancy.usable() - occupancy.vector_limit);
     let spills_to_accumulators = accumulators != 0 && lowering.is_kernel && lowering.calls.is_empty();
@@ -126,7 +132,12 @@ pub fn allocate(
             continue 'rounds;
         }
         frame.finish(&allocation.used, &allocation.registers[first_lane_group..], spills.frame_bytes);
-        let mut program = resolve::resolve(config, lowering, &code, &allocation, &frame)?;
+        let (mut program, starts) = resolve::resolve(config, lowering, selected.dag, &code, &allocation, &frame)?;
+        if let Some((record, holders)) = record.zip(code.holders.as_ref()) {
+            let describer =
+                record::Describer { isa, record, dag: selected.dag, code: &code, holders, allocation: &allocation };
+            program.recorded = describer.lines(&program.items, &starts);
+        }
         (program.usage.sgpr_spills, program.usage.vgpr_spills) = (spills.lanes, spills.vector_words);
         return Ok(Some(program));
     }

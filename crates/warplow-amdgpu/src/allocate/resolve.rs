@@ -9,14 +9,18 @@ use crate::processor::Config;
 use crate::program::{Item, Program, Usage};
 use std::fmt::Write;
 use warplow_amdgpu_isa::{Bundle, Class, Format, Inst, Op, Operand, Processor};
+use warplow_codegen::Dag;
+use warplow_ir::Pos;
 
+/// The program and, if the code is recorded, the first item of each step.
 pub(super) fn resolve(
     config: &Config,
     lowering: &Lowering,
+    dag: &Dag,
     code: &Code,
     allocation: &Allocation,
     frame: &Frame,
-) -> Result<Program, String> {
+) -> Result<(Program, Vec<u32>), String> {
     let isa = config.isa();
     let register = |temp: Temp| {
         let (group, place) = allocation.groups.home(temp.unit(0));
@@ -28,9 +32,13 @@ pub(super) fn resolve(
     }
     frame.prologue(isa, &mut items);
     let mut positions = Vec::with_capacity(if code.has_lines { code.steps.len() } else { 0 });
+    let mut starts = Vec::new();
     for step in &code.steps {
+        if code.holders.is_some() {
+            starts.push(items.len() as u32);
+        }
         if code.has_lines && !matches!(step.kind, Kind::Copy | Kind::Label(_) | Kind::Marker) {
-            positions.push((items.len() as u32, step.pos));
+            positions.push((items.len() as u32, step.node.expand().map_or(Pos::UNKNOWN, |node| dag[node].pos)));
         }
         let mut inst = step.inst;
         for (operand, &temp) in inst.dst.iter_mut().zip(&step.dst).chain(inst.src.iter_mut().zip(&step.src)) {
@@ -102,14 +110,15 @@ pub(super) fn resolve(
         calls_indirectly: lowering.calls.iter().any(|call| call.direct.is_none()),
         ..Usage::default()
     };
-    Ok(Program {
+    let program = Program {
         items,
         positions,
         label_count: code.label_count,
         usage,
         inputs: lowering.inputs,
         ..Program::default()
-    })
+    };
+    Ok((program, starts))
 }
 
 /// Firmware that preloads arguments enters a kernel 256 bytes in. Older firmware enters here, and loads them.

@@ -163,7 +163,11 @@ impl Rewriter<'_> {
                 Some(Home::Accumulator(unit)) if is_matrix || step.kind == Kind::Marker => temp.first = unit.as_u32(),
                 Some(_) if step.kind == Kind::Marker => *temp = Temp::default(),
                 Some(home) => {
-                    *temp = self.code.pinned_temp(self.code.bank(*temp), temp.len.into());
+                    let spilled =
+                        std::mem::replace(temp, self.code.pinned_temp(self.code.bank(*temp), temp.len.into()));
+                    if let Some(holders) = &mut self.code.holders {
+                        holders.stand_in(*temp, spilled);
+                    }
                     if index >= 2 || (index == 0 && step.tied) {
                         self.transfer(*temp, home, true);
                     }

@@ -108,6 +108,10 @@ pub fn pair(isa: Processor, program: &mut Program) {
             && let Some((distance, pair)) = find_partner(isa, first, &items[at + 1..], &is_taken[at + 1..])
         {
             (items[at], is_taken[at + 1 + distance]) = (Item::Pair(Box::new(pair)), true);
+            if let Ok([first, second]) = program.recorded.get_disjoint_mut([at, at + 1 + distance]) {
+                first.roots.append(&mut second.roots);
+                first.mentions.append(&mut second.mentions);
+            }
         }
     }
     program.remove(&is_taken);

@@ -7,6 +7,7 @@ use super::Reference;
 use super::listing::{Listing, row};
 use super::step::{Role, Separator, Step, Wait};
 use std::fmt::Write;
+use std::ops::Range;
 use warplow_amdgpu_isa::{Bundle, Error, Inst, Op, Operand, Processor, Waitcnt};
 use warplow_ir::Location;
 
@@ -59,6 +60,8 @@ pub struct Encoder {
     references: Vec<Reference>,
     /// As the listing's, by word.
     pub lines: Vec<(u32, Location)>,
+    /// If the listing is recorded, the words of each step, without its prelude.
+    pub spans: Vec<Range<u32>>,
     branches: Vec<Branch>,
     /// For each region, its first word and the number of branches before it.
     regions: Vec<(u32, u32)>,
@@ -101,6 +104,7 @@ impl Encoder {
         self.branches.clear();
         self.regions.clear();
         self.lines.clear();
+        self.spans.clear();
         let (mut last_address, mut lines) = (0, &listing.lines[..]);
         for region in 0..listing.region_count() {
             self.regions.push((self.words.len() as u32, self.branches.len() as u32));
@@ -121,6 +125,7 @@ impl Encoder {
                     }
                     prelude(isa, step, |inst| self.shortest(isa, &inst))?;
                 }
+                let first_word = self.words.len() as u32;
                 match step.role {
                     Role::Plain => self.shortest(isa, &step.inst)?,
                     Role::Empty => {}
@@ -140,6 +145,9 @@ impl Encoder {
                         let word = self.words.len() as u32 - 1;
                         self.references.push(Reference { word, global, high, addend: 4 * (word - last_address) });
                     }
+                }
+                if !listing.item_starts.is_empty() {
+                    self.spans.push(first_word..self.words.len() as u32);
                 }
                 if step.inst.op == Op::SGetpcB64 {
                     last_address = self.words.len() as u32;
@@ -196,7 +204,7 @@ impl Encoder {
 }
 
 /// Each instruction, with the words that it takes.
-pub fn disassemble(isa: Processor, words: &[u32]) -> Result<Vec<(std::ops::Range<u32>, Bundle)>, Error> {
+pub fn disassemble(isa: Processor, words: &[u32]) -> Result<Vec<(Range<u32>, Bundle)>, Error> {
     let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     let (mut bundles, mut at) = (Vec::new(), 0);
     while at < bytes.len() {

@@ -26,6 +26,8 @@ pub struct Listing {
     pub partners: Vec<Inst>,
     /// The steps at which the place in the source changes.
     pub lines: Vec<(u32, Location)>,
+    /// If the program is recorded, the first step of each item.
+    pub item_starts: Vec<u32>,
     /// The first step of each region.
     starts: Vec<u32>,
     labels: Vec<Place>,
@@ -51,6 +53,7 @@ impl Listing {
         self.steps.clear();
         self.partners.clear();
         self.lines.clear();
+        self.item_starts.clear();
         self.starts.clear();
         self.starts.push(0);
         self.labels.clear();
@@ -78,6 +81,9 @@ impl Listing {
             {
                 self.lines.extend(lines.change_at(pos).map(|location| (self.steps.len() as u32, location)));
                 positions = rest;
+            }
+            if !program.recorded.is_empty() {
+                self.item_starts.push(self.steps.len() as u32);
             }
             match *item {
                 Item::Label(label) => self.place(isa, label)?,

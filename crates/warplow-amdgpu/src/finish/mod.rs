@@ -19,6 +19,7 @@ use crate::program::{Program, Usage};
 use listing::Listing;
 use warplow_amdgpu_isa::{Op, Processor};
 use warplow_codegen::Trace;
+use warplow_codegen::record::{Line, Purpose};
 use warplow_ir::{GlobalId, Location, Module};
 
 pub(crate) use encode::disassemble;
@@ -89,6 +90,9 @@ impl Finisher {
         trace.after("hazards", || listing.dump(isa));
         let (words, references) = self.encoder.encode(isa, listing)?;
         trace.after("encode", || encode::dump(isa, &words));
+        if let Some(record) = trace.record() {
+            record.code = self.recorded_lines(isa, &program, &words);
+        }
         let Program { usage, inputs, lds_bytes, uses_dynamic_lds, .. } = program;
         Ok(FunctionCode {
             words,
@@ -99,5 +103,20 @@ impl Finisher {
             lds_bytes,
             uses_dynamic_lds,
         })
+    }
+
+    /// A line for each instruction of `words`: that of its item, unless one of the passes here added it.
+    #[cold]
+    fn recorded_lines(&self, isa: Processor, program: &Program, words: &[u32]) -> Vec<Line> {
+        let (spans, item_starts) = (&self.encoder.spans, &self.listing.item_starts);
+        let line = |(instruction, _): (std::ops::Range<u32>, _)| {
+            let step = spans.partition_point(|span| span.end <= instruction.start);
+            if spans.get(step).is_some_and(|span| span.contains(&instruction.start)) {
+                program.recorded[item_starts.partition_point(|&first| first as usize <= step) - 1].clone()
+            } else {
+                Line { purpose: Some(Purpose::Timing), ..Line::default() }
+            }
+        };
+        disassemble(isa, words).unwrap_or_default().into_iter().map(line).collect()
     }
 }

@@ -17,6 +17,7 @@ use crate::abi::Lowering;
 use crate::code::{Bank, Code, FRAME_POINTER, Kind, STACK_POINTER, Step, Temp, Unit};
 use crate::flow::Flow;
 use crate::processor::Config;
+use crate::record::Holders;
 use cranelift_entity::EntityRef;
 use opcodes::{Meaning, Suffixes};
 use rustc_hash::FxHashMap;
@@ -146,6 +147,7 @@ pub fn lower(
         error: None,
     };
     lowerer.run()?;
+    lowerer.code.holders = dag.is_recorded().then(|| lowerer.holders());
     Ok(lowerer.code)
 }
 
@@ -176,6 +178,22 @@ impl Lowerer<'_> {
         }
         self.end_program();
         Ok(())
+    }
+
+    #[cold]
+    fn holders(&self) -> Holders {
+        let mut holders = Holders::default();
+        for (node, value) in self.dag.nodes.keys().zip(&self.values) {
+            for word in value.words() {
+                if let Word::Unit(unit) = *word {
+                    holders.define(unit, node, false);
+                }
+            }
+        }
+        for (&param, inbox) in &self.inboxes {
+            inbox.units().for_each(|unit| holders.define(unit, param, true));
+        }
+        holders
     }
 
     fn forget_copies(&mut self) {
@@ -280,7 +298,7 @@ impl Lowerer<'_> {
 
     #[inline]
     fn push(&mut self, step: Step) {
-        self.code.steps.push(Step { pos: self.dag[self.node].pos, ..step });
+        self.code.steps.push(Step { node: self.node.into(), ..step });
     }
 
     fn push_inst(&mut self, inst: isa::Inst) {

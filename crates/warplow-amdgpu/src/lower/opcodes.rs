@@ -33,6 +33,18 @@ bitflags::bitflags! {
     }
 }
 
+impl Meaning {
+    /// For an instruction that is not real, the file with the code that stands in for it.
+    pub fn lowered_in(self) -> Option<&'static str> {
+        match self {
+            Self::Pseudo(Pseudo::Jump | Pseudo::Branch | Pseudo::Return) => Some("lower/control.rs"),
+            Self::Pseudo(Pseudo::Fence) => Some("lower/memory.rs"),
+            Self::Pseudo(_) => Some("lower/pseudo.rs"),
+            _ => None,
+        }
+    }
+}
+
 macro_rules! pseudos {
     ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -21,6 +21,7 @@ use symbols::{Definition, Symbols};
 use warplow_ir::{Error, Function, GlobalId, Lines, Module, Pos, Result};
 
 pub use resources::KernelResources;
+pub(crate) use resources::wave_limits;
 pub(crate) use symbols::is_defined;
 
 /// A kernel, and what it uses with all that it calls.

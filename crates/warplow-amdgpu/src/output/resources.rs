@@ -58,13 +58,23 @@ pub fn allocated_registers(config: &Config, function: &Function, used: u32) -> u
     used.max(padded.filter(|padded| *padded <= config.processor.registers_per_wave).unwrap_or(1))
 }
 
-fn occupancy(config: &Config, function: &Function, resources: &KernelResources) -> u32 {
+/// What limits a kernel's waves on a SIMD, and to how many.
+pub fn wave_limits(
+    config: &Config,
+    function: &Function,
+    resources: &KernelResources,
+) -> [Option<(&'static str, u32)>; 4] {
     let (processor, (simds, lds)) = (config.processor, group_home(config));
     let registers = allocated_registers(config, function, resources.vector_registers());
     let by_vectors = processor.vector_registers / registers.next_multiple_of(processor.register_granule);
-    let by_scalars = if config.isa().family() == Family::Gfx9 { 800 / resources.sgprs } else { u32::MAX };
+    let is_padded = registers > resources.vector_registers();
     let by_lds = (lds / resources.lds_bytes.max(1) * waves_per_group(config, function)).div_ceil(simds);
-    processor.waves_per_simd.min(by_vectors).min(by_scalars).min(by_lds)
+    [
+        Some(("the hardware", processor.waves_per_simd)),
+        Some((if is_padded { "amdgpu-waves-per-eu" } else { "vector registers" }, by_vectors)),
+        (config.isa().family() == Family::Gfx9).then(|| ("scalar registers", 800 / resources.sgprs)),
+        (resources.lds_bytes != 0).then_some(("LDS", by_lds)),
+    ]
 }
 
 #[derive(Clone, Copy, Default)]
@@ -194,7 +204,8 @@ pub fn kernels<'a>(
             occupancy: 0,
         };
         check_limits(config, &resources).map_err(|message| Error::at(symbols.all[*id].pos, message))?;
-        resources.occupancy = occupancy(config, function, &resources);
+        let limits = wave_limits(config, function, &resources).into_iter().flatten();
+        resources.occupancy = limits.map(|(_, waves)| waves).min().unwrap_or(0);
         kernels.push(Kernel { id: *id, function, code, resources, version });
     }
     Ok(kernels)

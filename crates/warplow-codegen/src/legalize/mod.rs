@@ -29,13 +29,17 @@ use warplow_ir::Flags;
 impl Builder<'_> {
     /// `None` leaves the node to the selector, which may have a special case for it and otherwise reports it.
     pub(crate) fn expand(&mut self, op: Op, vt: Vt, operands: &[Node], flags: Flags) -> Option<Node> {
-        let target = self.target;
-        target.expand(self, op, vt, operands, flags).or_else(|| match op {
+        let (target, first) = (self.target, self.dag.nodes.len());
+        let expansion = target.expand(self, op, vt, operands, flags).or_else(|| match op {
             Op::FpExt | Op::FpTrunc | Op::FpToSi | Op::FpToUi | Op::SiToFp | Op::UiToFp => {
                 self.expand_conversion(op, vt, operands[0])
             }
             _ if op.is_float() => self.expand_float(op, vt, operands, flags),
             _ => self.expand_word(op, vt, operands),
-        })
+        });
+        if let Some(log) = &mut self.dag.log {
+            log.expansions.push((op, vt, first..self.dag.nodes.len()));
+        }
+        expansion
     }
 }

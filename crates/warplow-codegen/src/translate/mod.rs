@@ -47,6 +47,11 @@ impl<'a> Translator<'a> {
         Self { builder: Builder::new(module, target, settings), tables: Tables::default() }
     }
 
+    /// Makes the next graph one that is recorded.
+    pub(crate) fn start_log(&mut self) {
+        self.builder.dag.log = Some(Box::default());
+    }
+
     /// The body must be verified, have no unreachable block, and number each block after its dominators.
     pub fn translate(&mut self, function: ir::GlobalId, body: &Body, features: u64, abi: &mut dyn Abi) -> Result<&Dag> {
         let (b, tables) = (&mut self.builder, &mut self.tables);
@@ -116,6 +121,10 @@ impl FunctionTranslator<'_, '_> {
             if block == Body::ENTRY {
                 self.receive_arguments();
             }
+            if self.b.dag.is_recorded() {
+                self.translate_and_log(rest)?;
+                continue;
+            }
             for &value in rest {
                 if let Some(error) = self.b.error.take() {
                     return Err(error);
@@ -127,6 +136,39 @@ impl FunctionTranslator<'_, '_> {
         self.b.error.take().map_or(Ok(()), Err)
     }
 
+    /// Translates the instructions that follow a block's phis, and logs all of its values.
+    #[cold]
+    fn translate_and_log(&mut self, rest: &[Value]) -> Result<()> {
+        let (body, insts) = (self.body, self.body.insts(self.block));
+        let is_argument = |&value: &Value| self.block == Body::ENTRY && matches!(body.values[value].op, ir::Op::Arg(_));
+        let arguments: Vec<Value> = body.values.insts.keys().take_while(is_argument).collect();
+        let mut first = if arguments.is_empty() { self.b.dag.nodes.len() } else { 0 };
+        for &value in arguments.iter().chain(&insts[..insts.len() - rest.len()]) {
+            self.log(value, std::mem::replace(&mut first, self.b.dag.nodes.len()));
+        }
+        for &value in rest {
+            self.b.error.take().map_or(Ok(()), Err)?;
+            let first = self.b.dag.nodes.len();
+            self.instruction(value);
+            self.log(value, first);
+        }
+        Ok(())
+    }
+
+    /// The parts are copied at once, since an insertion may change them in place.
+    fn log(&mut self, value: Value, first_node: usize) {
+        /// Past this, an insertion is logged as what it inserts. Else a chain of them would take quadratic room.
+        const MOST_PARTS: u32 = 256;
+        let mut span = self.tables.parts[value.index()].unwrap_or_default();
+        if span.len > MOST_PARTS && matches!(self.body.values[value].op, ir::Op::InsertValue(_) | ir::Op::InsertElement)
+        {
+            span = self.tables.parts[self.body.values.operands(value)[1].index()].unwrap_or_default();
+        }
+        if let Some(log) = &mut self.b.dag.log {
+            log.values.push((value, self.tables.pool[span.range()].to_vec(), first_node..self.b.dag.nodes.len()));
+        }
+    }
+
     fn receive_arguments(&mut self) {
         let arguments = self.body.values.insts.values().take_while(|inst| matches!(inst.op, ir::Op::Arg(_)));
         let types: Vec<Type> = arguments.map(|inst| inst.ty).collect();
@@ -135,6 +177,7 @@ impl FunctionTranslator<'_, '_> {
         }
     }
 
+    #[inline(always)]
     fn instruction(&mut self, value: Value) {
         let inst = &self.body.values[value];
         if inst.pos != ir::Pos::UNKNOWN {

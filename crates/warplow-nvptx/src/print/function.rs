@@ -4,6 +4,7 @@
 //! dominates it, since only then can the old values still be live. So the parameters of loop headers are written to
 //! stand-ins, which the header copies. `ptxas` removes the copies, except those that `coalesce` does.
 
+use super::record::{self, Cause, Printed};
 use super::template::Templates;
 use super::text::{Hex, append_start, four_digits};
 use super::{Version, asm, coalesce, signature};
@@ -11,6 +12,7 @@ use crate::abi::Lowering;
 use crate::hooks::TABLE;
 use crate::target::Nvptx;
 use cranelift_entity::{EntityRef, SecondaryMap};
+use warplow_codegen::record::FunctionRecord;
 use warplow_codegen::{Dag, Label, MachineFunction, MachineInst, Operand, Reg, Selected, Vt};
 use warplow_ir::{Convention, Error, GlobalId, LineCursor, Location, Result};
 
@@ -103,10 +105,18 @@ pub(super) struct FunctionPrinter<'a> {
     registers: &'a mut Vec<Register>,
     counts: [u32; CLASSES.len()],
     blocks: &'a mut SecondaryMap<Label, BlockState>,
+    /// If the function is recorded, what each run of the body is for, and where it ends.
+    causes: Vec<(Cause, usize)>,
 }
 
 impl Printer {
-    pub fn function(&mut self, target: &Nvptx, lowering: &Lowering, selected: &Selected) -> Result<FunctionText> {
+    pub fn function(
+        &mut self,
+        target: &Nvptx,
+        lowering: &Lowering,
+        selected: &Selected,
+        record: Option<&mut FunctionRecord>,
+    ) -> Result<FunctionText> {
         let &Selected { id, function, dag, machine } = selected;
         self.body.clear();
         self.body.reserve(36 * machine.insts.len());
@@ -133,9 +143,10 @@ impl Printer {
             registers: &mut self.registers,
             counts: [0; CLASSES.len()],
             blocks: &mut self.blocks,
+            causes: Vec::new(),
         };
         printer.print_blocks();
-        let FunctionPrinter { named, mut version, counts, error, .. } = printer;
+        let FunctionPrinter { named, mut version, counts, error, causes, .. } = printer;
         error.map_or(Ok(()), Err)?;
         if target.config.version.is_none() {
             version.0 = version.0.max(asm::version_needed(lowering.asm.all_text()));
@@ -154,7 +165,12 @@ impl Printer {
             put!(&mut text, "\t.reg .", ty, " ", prefix, "<", count + 1, ">;\n");
         }
         text.reserve_exact(self.body.len() + 2);
+        let body_start = text.len();
         put!(&mut text, &self.body[..], "}\n");
+        if let Some(record) = record {
+            let printed = Printed { text: &text, body_start, causes: &causes, registers: &self.registers };
+            record::fill(record, target, selected, &printed);
+        }
         Ok(FunctionText { text, named, version: version.0, frame_bytes: dag.frame_size })
     }
 }
@@ -188,14 +204,27 @@ impl FunctionPrinter<'_> {
                     }
                 }
             }
+            self.note(Cause::Entry(label));
             let Some((terminator, insts)) = machine.insts[insts.range()].split_last() else { continue };
             for inst in insts {
                 self.locate(&mut lines, inst);
                 self.instruction(inst);
+                self.note(Cause::Instruction(*inst));
             }
             self.locate(&mut lines, terminator);
             self.write_successor_params(label, place as u32);
+            self.note(Cause::Exit(label));
             self.instruction(terminator);
+            self.note(Cause::Instruction(*terminator));
+        }
+    }
+
+    /// Says what the lines since the last note are for.
+    #[inline]
+    fn note(&mut self, cause: Cause) {
+        if self.dag.is_recorded() {
+            std::hint::cold_path();
+            self.causes.push((cause, self.body.len()));
         }
     }
 

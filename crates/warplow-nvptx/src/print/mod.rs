@@ -10,6 +10,7 @@ mod function;
 mod instruction;
 mod kernels;
 mod names;
+mod record;
 mod signature;
 mod template;
 mod variables;

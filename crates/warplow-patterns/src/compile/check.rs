@@ -39,6 +39,7 @@ pub struct CheckedRule<'a> {
     pub pattern: Pattern<'a>,
     pub features: u64,
     pub output: &'a Term<'a>,
+    pub text: &'a str,
 }
 
 /// The declarations of all files.
@@ -89,7 +90,7 @@ impl<'a> Scope<'a> {
         if rule.output.operands.is_none() {
             check_alias(&pattern, &rule.output)?;
         }
-        Ok(CheckedRule { priority: rule.priority, pattern, features, output: &rule.output })
+        Ok(CheckedRule { priority: rule.priority, pattern, features, output: &rule.output, text: &rule.text })
     }
 
     fn head(&self, name: &Token) -> Result<(Head, Option<Signature>)> {

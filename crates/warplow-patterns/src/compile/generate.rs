@@ -99,8 +99,9 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
     Ok(format!(
         "#[allow(unused_imports)]\npub static TABLE: warplow_codegen::patterns::Table = {{\n\
          use warplow_codegen::patterns::{{Effect::*, Op::*, Param::*, Step::*, Vt::*, *}};\n\
-         Table {{\ntext: {text:?},\n{}}}\n}};\n{}{}",
+         Table {{\ntext: {text:?},\n{}}}\n}};\n{}{}{}",
         fields.concat(),
+        rule_texts(roots),
         node_constants(scope),
         hook_dispatch(scope),
     ))
@@ -108,6 +109,22 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
 
 fn field<T: Debug>(name: &str, items: &[T]) -> String {
     format!("{name}: &[\n{}],\n", items.iter().map(|item| format!("{item:?},\n")).collect::<String>())
+}
+
+/// `RULE_TEXTS`, in the order of the table's rules.
+fn rule_texts(roots: &BTreeMap<usize, Vec<Variant>>) -> String {
+    let mut bytes = Pool::default();
+    let mut intern = |string: &str| Text(bytes.add(string.as_bytes()) as u32, string.len() as u16);
+    let rules = roots.values().flatten().map(|Variant { rule, .. }| {
+        let at = rule.pattern.at;
+        (intern(at.file.rsplit(['/', '\\']).next().unwrap_or(at.file)), at.line, intern(rule.text))
+    });
+    let rules = field("rules", &rules.collect::<Vec<_>>());
+    format!(
+        "pub static RULE_TEXTS: warplow_codegen::patterns::RuleTexts = {{\n\
+         use warplow_codegen::patterns::{{RuleTexts, Text}};\nRuleTexts {{\ntext: {:?},\n{rules}}}\n}};\n",
+        String::from_utf8_lossy(&bytes.items)
+    )
 }
 
 /// `node::NAME` for each node, and `intrinsic::NAME` for each intrinsic, without its vendor.

@@ -16,6 +16,8 @@ pub struct Token<'a> {
     pub kind: Kind,
     pub text: String,
     pub at: Position<'a>,
+    /// White space comes before it.
+    pub is_spaced: bool,
 }
 
 impl Token<'_> {
@@ -34,14 +36,26 @@ pub fn lex(source: &Source) -> Result<Vec<Token<'_>>> {
             at = Position { line: index + 1, column: line.len() - rest.len() + 1, ..at };
             let Some((kind, len)) = measure(rest) else { return at.error("unexpected character or unclosed string") };
             let text = if kind == Kind::Quoted { &rest[1..len - 1] } else { &rest[..len] };
-            tokens.push(Token { kind, text: text.to_owned(), at });
+            let is_spaced = at.column == 1 || line[..at.column - 1].ends_with(char::is_whitespace);
+            tokens.push(Token { kind, text: text.to_owned(), at, is_spaced });
             rest = rest[len..].trim_start();
         }
     }
     let mut expanded = Vec::new();
     expand(&tokens, &mut expanded)?;
-    expanded.push(Token { kind: Kind::End, text: String::new(), at });
+    expanded.push(Token { kind: Kind::End, text: String::new(), at, is_spaced: false });
     Ok(expanded)
+}
+
+/// Tokens as one line of text.
+pub fn spell(tokens: &[Token]) -> String {
+    let spell = |token: &Token| {
+        let (space, quote) =
+            (if token.is_spaced { " " } else { "" }, if token.kind == Kind::Quoted { "\"" } else { "" });
+        format!("{space}{quote}{}{quote}", token.text)
+    };
+    // A loop may have left an `if` with no features.
+    tokens.iter().map(spell).collect::<String>().trim_start().replace(" if =>", " =>")
 }
 
 fn measure(text: &str) -> Option<(Kind, usize)> {

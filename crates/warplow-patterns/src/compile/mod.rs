@@ -59,8 +59,8 @@ impl std::error::Error for Error {}
 
 type Result<T> = std::result::Result<T, Error>;
 
-/// Compiles pattern files to Rust source that defines `TABLE`, a constant in `node` for each declared node, and
-/// the dispatch to the methods of the target's `Hooks`.
+/// Compiles pattern files to Rust source that defines `TABLE`, `RULE_TEXTS`, a constant in `node` for each declared
+/// node, and the dispatch to the methods of the target's `Hooks`.
 pub fn compile(sources: &[Source]) -> Result<String> {
     with_rules(sources, |scope, rules| generate::generate(scope, &order::order(rules)?))
 }

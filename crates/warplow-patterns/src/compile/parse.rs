@@ -1,6 +1,6 @@
 //! The syntax of pattern files.
 
-use super::lex::{Kind, Token};
+use super::lex::{Kind, Token, spell};
 use super::{Position, Result};
 use crate::{Effect, Param, Vt, VtSet};
 
@@ -31,6 +31,8 @@ pub struct Rule<'a> {
     pub pattern: Term<'a>,
     pub features: Vec<Token<'a>>,
     pub output: Term<'a>,
+    /// The whole of it, or of the declaration that it ends.
+    pub text: String,
 }
 
 /// Either side of a rule.
@@ -53,7 +55,7 @@ impl<'a> Term<'a> {
 
     /// `head(all...)`
     fn with_all_operands(head: Token<'a>) -> Self {
-        let all = Token { kind: Kind::Word, text: "all".into(), at: head.at };
+        let all = Token { kind: Kind::Word, text: "all".into(), ..head.clone() };
         Self { operands: Some(vec![Self { run: Some((0, None)), ..Self::bare(all) }]), ..Self::bare(head) }
     }
 
@@ -123,6 +125,7 @@ impl<'t, 'a> Parser<'t, 'a> {
     }
 
     fn item(&mut self, items: &mut Items<'a>) -> Result<()> {
+        let start = self.tokens;
         if self.eat("feature") {
             items.features.extend(self.names().into_iter().map(|name| name.text));
         } else if self.eat("predicate") {
@@ -137,9 +140,14 @@ impl<'t, 'a> Parser<'t, 'a> {
             let priority = if self.eat("priority") { self.number()? } else { 0 };
             let (pattern, features) = (self.term()?, self.features());
             self.expect("=>")?;
-            items.rules.push(Rule { priority, pattern, features, output: self.term()? });
+            let output = self.term()?;
+            items.rules.push(Rule { priority, pattern, features, output, text: self.text_since(start) });
         }
         self.expect(";")
+    }
+
+    fn text_since(&self, start: &[Token]) -> String {
+        spell(&start[..start.len() - self.tokens.len()])
     }
 
     /// A loop variable may stand for several features, or none.
@@ -152,6 +160,7 @@ impl<'t, 'a> Parser<'t, 'a> {
     }
 
     fn declaration(&mut self, items: &mut Items<'a>) -> Result<()> {
+        let start = self.tokens;
         let intrinsic = self.name()?.is("intrinsic");
         let effects =
             [("pure", Effect::Pure), ("reads", Effect::Reads), ("pinned", Effect::Pinned), ("writes", Effect::Writes)];
@@ -168,7 +177,8 @@ impl<'t, 'a> Parser<'t, 'a> {
         if self.eat("=>") {
             let mut output = self.term()?;
             output.operands = output.operands.or(Term::with_all_operands(name.clone()).operands);
-            items.rules.push(Rule { priority: 0, pattern: Term::with_all_operands(name.clone()), features, output });
+            let (pattern, text) = (Term::with_all_operands(name.clone()), self.text_since(start));
+            items.rules.push(Rule { priority: 0, pattern, features, output, text });
         }
         items.nodes.push(Declaration { at: name.at, name: name.text, intrinsic, effect, params, variadic, results });
         Ok(())

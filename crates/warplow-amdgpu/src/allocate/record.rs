@@ -1,0 +1,212 @@
+//! Says of each allocated instruction which nodes its registers hold, and how many registers are live there.
+
+use super::Allocation;
+use super::ranges::{Range, normalize};
+use crate::code::{Bank, Code, Kind, Step, Unit};
+use crate::program::Item;
+use crate::record::Holders;
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use warplow_amdgpu_isa::{Format, Operand, Processor};
+use warplow_codegen::record::{FunctionRecord, Line, Mention, Purpose, Role};
+use warplow_codegen::{Dag, Node};
+
+/// How many nodes an operand is followed through, and how many parameters one result is taken to define.
+const MOST_FOLLOWED: usize = 16;
+
+pub struct Describer<'a> {
+    pub isa: Processor,
+    pub record: &'a FunctionRecord,
+    pub dag: &'a Dag,
+    pub code: &'a Code,
+    pub holders: &'a Holders,
+    pub allocation: &'a Allocation,
+}
+
+impl Describer<'_> {
+    /// A line for each item. `starts` has the first item of each step.
+    #[cold]
+    pub fn lines(&self, items: &[Item], starts: &[u32]) -> Vec<Line> {
+        let (steps, roots) = (&self.code.steps, self.record.roots());
+        let root = |step: &Step| step.node.expand().and_then(|node| roots[node]);
+        let end = |at: usize| starts.get(at + 1).map_or(items.len(), |&next| next as usize);
+        // By root: the items of its instructions, other than copies.
+        let mut own_items = SecondaryMap::<Node, Vec<usize>>::new();
+        for (at, step) in steps.iter().enumerate().filter(|(_, step)| !matches!(step.kind, Kind::Copy | Kind::Label(_)))
+        {
+            root(step).into_iter().for_each(|root| own_items[root].extend(starts[at] as usize..end(at)));
+        }
+
+        let (shared, pressure, mut reaches) = (self.shared_definitions(), self.pressure(), FxHashMap::default());
+        let mut lines = vec![Line { purpose: Some(Purpose::Frame), ..Line::default() }; items.len()];
+        for (at, step) in steps.iter().enumerate() {
+            let (root, purpose) = (root(step), self.purpose(step));
+            let reach = root.map(|root| &*reaches.entry(root).or_insert_with(|| self.reach(root, &own_items)));
+            let mut own = starts[at] as usize..end(at);
+            match step.kind {
+                Kind::Label(_) => continue,
+                // Before the last item is the epilogue.
+                Kind::Return => own.start = own.end - 1,
+                // It was joined with the copy before.
+                Kind::Copy if own.is_empty() && !self.is_dropped(step) => own.start = own.start.saturating_sub(1),
+                _ => {}
+            }
+            for line in &mut lines[own] {
+                (line.purpose, line.pressure) = (purpose, Some(pressure[at]));
+                line.roots.extend(root.filter(|root| !line.roots.contains(root)));
+                self.mention(step, reach, &shared, &mut line.mentions);
+            }
+        }
+        for (root, own) in own_items.iter() {
+            self.mention_unnamed(root, own, items, &mut lines);
+        }
+        lines
+    }
+
+    fn register(&self, unit: Unit) -> Operand {
+        let (group, place) = self.allocation.groups.home(unit);
+        self.code.units[unit].bank.register(self.allocation.registers[group] + place as u32)
+    }
+
+    fn is_dropped(&self, copy: &Step) -> bool {
+        copy.as_copy().is_some_and(|(to, from)| self.register(to) == self.register(from))
+            || self.allocation.liveness.usage[copy.dst[0].first as usize].reads == 0
+    }
+
+    /// Only the spiller makes such steps that belong to no node.
+    fn purpose(&self, step: &Step) -> Option<Purpose> {
+        let bank = |unit| self.code.units[unit].bank;
+        let reloads = match (step.kind, step.as_copy().map(|(to, from)| (bank(to), bank(from)))) {
+            _ if step.node.is_some() => return None,
+            (_, Some((Bank::Vector, Bank::Accumulator))) => true,
+            (_, Some((Bank::Accumulator, Bank::Vector))) => false,
+            (Kind::Lane(_), _) => step.dst[0].is_present(),
+            (Kind::Machine, _) if self.isa.row(step.inst.op)?.format == Format::Scratch => step.dst[0].is_present(),
+            _ => return None,
+        };
+        Some(if reloads { Purpose::Reload } else { Purpose::Spill })
+    }
+
+    /// By unit: the nodes that writing it also defines, because the copy that would have done so was coalesced.
+    fn shared_definitions(&self) -> SecondaryMap<Unit, Vec<Node>> {
+        let mut shared = SecondaryMap::<Unit, Vec<Node>>::new();
+        for (to, from) in self.code.steps.iter().rev().filter_map(Step::as_copy) {
+            if self.register(to) == self.register(from) && !self.holders[to].is_computed {
+                let nodes: Vec<Node> = self.holders[to].defined.iter().chain(&shared[to]).copied().collect();
+                shared[from].extend(nodes);
+                shared[from].truncate(MOST_FOLLOWED);
+            }
+        }
+        shared
+    }
+
+    /// The nodes that the instructions of a match may read: its inputs, and theirs where they have no code.
+    fn reach(&self, root: Node, own_items: &SecondaryMap<Node, Vec<usize>>) -> FxHashSet<Node> {
+        let inputs = |node: Node| self.record.matches[node].iter().flat_map(|found| found.inputs.iter().copied());
+        let block = self.dag[root].block;
+        let edges =
+            if self.dag.block_nodes(block).next_back() == Some(root) { self.dag.edges_from(block) } else { &[] };
+        let mut reach = FxHashSet::default();
+        for input in inputs(root).chain(edges.iter().flat_map(|edge| self.dag.edge_copies(edge)).map(|copy| copy.1)) {
+            let mut pending = vec![input];
+            for _ in 0..MOST_FOLLOWED {
+                let Some(node) = pending.pop() else { break };
+                if reach.insert(node) && own_items[node].is_empty() {
+                    pending.extend(inputs(node));
+                }
+            }
+        }
+        reach
+    }
+
+    fn mention(
+        &self,
+        step: &Step,
+        reach: Option<&FxHashSet<Node>>,
+        shared: &SecondaryMap<Unit, Vec<Node>>,
+        out: &mut Vec<Mention>,
+    ) {
+        let mut add = |unit: Unit, node: Node, role| {
+            let mention = Mention { node, role, register: self.isa.register_name(self.register(unit), 1).to_string() };
+            out.extend(Some(mention).filter(|mention| !out.contains(mention)));
+        };
+        // Of the nodes that share a unit, a step reads those that its match does.
+        let read = |unit: Unit| -> Vec<Node> {
+            let held = &self.holders[unit].all;
+            let wanted: Vec<_> = held.iter().copied().filter(|node| reach.is_none_or(|it| it.contains(node))).collect();
+            if wanted.is_empty() { held.first().copied().into_iter().collect() } else { wanted }
+        };
+        let units = |temps: &[crate::code::Temp]| temps.iter().flat_map(|temp| temp.units()).collect::<Vec<_>>();
+        if self.purpose(step).is_some() {
+            for unit in units(&step.dst).into_iter().chain(units(&step.src)) {
+                read(unit).into_iter().for_each(|node| add(unit, node, Role::Copy));
+            }
+            return;
+        }
+        let copied = step.as_copy().map_or_else(Vec::new, |(_, from)| read(from));
+        for unit in units(&step.dst) {
+            let held = &self.holders[unit];
+            if step.kind != Kind::Copy || !held.is_computed {
+                let is_new =
+                    |node: &&Node| step.as_copy().is_none_or(|(_, from)| !self.holders[from].all.contains(node));
+                held.defined
+                    .iter()
+                    .chain(&shared[unit])
+                    .filter(is_new)
+                    .for_each(|&node| add(unit, node, Role::Definition));
+            }
+            let is_kept = |node: &&Node| held.is_computed || held.all.contains(node);
+            copied.iter().filter(is_kept).for_each(|&node| add(unit, node, Role::Copy));
+        }
+        for unit in units(&step.src) {
+            read(unit).into_iter().for_each(|node| add(unit, node, Role::Use));
+        }
+    }
+
+    /// Adds the inputs and results of a match that no operand shows: those in VCC or SCC, tied ones, and those of
+    /// calls and inline assembly.
+    fn mention_unnamed(&self, root: Node, own: &[usize], items: &[Item], lines: &mut [Line]) {
+        let (Some(found), Some(&first), Some(&last)) = (&self.record.matches[root], own.first(), own.last()) else {
+            return;
+        };
+        let shown: FxHashSet<_> =
+            own.iter().flat_map(|&item| &lines[item].mentions).map(|it| (it.node, it.role == Role::Use)).collect();
+        let reads_vcc = |&item: &usize| matches!(&items[item], Item::Inst(inst) if inst.src.contains(&Operand::VCC));
+        let reader = own.iter().copied().find(reads_vcc).unwrap_or(first);
+        let results = (0..self.dag[root].results.into()).map(|index| (root.result(index), last, Role::Definition));
+        for (node, item, role) in found.inputs.iter().map(|&input| (input, reader, Role::Use)).chain(results) {
+            if !shown.contains(&(node, role == Role::Use)) {
+                lines[item].mentions.push(Mention { node, role, register: String::new() });
+            }
+        }
+    }
+
+    /// By step and bank: how many registers are live, the more of those before and after it.
+    fn pressure(&self) -> Vec<[u32; 3]> {
+        let mut by_register = vec![Vec::new(); 3 * 256];
+        for (group, &first) in self.allocation.groups.groups.iter().zip(&self.allocation.registers) {
+            for (register, slot) in (first as usize..).zip(&group.slots).filter(|(_, slot)| !slot.is_empty()) {
+                let ranges = slot.iter().map(|range| Range::new(range.start, range.end));
+                by_register[256 * group.bank as usize + register].extend(ranges);
+            }
+        }
+        let mut changes = vec![[0i32; 3]; 2 * self.code.steps.len() + 3];
+        for (index, ranges) in by_register.iter_mut().enumerate() {
+            normalize(ranges, 0);
+            for range in ranges {
+                changes[range.start as usize][index / 256] += 1;
+                changes[range.end as usize][index / 256] -= 1;
+            }
+        }
+        let mut live = [0u32; 3];
+        let mut advance = |change: [i32; 3]| {
+            live = std::array::from_fn(|bank| live[bank].wrapping_add_signed(change[bank]));
+            live
+        };
+        let at_step = |points: &[[i32; 3]]| {
+            let (before, after) = (advance(points[0]), advance(points[1]));
+            std::array::from_fn(|bank| before[bank].max(after[bank]))
+        };
+        changes.chunks_exact(2).map(at_step).collect()
+    }
+}
