@@ -4,6 +4,7 @@ mod amdgpu_isa;
 mod bundle;
 mod cases;
 mod expected;
+mod explain;
 mod fuzz;
 mod intrinsics;
 mod libraries;
@@ -54,6 +55,8 @@ enum Task {
     Triton(triton::Args),
     /// Build the wheel, and test it with Triton, tinygrad and Numba
     Python(python::Args),
+    /// Use the pages of `warplow explain` in Chromium
+    Explain(explain::Args),
     /// Compare random programs on the simulator with the host
     Fuzz(fuzz::Args),
     /// Make the AMDGPU opcode tables, or check them against llvm-mc
@@ -82,6 +85,7 @@ fn main() -> anyhow::Result<()> {
         Task::Cases(args) => cases::run(&args),
         Task::Triton(args) => triton::run(&args),
         Task::Python(args) => python::run(&args),
+        Task::Explain(args) => explain::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
         Task::AmdgpuIsa(task) => amdgpu_isa::run(task),
         Task::GpuBundle(args) => bundle::run(&args),

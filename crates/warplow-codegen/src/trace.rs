@@ -20,6 +20,10 @@ impl Trace {
         Self { clock: timed.then(Instant::now), print_after, ..Self::default() }
     }
 
+    pub fn recording() -> Self {
+        Self { records: Some(Vec::new()), ..Self::default() }
+    }
+
     pub fn is_active(&self) -> bool {
         self.clock.is_some() || !self.print_after.is_empty() || self.records.is_some()
     }

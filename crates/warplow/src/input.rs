@@ -63,6 +63,12 @@ impl<'a> Sources<'a> {
         Ok(Self(files))
     }
 
+    /// Each file's place among the caller's inputs, its content, and its first position, in the order of the last.
+    #[cfg(feature = "command")]
+    pub fn files(&self) -> impl Iterator<Item = (usize, &'a [u8], Pos)> {
+        self.0.iter().map(|file| (file.index, file.bytes, file.base))
+    }
+
     /// Says in which file, and where in it, an error is.
     pub fn explain(&self, error: warplow_ir::Error) -> Error {
         let known = self.0.iter().rfind(|file| file.base <= error.pos && error.pos != Pos::UNKNOWN);

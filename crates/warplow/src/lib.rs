@@ -74,26 +74,29 @@ pub fn compile(source: &[u8], options: &Options) -> Result<Output, Error> {
 
 /// Links modules, and what they need from libraries, and compiles the whole.
 pub fn link_and_compile(inputs: &[Input], options: &Options) -> Result<Output, Error> {
-    // A fault of ours must not take down a host that compiles on demand.
-    catch_unwind(AssertUnwindSafe(|| run(inputs, options))).unwrap_or_else(|panic| Err(Error::internal(&*panic)))
+    compile_traced(inputs, options, &mut Trace::new(options.time_passes, options.checked_stages()?))
 }
 
-fn run(inputs: &[Input], options: &Options) -> Result<Output, Error> {
+fn compile_traced(inputs: &[Input], options: &Options, trace: &mut Trace) -> Result<Output, Error> {
+    // A fault of ours must not take down a host that compiles on demand.
+    catch_unwind(AssertUnwindSafe(|| run(inputs, options, trace))).unwrap_or_else(|panic| Err(Error::internal(&*panic)))
+}
+
+fn run(inputs: &[Input], options: &Options, trace: &mut Trace) -> Result<Output, Error> {
     let sources = input::Sources::new(inputs)?;
     let fault = |error: Box<warplow_ir::Error>| sources.explain(*error);
-    let mut trace = Trace::new(options.time_passes, options.checked_stages()?);
 
-    let (mut unit, target) = sources.load(&target::Request::new(options)?, options.threads, &mut trace)?;
+    let (mut unit, target) = sources.load(&target::Request::new(options)?, options.threads, trace)?;
     if options.optimize && options.opt_level != OptLevel::O0 {
-        optimize::module(&mut unit, &target, &mut trace).map_err(fault)?;
+        optimize::module(&mut unit, &target, trace).map_err(fault)?;
     }
     let compiled = match target {
-        target::Target::Nvptx(config) => warplow_nvptx::compile(unit, config, options.settings(), &mut trace)
+        target::Target::Nvptx(config) => warplow_nvptx::compile(unit, config, options.settings(), trace)
             .map(|(bytes, kernels)| (bytes, kernels.into_iter().map(Kernel::of_nvidia).collect())),
-        target::Target::Amdgpu(config) => warplow_amdgpu::compile(unit, config, options.settings(), &mut trace)
+        target::Target::Amdgpu(config) => warplow_amdgpu::compile(unit, config, options.settings(), trace)
             .map(|(bytes, kernels)| (bytes, kernels.into_iter().map(Kernel::of_amd).collect())),
     };
     let (bytes, kernels) = compiled.map_err(fault)?;
 
-    Ok(Output { bytes, kernels, times: trace.times, dumps: trace.dumps })
+    Ok(Output { bytes, kernels, times: std::mem::take(&mut trace.times), dumps: std::mem::take(&mut trace.dumps) })
 }

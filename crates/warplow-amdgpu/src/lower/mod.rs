@@ -183,8 +183,9 @@ impl Lowerer<'_> {
     #[cold]
     fn holders(&self) -> Holders {
         let mut holders = Holders::default();
-        for (node, value) in self.dag.nodes.keys().zip(&self.values) {
-            for word in value.words() {
+        for node in self.dag.nodes.keys() {
+            let Operand::Reg(home) = self.machine.operand_for(self.dag, node) else { continue };
+            for word in self.values[home.index()].words() {
                 if let Word::Unit(unit) = *word {
                     holders.define(unit, node, false);
                 }

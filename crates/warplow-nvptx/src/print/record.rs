@@ -4,7 +4,7 @@ use super::function::Register;
 use crate::abi::{Prototype, Slot, Symbol};
 use crate::hooks::{TABLE, node};
 use crate::target::Nvptx;
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 use warplow_codegen::record::{FunctionRecord, Line, Mention, Place, Role};
 use warplow_codegen::{Label, MachineInst, Node, Op, Operand, Reg, Selected};
@@ -41,9 +41,16 @@ pub fn fill(record: &mut FunctionRecord, target: &Nvptx, selected: &Selected, pr
     };
     record.code = lines(&printed.text[..printed.body_start]);
     let (body, mut start) = (&printed.text[printed.body_start..], 0);
+    // By register: its own node, and the aliases of that.
+    let mut held = SecondaryMap::<Reg, Vec<Node>>::new();
+    for node in dag.nodes.keys().filter(|&node| record.nodes[node].is_some()) {
+        if let Operand::Reg(home) = selected.machine.operand_for(dag, node) {
+            held[home].push(node);
+        }
+    }
     for &(cause, end) in printed.causes {
         let root = if let Cause::Instruction(inst) = cause { roots[inst.node] } else { None };
-        let candidates = candidates(record, selected, printed.registers, cause, root);
+        let candidates = candidates(record, selected, printed.registers, &held, cause, root);
         for mut line in lines(&body[start..end]) {
             line.mentions = mentions(&line.text, &candidates);
             line.roots.extend(root.filter(|_| !line.text.starts_with(b"\t.loc ")));
@@ -81,6 +88,7 @@ fn candidates(
     record: &FunctionRecord,
     selected: &Selected,
     registers: &[Register],
+    held: &SecondaryMap<Reg, Vec<Node>>,
     cause: Cause,
     root: Option<Node>,
 ) -> Candidates {
@@ -90,28 +98,24 @@ fn candidates(
         put!(&mut name, registers[2 * reg.index() + usize::from(is_stand_in)]);
         candidates.entry(name).or_default().push((node, role));
     };
-    // An alias is read in the register of the node that it stands for, which is thereby read too.
+    let mut define =
+        |reg: Reg, is_stand_in| held[reg].iter().for_each(|&node| add(node, reg, is_stand_in, Role::Definition));
     let mut read = Vec::new();
     match cause {
-        Cause::Entry(label) => {
-            for param in dag.params(label) {
-                add(param, param.into(), false, Role::Definition);
-            }
-        }
+        Cause::Entry(label) => dag.params(label).for_each(|param| define(param.into(), false)),
         Cause::Exit(label) => {
             for (param, value) in dag.edges_from(label).iter().flat_map(|edge| dag.edge_copies(edge)) {
                 let has_stand_in = registers[2 * param.index() + 1] != Register::default();
-                add(param, param.into(), has_stand_in, Role::Definition);
+                define(param.into(), has_stand_in);
                 read.push(value);
             }
         }
         Cause::Instruction(inst) => {
-            for reg in inst.results().filter(|reg| reg.index() < dag.nodes.len()) {
-                add(Node::new(reg.index()), reg, false, Role::Definition);
-            }
+            inst.results().for_each(|reg| define(reg, false));
             read.extend(root.and_then(|root| record.matches[root].as_ref()).iter().flat_map(|found| &found.inputs));
         }
     }
+    // To read an alias is to read the node that it stands for too.
     for node in read {
         if let Operand::Reg(reg) = machine.operand_for(dag, node) {
             add(node, reg, false, Role::Use);

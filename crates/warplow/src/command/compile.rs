@@ -51,7 +51,9 @@ enum Kind {
 fn after_help() -> String {
     let list = |names: Vec<&str>| names.chunks(8).map(|row| format!("  {}\n", row.join(" "))).collect::<String>();
     let (processors, stages) = (list(crate::processors()), list(crate::stages()));
-    format!("Processors:\n{processors}\nStages:\n{stages}\nTo run a kernel, see `warplow run --help`.")
+    format!(
+        "Processors:\n{processors}\nStages:\n{stages}\nTo run a kernel, see `warplow run --help`.\nFor a page that shows how a module is compiled, see `warplow explain --help`."
+    )
 }
 
 pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
@@ -102,7 +104,7 @@ fn compile(args: Args) -> Result<(), String> {
 }
 
 /// Only an IR file's own extension is replaced, so the output is never the input.
-fn beside(input: &Path, extension: &str) -> PathBuf {
+pub fn beside(input: &Path, extension: &str) -> PathBuf {
     let is_ir = input.extension().is_some_and(|own| own == "ll" || own == "bc");
     if is_ir { input.with_extension(extension) } else { input.with_added_extension(extension) }
 }

@@ -75,11 +75,18 @@ impl Files {
         &self.files[0]
     }
 
-    pub fn compile(&self, options: &Options) -> Result<Output, String> {
+    pub fn name(&self, input: usize) -> &str {
+        &self.files[input].0
+    }
+
+    pub fn inputs(&self) -> Vec<Input<'_>> {
         let (modules, libraries) = self.files.split_at(self.modules);
         let modules = modules.iter().map(|file| file.1.as_module());
-        let inputs: Vec<Input> = modules.chain(libraries.iter().map(|file| Input::library(&file.1))).collect();
-        crate::link_and_compile(&inputs, options).map_err(|error| error.report(&self.files[error.input].0))
+        modules.chain(libraries.iter().map(|file| Input::library(&file.1))).collect()
+    }
+
+    pub fn compile(&self, options: &Options) -> Result<Output, String> {
+        crate::link_and_compile(&self.inputs(), options).map_err(|error| error.report(self.name(error.input)))
     }
 }
 

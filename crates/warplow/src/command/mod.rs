@@ -2,6 +2,7 @@
 //! API: it prints, and tunes the whole process.
 
 mod compile;
+mod explain;
 mod files;
 mod flags;
 mod heap;
@@ -14,5 +15,8 @@ use std::process::ExitCode;
 /// Runs `warplow` with the arguments that follow the program's name.
 pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
     let mut args = args.peekable();
+    if args.next_if(|command| command == "explain").is_some() {
+        return explain::main(args);
+    }
     if args.next_if(|command| command == "run").is_some() { run::main(args) } else { compile::main(args) }
 }

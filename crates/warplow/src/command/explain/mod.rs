@@ -1,0 +1,122 @@
+//! `warplow explain IN -o PAGE`: compiles with the trace recording, and writes the records as one web page.
+//!
+//! The page is the files of `page/` and a block of JSON for each function, which is parsed when it is first shown.
+//! Whatever comes from the module is only ever in that JSON, and the scripts only ever make text nodes of it.
+
+mod data;
+mod source;
+
+use super::files::Files;
+use super::flags::{self, TargetFlags};
+use super::{compile, output};
+use crate::input::Sources;
+use clap::Parser;
+use serde_json::{Value, json};
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use warplow_codegen::Trace;
+use warplow_codegen::record::FunctionRecord;
+
+const TEMPLATE: &str = include_str!("page/page.html");
+const STYLE: &str = include_str!("page/page.css");
+/// They share one scope, and the last one starts the page.
+const SCRIPTS: [&str; 9] = [
+    include_str!("page/elements.js"),
+    include_str!("page/model.js"),
+    include_str!("page/listings.js"),
+    include_str!("page/layout.js"),
+    include_str!("page/graph.js"),
+    include_str!("page/details.js"),
+    include_str!("page/pressure.js"),
+    include_str!("page/search.js"),
+    include_str!("page/main.js"),
+];
+
+/// Writes a web page that cross-references a compilation: the IR, each block's DAG, the patterns that matched, and the
+/// final instructions. The page needs no network and no other file.
+#[derive(Parser)]
+#[command(name = "warplow explain", args_override_self = true)]
+pub struct Args {
+    /// LLVM IR as text or bitcode, or an archive of bitcode; - is standard input. Several are linked into one module
+    #[arg(default_value = "-", value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The page, or - for standard output [default: the first input with .html, or - if it is -]
+    #[arg(short, value_name = "FILE", allow_hyphen_values = true)]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetFlags,
+}
+
+pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
+    match flags::parse::<Args>("warplow explain", args).map(explain) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(message)) => {
+            _ = writeln!(io::stderr(), "{message}");
+            ExitCode::FAILURE
+        }
+        Err(status) => status,
+    }
+}
+
+fn explain(args: Args) -> Result<(), String> {
+    let files = Files::read(&args.inputs, &args.target.link)?;
+    let (inputs, mut trace) = (files.inputs(), Trace::recording());
+    let report = |error: crate::Error| error.report(files.name(error.input));
+    crate::compile_traced(&inputs, &args.target.options(), &mut trace).map_err(report)?;
+
+    let sources = Sources::new(&inputs).map_err(report)?;
+    let excerpts = source::Excerpts::new(sources.files().map(|(input, bytes, base)| (files.name(input), bytes, base)));
+    let page = assemble(files.name(0), trace.records.unwrap_or_default(), excerpts);
+    let path = match args.output {
+        Some(path) => path,
+        None if args.inputs[0] == Path::new("-") => "-".into(),
+        None => compile::beside(&args.inputs[0], "html"),
+    };
+    output::write(&path, page.as_bytes()).map_err(|error| format!("{}: error: {error}", path.display()))
+}
+
+fn assemble(title: &str, records: Vec<FunctionRecord>, mut excerpts: source::Excerpts) -> String {
+    let (mut blocks, mut rules) = (String::new(), data::Rules::default());
+    let mut add = |id: &str, value: &Value| {
+        // Without a `<`, nothing in a script element can end it or open a comment.
+        let json = value.to_string().replace('<', "\\u003c");
+        blocks += &format!("<script type=\"application/json\" id=\"{id}\">{json}</script>\n");
+    };
+    let (processor, functions): (_, Vec<_>) =
+        (records.first().map(|record| record.processor.clone()), records.iter().map(data::summary).collect());
+    for (index, record) in records.into_iter().enumerate() {
+        add(&format!("function-{index}"), &data::function(&record, &mut excerpts, &mut rules));
+    }
+    for (index, excerpt) in excerpts.shown() {
+        add(&format!("excerpt-{index}"), &excerpt);
+    }
+    add("module", &json!({"title": title, "processor": processor, "functions": functions, "rules": rules.into_json()}));
+    // The data goes in last, so that nothing in it is taken for a place to fill.
+    let page = TEMPLATE.replacen("/* style */", STYLE, 1).replacen("/* scripts */", &SCRIPTS.join("\n"), 1);
+    page.replacen("<!-- data -->", &blocks, 1)
+}
+
+/// Bytes as text. What is not UTF-8, and what would not show or would reorder its neighbours, is spelled as in LLVM's
+/// strings.
+fn printable(bytes: &[u8]) -> String {
+    let escaped = |bytes: &[u8]| bytes.iter().map(|byte| format!("\\{byte:02X}")).collect::<String>();
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for letter in chunk.valid().chars() {
+            match letter {
+                '\0'..='\x08'
+                | '\n'..='\x1f'
+                | '\x7f'..='\u{9f}'
+                | '\u{2028}'..='\u{202e}'
+                | '\u{2066}'..='\u{2069}' => {
+                    text += &escaped(letter.encode_utf8(&mut [0; 4]).as_bytes());
+                }
+                _ => text.push(letter),
+            }
+        }
+        text += &escaped(chunk.invalid());
+    }
+    text
+}

@@ -1,0 +1,205 @@
+//! The data in the pages of `warplow explain`. What a browser makes of it is checked by `cargo xtask explain`.
+#![cfg(feature = "command")]
+
+mod page;
+
+use expect_test::expect;
+use page::{Page, list, warplow};
+use serde_json::json;
+use std::collections::HashMap;
+use std::fs;
+
+const PROCESSORS: [&str; 3] = ["sm_80", "gfx942", "gfx1100"];
+
+/// Modules that every processor takes, with flags.
+const PORTABLE: [&str; 5] = ["arguments.ll", "loop.ll", "loop.ll -O0", "loop.ll --optimize", "names.ll"];
+
+fn samples() -> Vec<String> {
+    let portable = PROCESSORS.iter().flat_map(|cpu| PORTABLE.map(|module| format!("{module} -mcpu={cpu}")));
+    let ptx = ["accumulators", "atomics", "calls", "inline_asm", "switches", "vectors"];
+    let ptx = ptx.map(|name| format!("../nvptx/{name}.ll -mcpu=sm_90a"));
+    portable.chain(ptx).chain(["spills.ll -mcpu=gfx942".into(), "spills.ll -mcpu=gfx1100".into()]).collect()
+}
+
+#[test]
+fn the_code_is_the_compilers_output() {
+    for args in samples() {
+        let output = warplow(&format!("{args} -o -")).stdout;
+        let output = String::from_utf8_lossy(&output).replace('\u{fffd}', "?");
+        let mut rest = output.as_str();
+        for function in Page::of(&args).functions() {
+            let code: String = function.lines().map(|line| format!("{line}\n")).collect();
+            let code = code.replace("\\FF", "?").replace("\\FE", "?");
+            let (before, after) = rest.split_once(&code).unwrap_or_else(|| panic!("{args}: no output is\n{code}"));
+            assert!(!before.contains("\tret;") && !before.contains("\ts_"), "{args}: the page lacks\n{before}");
+            rest = after;
+        }
+        assert!(!rest.contains("\tret;") && !rest.contains("\ts_"), "{args}: the page lacks\n{rest}");
+    }
+}
+
+#[test]
+fn each_rule_is_on_its_line_of_its_file() {
+    for args in samples() {
+        let (page, target) = (Page::of(&args), if args.contains("gfx") { "amdgpu" } else { "nvptx" });
+        for rule in page.block("module")["rules"].as_object().unwrap().values() {
+            let path = format!(
+                "{}/../warplow-{target}/patterns/{}",
+                env!("CARGO_MANIFEST_DIR"),
+                rule["file"].as_str().unwrap()
+            );
+            let file = fs::read_to_string(path).unwrap();
+            let written = file.lines().nth(rule["line"].as_u64().unwrap() as usize - 1).unwrap();
+            // What lies between a loop's variables must be in the text, in order.
+            let mut text = rule["text"].as_str().unwrap();
+            for piece in
+                written.split('<').enumerate().map(|(at, it)| if at == 0 { it } else { it.split_once('>').unwrap().1 })
+            {
+                let piece = piece.trim().trim_end_matches(';').trim_end_matches(" if");
+                text = text.split_once(piece).unwrap_or_else(|| panic!("{rule} is not `{written}`")).1;
+            }
+        }
+    }
+}
+
+/// Between two labels, a register that is said to be read for a node was last said to be written for that node.
+#[test]
+fn uses_agree_with_definitions() {
+    let mut checked = 0;
+    for args in samples() {
+        for function in Page::of(&args).functions() {
+            let mut held = HashMap::new();
+            for (text, line) in function.lines().zip(list(&function.data["code"])) {
+                if text.ends_with(':') {
+                    held.clear();
+                }
+                let mut written = HashMap::<_, Vec<_>>::new();
+                for mention in list(&line["mentions"]).iter().filter(|mention| mention[2] != "") {
+                    let (node, register) = (&mention[1], mention[2].as_str().unwrap());
+                    if mention[0] != "use" && line["purpose"] != "spill" {
+                        written.entry(register).or_default().push(node);
+                    } else if let Some(nodes) = held.get(register).filter(|_| !text.contains("wgmma")) {
+                        assert!(
+                            Vec::contains(nodes, &node),
+                            "{args}: in `{text}`, {register} has {nodes:?}, not {node}"
+                        );
+                        checked += 1;
+                    }
+                }
+                held.extend(written);
+            }
+        }
+    }
+    assert!(checked > 1000, "{checked}");
+}
+
+#[test]
+fn a_value_leads_to_its_lines() {
+    let roles = |args: &str, function: usize, names: &[&str]| {
+        let function = Page::of(args).functions().remove(function);
+        names.iter().map(|name| format!("{name}\n{}", function.roles_of(name))).collect::<String>()
+    };
+    expect![[""]].assert_eq(&roles("loop.ll -mcpu=sm_80", 1, &["%i", "%next", "%limit"]));
+    expect![[""]].assert_eq(&roles("loop.ll -mcpu=gfx942", 1, &["%i", "%next", "%again"]));
+    expect![[""]].assert_eq(&roles("spills.ll -mcpu=gfx1100", 0, &["%kept", "%data"]));
+    expect![[""]].assert_eq(&roles("arguments.ll -mcpu=gfx1100", 0, &["%d", "%f"]));
+}
+
+#[test]
+fn a_match_names_its_rule_and_what_it_folded() {
+    let page = Page::of("arguments.ll -mcpu=sm_80");
+    let function = page.functions().remove(0);
+    let (sum, product) = (function.node_of("%sum"), &function.value("%prod")["parts"][0]);
+    let rule = &page.block("module")["rules"][sum["rule"].to_string()];
+    assert_eq!(rule["text"], r#"add:i32(mul(a, b), c) => "mad.lo.s32"(a, b, c)"#);
+    assert_eq!(sum["folded"], json!([product]));
+    assert_eq!(list(&sum["inputs"]).len(), 3);
+    assert!(function.node_of("%prod")["rule"].is_null());
+    assert_eq!(function.node_of("%a")["madeBy"], "the target's call lowering");
+
+    let function = Page::of("loop.ll -mcpu=gfx942").functions().remove(1);
+    assert_eq!(function.node_of("%rounded")["madeBy"], "the expansion of `round:f32`, which has no pattern");
+    let with_op = |op: &str| list(&function.data["nodes"]).iter().find(|node| node["op"] == op).unwrap();
+    assert_eq!(with_op("call")["finishedBy"], "lower/pseudo.rs");
+    assert!(with_op("store")["finishedBy"].is_null() && with_op("store")["chain"].is_null());
+    assert_eq!(function.data["nodes"][with_op("branch")["chain"].as_u64().unwrap() as usize]["op"], "store");
+}
+
+#[test]
+fn arguments_are_where_the_conventions_put_them() {
+    let passed = |args: &str| Page::of(args).functions().iter().map(page::Function::passed).collect::<String>();
+    expect![[""]].assert_eq(&passed("arguments.ll -mcpu=gfx942"));
+    expect![[""]].assert_eq(&passed("arguments.ll -mcpu=sm_80"));
+    expect![[""]].assert_eq(&passed("spills.ll -mcpu=gfx942"));
+}
+
+#[test]
+fn pressure_spills_and_occupancy_agree_with_the_code() {
+    let function = Page::of("spills.ll -mcpu=gfx1100").functions().remove(0);
+    let code = list(&function.data["code"]);
+    for (text, line) in function.lines().zip(code) {
+        assert_eq!(text.contains("scratch_store"), line["purpose"] == "spill", "{text}");
+        assert_eq!(text.contains("scratch_load"), line["purpose"] == "reload", "{text}");
+    }
+    // Until the registers run out, each load adds its four to the address and to those before.
+    let loads = function.lines().zip(code).filter(|(text, _)| text.contains("global_load_b128"));
+    let vectors: Vec<_> = loads.map(|(_, line)| line["pressure"][1].as_u64().unwrap()).collect();
+    assert!(vectors[8..40].windows(2).all(|pair| pair[1] == pair[0] + 4) && vectors[0] == 5, "{vectors:?}");
+
+    let registers = &function.data["registers"];
+    assert_eq!(registers["banks"][1], json!(["VGPR", 192]));
+    assert!((185..=192).contains(vectors.iter().max().unwrap()), "{vectors:?}");
+    assert_eq!(registers["waveLimits"], json!([["the hardware", 16], ["vector registers", 8]]));
+    let reported =
+        String::from_utf8(warplow("spills.ll -mcpu=gfx1100 --resource-usage -filetype=null").stderr).unwrap();
+    for entry in list(&registers["usage"]).iter().filter(|entry| entry[1] != 0) {
+        assert!(reported.contains(&format!(" {} {}", entry[1], entry[0].as_str().unwrap())), "{entry}: {reported}");
+    }
+}
+
+#[test]
+fn inlined_values_lead_to_their_own_source() {
+    let page = Page::of("loop.ll -mcpu=sm_80 --optimize");
+    let function = page.functions().remove(0);
+    assert_eq!(function.data["excerpts"], json!([1, 0]));
+    assert_eq!(function.value("%area")["source"], json!([0, 1]));
+    let excerpt = page.block("excerpt-0");
+    let (area, side) = (&function.value("%area")["symbol"], &excerpt["lines"][0][1][1]);
+    let expected =
+        json!(["  ", ["def", area, "%area"], " = mul i32 ", ["use", side, "%side"], ", ", ["use", side, "%side"], ""]);
+    assert_eq!((&excerpt["firstLine"], &excerpt["lines"][1]), (&json!(2), &expected));
+}
+
+#[test]
+fn names_stay_data() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut module = fs::read(page::folder().join("names.ll")).unwrap();
+    module.extend(b"define i32 @raw(i32 %\"a\xff\xe2\x80\xae\") { ; \xc0\x1b\n ret i32 %\"a\xff\xe2\x80\xae\" }");
+    fs::write(folder.path().join("<img>.ll"), module).unwrap();
+    for cpu in PROCESSORS {
+        let page = Page::of(&format!("{}/<img>.ll -mcpu={cpu}", folder.path().display()));
+        // The script, and a block for the module and for each function and its source.
+        assert_eq!(page.text.to_lowercase().matches("</script").count(), 6);
+        assert!(!page.text.contains("<img") && !page.text.contains("<!--"));
+        assert_eq!(page.block("module")["functions"][0]["name"], "</script><img src=x onerror=alert(2)>\\FF");
+        assert_eq!(page.functions()[0].data["values"][0]["name"], "%\"<!--<script>\"");
+        assert_eq!(page.functions()[1].data["values"][0]["name"], "%\"a\\FF\\E2\\80\\AE\"");
+        assert_eq!(page.block("excerpt-1")["lines"][0][2], ") { ; \\C0\\1B");
+    }
+}
+
+#[test]
+fn a_fault_gives_the_usual_error_and_no_page() {
+    let folder = tempfile::tempdir().unwrap();
+    let [module, page] = ["module.ll", "module.html"].map(|name| folder.path().join(name));
+    for text in ["define void @f() {\n  bogus\n}", "define void @f() {\n  call void @llvm.nvvm.bogus()\n  ret void\n}"]
+    {
+        fs::write(&module, text).unwrap();
+        let [explained, compiled] =
+            ["explain", ""].map(|verb| warplow(&format!("{verb} {} -mcpu=sm_80", module.display())));
+        assert_eq!((explained.status.code(), &explained.stderr), (Some(1), &compiled.stderr));
+        assert!(String::from_utf8_lossy(&explained.stderr).contains("module.ll:2:") && !page.exists());
+    }
+    fs::write(&module, "").unwrap();
+    assert!(warplow(&format!("explain {} -mcpu=sm_80", module.display())).status.success() && page.exists());
+}
