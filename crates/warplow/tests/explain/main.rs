@@ -68,7 +68,7 @@ fn uses_agree_with_definitions() {
     let mut checked = 0;
     for args in samples() {
         for function in Page::of(&args).functions() {
-            let mut held = HashMap::new();
+            let mut held = HashMap::<_, Vec<_>>::new();
             for (text, line) in function.lines().zip(list(&function.data["code"])) {
                 if text.ends_with(':') {
                     held.clear();
@@ -79,10 +79,7 @@ fn uses_agree_with_definitions() {
                     if mention[0] != "use" && line["purpose"] != "spill" {
                         written.entry(register).or_default().push(node);
                     } else if let Some(nodes) = held.get(register).filter(|_| !text.contains("wgmma")) {
-                        assert!(
-                            Vec::contains(nodes, &node),
-                            "{args}: in `{text}`, {register} has {nodes:?}, not {node}"
-                        );
+                        assert!(nodes.contains(&node), "{args}: in `{text}`, {register} has {nodes:?}, not {node}");
                         checked += 1;
                     }
                 }
@@ -99,10 +96,52 @@ fn a_value_leads_to_its_lines() {
         let function = Page::of(args).functions().remove(function);
         names.iter().map(|name| format!("{name}\n{}", function.roles_of(name))).collect::<String>()
     };
-    expect![[""]].assert_eq(&roles("loop.ll -mcpu=sm_80", 1, &["%i", "%next", "%limit"]));
-    expect![[""]].assert_eq(&roles("loop.ll -mcpu=gfx942", 1, &["%i", "%next", "%again"]));
-    expect![[""]].assert_eq(&roles("spills.ll -mcpu=gfx1100", 0, &["%kept", "%data"]));
-    expect![[""]].assert_eq(&roles("arguments.ll -mcpu=gfx1100", 0, &["%d", "%f"]));
+    expect![[r#"
+        %i
+          mov.b32 %r4, 0;  <- def %r4
+          mov.b32 %r5, %r4;  <- def %r5
+          st.volatile.global.b32 [%rd1], %r5;  <- use %r5
+          add.s32 %r6, %r5, 3;  <- use %r5
+          mov.b32 %r4, %r6;  <- def %r4
+        %next
+          add.s32 %r6, %r5, 3;  <- def %r6
+          setp.lt.u32 %p1, %r6, %r3;  <- use %r6
+          mov.b32 %r4, %r6;  <- use %r6
+        %limit
+          ld.param.b32 %r3, [$result];  <- def %r3
+          setp.lt.u32 %p1, %r6, %r3;  <- use %r3
+    "#]]
+    .assert_eq(&roles("loop.ll -mcpu=sm_80", 1, &["%i", "%next", "%limit"]));
+    expect![[r#"
+        %i
+          s_mov_b32 s0, 0  <- def s0
+          v_mov_b32_e32 v1, s0  <- copy v1, use s0
+          global_store_dword v[42:43], v1, off sc0 sc1  <- use v1
+          s_add_i32 s0, s0, 3  <- def s0, use s0
+        %next
+          s_add_i32 s0, s0, 3  <- def s0
+          v_cmp_lt_u32_e64 s[4:5], s0, v0  <- use s0
+        %again
+          v_cmp_lt_u32_e64 s[4:5], s0, v0  <- def s4, def s5
+          s_andn2_b64 s[6:7], exec, s[4:5]  <- use s4, use s5
+          s_and_b64 exec, exec, s[4:5]  <- use s4, use s5
+    "#]]
+    .assert_eq(&roles("loop.ll -mcpu=gfx942", 1, &["%i", "%next", "%again"]));
+    expect![[r#"
+        %kept
+          global_load_b128 v[1:4], v0, s[0:1] glc dlc  <- def v1, def v2, def v3, def v4
+          scratch_store_b128 off, v[1:4], off  <- copy v1, copy v2, copy v3, copy v4
+          scratch_load_b128 v[1:4], off, off  <- copy v1, copy v2, copy v3, copy v4
+          global_store_b128 v0, v[1:4], s[0:1] dlc  <- use v1, use v2, use v3, use v4
+    "#]]
+    .assert_eq(&roles("spills.ll -mcpu=gfx1100", 0, &["%kept"]));
+    expect![[r#"
+        %d
+          v_cvt_f32_f64_e32 v1, v[1:2]  <- use v1, use v2
+        %f
+          v_cvt_f32_f64_e32 v1, v[1:2]  <- def v1
+    "#]]
+    .assert_eq(&roles("arguments.ll -mcpu=gfx1100", 0, &["%d", "%f"]));
 }
 
 #[test]
@@ -128,9 +167,68 @@ fn a_match_names_its_rule_and_what_it_folded() {
 #[test]
 fn arguments_are_where_the_conventions_put_them() {
     let passed = |args: &str| Page::of(args).functions().iter().map(page::Function::passed).collect::<String>();
-    expect![[""]].assert_eq(&passed("arguments.ll -mcpu=gfx942"));
-    expect![[""]].assert_eq(&passed("arguments.ll -mcpu=sm_80"));
-    expect![[""]].assert_eq(&passed("spills.ll -mcpu=gfx942"));
+    expect![[r#"
+        { i32, double, [2 x half] }
+          bit 0 i32 [v0]
+          bit 64 f64 [v1,v2]
+          bit 128 f16 [v3]
+          bit 144 f16 [v4]
+        <3 x i8>
+          bit 0 i32 [v5,v6,v7]
+        i128
+          bit 0 i64 [v8,v9]
+          bit 64 i64 [v10,v11]
+        i32
+          bit 0 i32 [s0]
+        [24 x i32]
+          bit 0 i32 [v12]
+          bit 736 i32 [stack+16]
+        { float, i64 }
+          bit 0 f32 [v0]
+          bit 64 i64 [v1,v2]
+        i32
+          bit 0 i32 [v1]
+        [40 x i32] too large for registers: the caller passes an address for it in v0
+          bit 0 i32 [memory at v0+0]
+          bit 1248 i32 [memory at v0+156]
+    "#]]
+    .assert_eq(&passed("arguments.ll -mcpu=gfx942"));
+    expect![[r#"
+        { i32, double, [2 x half] } a .param of 24 bytes, aligned to 8
+          bit 0 i32 [.param mix_param_0+0]
+          bit 64 f64 [.param mix_param_0+8]
+          bit 128 f16 [.param mix_param_0+16]
+          bit 144 f16 [.param mix_param_0+18]
+        <3 x i8> a .param of 4 bytes, aligned to 4
+          bit 0 i32 [.param mix_param_1+0]
+        i128 a .param of 16 bytes, aligned to 16
+          bit 0 i64 [.param mix_param_2+0]
+          bit 64 i64 [.param mix_param_2+8]
+        i32 a .param of 32 bits
+          bit 0 i32 [.param mix_param_3+0]
+        [24 x i32] a .param of 96 bytes, aligned to 4
+          bit 0 i32 [.param mix_param_4+0]
+          bit 736 i32 [.param mix_param_4+92]
+        { float, i64 } a .param of 16 bytes, aligned to 8
+          bit 0 f32 [.param func_retval0+0]
+          bit 64 i64 [.param func_retval0+8]
+        i32 a .param of 32 bits
+          bit 0 i32 [.param large_param_0+0]
+        [40 x i32] a .param of 160 bytes, aligned to 4
+          bit 0 i32 [.param func_retval0+0]
+          bit 1248 i32 [.param func_retval0+156]
+    "#]]
+    .assert_eq(&passed("arguments.ll -mcpu=sm_80"));
+    expect![[r#"
+        ptr addrspace(1) 8 bytes at byte 0 of the argument segment
+          bit 0 i64 [kernarg+0]
+        i8 1 bytes at byte 8 of the argument segment
+          bit 0 i32 [kernarg+8]
+        <2 x float> 8 bytes at byte 16 of the argument segment
+          bit 0 f32 [kernarg+16]
+          bit 32 f32 [kernarg+20]
+    "#]]
+    .assert_eq(&passed("spills.ll -mcpu=gfx942"));
 }
 
 #[test]
