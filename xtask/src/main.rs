@@ -12,6 +12,7 @@ mod measure;
 mod producers;
 mod python;
 mod reports;
+mod rustc;
 mod toolchain;
 mod tools;
 mod triton;
@@ -37,6 +38,8 @@ enum Task {
     Damage(measure::damage::Options),
     /// Compile bitcode from several versions of clang, from rustc and from Triton
     Producers(producers::Args),
+    /// Build the Rust example with warplow-linker, and check its kernels on the simulator
+    Rustc(rustc::Args),
     /// Link libdevice and ROCm's libraries, and check their functions on the simulator
     Libraries(libraries::Args),
     /// Compare executed instructions and estimated cycles with llc's, on the AMD simulator
@@ -76,6 +79,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bitcode(options) => measure::bitcode::run(&options),
         Task::Damage(options) => measure::damage::run(&options),
         Task::Producers(args) => producers::run(&args),
+        Task::Rustc(args) => rustc::run(&args),
         Task::Libraries(args) => libraries::run(&args),
         Task::Cycles(options) => measure::cycles::run(&options),
         Task::Threads(options) => measure::threads::run(&options),

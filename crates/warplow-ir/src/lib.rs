@@ -34,7 +34,7 @@ pub use inst::*;
 pub use intrinsic::*;
 pub use layout::*;
 pub use lines::*;
-pub use link::{Linkable, answer_controls, answer_reflection, link};
+pub use link::{Linkable, answer_controls, answer_reflection, link, link_program};
 pub use module::*;
 pub use print::{print_function, print_with_mentions};
 pub use types::*;

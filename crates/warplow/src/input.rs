@@ -1,7 +1,7 @@
 //! From the input files to one module.
 
-use crate::Error;
 use crate::target::{Request, Target};
+use crate::{Error, Options};
 use warplow_codegen::Trace;
 use warplow_ir::{DataLayout, Format, GlobalKind, Linkable, Pos, Reading, Unit, print_function};
 
@@ -79,9 +79,9 @@ impl<'a> Sources<'a> {
     }
 
     /// Reads and links the inputs, and settles the target.
-    pub fn load(&self, request: &Request, threads: usize, trace: &mut Trace) -> Result<(Unit, Target), Error> {
+    pub fn load(&self, request: &Request, options: &Options, trace: &mut Trace) -> Result<(Unit, Target), Error> {
         let fault = |error: Box<warplow_ir::Error>| self.explain(*error);
-        let reading = Reading { threads, evict: self.0[0].evict };
+        let reading = Reading { threads: options.threads, evict: self.0[0].evict };
         let mut unit =
             warplow_ir::read_with(self.0[0].bytes, reading, &mut |triple, layout| request.data_layout(triple, layout))
                 .map_err(fault)?;
@@ -101,10 +101,16 @@ impl<'a> Sources<'a> {
         // A library's functions may name a processor too, which must not count.
         let target = request.resolve(&mut unit.module)?;
         let first_library = self.0.iter().find(|file| file.is_library).map(|file| file.base);
-        if first_library.is_some() {
+        let exports = options.program.exports.as_deref();
+        if let Some(exports) = exports {
+            warplow_ir::link_program(&mut unit, libraries, exports).map_err(fault)?;
+        } else if first_library.is_some() {
             warplow_ir::link(&mut unit, Vec::new(), libraries).map_err(fault)?;
         }
-        finish(&mut unit, request, &target, first_library, trace).map_err(fault)?;
+        if options.program.strips_lines {
+            unit.module.lines = Default::default();
+        }
+        finish(&mut unit, request, &target, first_library, exports.is_some(), trace).map_err(fault)?;
         Ok((unit, target))
     }
 }
@@ -116,6 +122,7 @@ fn finish(
     request: &Request,
     target: &Target,
     first_library: Option<Pos>,
+    drops_unreached: bool,
     trace: &mut Trace,
 ) -> warplow_ir::Result<()> {
     let answers = request.answers(&unit.module, target);
@@ -144,7 +151,7 @@ fn finish(
             function.attrs.set_string("denormal-fp-math", "dynamic,dynamic".into());
         }
     }
-    if !candidates.is_empty() {
+    if drops_unreached || !candidates.is_empty() {
         warplow_opt::inline_and_fold(unit, &|id| candidates.contains(id))?;
         trace.after("link", || unit.bodies.iter().map(|(id, body)| print_function(&unit.module, *id, body)).collect());
     }

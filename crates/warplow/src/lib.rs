@@ -86,7 +86,7 @@ fn run(inputs: &[Input], options: &Options, trace: &mut Trace) -> Result<Output,
     let sources = input::Sources::new(inputs)?;
     let fault = |error: Box<warplow_ir::Error>| sources.explain(*error);
 
-    let (mut unit, target) = sources.load(&target::Request::new(options)?, options.threads, trace)?;
+    let (mut unit, target) = sources.load(&target::Request::new(options)?, options, trace)?;
     if options.optimize && options.opt_level != OptLevel::O0 {
         optimize::module(&mut unit, &target, trace).map_err(fault)?;
     }

@@ -34,6 +34,15 @@ pub struct Options {
     pub time_passes: bool,
     /// `--print-after`: the [`stages`](crate::stages) to show in [`Output::dumps`](crate::Output::dumps).
     pub print_after: Vec<String>,
+    pub(crate) program: Program,
+}
+
+/// What a compiler asks of its linker.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Program {
+    /// With a list, nothing else but kernels stays visible, and what nothing reaches is dropped.
+    pub exports: Option<Vec<String>>,
+    pub strips_lines: bool,
 }
 
 /// How much work goes into the code.

@@ -62,6 +62,38 @@ impl Linkable<'_> {
 /// What a library gives becomes internal. If several define a name, the first has it. A declaration that nothing
 /// defines stays one. Existing globals keep their ids. No body is verified, nor needs to be.
 pub fn link(unit: &mut Unit, inputs: Vec<Linkable>, libraries: Vec<Linkable>) -> Result<()> {
+    link_with_exports(unit, inputs, libraries, &Exports::default())
+}
+
+type Exports<'a> = FxHashSet<&'a [u8]>;
+
+/// Adds from `libraries` what is declared or among `exports`, and makes all other definitions internal, but for kernels.
+pub fn link_program(unit: &mut Unit, libraries: Vec<Linkable>, exports: &[String]) -> Result<()> {
+    let mut missing: Exports = exports.iter().map(String::as_bytes).collect();
+    link_with_exports(unit, Vec::new(), libraries, &missing)?;
+    for global in unit.module.globals.values_mut() {
+        if is_bound_by_name(global) && Strength::of(global) >= Strength::Weak && !missing.remove(&*global.name) {
+            internalize(global);
+        }
+    }
+    match exports.iter().find(|name| missing.contains(name.as_bytes())) {
+        Some(name) => Err(Error::at(Pos::UNKNOWN, format!("`{name}` is to be exported, but no input defines it"))),
+        None => Ok(()),
+    }
+}
+
+fn internalize(global: &mut Global) {
+    if global.as_function().is_none_or(|function| function.convention != Convention::Kernel) {
+        (global.linkage, global.visibility) = (Linkage::Internal, Visibility::Default);
+    }
+}
+
+fn link_with_exports(
+    unit: &mut Unit,
+    inputs: Vec<Linkable>,
+    libraries: Vec<Linkable>,
+    exports: &Exports,
+) -> Result<()> {
     let exported = unit.module.globals.iter().filter(|(_, global)| is_bound_by_name(global));
     let by_name = exported.map(|(id, global)| (global.name.clone(), id)).collect();
     let mut output = Output { unit, by_name, declared: Vec::new() };
@@ -69,7 +101,7 @@ pub fn link(unit: &mut Unit, inputs: Vec<Linkable>, libraries: Vec<Linkable>) ->
         output.add_input(Import::new(input))?;
     }
     if !libraries.is_empty() {
-        output.search(libraries.into_iter().map(Import::new).collect())?;
+        output.search(libraries.into_iter().map(Import::new).collect(), exports)?;
     }
     drop_replaced_bodies(unit);
     rename_clashes(&mut unit.module);
@@ -149,12 +181,17 @@ impl Output<'_> {
         Ok(())
     }
 
-    fn search(&mut self, mut libraries: Vec<Import>) -> Result<()> {
+    fn search(&mut self, mut libraries: Vec<Import>, exports: &Exports) -> Result<()> {
         let mut index = FxHashMap::default();
         for (library, import) in libraries.iter().enumerate().rev() {
             let globals = import.module().globals.iter();
             let offered = globals.filter(|(_, it)| is_bound_by_name(it) && Strength::of(it) >= Strength::Weak);
             index.extend(offered.map(|(own, global)| (global.name.clone(), (library, own))));
+        }
+        let mut offered: Vec<_> = exports.iter().filter_map(|&name| index.get(name).copied()).collect();
+        offered.sort();
+        for (library, own) in offered {
+            libraries[library].global(self, own)?;
         }
         self.declared = self.unit.module.globals.keys().collect();
         while !self.declared.is_empty() {
@@ -169,8 +206,8 @@ impl Output<'_> {
                 library.define(self, own, id)?;
                 library.define_private(self)?;
                 let global = &mut self.unit.module.globals[id];
-                if global.as_function().is_none_or(|function| function.convention != Convention::Kernel) {
-                    (global.linkage, global.visibility) = (Linkage::Internal, Visibility::Default);
+                if !exports.contains(&*global.name) {
+                    internalize(global);
                 }
             }
         }

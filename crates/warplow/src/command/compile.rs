@@ -4,6 +4,7 @@ use super::files::Files;
 use super::flags::{self, TargetFlags};
 use super::output;
 use crate::FileType;
+use crate::options::Program;
 use clap::{Parser, ValueEnum};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -14,15 +15,15 @@ use std::time::Duration;
 /// Compiles LLVM IR for a GPU. Flags are spelled as llc's are, with one dash or two.
 #[derive(Parser)]
 #[command(name = "warplow", version, args_override_self = true, after_help = after_help())]
-struct Args {
+pub struct Args {
     /// LLVM IR as text or bitcode, or an archive of bitcode; - is standard input. Several are linked into one module
     #[arg(default_value = "-", value_name = "INPUT")]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// The output file, or - for standard output [default: the first input with .s, or - if it is -]
     #[arg(short, value_name = "FILE", allow_hyphen_values = true)]
     output: Option<PathBuf>,
     #[command(flatten)]
-    target: TargetFlags,
+    pub target: TargetFlags,
     /// The kind of output; null compiles and writes nothing
     #[arg(long, value_name = "TYPE", default_value = "asm")]
     filetype: Kind,
@@ -38,6 +39,8 @@ struct Args {
     /// Show each function after a stage, on standard error
     #[arg(long, value_name = "STAGE", value_delimiter = ',')]
     print_after: Vec<String>,
+    #[arg(skip)]
+    pub program: Program,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -52,7 +55,10 @@ fn after_help() -> String {
     let list = |names: Vec<&str>| names.chunks(8).map(|row| format!("  {}\n", row.join(" "))).collect::<String>();
     let (processors, stages) = (list(crate::processors()), list(crate::stages()));
     format!(
-        "Processors:\n{processors}\nStages:\n{stages}\nTo run a kernel, see `warplow run --help`.\nFor a page that shows how a module is compiled, see `warplow explain --help`."
+        "Processors:\n{processors}\nStages:\n{stages}\nOther commands, each with its own --help:
+  warplow run          Launch a kernel
+  warplow explain      Write a page that shows how a module is compiled
+  warplow completions  Print completions for a shell"
     )
 }
 
@@ -70,7 +76,7 @@ pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
     )
 }
 
-fn compile(args: Args) -> Result<(), String> {
+pub fn compile(args: Args) -> Result<(), String> {
     let standard = Path::new("-");
     if args.target.mcpu.as_deref() == Some("help") {
         let list = crate::processors().join("\n") + "\n";
@@ -84,7 +90,7 @@ fn compile(args: Args) -> Result<(), String> {
     let mut options = args.target.options();
     options.file_type = file_type;
     (options.time_passes, options.print_after) = (args.time_passes, args.print_after);
-    options.threads = args.threads.unwrap_or(0);
+    (options.threads, options.program) = (args.threads.unwrap_or(0), args.program);
 
     let files = Files::read(&args.inputs, &args.target.link)?;
     let compiled = files.compile(&options)?;

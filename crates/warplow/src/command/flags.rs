@@ -25,7 +25,7 @@ pub struct TargetFlags {
     level: u8,
     /// Inline and optimise first, for IR that has not been through opt
     #[arg(long)]
-    optimize: bool,
+    pub optimize: bool,
     /// When to fuse a multiplication and an addition
     #[arg(long, value_name = "WHEN", default_value = "on")]
     fp_contract: Contract,

@@ -2,10 +2,12 @@
 //! API: it prints, and tunes the whole process.
 
 mod compile;
+mod completions;
 mod explain;
 mod files;
 mod flags;
 mod heap;
+mod linker;
 mod output;
 mod run;
 
@@ -15,8 +17,16 @@ use std::process::ExitCode;
 /// Runs `warplow` with the arguments that follow the program's name.
 pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
     let mut args = args.peekable();
-    if args.next_if(|command| command == "explain").is_some() {
-        return explain::main(args);
+    match args.peek().and_then(|first| first.to_str()) {
+        Some("completions") => completions::main(args.skip(1)),
+        Some("explain") => explain::main(args.skip(1)),
+        Some("linker") => linker(args.skip(1)),
+        Some("run") => run::main(args.skip(1)),
+        _ => compile::main(args),
     }
-    if args.next_if(|command| command == "run").is_some() { run::main(args) } else { compile::main(args) }
+}
+
+/// Runs `warplow-linker` with the arguments that follow the program's name.
+pub fn linker(args: impl Iterator<Item = OsString>) -> ExitCode {
+    linker::main(args)
 }

@@ -23,7 +23,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(10);
 /// Runs one launch of a kernel, and compares its buffers with what the launch file expects.
 #[derive(Parser)]
 #[command(name = "warplow run")]
-struct Args {
+pub struct Args {
     /// PTX, an AMD code object, or LLVM IR
     module: PathBuf,
     /// The launch file: kernel, grid, block and arguments
