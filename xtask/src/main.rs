@@ -2,10 +2,12 @@
 
 mod amdgpu_isa;
 mod bundle;
+mod c_api;
 mod cases;
 mod expected;
 mod explain;
 mod fuzz;
+mod install;
 mod intrinsics;
 mod libraries;
 mod measure;
@@ -40,6 +42,10 @@ enum Task {
     Producers(producers::Args),
     /// Build the Rust example with warplow-linker, and check its kernels on the simulator
     Rustc(rustc::Args),
+    /// Build the C example and test against both libraries, and run them
+    CApi(c_api::Args),
+    /// Check the packaged crates, and that the programs work outside the checkout
+    Install(install::Args),
     /// Link libdevice and ROCm's libraries, and check their functions on the simulator
     Libraries(libraries::Args),
     /// Compare executed instructions and estimated cycles with llc's, on the AMD simulator
@@ -80,6 +86,8 @@ fn main() -> anyhow::Result<()> {
         Task::Damage(options) => measure::damage::run(&options),
         Task::Producers(args) => producers::run(&args),
         Task::Rustc(args) => rustc::run(&args),
+        Task::CApi(args) => c_api::run(&args),
+        Task::Install(args) => install::run(&args),
         Task::Libraries(args) => libraries::run(&args),
         Task::Cycles(options) => measure::cycles::run(&options),
         Task::Threads(options) => measure::threads::run(&options),
