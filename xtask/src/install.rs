@@ -24,7 +24,15 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Packages the crates and unpacks them in `folder`. Gives their names.
 fn unpack_crates(folder: &Path) -> Result<Vec<String>> {
     let target = tempfile::tempdir()?;
-    let package = ["package", "--workspace", "--exclude=xtask", "--no-verify", "--allow-dirty", "--target-dir"];
+    let package = [
+        "package",
+        "--workspace",
+        "--exclude=xtask",
+        "--exclude=warplow-python",
+        "--no-verify",
+        "--allow-dirty",
+        "--target-dir",
+    ];
     tools::run(tools::cargo().args(package).arg(target.path()))?;
     let mut names = Vec::new();
     for entry in fs::read_dir(target.path().join("package"))? {

@@ -74,6 +74,16 @@ typedef struct WarplowKernel {
     int64_t occupancy;
 } WarplowKernel;
 
+typedef int32_t WarplowNumber;
+enum {
+    /* A pointer, a vector, an aggregate or a bfloat. */
+    WARPLOW_NUMBER_NONE = 0,
+    /* The IR does not say whether it has a sign. */
+    WARPLOW_NUMBER_INTEGER = 1,
+    /* A half, a float or a double. */
+    WARPLOW_NUMBER_FLOAT = 2
+};
+
 typedef struct WarplowParameter {
     /* In bytes, from the start of the kernel's arguments. */
     uint64_t offset;
@@ -81,6 +91,7 @@ typedef struct WarplowParameter {
     uint64_t align;
     /* Of a pointer: 0 is generic, 1 global, 3 shared, 4 constant and 5 local. -1 for a value. */
     int64_t address_space;
+    WarplowNumber number;
 } WarplowParameter;
 
 /* Such as "0.1.0". */
@@ -91,15 +102,16 @@ void warplow_job_free(WarplowJob *job);
 
 /* Sets an option. Names and values are those of the command's flags:
  *
- *   mcpu             sm_90, gfx942 and so on; by default the module's
- *   mtriple, mattr   text
- *   O                0 to 3
- *   optimize         true or false
- *   nvptx-short-ptr  true or false
- *   filetype         asm (the default), obj, hsaco, or loadable: what the vendor's runtime loads
- *   fp-contract      off, on or fast
- *   define           NAME=NUMBER; each adds to those before it
- *   threads          the most threads for a large module; 0 for one a core
+ *   mcpu                  sm_90, gfx942 and so on; by default the module's
+ *   mtriple, mattr        text
+ *   O                     0 to 3
+ *   optimize              true or false
+ *   nvptx-short-ptr       true or false
+ *   filetype              asm (the default), obj, hsaco, or loadable: what the vendor's runtime loads
+ *   fp-contract           off, on or fast
+ *   denormal-fp-math-f32  ieee or preserve-sign
+ *   define                NAME=NUMBER; each adds to those before it
+ *   threads               the most threads for a large module; 0 for one a core
  *
  * If this or one of the next two functions fails, compiling the job fails too, and that error gives the cause.
  */

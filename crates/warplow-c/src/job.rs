@@ -73,6 +73,9 @@ fn set(options: &mut Options, name: &str, value: &str) -> Result<(), String> {
             options.file_type = choose(value, &types)?;
         }
         "fp-contract" => options.fp_contract = choose(value, &[("off", Off), ("on", On), ("fast", Fast)])?,
+        "denormal-fp-math-f32" => {
+            options.flush_subnormals = choose(value, &[("ieee", false), ("preserve-sign", true)])?;
+        }
         "define" => {
             let parts = value.split_once('=').filter(|parts| !parts.0.is_empty());
             let definition = parts.and_then(|(name, number)| Some((name.to_owned(), number.parse().ok()?)));

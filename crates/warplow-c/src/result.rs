@@ -1,6 +1,6 @@
 //! An output or an error, in the structs of the header.
 
-use compiler::{Error, ErrorKind, Kernel, Output, Parameter, ParameterKind};
+use compiler::{Error, ErrorKind, Kernel, Number, Output, Parameter, ParameterKind};
 use std::ffi::c_char;
 
 pub type WarplowStatus = i32;
@@ -45,6 +45,7 @@ pub struct WarplowParameter {
     size: u64,
     align: u64,
     address_space: i64,
+    number: i32,
 }
 
 #[derive(Default)]
@@ -122,7 +123,12 @@ impl WarplowResult {
     }
 }
 
-fn parameter(&Parameter { offset, size, align, kind, .. }: &Parameter) -> WarplowParameter {
+fn parameter(&Parameter { offset, size, align, kind, number, .. }: &Parameter) -> WarplowParameter {
     let address_space = if let ParameterKind::Pointer { address_space } = kind { address_space.into() } else { -1 };
-    WarplowParameter { offset, size, align, address_space }
+    let number = match number {
+        Some(Number::Integer) => 1,
+        Some(Number::Float) => 2,
+        _ => 0,
+    };
+    WarplowParameter { offset, size, align, address_space, number }
 }

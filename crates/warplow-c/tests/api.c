@@ -62,7 +62,9 @@ static void describes_nvidia(void) {
 
     const WarplowParameter *out = warplow_result_parameter(result, 0, 1), *x = warplow_result_parameter(result, 0, 3);
     assert(out->offset == 8 && out->size == 8 && out->align == 8 && out->address_space == 1);
-    assert(x->offset == 32 && x->size == 4 && x->address_space == -1);
+    assert(x->offset == 32 && x->size == 4 && x->address_space == -1 && x->number == WARPLOW_NUMBER_FLOAT);
+    assert(out->number == WARPLOW_NUMBER_NONE);
+    assert(warplow_result_parameter(result, 0, 0)->number == WARPLOW_NUMBER_INTEGER);
     assert(!warplow_result_parameter(result, 0, 4) && !warplow_result_parameter(result, 1, 0));
     warplow_result_free(result);
 }
@@ -112,7 +114,8 @@ static void takes_options(void) {
     takes_effect(KERNEL, "mattr", "+ptx87", ".version 8.7");
     takes_effect(KERNEL, "mtriple", "nvptx64-nvidia-nvcl", "texmode_independent");
     takes_effect(KERNEL, "fp-contract", "fast", "fma.rn");
-    takes_effect(other, "O", "0", ".local");
+    takes_effect("define ptx_kernel void @k(ptr %p) { store i8 0, ptr %p  ret void }", "O", "0", "st.global");
+    takes_effect(KERNEL, "denormal-fp-math-f32", "preserve-sign", ".ftz");
     takes_effect(other, "optimize", "true", "helper");
     takes_effect(other, "nvptx-short-ptr", "true", ".u32 .ptr");
     takes_effect(other, "define", "N=4321", "4321");

@@ -20,7 +20,8 @@ pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
         Ok(args) => args.shell,
         Err(status) => return status,
     };
-    let subcommands = [("run", run::Args::command()), ("explain", explain::Args::command()), ("completions", Args::command())];
+    let subcommands =
+        [("run", run::Args::command()), ("explain", explain::Args::command()), ("completions", Args::command())];
     let subcommands = subcommands.map(|(name, command)| with_choices(command).name(name));
     let mut command = with_choices(compile::Args::command()).subcommands(subcommands).disable_help_subcommand(true);
     let mut script = Vec::new();
