@@ -65,17 +65,18 @@ enum Subnormals {
 
 impl TargetFlags {
     pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.processor = self.mcpu.clone().filter(|name| !name.is_empty());
-        options.triple = self.mtriple.clone().or(self.march.clone());
-        options.features = self.mattr.join(",");
-        options.opt_level = [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(self.level)];
-        options.optimize = self.optimize;
-        options.fp_contract = [FpContract::Off, FpContract::On, FpContract::Fast][self.fp_contract as usize];
-        options.flush_subnormals = self.denormal_fp_math_f32 == Subnormals::PreserveSign;
-        options.short_pointers = self.nvptx_short_ptr;
-        options.definitions = self.define.clone();
-        options
+        Options {
+            processor: self.mcpu.clone().filter(|name| !name.is_empty()),
+            triple: self.mtriple.clone().or(self.march.clone()),
+            features: self.mattr.join(","),
+            opt_level: [OptLevel::O0, OptLevel::O1, OptLevel::O2, OptLevel::O3][usize::from(self.level)],
+            optimize: self.optimize,
+            fp_contract: [FpContract::Off, FpContract::On, FpContract::Fast][self.fp_contract as usize],
+            flush_subnormals: self.denormal_fp_math_f32 == Subnormals::PreserveSign,
+            short_pointers: self.nvptx_short_ptr,
+            definitions: self.define.clone(),
+            ..Options::default()
+        }
     }
 }
 
