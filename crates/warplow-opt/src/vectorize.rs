@@ -238,6 +238,7 @@ impl Region {
             f.offset_address(point, f.resolve(leader.place.address), first.place.offset - leader.place.offset);
         let vector = f.insert(point, Op::Load(access), ty, &[address], flags);
         for member in members() {
+            f.pos = f[member.inst].pos;
             let first_lane = (member.place.offset - first.place.offset) as u32 * 8 / lane_bits;
             let indices = (first_lane..).take(member.ty.lanes().max(1) as usize);
             let lanes: SmallVec<[Value; 8]> = indices.map(|index| f.extract_lane(point, vector, index)).collect();

@@ -51,7 +51,7 @@ impl Browser {
         let target = this.call("Target.createTarget", json!({"url": "about:blank"}))?["targetId"].take();
         this.session =
             this.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}))?["sessionId"].take();
-        for domain in ["Page", "Runtime", "Network", "Log"] {
+        for domain in ["Page", "Runtime", "Network", "Log", "Performance"] {
             this.call(&format!("{domain}.enable"), json!({}))?;
         }
         Ok(this)
@@ -89,6 +89,14 @@ impl Browser {
                 return Ok(message["result"].take());
             }
         }
+    }
+
+    /// The processor time that the page's thread has taken, in seconds. Other work on the machine does not count.
+    pub fn clock(&mut self) -> Result<f64> {
+        self.evaluate("null")?;
+        let metrics = self.call("Performance.getMetrics", json!({}))?;
+        let found = metrics["metrics"].as_array().and_then(|all| all.iter().find(|it| it["name"] == "ThreadTime"));
+        found.and_then(|metric| metric["value"].as_f64()).context("Chromium does not tell its time")
     }
 
     pub fn open(&mut self, page: &Path) -> Result<()> {

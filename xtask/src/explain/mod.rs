@@ -10,7 +10,6 @@ use browser::Browser;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 use tempfile::TempDir;
 
 #[derive(clap::Args)]
@@ -111,7 +110,7 @@ impl Session {
         self.expect_lit("graph", &["def mul %first", "use add %i"])?;
         self.expect_lit("code", &["fold mad.lo.s32"])?;
         self.expect_text("#chosen", "add:i32(mul(a, b), c) => \"mad.lo.s32\"(a, b, c) integer.pat:")?;
-        self.expect("document.querySelectorAll('#graph .band').length > 0", json!(true))?;
+        self.expect("document.querySelectorAll('#graph .body .band').length > 0", json!(true))?;
         self.browser.click("#chosen .tab", "Patterns")?;
         self.expect_lit("patterns", &["fold add:i32(mul(a, b), c)"])?;
 
@@ -120,9 +119,9 @@ impl Session {
         self.expect_lit("source", &["def %sum = call", "use store float %sum"])?;
         self.expect_lit("graph", &["def fma %sum", "use store"])?;
         self.expect_lit("code", &["def fma.rn.f32", "use st.global"])?;
-        self.expect("document.querySelectorAll('#graph .edge.chain').length", json!(1))?;
+        self.expect("document.querySelectorAll('#graph .body .edge.chain').length", json!(1))?;
         self.expect("[...document.querySelectorAll('#code .link.def, #code .link.use')].map((it) => it.textContent).reduce((a, b) => a === b)", json!(true))?;
-        self.browser.click("#graph .box.foreign", "%a")?;
+        self.browser.click("#graph .body .box.foreign", "%a")?;
         self.expect_lit("code", &["def ld.param.b32", "use fma.rn.f32"])?;
         self.browser.evaluate("new Promise((done) => { onpopstate = () => done(); history.back(); })")?;
         self.expect_lit("code", &["def fma.rn.f32", "use st.global"])?;
@@ -137,7 +136,7 @@ impl Session {
         self.open(&fixture("arguments.ll"), "gfx942")?;
         self.expect_text("#arguments", "bytes 8–15   f64  → v1, v2")?;
         self.search("%big")?;
-        self.expect("document.querySelectorAll('#graph .edge.glue').length > 0", json!(true))?;
+        self.expect("document.querySelectorAll('#graph .body .edge.glue').length > 0", json!(true))?;
         self.browser.click("#chosen .tab", "Arguments")?;
         self.search("%last")?;
         self.expect_lit("arguments", &["def bytes 92–95 i32 → stack+16"])?;
@@ -196,27 +195,21 @@ impl Session {
     fn tour(&mut self, module: &Path) -> Result<()> {
         let cpu = module.file_stem().and_then(|stem| Path::new(stem).extension()?.to_str());
         let page = self.write(module, cpu.context("its name holds no processor")?)?;
-        let start = Instant::now();
+        let start = self.browser.clock()?;
         self.browser.open(&page)?;
-        let functions = self.browser.evaluate("MODULE.functions.length")?.as_u64().unwrap_or(0);
-        let (opening, mut slowest) = (start.elapsed(), 0.0f64);
-        for function in 0..functions {
-            let milliseconds = self.browser.evaluate(&format!(
-                "{{ const start = performance.now();
-                    showFunction({function});
+        let (opening, mut slowest) = (self.browser.clock()? - start, 0.0f64);
+        for function in 0..self.browser.evaluate("MODULE.functions.length")?.as_u64().unwrap_or(0) {
+            let start = self.browser.clock()?;
+            self.browser.evaluate(&format!(
+                "{{ showFunction({function});
                     const {{ nodes }} = shown.blocks.reduce((a, b) => (a.nodes.length > b.nodes.length ? a : b));
-                    choose({{ nodes: [nodes[nodes.length >> 1]] }});
-                    document.body.getBoundingClientRect();
-                    return performance.now() - start; }}"
+                    choose({{ nodes: [nodes[nodes.length >> 1]] }}); }}"
             ))?;
-            slowest = slowest.max(milliseconds.as_f64().unwrap_or(0.0));
+            slowest = slowest.max(self.browser.clock()? - start);
             ensure!(!self.lit("graph")?.is_empty(), "no node is lit in function {function}");
         }
-        let megabytes = page.metadata()?.len() as f64 / 1e6;
-        println!(
-            "{}: {megabytes:.1} MB, opens in {opening:.2?}; its slowest function takes {slowest:.0} ms",
-            module.display()
-        );
+        let (name, megabytes) = (module.display(), page.metadata()?.len() as f64 / 1e6);
+        println!("{name}: {megabytes:.1} MB, opens in {opening:.2} s; the slowest choice takes {slowest:.2} s");
         Ok(())
     }
 }

@@ -46,10 +46,9 @@ impl Lowering {
     fn place_in_segment(&self, arguments: &mut [Passed], types: &Types, function: &Function) {
         let segment = ArgumentSegment::of(types, function);
         for ((passed, argument), attrs) in arguments.iter_mut().zip(&segment.arguments).zip(&function.params) {
-            let (start, size) = (argument.offset, types.size(argument.ty));
-            passed.remark = format!("{size} bytes at byte {start} of the argument segment");
+            let start = argument.offset;
             if attrs.flags.contains(ParamFlags::BY_REF) {
-                passed.remark = format!("byref: it points to {}", passed.remark);
+                passed.remark = format!("byref: it points to {} in the argument segment", types.display(argument.ty));
                 passed.places.push(Place { bits: 0..64, name: format!("the bytes are at kernarg+{start}") });
                 continue;
             }

@@ -120,7 +120,7 @@ impl Phis {
                     let blocks =
                         Span::append(&mut f.body.block_refs, f.dominators.cfg().predecessors(join).iter().copied());
                     let unset = SmallVec::<[Value; 4]>::from_elem(Value::new(0), blocks.len as usize);
-                    f.pos = f[f.body.insts(join)[0]].pos;
+                    f.pos = f[slices.alloca_of(slices.pieces[piece as usize])].pos;
                     let phi = f.insert(f.start_of(join), Op::Phi(blocks), ty, &unset, Flags::empty());
                     self.phis.push((join, piece as usize, phi));
                     self.work.push(join);

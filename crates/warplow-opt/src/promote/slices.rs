@@ -36,6 +36,7 @@ pub(super) struct Touch {
 }
 
 struct Candidate {
+    alloca: Value,
     size: u64,
     escapes: bool,
 }
@@ -72,6 +73,10 @@ impl Slices {
         true
     }
 
+    pub fn alloca_of(&self, piece: Piece) -> Value {
+        self.candidates[(piece.start >> 32) as usize].alloca
+    }
+
     /// Where a pointer points, if that is promoted.
     pub fn address(&self, pointer: Value) -> Option<Address> {
         let address = *self.addresses.get(pointer.index())?;
@@ -97,7 +102,7 @@ impl Slices {
             Op::Alloca { size, .. } => {
                 let size =
                     size.checked_mul(f.body.values.as_bits(f.operand(value, 0))?).filter(|&size| size < 1 << 31)?;
-                self.candidates.push(Candidate { size, escapes: false });
+                self.candidates.push(Candidate { alloca: value, size, escapes: false });
                 Some((self.candidates.len() as u64 - 1) << 32)
             }
             Op::Cast(CastOp::AddrSpaceCast) => self.address(f.operand(value, 0)),

@@ -220,15 +220,33 @@ fn arguments_are_where_the_conventions_put_them() {
     "#]]
     .assert_eq(&passed("arguments.ll -mcpu=sm_80"));
     expect![[r#"
-        ptr addrspace(1) 8 bytes at byte 0 of the argument segment
-          bit 0 i64 [kernarg+0]
-        i8 1 bytes at byte 8 of the argument segment
+        ptr addrspace(1)
+          bit 0 i64 [kernarg+0, preloaded in s[2:3]]
+        i8
           bit 0 i32 [kernarg+8]
-        <2 x float> 8 bytes at byte 16 of the argument segment
+        <2 x float>
           bit 0 f32 [kernarg+16]
           bit 32 f32 [kernarg+20]
+        i16
+          bit 0 i32 [v0]
+        ptr addrspace(5) byval: it points to a copy of 24 bytes, aligned to 8
+          bit 0 i32 [the bytes are at stack+0]
     "#]]
-    .assert_eq(&passed("spills.ll -mcpu=gfx942"));
+    .assert_eq(&passed("segment.ll -mcpu=gfx942"));
+    expect![[r#"
+        ptr addrspace(1) a .param of 64 bits, at byte 0 of the kernel's parameters
+          bit 0 i64 [.param kernel_param_0+0]
+        i8 a .param of 8 bits, at byte 8 of the kernel's parameters
+          bit 0 i32 [.param kernel_param_1+0]
+        <2 x float> a .param of 8 bytes, aligned to 8, at byte 16 of the kernel's parameters
+          bit 0 f32 [.param kernel_param_2+0]
+          bit 32 f32 [.param kernel_param_2+4]
+        i16 a .param of 32 bits
+          bit 0 i32 [.param copied_param_0+0]
+        ptr addrspace(5) byval: it points to a copy of [3 x i64], in a .param of 24 bytes, aligned to 8
+          bit 0 i64 [the bytes are in .param copied_param_1]
+    "#]]
+    .assert_eq(&passed("segment.ll -mcpu=sm_80"));
 }
 
 #[test]
@@ -266,6 +284,16 @@ fn inlined_values_lead_to_their_own_source() {
     let expected =
         json!(["  ", ["def", area, "%area"], " = mul i32 ", ["use", side, "%side"], ", ", ["use", side, "%side"], ""]);
     assert_eq!((&excerpt["firstLine"], &excerpt["lines"][1]), (&json!(2), &expected));
+}
+
+#[test]
+fn what_the_passes_make_is_named_after_what_it_replaces() {
+    let function = Page::of("renamed.ll -mcpu=sm_80 --optimize").functions().remove(0);
+    for (name, op) in
+        [("%first#1", "load"), ("%first#2", "extractelement"), ("%second", "extractelement"), ("%slot", "phi")]
+    {
+        assert_eq!(function.value(name)["op"], op, "{name}");
+    }
 }
 
 #[test]

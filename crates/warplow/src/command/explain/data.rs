@@ -49,6 +49,8 @@ pub fn function(record: &FunctionRecord, excerpts: &mut Excerpts, rules: &mut Ru
     let own = excerpts.locate(record.pos, None).map(|origin| origin.excerpt);
     let locate = |(index, value): (usize, &ValueRecord)| match value.op {
         "argument" => excerpts.locate(record.pos, Some(index)),
+        // A phi that a pass has made bears the position of a neighbour, unless it stands for an alloca.
+        "phi" => excerpts.locate(value.pos, None).filter(|origin| matches!(origin.opcode, b"phi" | b"alloca")),
         _ => excerpts.locate(value.pos, None),
     };
     let origins: Vec<_> = record.values.iter().enumerate().map(locate).collect();

@@ -72,12 +72,14 @@ struct Excerpt {
 }
 
 /// Where an instruction or argument is in the source.
-pub struct Origin {
+pub struct Origin<'a> {
     pub excerpt: usize,
     /// Within the excerpt.
     pub line: usize,
     /// The position and the text of its name.
     pub name: Option<(usize, String)>,
+    /// The first word of the instruction.
+    pub opcode: &'a [u8],
     /// Of its block.
     pub label: Option<String>,
 }
@@ -127,7 +129,7 @@ impl<'a> Excerpts<'a> {
     }
 
     /// `None` if it is not in a function of a text. For an argument, `pos` is any position in its function.
-    pub fn locate(&mut self, pos: Pos, argument: Option<usize>) -> Option<Origin> {
+    pub fn locate(&mut self, pos: Pos, argument: Option<usize>) -> Option<Origin<'a>> {
         let (pos, files) = (pos.0 as usize, &self.files);
         let index =
             self.definitions.partition_point(|it| files[it.file].base + it.bytes.start <= pos).checked_sub(1)?;
@@ -138,10 +140,12 @@ impl<'a> Excerpts<'a> {
             Some(index) => excerpt.parameters.get(index).cloned().flatten(),
             None => excerpt.results.get(&offset).cloned(),
         };
+        let opcode = tokens(&file.text[offset..]).next().map_or(&[][..], |token| &file.text[offset..][token]);
         let offset = name.as_ref().map_or(offset, |name| name.start);
         let label = excerpt.labels[..excerpt.labels.partition_point(|label| label.start < offset)].last();
         Some(Origin {
             excerpt: index,
+            opcode,
             line: excerpt.line_starts.partition_point(|&start| start <= offset) - 1,
             name: name.map(|name| (file.base + name.start, printable(&file.text[name]))),
             label: label.map(|label| format!("%{}", printable(&file.text[label.clone()]))),

@@ -75,7 +75,7 @@ const ROW_HEIGHT = 17;
 
 /**
  * A list that has elements only for the rows in sight. A subclass gives `rowsOf(unit)`, `roleOf(row, choice)` and
- * `content(row, choice)`. A row may have a `gutter`, a `kind`, a `target` for clicks, and its `width` in letters.
+ * `content(row, choice, role)`. A row may have a `gutter`, a `kind`, a `target` for clicks, and its `width` in letters.
  */
 class Listing extends Pane {
   constructor(id) {
@@ -103,6 +103,7 @@ class Listing extends Pane {
 
   light(choice, origin) {
     this.choice = choice;
+    if (origin !== this.section) this.scroller.scrollLeft = 0;
     this.roles = this.rows.map((row) => this.roleOf(row, choice));
     this.setHits(
       this.roles.flatMap((role, index) => (role ? [{ role, index }] : [])),
@@ -126,6 +127,13 @@ class Listing extends Pane {
       this.scroller.scrollTop = top - Math.floor(clientHeight / 3 / ROW_HEIGHT) * ROW_HEIGHT;
     }
     this.redraw();
+  }
+
+  /** A step also goes sideways, to the name that is lit. */
+  step(by) {
+    super.step(by);
+    const name = this.list.querySelector(".current :is(.def, .use, .copy)");
+    this.scroller.scrollLeft = name ? name.offsetLeft + name.offsetWidth + 30 - this.scroller.clientWidth : 0;
   }
 
   /** The first row in sight, and the one past the last. */
@@ -170,7 +178,7 @@ class Listing extends Pane {
       style: `top: ${index * ROW_HEIGHT}px`,
       onclick: row.target && choosing(row.target),
     };
-    const content = row.plain ?? this.content(row, this.choice);
+    const content = row.plain ?? this.content(row, this.choice, role);
     return html(
       "div",
       attributes,

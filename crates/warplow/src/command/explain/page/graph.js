@@ -13,7 +13,7 @@ function buildGraph(unit, block) {
     boxes.push(box);
     return box;
   };
-  const nameOf = (id) => shorten(unit.valueName(id) ?? "", 14);
+  const nameOf = (id, count) => shorten(unit.valueName(id, count) ?? "", 14);
   const source = (id) => {
     const [producer, home] = [unit.producer(id), unit.blockOf.get(unit.producer(id))];
     if (home === block) return boxOf.get(producer);
@@ -37,7 +37,7 @@ function buildGraph(unit, block) {
       nodes,
       operands,
       op,
-      name: nodes.length > 1 ? "" : nameOf(id),
+      name: nameOf(id, nodes.length),
       caption: shorten(text, MOST_LETTERS),
       title: `${node.op}\n${text}`,
     });
@@ -84,7 +84,7 @@ class GraphView extends Pane {
     this.scroller.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     this.scroller.onpointerdown = () => (this.dragged = 0);
     this.scroller.onpointermove = (event) => this.drag(event);
-    new ResizeObserver(() => this.graph && this.draw()).observe(this.scroller);
+    new ResizeObserver(() => this.graph && this.refit()).observe(this.scroller);
   }
 
   show(unit) {
@@ -109,7 +109,8 @@ class GraphView extends Pane {
       block.edges.length > 0 && "to",
       [...new Set(block.edges.map((edge) => edge.to))].map(successor),
     );
-    this.resize(Math.max(0.75, Math.min(1, this.fittingZoom())));
+    $("#cut").hidden = !this.graph.cut.length;
+    this.resize(this.readableZoom());
     this.scroller.scrollTo((this.graph.width * this.zoom - this.scroller.clientWidth) / 2, 0);
     this.draw(true);
   }
@@ -149,6 +150,18 @@ class GraphView extends Pane {
     if (!isNear(y, scroller.scrollTop, scroller.clientHeight, LAYER_HEIGHT * 1.4 * zoom))
       scroller.scrollTop = y - scroller.clientHeight / 2;
     this.draw();
+  }
+
+  /** Follows a change in the view's size. */
+  refit() {
+    if (this.width !== this.body.clientWidth) this.zoomTo(this.readableZoom());
+    this.width = this.body.clientWidth;
+    if (this.hits[this.position]?.block === this.block) this.reveal(this.hits[this.position]);
+    this.draw();
+  }
+
+  readableZoom() {
+    return Math.max(0.8, Math.min(1, this.fittingZoom()));
   }
 
   fittingZoom() {

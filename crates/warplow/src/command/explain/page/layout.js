@@ -37,7 +37,7 @@ function layOut(boxes, edges) {
 const layerTop = (layer) => MARGIN + layer * LAYER_HEIGHT;
 
 function assignLayers(boxes, edges) {
-  const room = boxes.length > 200 ? 6 : 4;
+  const room = boxes.length > 200 ? 5 : 4;
   for (const box of boxes) Object.assign(box, { ins: [], outs: [], above: [], below: [] });
   for (const edge of edges) {
     edge.from.outs.push(edge);
@@ -47,8 +47,8 @@ function assignLayers(boxes, edges) {
   const [layers, beyond] = [[], []];
   for (const box of [...boxes].reverse()) {
     const lowest = box.outs.reduce((least, edge) => Math.max(least, edge.to.height + 1), Math.min(1, layers.length));
-    // A folded node stays by its root.
-    const staysClose = box.outs.some((edge) => edge.isFolded);
+    // A folded node may crowd a layer a little, to stay by its root.
+    const staysClose = box.outs.some((edge) => edge.isFolded) && !(layers[lowest]?.length > room);
     box.height = lowest;
     while (!staysClose && layers[box.height]?.length >= room) box.height = beyond[box.height] ?? box.height + 1;
     if (box.height > lowest) beyond[lowest] = box.height;
@@ -98,7 +98,7 @@ function route(layers, edges) {
 function pull(item, neighbours) {
   const total = neighbours.reduce((sum, [, weight]) => sum + weight, 0);
   const mean = total ? neighbours.reduce((sum, [other, weight]) => sum + other.x * weight, 0) / total : item.x;
-  return mean * (item.width ? 0.9 : 0.98);
+  return mean * (item.width ? 0.8 : 0.95);
 }
 
 /** Puts the items of a layer, in order and apart, as near as can be to where they are wanted. */

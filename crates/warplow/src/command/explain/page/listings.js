@@ -135,6 +135,7 @@ class ArgumentView extends Listing {
   }
 }
 
+const BADGES = { spill: "spill", reload: "reload", fold: "folded in" };
 const REGISTER = /(%[a-z]+\d+|(?<![\w."])[sva](?:\d+\b|\[\d+:\d+\])|::)/;
 
 /** The single registers that an operand such as `v[4:7]` names. */
@@ -158,7 +159,7 @@ class CodeView extends Listing {
         gutter: index + 1,
         kind: isQuiet ? "quiet" : "",
         target,
-        width: text.length + 10,
+        width: text.length + 12,
       };
     });
   }
@@ -171,7 +172,7 @@ class CodeView extends Listing {
     return firstRole({ def, fold, use, copy, made: !use && !copy && roots.some((root) => choice.roots.has(root)) });
   }
 
-  content({ text, mentions, purpose }, choice) {
+  content({ text, mentions, purpose }, choice, role) {
     // Results come before sources in each instruction, so a register that is both is first the result.
     let written = new Set();
     const operand = (piece) => {
@@ -193,7 +194,8 @@ class CodeView extends Listing {
       if (piece === "::") written = new Set();
       return index % 2 ? operand(piece) : piece;
     });
-    return [pieces, ["spill", "reload"].includes(purpose) && html("span", { class: `badge ${purpose}` }, purpose)];
+    const badge = [purpose, role].find((kind) => kind in BADGES);
+    return [pieces, badge && html("span", { class: `badge ${badge}` }, BADGES[badge])];
   }
 
   /** Of the nodes that an operand holds: one that fills it, if there is one, else the first in each register. */

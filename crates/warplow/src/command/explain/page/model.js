@@ -77,10 +77,10 @@ class Unit {
     return `${results.length > 1 ? `t${id}…t${results.at(-1)}` : `t${id}`}:${types}`;
   }
 
-  /** The name of the first value that is this node, or else of the first that has it as a part, with its place. */
-  valueName(id) {
+  /** The name of the first value that is `count` nodes from this one, or else of the first that has it as a part. */
+  valueName(id, count = 1) {
     const values = (this.valuesOf.get(id) ?? NONE).map((value) => this.values[value]);
-    const whole = values.find((value) => value.parts.length === 1);
+    const whole = values.find((value) => value.parts.length === count);
     return whole?.name ?? (values[0] && `${values[0].name}[${values[0].parts.indexOf(id)}]`);
   }
 
@@ -107,7 +107,10 @@ class Choice {
       owners = [target.value];
       values = owners.filter((value) => unit.values[value].name);
     } else if (nodes) {
-      values = nodes.flatMap((id) => unit.valuesOf.get(id) ?? NONE);
+      // An aggregate that merely holds them is chosen only for want of a closer value.
+      const holders = [...new Set(nodes.flatMap((id) => unit.valuesOf.get(id) ?? NONE))];
+      const exact = holders.filter((value) => unit.partsOf(value).every((id) => nodes.includes(id)));
+      values = exact.length ? exact : holders;
     }
     nodes ??= values.flatMap((value) => unit.partsOf(value));
     this.target = target;

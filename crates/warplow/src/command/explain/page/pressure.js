@@ -30,7 +30,9 @@ class PressureView extends Pane {
     const { usage, waveLimits } = unit.registers;
     const waves = Math.min(...waveLimits.map((limit) => limit[1]));
     const binding = waveLimits.filter((limit) => limit[1] === waves).map((limit) => limit[0]);
-    const others = waveLimits.filter((limit) => limit[1] !== waves).map(([name, waves]) => `${name} ${waves}`);
+    const others = waveLimits
+      .filter((limit) => limit[1] !== waves)
+      .map(([name, waves]) => `${name.replace("the ", "")}:\u00a0${waves}`);
     const occupancy = waveLimits.length
       ? [
           html("b", {}, `${plural(waves, "wave")} per SIMD`),
@@ -48,7 +50,7 @@ class PressureView extends Pane {
     };
     refill(
       $("#occupancy"),
-      html("div", {}, occupancy, others.length > 0 && faint(` (other limits: ${others.join(", ")})`)),
+      html("div", {}, occupancy, others.length > 0 && faint(` (${others.join(", ")})`)),
       html(
         "div",
         {},

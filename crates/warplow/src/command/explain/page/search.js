@@ -8,8 +8,10 @@ function* localCandidates(unit) {
   for (const id of unit.excerpts) {
     const { firstLine, lines } = load(`excerpt-${id}`);
     for (const [index, pieces] of lines.entries()) {
+      const text = pieces.map((piece) => (Array.isArray(piece) ? piece[2] : piece)).join("");
+      const note = `line ${firstLine + index}: ${shorten(text.replace(/^\s*(%\S+ = )?/, ""), 48)}`;
       for (const [role, symbol, name] of pieces.filter(Array.isArray)) {
-        if (role === "def") yield candidate(name, `line ${firstLine + index}`, { symbol, name });
+        if (role === "def") yield candidate(name, note, { symbol, name });
       }
     }
   }
