@@ -91,7 +91,7 @@ impl Browser {
         }
     }
 
-    /// The processor time that the page's thread has taken, in seconds. Other work on the machine does not count.
+    /// The seconds of processor time that the page's thread has taken since the page was opened.
     pub fn clock(&mut self) -> Result<f64> {
         self.evaluate("null")?;
         let metrics = self.call("Performance.getMetrics", json!({}))?;

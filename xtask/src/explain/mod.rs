@@ -195,9 +195,8 @@ impl Session {
     fn tour(&mut self, module: &Path) -> Result<()> {
         let cpu = module.file_stem().and_then(|stem| Path::new(stem).extension()?.to_str());
         let page = self.write(module, cpu.context("its name holds no processor")?)?;
-        let start = self.browser.clock()?;
         self.browser.open(&page)?;
-        let (opening, mut slowest) = (self.browser.clock()? - start, 0.0f64);
+        let (opening, mut slowest) = (self.browser.clock()?, 0.0f64);
         for function in 0..self.browser.evaluate("MODULE.functions.length")?.as_u64().unwrap_or(0) {
             let start = self.browser.clock()?;
             self.browser.evaluate(&format!(

@@ -56,6 +56,7 @@ function search(unit, query) {
   unit.candidates ??= [...localCandidates(unit)];
   for (const candidates of [unit.candidates, otherCandidates(unit.index)]) {
     for (const candidate of candidates) {
+      if (/^[%@]/.test(query) && candidate.name[0] !== query[0]) continue;
       const name = (candidate.bare ??= bare(candidate.name));
       const isExact = candidate.name === query && candidate.unit === unit.index;
       const rank = isExact ? 0 : name === wanted ? 1 : name.startsWith(wanted) ? 2 : name.includes(wanted) ? 3 : null;
