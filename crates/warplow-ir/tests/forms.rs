@@ -150,6 +150,7 @@ fn other_spellings() {
           %down = call {i32, i1} @llvm.nvvm.shfl.sync.i32(i32 -1, i32 2, i32 %old, i32 1, i32 31)
           %any = call {i32, i1} @llvm.nvvm.vote.sync(i32 -1, i32 1, i1 true)
           %picked = call {i32, i1} @llvm.nvvm.vote.sync(i32 -1, i32 %mode, i1 false)
+          %same = call {i32, i1} @llvm.nvvm.match.all.sync.i64(i32 -1, i64 %x)
           ret i32 %old
         }
         attributes #0 = { laterattribute(1, 2) }"#;
@@ -183,6 +184,7 @@ fn other_spellings() {
           %24: { i32, i1 } = insertvalue { i32, i1 } zero, %23, [0]
           %25: i1 = icmp eq %2, i32 3
           %26: { i32, i1 } = select %25, %24, %22
+          %27: { i32, i1 } = llvm.nvvm.match.all.sync.i64p i32 -1, %0
           ret %9
         }
     "#]]

@@ -23,6 +23,8 @@ pub enum Upgrade {
     Shuffle,
     /// libNVVM's `{i32, i1} vote.sync(mask, mode, predicate)`.
     Vote,
+    /// libNVVM's `{i32, i1} match.all.sync.i32(mask, value)`, and the same for `i64`.
+    MatchAll,
 }
 
 /// `name` follows `llvm.nvvm.`.
@@ -44,6 +46,7 @@ pub fn nvidia(name: &str) -> Option<Meaning> {
         "tanh.approx.f32" => Upgrade::ApproximateTanh,
         "shfl.sync.i32" => Upgrade::Shuffle,
         "vote.sync" => Upgrade::Vote,
+        "match.all.sync.i32" | "match.all.sync.i64" => Upgrade::MatchAll,
         _ => return None,
     }))
 }
@@ -124,6 +127,11 @@ impl Builder {
                     let op = Op::TargetIntrinsic(this.target_intrinsic(&name, pos));
                     this.emit(op, result, [mask, value, lane, clamp], none, pos)
                 })?
+            }
+            (Upgrade::MatchAll, &[mask, value]) => {
+                let name = format!("llvm.nvvm.match.all.sync.i{}p", self.type_of(value).int_bits()?);
+                let op = Op::TargetIntrinsic(self.target_intrinsic(&name, pos));
+                self.emit(op, result, [mask, value], none, pos)
             }
             (Upgrade::Vote, &[mask, mode, predicate]) => self.choose_by_mode(mode, call, |this, mode| {
                 let name = format!("llvm.nvvm.vote.{}.sync", ["all", "any", "uni", "ballot"][mode]);
