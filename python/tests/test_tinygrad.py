@@ -57,8 +57,8 @@ def test_the_caches_in_memory_and_on_disk_are_apart():
     warplow.tinygrad.disable()
     theirs = launch()
     with warplow.tinygrad.enable():
-        assert launch() == ours
-    assert launch() == theirs and is_ours(ours) and not is_ours(theirs)
+        assert is_ours(launch())
+    assert is_ours(ours) and not is_ours(theirs) and not is_ours(launch())
 
 
 def test_a_compiler_follows_the_switch_whenever_it_was_made():

@@ -49,7 +49,9 @@ def _patches() -> Iterator[Patch]:
     compiler = importlib.import_module(f"tinygrad.runtime.support.{home}").AMDLLVMCompiler
 
     def start_without_llvm(self: Any, arch: str) -> None:
-        self.__class__, self.arch = _without_llvm(compiler), arch
+        self.arch = arch
+        if type(self) is compiler:
+            self.__class__ = _without_llvm(compiler)
 
     yield compiler, "__init__", start_without_llvm
     yield compiler, "compile", _compile
@@ -83,6 +85,9 @@ def _without_llvm(base: Any) -> Any:
     """The class of the compilers that are made while Warplow is enabled. They load LLVM only if used after that."""
 
     class Compiler(base):  # type: ignore[misc]
+        def __del__(self) -> None:
+            """It holds nothing of LLVM's to release."""
+
         @functools.cached_property
         def _llvm(self) -> Any:
             return base(self.arch)

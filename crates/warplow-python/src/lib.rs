@@ -27,6 +27,11 @@ fn command(py: Python<'_>, args: Vec<OsString>) -> u8 {
 }
 
 #[pyfunction]
+fn linker(py: Python<'_>, args: Vec<OsString>) -> u8 {
+    program(py, || warplow::command::linker(args.into_iter()))
+}
+
+#[pyfunction]
 fn processors() -> Vec<&'static str> {
     warplow::processors()
 }
@@ -37,7 +42,7 @@ mod _native {
     use super::{
         command,
         compile::compile,
-        processors,
+        linker, processors,
         run::{run, signatures},
     };
 
