@@ -4,6 +4,11 @@ const textWidth = (pieces) => pieces.reduce((sum, piece) => sum + piece.length, 
 
 /** A piece of a line is text, or a role, a symbol and its name. */
 class SourceView extends Listing {
+  show(unit) {
+    this.section.hidden = this.section.nextElementSibling.hidden = !unit.excerpts.length;
+    super.show(unit);
+  }
+
   rowsOf(unit) {
     const rows = unit.excerpts.flatMap((id, place) => {
       const { file, firstLine, lines } = load(`excerpt-${id}`);
