@@ -22,6 +22,7 @@ impl Range {
 }
 
 /// Sorts the ranges from `first` on, and joins those that touch.
+#[inline(always)]
 pub fn normalize(ranges: &mut Vec<Range>, first: usize) {
     if ranges.len() <= first + 1 {
         return;

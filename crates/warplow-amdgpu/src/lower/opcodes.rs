@@ -101,7 +101,7 @@ pub enum Meaning {
 pub struct Opcodes(Vec<Option<Meaning>>);
 
 impl Opcodes {
-    #[inline]
+    #[inline(always)]
     pub fn meaning(&mut self, opcode: u16) -> Meaning {
         if self.0.is_empty() {
             self.0.resize(TABLE.opcodes.len(), None);
