@@ -105,17 +105,14 @@ impl Example {
             _ => (&["-Clinker=warplow-linker", &text, "-Clinker-plugin-lto"], &["-Clto=fat", &bitcode]),
         };
         let libraries = Self::target_dir(triple)?.join(triple).join("release/deps");
-        let only = |name: &str| -> Result<String> {
-            let is_it = |path: &PathBuf| {
-                let file = path.file_name().unwrap_or_default().to_string_lossy();
-                file.starts_with(&format!("lib{name}-")) && file.ends_with(".rlib")
-            };
-            let found: Vec<_> =
-                std::fs::read_dir(&libraries)?.flatten().map(|file| file.path()).filter(is_it).collect();
-            ensure!(found.len() == 1, "{} holds several builds of {name}; remove it", libraries.display());
-            Ok(format!("--extern=noprelude:{name}={}", found[0].display()))
+        let newest = |name: &str| -> Result<String> {
+            let is_it = |file: &str| file.starts_with(&format!("lib{name}-")) && file.ends_with(".rlib");
+            let files =
+                std::fs::read_dir(&libraries)?.flatten().filter(|file| is_it(&file.file_name().to_string_lossy()));
+            let file = files.max_by_key(|file| file.metadata().and_then(|metadata| metadata.modified()).ok());
+            Ok(format!("--extern=noprelude:{name}={}", file.context("a library is missing")?.path().display()))
         };
-        let externs = [only("core")?, only("compiler_builtins")?];
+        let externs = [newest("core")?, newest("compiler_builtins")?];
         let mut least = [Duration::MAX; 2];
         for (side, flags) in [ours, theirs].into_iter().enumerate().cycle().take(2 * TIMED_RUNS) {
             let mut rustc = self.command(Command::new("rustc"));
@@ -167,7 +164,7 @@ fn describe(x: u64, text: &str) -> Launch {
 }
 
 /// The numbers are small integers, so no sum is rounded.
-fn launches() -> [Launch; 4] {
+fn launches() -> [Launch; 5] {
     const SIDE: usize = 19;
     const COUNT: usize = SIDE * SIDE;
     let mut random = fastrand::Rng::with_seed(1);
@@ -180,11 +177,13 @@ fn launches() -> [Launch; 4] {
     let saxpy = vec![Arg::Value(3f32.to_le_bytes().into()), input(&x), buffer(floats(&y), Some(floats(&scaled)))];
     let sum = vec![input(&x), output(x.chunks(256).map(|share| share.iter().sum()).collect()), count(COUNT)];
     let product = (0..COUNT).map(|at| (0..SIDE).map(|k| x[at / SIDE * SIDE + k] * y[k * SIDE + at % SIDE]).sum());
+    let text = |text: &str| buffer(Array::new(Element::Unsigned(1), text.into()), None);
     let number = 0xfedc_ba98_7654_3210u64;
     [
         launch("saxpy", [2, 1, 1], [256, 1, 1], [saxpy, vec![count(COUNT)]].concat()),
         launch("sum", [2, 1, 1], [256, 1, 1], sum),
         launch("matmul", [2, 2, 1], [16, 16, 1], vec![input(&x), input(&y), output(product.collect()), count(SIDE)]),
+        launch("compare", [1; 3], [256, 1, 1], vec![text("warplow"), text("warping"), output(vec![1.0]), count(7)]),
         describe(number, &format!("{number:#x} squared is {}", u128::from(number).pow(2))),
     ]
 }

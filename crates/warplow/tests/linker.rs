@@ -81,7 +81,11 @@ fn lines_are_kept_as_each_dialect_asks() {
 #[test]
 fn response_files_features_and_the_commands_flags_are_taken() {
     assert_eq!(link("@args").unwrap(), link(NVPTX).unwrap());
-    assert!(link("@args --target-feature +ptx85 -mcpu=sm_90").unwrap().starts_with(".version 8.5\n.target sm_90"));
+    assert!(
+        link("@args --target-feature +ptx32,+ptx85,+ptx70,+sm_20 -mcpu=sm_90")
+            .unwrap()
+            .starts_with(".version 8.5\n.target sm_90")
+    );
 }
 
 #[test]

@@ -60,6 +60,14 @@ unsafe extern "gpu-kernel" fn matmul(a: *const f32, b: *const f32, c: *mut f32, 
     }
 }
 
+/// Compares two strings of `n` bytes, which takes `memcmp` from `compiler_builtins`.
+#[unsafe(no_mangle)]
+unsafe extern "gpu-kernel" fn compare(a: *const u8, b: *const u8, order: *mut f32, n: usize) {
+    if index() == 0 {
+        unsafe { *order = f32::from(slice::from_raw_parts(a, n).cmp(slice::from_raw_parts(b, n)) as i8) };
+    }
+}
+
 /// Writes `x` and its 128-bit square as text, which takes code from `core`. It panics if they do not fit.
 #[unsafe(no_mangle)]
 unsafe extern "gpu-kernel" fn describe(x: u64, text: *mut u8, n: usize) {

@@ -149,7 +149,7 @@ impl Translation {
                 self.strips_unless_asked = true;
             }
             "--target-cpu" => self.args.push(format!("--mcpu={}", text()?).into()),
-            "--target-feature" => self.args.push(format!("--mattr={}", text()?).into()),
+            "--target-feature" => self.args.push(format!("--mattr={}", without_implied(&text()?)).into()),
             "-plugin-opt" | "--plugin-opt" => match text()? {
                 option if option.starts_with('O') => self.plugin_level = Some(option[1..].to_owned()),
                 option => self.args.push(format!("--{}", option.trim_start_matches('-')).into()),
@@ -188,6 +188,13 @@ fn split(arg: &str) -> (&str, Option<&str>) {
         _ if arg.starts_with('-') => arg.split_once('=').map_or((arg, None), |(flag, value)| (flag, Some(value))),
         _ => (arg, None),
     }
+}
+
+/// rustc lists every PTX version and NVIDIA processor up to the one that it was given.
+fn without_implied(features: &str) -> String {
+    let version = features.split(',').filter_map(|feature| feature.strip_prefix("+ptx")?.parse::<u32>().ok()).max();
+    let others = features.split(',').filter(|feature| !feature.starts_with("+ptx") && !feature.starts_with("+sm_"));
+    Vec::from_iter(others.map(str::to_owned).chain(version.map(|version| format!("+ptx{version}")))).join(",")
 }
 
 /// The names of a version script as rustc writes it: `{ global: NAME; ... local: *; };`.
