@@ -102,7 +102,10 @@ impl Example {
         let (text, bitcode) = (link_arg(&shared), link_arg(&shared_bitcode));
         let (ours, theirs): (&[&str], &[&str]) = match triple {
             NVPTX => (&["-Clinker=warplow-linker", &text], &["-Clto=fat", "--emit=asm"]),
-            _ => (&["-Clinker=warplow-linker", &text, "-Clinker-plugin-lto"], &["-Clto=fat", &bitcode]),
+            _ => (
+                &["-Clinker=warplow-linker", &text, "-Clinker-plugin-lto"],
+                &[&bitcode, "-Clinker-plugin-lto", "-Clink-arg=--undefined-version"],
+            ),
         };
         let libraries = Self::target_dir(triple)?.join(triple).join("release/deps");
         let newest = |name: &str| -> Result<String> {

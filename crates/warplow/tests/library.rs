@@ -156,7 +156,9 @@ fn many_threads_compile_at_once_to_the_same_bytes() {
     });
 }
 
-/// Modules in which something nests or chains `depth` deep.
+const NESTED_MODULES: usize = 4;
+
+/// Modules in which something nests `depth` deep, and then those in which something chains as far.
 fn deep_modules(depth: usize) -> Vec<String> {
     let nest = |open: &str, core: &str, close: &str| [&open.repeat(depth), core, &close.repeat(depth)].concat();
     let chain = |link: &dyn Fn(usize, usize) -> String| (0..depth).map(|n| link(n, n + 1) + "\n").collect::<String>();
@@ -193,22 +195,20 @@ fn deep_modules(depth: usize) -> Vec<String> {
 
 #[test]
 fn deep_input_fits_a_small_stack() {
-    // Unoptimised frames are several times as large as a release's.
-    let small = std::thread::Builder::new().stack_size(512 << 10);
-    let work = || {
-        // The first is just within the readers' limit on nesting.
-        for depth in [120, 2000] {
-            for (index, source) in deep_modules(depth).iter().enumerate() {
-                for (processor, optimize) in [("sm_80", true), ("gfx942", false)] {
-                    let mut options = Options::for_processor(processor);
-                    options.optimize = optimize;
-                    if let Err(error) = warplow::compile(source.as_bytes(), &options) {
-                        let is_too_deep = error.kind == ErrorKind::Module && error.message.contains("deep");
-                        assert!(depth > 128 && is_too_deep, "module {index}, {depth} deep: {error}");
-                    }
+    // The first depth is just within the readers' limit on nesting.
+    for depth in [120, 2000] {
+        for (index, source) in deep_modules(depth).iter().enumerate() {
+            // Up to that limit the readers recurse, and their unoptimised frames are eight times a release's.
+            let stack = if index < NESTED_MODULES { 2 << 20 } else { 512 << 10 };
+            for (processor, optimize) in [("sm_80", true), ("gfx942", false)] {
+                let (mut options, source) = (Options::for_processor(processor), source.clone());
+                options.optimize = optimize;
+                let work = move || warplow::compile(source.as_bytes(), &options);
+                if let Err(error) = std::thread::Builder::new().stack_size(stack).spawn(work).unwrap().join().unwrap() {
+                    let is_too_deep = error.kind == ErrorKind::Module && error.message.contains("deep");
+                    assert!(depth > 128 && is_too_deep, "module {index}, {depth} deep: {error}");
                 }
             }
         }
-    };
-    small.spawn(work).unwrap().join().unwrap();
+    }
 }
