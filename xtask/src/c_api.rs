@@ -50,7 +50,9 @@ pub fn run(args: &Args) -> Result<()> {
         let mut command = Command::new(&program);
         if args.valgrind {
             command = Command::new(tools::from_debian("valgrind", "valgrind")?);
-            command.args(["--quiet", "--leak-check=full", "--error-exitcode=1"]).arg(&program);
+            // Rust's handle of the main thread is only "possibly" lost.
+            command.args(["--quiet", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect"]);
+            command.arg("--error-exitcode=1").arg(&program);
         }
         command.env("LD_LIBRARY_PATH", &libraries);
         Ok(command)
