@@ -49,9 +49,10 @@ def _patches() -> Iterator[Patch]:
     compiler = importlib.import_module(f"tinygrad.runtime.support.{home}").AMDLLVMCompiler
 
     def start_without_llvm(self: Any, arch: str) -> None:
-        self.arch = arch
+        self.arch, without_llvm = arch, _without_llvm(compiler)
+        # A user's subclass keeps its own methods.
         if type(self) is compiler:
-            self.__class__ = _without_llvm(compiler)
+            self.__class__ = without_llvm
 
     yield compiler, "__init__", start_without_llvm
     yield compiler, "compile", _compile
