@@ -1,12 +1,16 @@
 """Gives the front ends empty caches, before they are imported, and lets a test start a fresh Python."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import pytest
+
+# A shell starts a background job with Ctrl-C ignored, and some tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _caches = tempfile.TemporaryDirectory()
 os.environ.update(TRITON_CACHE_DIR=f"{_caches.name}/triton", NUMBA_CACHE_DIR=f"{_caches.name}/numba")

@@ -79,6 +79,8 @@ impl Venv {
     fn program(&self, name: &str) -> Command {
         let mut command = Command::new(self.0.join("bin").join(name));
         command.current_dir(tools::workspace_root()).env("VIRTUAL_ENV", &self.0);
+        // Many tests start a Python of their own, which would otherwise compile the front ends anew.
+        command.env_remove("PYTHONDONTWRITEBYTECODE").env("PYTHONPYCACHEPREFIX", self.0.join("bytecode"));
         command
     }
 
