@@ -315,6 +315,12 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// The text of `!"..."`, with its escapes.
+    pub fn metadata_string(&mut self) -> Result<&'a [u8]> {
+        self.step(1);
+        self.string()
+    }
+
     /// The text between a pair of quotes, with its escapes.
     pub fn string(&mut self) -> Result<&'a [u8]> {
         let [b'"', rest @ ..] = self.rest() else { return Err(self.expected("a string")) };

@@ -72,10 +72,7 @@ impl Reader<'_> {
         while self.text.eat(if operands.is_empty() { b'{' } else { b',' }) {
             let pos = self.text.pos();
             operands.push(match self.text.window(self.text.at()) {
-                [b'!', b'"'] => {
-                    self.text.step(1);
-                    self.text.string().map(|_| Operand::Other)?
-                }
+                [b'!', b'"'] => self.text.metadata_string().map(|_| Operand::Other)?,
                 [b'!', _] => Operand::Node(self.node()?),
                 [b'i', b'0'..=b'9'] => {
                     let ty = self.ty()?;

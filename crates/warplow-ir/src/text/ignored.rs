@@ -43,7 +43,7 @@ impl Reader<'_> {
         self.list(b')', Self::check_operand)
     }
 
-    fn check_operand(&mut self) -> Result<()> {
+    pub(super) fn check_operand(&mut self) -> Result<()> {
         match (self.text.peek(), self.text.peek_second()) {
             (b'!', b'0'..=b'9') => {
                 self.node()?;
@@ -51,10 +51,7 @@ impl Reader<'_> {
                 self.hints.has_short_offsets |= next.starts_with(b", i") && next != *b", i64";
                 Ok(())
             }
-            (b'!', b'"') => {
-                self.text.step(1);
-                self.text.string().map(drop)
-            }
+            (b'!', b'"') => self.text.metadata_string().map(drop),
             (b'!', _) => self.check_node(),
             _ if self.text.eat_word("null") => Ok(()),
             _ => self.check_typed_value(),

@@ -116,13 +116,10 @@ impl<'a> Reader<'a> {
 
     /// Skips an argument of type `metadata`, and returns what stands for it.
     pub(super) fn metadata_operand(&mut self) -> Result<Value> {
-        match (self.text.peek(), self.text.peek_second()) {
-            (b'!', b'"') => {
-                self.text.step(1);
-                self.text.string()?;
-            }
-            (b'!', _) => self.check_node()?,
-            _ => drop(self.typed_value()?),
+        if self.text.peek() == b'!' {
+            self.check_operand()?;
+        } else {
+            self.typed_value()?;
         }
         Ok(self.ir.undef(Type::METADATA))
     }
@@ -145,8 +142,7 @@ impl<'a> Reader<'a> {
             return Ok(Item::Other);
         }
         if self.text.rest().starts_with(b"!\"") {
-            self.text.step(1);
-            return self.text.string().map(|text| Item::string(&unescape(text)));
+            return self.text.metadata_string().map(|text| Item::string(&unescape(text)));
         }
         if self.text.peek() == b'!' {
             return self.node().map(Item::Node);
