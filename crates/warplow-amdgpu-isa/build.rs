@@ -1,4 +1,4 @@
-//! Compiles `tables/*.txt` to static data: the `Op` enum, each table's rows for each wave size, and their indices.
+//! Compiles `tables/*.txt` to static data: the `Op` enum, the distinct rows, and each table's indices into them.
 //!
 //! The output holds no pointers (names are ranges of one string), so loading it needs no relocations.
 
@@ -7,8 +7,16 @@ use std::fmt::Write;
 use std::{env, fs, path::Path};
 
 /// Each table, with the sizes that its waves can have.
-const TABLES: [(&str, &[u32]); 5] =
-    [("gfx942", &[64]), ("gfx950", &[64]), ("gfx9-4-generic", &[64]), ("gfx1100", &[32, 64]), ("gfx1150", &[32, 64])];
+const TABLES: [(&str, &[u32]); 8] = [
+    ("gfx90a", &[64]),
+    ("gfx942", &[64]),
+    ("gfx950", &[64]),
+    ("gfx9-4-generic", &[64]),
+    ("gfx1030", &[32, 64]),
+    ("gfx1100", &[32, 64]),
+    ("gfx1150", &[32, 64]),
+    ("gfx1200", &[32, 64]),
+];
 const FORMATS: [&str; 17] = [
     "sop1", "sop2", "sopk", "sopc", "sopp", "smem", "vop1", "vop2", "vopc", "vop3", "vop3p", "mai", "ds", "flat",
     "scratch", "global", "mubuf",
@@ -44,7 +52,7 @@ impl<'a> Line<'a> {
             let Some(text) = self.items.get(key) else { return "Slot::ABSENT".to_string() };
             let text = if *text == "mask" { format!("mask:b{wave}:{}", wave / 32) } else { text.to_string() };
             let [class, ty, dwords] = text.split(':').collect::<Vec<_>>()[..] else { panic!("bad operand {text}") };
-            let dwords = dwords.split_once('/').map_or(dwords, |both| if wave == 32 { both.0 } else { both.1 });
+            let dwords = in_waves_of(dwords, wave);
             format!("Slot {{ class: Class::{}, ty: Type::{}, dwords: {dwords} }}", camel(class), camel(ty))
         };
         keys.iter().map(slot).collect::<Vec<_>>().join(", ")
@@ -77,7 +85,8 @@ impl<'a> Line<'a> {
         let traits: String = (self.items.iter().filter(|(_, value)| value.is_empty()))
             .map(|(word, _)| format!(".union(Traits::{})", word.to_uppercase()))
             .collect();
-        let mask = |key| self.items.get(key).map_or(0, |bits| u8::from_str_radix(bits, 2).expect("a bit mask"));
+        let bits = |text| u8::from_str_radix(in_waves_of(text, wave), 2).expect("a bit mask");
+        let mask = |key| self.items.get(key).map_or(0, |text| bits(text));
         format!(
             "Row {{ op: Op::{}, name: {name}, format: Format::{}, code: {code}, vop3_code: {:?}, dual_code: {:?}, \
              dst: [{}], src: [{}], imm: Immediate::{}, traits: Traits::empty(){traits}, \
@@ -99,6 +108,11 @@ impl<'a> Line<'a> {
             mask("op_sel"),
         )
     }
+}
+
+/// `8/4` is 8 in waves of 32, and 4 in waves of 64.
+fn in_waves_of(text: &str, wave: u32) -> &str {
+    text.split_once('/').map_or(text, |both| if wave == 32 { both.0 } else { both.1 })
 }
 
 fn camel(name: &str) -> String {
@@ -141,7 +155,8 @@ fn main() {
     }
 
     let mut out = format!("static NAME_TEXT: &str = {text:?};\n");
-    out += "/// An operation, the same on every processor that has it. It goes by its newest mnemonic.\n";
+    out +=
+        "/// An operation, the same on every processor that has it. It goes by its mnemonic on gfx11, if it has one.\n";
     out += "#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]\n#[repr(u16)]\npub enum Op {\n";
     out.extend(ops.iter().map(|op| format!("#[doc = \"`{op}`\"] {},\n", camel(op))));
     out += "}\n";
@@ -149,25 +164,32 @@ fn main() {
     let spellings = spellings.iter().map(|(spelling, op)| format!("({}, Op::{})", names[spelling], camel(op)));
     array(&mut out, "SPELLINGS", "(Name, Op)", spellings);
 
+    // Tables and sizes of wave have most of their rows in common.
+    let (mut rows, mut places) = (Vec::new(), BTreeMap::new());
     for ((cpu, waves), lines) in TABLES.iter().zip(&tables) {
         let cpu = cpu.to_uppercase().replace('-', "_");
         for &wave in *waves {
-            let rows = lines.iter().map(|line| line.row(&names[line.mnemonic], wave));
-            array(&mut out, &format!("{cpu}_WAVE{wave}"), "Row", rows);
+            let place = |line: &Line<'_>| {
+                *places.entry(line.row(&names[line.mnemonic], wave)).or_insert_with_key(|row: &String| {
+                    rows.push(row.clone());
+                    rows.len() - 1
+                })
+            };
+            let by_op: BTreeMap<&str, usize> = lines.iter().map(Line::op).zip(lines.iter().map(place)).collect();
+            assert_eq!(by_op.len(), lines.len(), "{cpu} lists an operation twice");
+            let indices = ops.iter().map(|op| by_op.get(op).map_or("u16::MAX".into(), usize::to_string));
+            array(&mut out, &format!("{cpu}_WAVE{wave}"), "u16", indices);
         }
-        let by_op: BTreeMap<&str, usize> = lines.iter().enumerate().map(|(index, line)| (line.op(), index)).collect();
-        assert_eq!(by_op.len(), lines.len(), "{cpu} lists an operation twice");
-        let indices = ops.iter().map(|op| by_op.get(op).map_or("u16::MAX".into(), usize::to_string));
-        array(&mut out, &format!("{cpu}_BY_OP"), "u16", indices);
 
         let mut by_code = BTreeMap::new();
-        for (index, line) in lines.iter().enumerate() {
+        for line in lines {
             for (format, code) in line.number("e64").map(|code| ("vop3", code)).into_iter().chain([line.encoding()]) {
                 let key = (FORMATS.iter().position(|known| *known == format), code);
-                by_code.insert(key, format!("(Format::{}, {code}, {index})", camel(format)));
+                by_code.insert(key, format!("(Format::{}, {code}, Op::{})", camel(format), camel(line.op())));
             }
         }
-        array(&mut out, &format!("{cpu}_BY_CODE"), "(Format, u16, u16)", by_code.into_values());
+        array(&mut out, &format!("{cpu}_BY_CODE"), "(Format, u16, Op)", by_code.into_values());
     }
+    array(&mut out, "ROWS", "Row", rows);
     fs::write(Path::new(&env::var("OUT_DIR").unwrap()).join("tables.rs"), out).unwrap();
 }

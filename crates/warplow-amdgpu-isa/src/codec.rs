@@ -38,31 +38,31 @@ struct Header {
 
 #[inline]
 fn header(encoding: Encoding, format: Format) -> Header {
-    let by_encoding = |gfx9: u32, gfx11: u32| match encoding {
-        Encoding::Gfx9 => gfx9,
-        Encoding::Gfx11 => gfx11,
+    let segment = |number: u32| match encoding {
+        Encoding::Gfx9 | Encoding::Gfx10 => (0xfc00_c000, 0xdc00_0000 | number << 14, 18, 7),
+        Encoding::Gfx11 => (0xfc03_0000, 0xdc00_0000 | number << 16, 18, 7),
+        Encoding::Gfx12 => (0xff00_0000, 0xec00_0000 | number << 24, 14, 8),
     };
-    let segment = |number: u32| {
-        let at = by_encoding(14, 16);
-        (0xfc00_0000 | 3 << at, 0xdc00_0000 | number << at, 18, 7)
-    };
+    let since_gfx10 = |gfx9: u32, later: u32| encoding.pick([gfx9, later, later, later]);
     let (mask, value, code_at, code_width) = match format {
         Format::Sop1 => (0xff80_0000, 0xbe80_0000, 8, 8),
         Format::Sopc => (0xff80_0000, 0xbf00_0000, 16, 7),
         Format::Sopp => (0xff80_0000, 0xbf80_0000, 16, 7),
         Format::Sopk => (0xf000_0000, 0xb000_0000, 23, 5),
         Format::Sop2 => (0xc000_0000, 0x8000_0000, 23, 7),
-        Format::Smem => (0xfc00_0000, by_encoding(0xc000_0000, 0xf400_0000), 18, 8),
+        Format::Smem if encoding == Encoding::Gfx12 => (0xfc00_0000, 0xf400_0000, 13, 6),
+        Format::Smem => (0xfc00_0000, since_gfx10(0xc000_0000, 0xf400_0000), 18, 8),
         Format::Vop1 => (0xfe00_0000, 0x7e00_0000, 9, 8),
         Format::Vopc => (0xfe00_0000, 0x7c00_0000, 17, 8),
         Format::Vop2 => (0x8000_0000, 0, 25, 6),
-        Format::Vop3p | Format::Mai => (0xff80_0000, by_encoding(0xd380_0000, 0xcc00_0000), 16, 7),
-        Format::Vop3 => (0xfc00_0000, by_encoding(0xd000_0000, 0xd400_0000), 16, 10),
-        Format::Ds => (0xfc00_0000, 0xd800_0000, by_encoding(17, 18), 8),
+        Format::Vop3p | Format::Mai => (0xff80_0000, since_gfx10(0xd380_0000, 0xcc00_0000), 16, 7),
+        Format::Vop3 => (0xfc00_0000, since_gfx10(0xd000_0000, 0xd400_0000), 16, 10),
+        Format::Ds => (0xfc00_0000, 0xd800_0000, since_gfx10(17, 18), 8),
         Format::Flat => segment(0),
         Format::Scratch => segment(1),
         Format::Global => segment(2),
-        Format::Mubuf => (0xfc00_0000, 0xe000_0000, 18, by_encoding(7, 8)),
+        Format::Mubuf if encoding == Encoding::Gfx12 => (0xfc00_0000, 0xc400_0000, 14, 8),
+        Format::Mubuf => (0xfc00_0000, 0xe000_0000, 18, since_gfx10(7, 8)),
     };
     Header { mask, value, code_at, code_width }
 }
@@ -80,9 +80,10 @@ const FORMATS: [Format; 17] = {
 
 /// Words before the literal.
 #[inline]
-fn length(format: Format, extension: Extension) -> u32 {
+fn length(encoding: Encoding, format: Format, extension: Extension) -> u32 {
     let narrow = format.is_scalar_alu() || matches!(format, Format::Vop1 | Format::Vop2 | Format::Vopc);
     match extension {
+        _ if encoding == Encoding::Gfx12 && format.is_vector_memory() => 3,
         Extension::None | Extension::Broadcast { .. } => 2 - u32::from(narrow),
         Extension::Scaled { .. } => 4,
         _ => 3 - u32::from(narrow),
@@ -128,7 +129,7 @@ impl Isa {
         let header = header(self.encoding(), format);
         let opcode = |code: u16| u128::from(header.value | u32::from(code) << header.code_at);
         let bits = if row.is_scaled() { opcode(code - SCALED_CODES) << 64 | u128::from(SCALES) } else { opcode(code) };
-        let mut mover = Mover::<false>::new(self.encoding(), bits);
+        let mut mover = Mover::<false>::new(self, bits);
         let mut rest = *inst;
         // Where the opcode says that an operand is an AGPR, the field holds a VGPR's number.
         for (operand, slot) in [(&mut rest.dst[0], row.dst[0]), (&mut rest.src[0], row.src[0])] {
@@ -140,7 +141,11 @@ impl Isa {
         if !mover.fits || !is_spent(&rest) {
             return Err(illegal(row, NO_PLACE));
         }
-        Ok(Encoded::new(mover.bits, length(format, inst.extension), inst.has_literal().then_some(inst.literal)))
+        Ok(Encoded::new(
+            mover.bits,
+            length(self.encoding(), format, inst.extension),
+            inst.has_literal().then_some(inst.literal),
+        ))
     }
 
     /// `inst` in its 32-bit encoding if that can hold it, and otherwise in its 64-bit one.
@@ -154,7 +159,7 @@ impl Isa {
     pub fn encode_dual(self, x: &Inst, y: &Inst) -> Result<Encoded, Error> {
         let rows = [self.row_of(x)?, self.row_of(y)?];
         self.validate_dual(rows, [x, y])?;
-        let mut mover = Mover::<false>::new(self.encoding(), DUAL.into());
+        let mut mover = Mover::<false>::new(self, DUAL.into());
         mover.field(22, 4, rows[0].dual_code.map_or(u32::MAX, u32::from));
         mover.field(17, 5, rows[1].dual_code.map_or(u32::MAX, u32::from));
         mover.field(56, 8, x.dst[0].index().into());
@@ -183,10 +188,7 @@ impl Isa {
             bytes.map(|bytes| u32::from_le_bytes(*bytes)).ok_or(Error::Truncated)
         };
         let first = word(0)?;
-        let is_dual = match self.encoding() {
-            Encoding::Gfx9 => false,
-            Encoding::Gfx11 => first & 0xfc00_0000 == DUAL,
-        };
+        let is_dual = self.encoding() >= Encoding::Gfx11 && first & 0xfc00_0000 == DUAL;
         let (mut bundle, mut len) = if is_dual {
             (self.decode_dual(u64::from(first) | u64::from(word(1)?) << 32)?, 2)
         } else {
@@ -224,14 +226,14 @@ impl Isa {
         let mut inst = blank(row);
         inst.wide = format != row.format;
         if format.is_vector_alu() && row.src[0].is_present() {
-            inst.extension = match word(length(format, Extension::None) - 1)? & 0x1ff {
+            inst.extension = match word(length(self.encoding(), format, Extension::None) - 1)? & 0x1ff {
                 layout::SDWA => Extension::WHOLE_DWORDS,
                 layout::DPP => Extension::Dpp { control: 0, row_mask: 0, bank_mask: 0 },
                 layout::DPP8 | layout::DPP8_FETCH_INACTIVE => Extension::Dpp8([0; 3]),
                 _ => Extension::None,
             };
         }
-        let len = length(format, inst.extension);
+        let len = length(self.encoding(), format, inst.extension);
         let mut bits = u128::from(first & !header_bits);
         for index in 1..len {
             bits |= u128::from(word(index)?) << (32 * index);
@@ -251,7 +253,7 @@ impl Isa {
     /// `bits` are without the format and the opcode.
     #[inline]
     fn decode_fields(self, row: &Row, mut inst: Inst, bits: u128) -> Result<Inst, Error> {
-        let mut mover = Mover::<true>::new(self.encoding(), bits);
+        let mut mover = Mover::<true>::new(self, bits);
         mover.inst(row, &mut inst);
         if mover.bits != 0 || !mover.fits {
             return Err(illegal(row, "a reserved or unsupported field is set"));
@@ -260,12 +262,12 @@ impl Isa {
     }
 
     fn decode_dual(self, bits: u64) -> Result<Bundle, Error> {
-        let mut mover = Mover::<true>::new(self.encoding(), bits.into());
+        let mut mover = Mover::<true>::new(self, bits.into());
         let x_dst = mover.field(56, 8, 0) as u8;
         let y_dst = (mover.field(49, 7, 0) as u8) << 1 | !x_dst & 1;
         let [x_code, y_code] = [mover.field(22, 4, 0), mover.field(17, 5, 0)];
         let mut half = |at, code, dst| {
-            let row = self.rows().iter().find(|row| row.dual_code == Some(code as u8));
+            let row = self.rows().find(|row| row.dual_code == Some(code as u8));
             let row = row.ok_or(Error::UnknownOpcode(bits as u32))?;
             let mut inst = blank(row);
             inst.dst[0] = Operand::vgpr(dst);
@@ -277,12 +279,14 @@ impl Isa {
 
     fn unknown(self, word: u32) -> Error {
         Error::UnsupportedFormat(match (self.encoding(), word >> 24) {
-            (_, 0xe8..=0xeb) => "typed buffer (tbuffer_*)",
-            (Encoding::Gfx11, 0xf0..=0xf3) => "image (image_*)",
-            (Encoding::Gfx11, 0xf8..=0xfb) => "export (exp)",
-            (Encoding::Gfx11, 0xcd) => "interpolation (v_interp_*)",
-            (Encoding::Gfx11, 0xce) => "direct LDS (lds_*)",
-            (Encoding::Gfx9 | Encoding::Gfx11, _) => return Error::UnknownOpcode(word),
+            (Encoding::Gfx12, 0xc4) if word >> 21 & 1 == 1 => "typed buffer (tbuffer_*)",
+            (Encoding::Gfx12, 0xd0..=0xd3 | 0xe4..=0xe7) => "image (image_*)",
+            (Encoding::Gfx9 | Encoding::Gfx10 | Encoding::Gfx11, 0xe8..=0xeb) => "typed buffer (tbuffer_*)",
+            (Encoding::Gfx9 | Encoding::Gfx10 | Encoding::Gfx11, 0xf0..=0xf3) => "image (image_*)",
+            (Encoding::Gfx10 | Encoding::Gfx11 | Encoding::Gfx12, 0xf8..=0xfb) => "export (exp)",
+            (Encoding::Gfx10, 0xc8..=0xcb) | (Encoding::Gfx11 | Encoding::Gfx12, 0xcd) => "interpolation (v_interp_*)",
+            (Encoding::Gfx11 | Encoding::Gfx12, 0xce) => "direct LDS (lds_*)",
+            _ => return Error::UnknownOpcode(word),
         })
     }
 }

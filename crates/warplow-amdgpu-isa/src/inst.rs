@@ -73,7 +73,8 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Flags: u16 {
         const CLAMP = 1;
-        /// `sc0` on gfx942's vector memory. On an atomic it asks for the old value.
+        /// `sc0` on gfx942's vector memory. On an atomic it asks for the old value. On gfx12, this and the next two
+        /// are the bits of the temporal hint, from the lowest.
         const GLC = 1 << 1;
         /// `nt` on gfx942.
         const SLC = 1 << 2;
@@ -86,6 +87,10 @@ bitflags::bitflags! {
         const BOUND_CTRL = 1 << 8;
         /// DPP: read inactive lanes too.
         const FETCH_INACTIVE = 1 << 9;
+        /// gfx12's scopes. Without one, it is the compute unit.
+        const SCOPE_SE = 1 << 10;
+        const SCOPE_DEV = 1 << 11;
+        const SCOPE_SYS = 3 << 10;
     }
 }
 
@@ -190,7 +195,8 @@ impl Waitcnt {
         let field = |at: u32, width: u32| (imm >> at & ((1 << width) - 1)) as u8;
         match isa.encoding() {
             Encoding::Gfx9 => Self { vm: field(0, 4) | field(14, 2) << 4, exp: field(4, 3), lgkm: field(8, 4) },
-            Encoding::Gfx11 => Self { vm: field(10, 6), exp: field(0, 3), lgkm: field(4, 6) },
+            Encoding::Gfx10 => Self { vm: field(0, 4) | field(14, 2) << 4, exp: field(4, 3), lgkm: field(8, 6) },
+            Encoding::Gfx11 | Encoding::Gfx12 => Self { vm: field(10, 6), exp: field(0, 3), lgkm: field(4, 6) },
         }
     }
 
@@ -199,8 +205,8 @@ impl Waitcnt {
         let most = Self::none(isa);
         let [vm, exp, lgkm] = [self.vm.min(most.vm), self.exp.min(most.exp), self.lgkm.min(most.lgkm)].map(i32::from);
         match isa.encoding() {
-            Encoding::Gfx9 => vm & 15 | exp << 4 | lgkm << 8 | (vm >> 4) << 14,
-            Encoding::Gfx11 => exp | lgkm << 4 | vm << 10,
+            Encoding::Gfx9 | Encoding::Gfx10 => vm & 15 | exp << 4 | lgkm << 8 | (vm >> 4) << 14,
+            Encoding::Gfx11 | Encoding::Gfx12 => exp | lgkm << 4 | vm << 10,
         }
     }
 }

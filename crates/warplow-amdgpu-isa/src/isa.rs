@@ -2,28 +2,35 @@
 
 use crate::table::*;
 
-/// A generation of instruction encodings. Only this crate tells them apart, and always with a `match`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A generation of instruction encodings. Only this crate tells them apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Encoding {
     Gfx9,
+    Gfx10,
     Gfx11,
+    Gfx12,
 }
 
 impl Encoding {
-    /// Whether there is a register that reads as zero and takes any write.
-    pub fn has_null(self) -> bool {
-        match self {
-            Self::Gfx9 => false,
-            Self::Gfx11 => true,
-        }
+    /// This generation's one of four values, of which gfx9's is the first.
+    #[inline(always)]
+    pub fn pick<T: Copy>(self, values: [T; 4]) -> T {
+        values[self as usize]
     }
 
-    /// Whether each half of a VGPR is an operand of its own.
+    /// Whether there is a register that reads as zero and takes any write.
+    pub fn has_null(self) -> bool {
+        self >= Self::Gfx10
+    }
+
+    /// Whether a 32-bit encoding takes bit 7 of a 16-bit operand's VGPR number for the half.
     pub fn has_true16(self) -> bool {
-        match self {
-            Self::Gfx9 => false,
-            Self::Gfx11 => true,
-        }
+        self >= Self::Gfx11
+    }
+
+    /// Whether the text has `.l` and `.h`. For gfx12, `llvm-mc` 22 reads them only if it is told to.
+    pub fn names_halves(self) -> bool {
+        self == Self::Gfx11
     }
 }
 
@@ -39,10 +46,9 @@ struct Table {
     has_dpp8: bool,
     has_scalars_in_dpp: bool,
     has_scope_bits: bool,
-    /// For waves of 32 and of 64, in the same order. Empty if there are no such waves.
-    rows: [&'static [Row]; 2],
-    by_op: &'static [u16],
-    by_code: &'static [(Format, u16, u16)],
+    /// Each operation's place in `ROWS`, for waves of 32 and of 64. Empty if there are no such waves.
+    by_op: [&'static [u16]; 2],
+    by_code: &'static [(Format, u16, Op)],
 }
 
 const CDNA3: Table = Table {
@@ -56,8 +62,7 @@ const CDNA3: Table = Table {
     has_dpp8: false,
     has_scalars_in_dpp: false,
     has_scope_bits: true,
-    rows: [&[], &GFX942_WAVE64],
-    by_op: &GFX942_BY_OP,
+    by_op: [&[], &GFX942_WAVE64],
     by_code: &GFX942_BY_CODE,
 };
 
@@ -72,28 +77,36 @@ const RDNA3: Table = Table {
     has_dpp8: true,
     has_scalars_in_dpp: false,
     has_scope_bits: false,
-    rows: [&GFX1100_WAVE32, &GFX1100_WAVE64],
-    by_op: &GFX1100_BY_OP,
+    by_op: [&GFX1100_WAVE32, &GFX1100_WAVE64],
     by_code: &GFX1100_BY_CODE,
 };
 
 static TABLES: [Table; Isa::ALL.len()] = [
     CDNA3,
-    Table { name: "gfx950", rows: [&[], &GFX950_WAVE64], by_op: &GFX950_BY_OP, by_code: &GFX950_BY_CODE, ..CDNA3 },
-    Table {
-        name: "gfx9-4-generic",
-        rows: [&[], &GFX9_4_GENERIC_WAVE64],
-        by_op: &GFX9_4_GENERIC_BY_OP,
-        by_code: &GFX9_4_GENERIC_BY_CODE,
-        ..CDNA3
-    },
+    Table { name: "gfx950", by_op: [&[], &GFX950_WAVE64], by_code: &GFX950_BY_CODE, ..CDNA3 },
+    Table { name: "gfx9-4-generic", by_op: [&[], &GFX9_4_GENERIC_WAVE64], by_code: &GFX9_4_GENERIC_BY_CODE, ..CDNA3 },
     RDNA3,
     Table {
         name: "gfx1150",
         has_scalars_in_dpp: true,
-        rows: [&GFX1150_WAVE32, &GFX1150_WAVE64],
-        by_op: &GFX1150_BY_OP,
+        by_op: [&GFX1150_WAVE32, &GFX1150_WAVE64],
         by_code: &GFX1150_BY_CODE,
+        ..RDNA3
+    },
+    Table {
+        name: "gfx1200",
+        encoding: Encoding::Gfx12,
+        has_scalars_in_dpp: true,
+        by_op: [&GFX1200_WAVE32, &GFX1200_WAVE64],
+        by_code: &GFX1200_BY_CODE,
+        ..RDNA3
+    },
+    Table { name: "gfx90a", has_scope_bits: false, by_op: [&[], &GFX90A_WAVE64], by_code: &GFX90A_BY_CODE, ..CDNA3 },
+    Table {
+        name: "gfx1030",
+        encoding: Encoding::Gfx10,
+        by_op: [&GFX1030_WAVE32, &GFX1030_WAVE64],
+        by_code: &GFX1030_BY_CODE,
         ..RDNA3
     },
 ];
@@ -118,8 +131,20 @@ impl Isa {
     pub const GFX9_4_GENERIC: Self = Self { table: 2, is_wave64: true };
     pub const GFX1100: Self = Self { table: 3, is_wave64: false };
     pub const GFX1150: Self = Self { table: 4, is_wave64: false };
+    pub const GFX1200: Self = Self { table: 5, is_wave64: false };
+    pub const GFX90A: Self = Self { table: 6, is_wave64: true };
+    pub const GFX1030: Self = Self { table: 7, is_wave64: false };
     /// Each table, in the waves that LLVM gives it by default.
-    pub const ALL: [Self; 5] = [Self::GFX942, Self::GFX950, Self::GFX9_4_GENERIC, Self::GFX1100, Self::GFX1150];
+    pub const ALL: [Self; 8] = [
+        Self::GFX942,
+        Self::GFX950,
+        Self::GFX9_4_GENERIC,
+        Self::GFX1100,
+        Self::GFX1150,
+        Self::GFX1200,
+        Self::GFX90A,
+        Self::GFX1030,
+    ];
 
     #[inline]
     fn table(self) -> &'static Table {
@@ -128,7 +153,7 @@ impl Isa {
 
     /// The same instructions in waves of so many lanes, if there are such waves.
     pub fn in_waves_of(self, lanes: u32) -> Option<Self> {
-        Some(Self { is_wave64: lanes == 64, ..self }).filter(|isa| isa.wave_size() == lanes && !isa.rows().is_empty())
+        Some(Self { is_wave64: lanes == 64, ..self }).filter(|isa| isa.wave_size() == lanes && !isa.by_op().is_empty())
     }
 
     /// The name of its file in `tables/`, which is that of one processor that has it.
@@ -189,6 +214,21 @@ impl Isa {
         self.table().has_scope_bits
     }
 
+    /// Whether memory instructions have `th` and `scope`, in place of either set.
+    pub fn has_temporal_hints(self) -> bool {
+        self.encoding() == Encoding::Gfx12
+    }
+
+    /// Whether a scratch access can have both a vector and a scalar address.
+    pub fn has_two_scratch_addresses(self) -> bool {
+        self.has_scope_bits() || self.encoding() >= Encoding::Gfx11
+    }
+
+    /// Whether it can have neither.
+    pub fn has_constant_scratch_addresses(self) -> bool {
+        self.has_scope_bits() || self.encoding() >= Encoding::Gfx10
+    }
+
     /// How many scalar values a vector instruction can read, those that it does not name included.
     #[inline]
     pub fn constant_bus(self, op: Op) -> usize {
@@ -199,19 +239,23 @@ impl Isa {
     }
 
     #[inline]
-    pub fn rows(self) -> &'static [Row] {
-        self.table().rows[usize::from(self.is_wave64)]
+    fn by_op(self) -> &'static [u16] {
+        self.table().by_op[usize::from(self.is_wave64)]
+    }
+
+    pub fn rows(self) -> impl Iterator<Item = &'static Row> + Clone {
+        self.by_op().iter().filter_map(|&place| ROWS.get(usize::from(place)))
     }
 
     /// The row for `op`, if there is such an operation here.
     #[inline]
     pub fn row(self, op: Op) -> Option<&'static Row> {
-        self.rows().get(usize::from(self.table().by_op[op as usize]))
+        ROWS.get(usize::from(self.by_op()[op as usize]))
     }
 
     pub(crate) fn row_by_code(self, format: Format, code: u16) -> Option<&'static Row> {
         let by_code = self.table().by_code;
         let found = by_code.binary_search_by_key(&(format, code), |entry| (entry.0, entry.1)).ok()?;
-        Some(&self.rows()[usize::from(by_code[found].2)])
+        self.row(by_code[found].2)
     }
 }

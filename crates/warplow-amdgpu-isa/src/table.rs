@@ -297,7 +297,11 @@ impl Row {
             neg_hi: 0,
             sext: 0,
             op_sel: 0,
-            op_sel_hi: if self.format == Format::Vop3p && !self.traits.contains(Traits::MIX) { self.op_sel } else { 0 },
+            op_sel_hi: if self.format == Format::Vop3p && !self.traits.contains(Traits::MIX) {
+                self.op_sel_hi()
+            } else {
+                0
+            },
             omod: 0,
             extension: Extension::None,
         }
@@ -306,13 +310,19 @@ impl Row {
     /// The bits of [`Inst::op_sel_hi`] that may be set.
     #[inline]
     pub fn op_sel_hi(&self) -> u8 {
-        if matches!(self.format, Format::Vop3p | Format::Mai) { self.op_sel } else { 0 }
+        if matches!(self.format, Format::Vop3p | Format::Mai) && !self.is_sparse() { self.op_sel } else { 0 }
     }
 
     /// Whether it is a product whose last two sources scale its factors. It takes [`Extension::Scaled`].
     #[inline]
     pub fn is_scaled(&self) -> bool {
         self.traits.contains(Traits::FORMATS) && self.src[3].is_present()
+    }
+
+    /// Whether it is a product whose third source is an index into its second, and which adds to its destination.
+    #[inline]
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.pipeline, Pipeline::Matrix { .. }) && self.traits.contains(Traits::TIED)
     }
 
     /// What executes `inst`. A product with no 8-bit factor takes half of its row's passes.

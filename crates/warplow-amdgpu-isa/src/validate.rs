@@ -1,7 +1,8 @@
 //! The rules that a field's width does not enforce: operand classes, alignment, modifiers and the constant bus.
 
 use crate::{
-    Class, Encoding, Error, Extension, Flags, Format, Implicit, Inst, Isa, Op, Operand, Row, Slot, Traits, Type,
+    Class, Encoding, Error, Extension, Flags, Format, Implicit, Inst, Isa, Op, Operand, Pipeline, Row, Slot, Traits,
+    Type,
 };
 
 #[cold]
@@ -119,10 +120,7 @@ impl Isa {
         let end = match operand {
             Operand::NULL => return require(self.encoding().has_null() && dwords <= 2, "null is not available here"),
             Operand::VCCZ | Operand::EXECZ => {
-                return match self.encoding() {
-                    Encoding::Gfx9 => Ok(()),
-                    Encoding::Gfx11 => Err("vccz and execz are not sources on this processor"),
-                };
+                return require(self.encoding() < Encoding::Gfx11, "vccz and execz are not sources on this processor");
             }
             Operand::LITERAL | Operand::SCC | Operand(235..=238) => return Ok(()),
             // Processors disagree on what a 16-bit integer operation reads from an inline float.
@@ -133,28 +131,45 @@ impl Isa {
                 );
             }
             _ if first < self.sgpr_count() => self.sgpr_count(),
-            Operand(108..=123) => 124,
+            Operand(108..=123) if dwords != 3 => 124,
             Operand::M0 => 125,
             _ if operand.is_sgpr() => (first | 1) + 1,
             _ => return Err("an operand has a reserved number"),
         };
         require(first + dwords <= end, "a register tuple runs past the last register")?;
-        require(first & (dwords.min(4) - 1) == 0, "a scalar tuple is misaligned")
+        require(first & (dwords.next_power_of_two().min(4) - 1) == 0, "a scalar tuple is misaligned")
     }
 
     fn other_rules(self, row: &Row, inst: &Inst) -> Verdict {
         require(!inst.wide && inst.extension == Extension::None, "only vector ALU instructions have other encodings")?;
+        if matches!(inst.op, Op::SBarrierSignal | Op::SBarrierSignalIsfirst | Op::SGetBarrierState) {
+            let barrier = inst.src[0];
+            return require(barrier == Operand::M0 || barrier.inline_int().is_some(), "a barrier is a number, or m0");
+        }
         if row.format.is_scalar_alu() {
             let waits =
                 matches!(inst.op, Op::SWaitcntVscnt | Op::SWaitcntVmcnt | Op::SWaitcntExpcnt | Op::SWaitcntLgkmcnt);
             return require(!waits || inst.src[0] == Operand::NULL, "its register must be null");
         }
         if !row.traits.intersects(Traits::LOAD | Traits::STORE | Traits::ATOMIC) {
-            let scopes = matches!(inst.op, Op::BufferInv | Op::BufferWbl2);
-            require(
-                inst.flags.is_empty() || scopes && (Flags::GLC | Flags::SC1).contains(inst.flags),
-                "it does not take that flag",
-            )?;
+            let allowed = match inst.op {
+                Op::BufferInv | Op::BufferWbl2 if self.has_scope_bits() => Flags::GLC | Flags::SC1,
+                Op::GlobalInv | Op::GlobalWb | Op::GlobalWbinv => Flags::SCOPE_SYS,
+                _ => Flags::empty(),
+            };
+            require(allowed.contains(inst.flags), "it does not take that flag")?;
+        }
+        require(!inst.flags.contains(Flags::SC1) || self.has_scope_bits(), "it does not take that flag")?;
+        if self.encoding() == Encoding::Gfx10 && row.traits.contains(Traits::ATOMIC) && row.format == Format::Mubuf {
+            require(!inst.flags.contains(Flags::DLC), "it does not take that flag")?;
+        }
+        if self.has_temporal_hints() {
+            require(crate::syntax::temporal_hint(row, inst.flags).is_some(), "it has no such temporal hint")?;
+        }
+        if row.format == Format::Scratch {
+            let [vector, scalar] = [Inst::ADDRESS, Inst::BASE].map(|index| inst.src[index] != Operand::NONE);
+            require(!(vector && scalar) || self.has_two_scratch_addresses(), "it takes only one address")?;
+            require(vector || scalar || self.has_constant_scratch_addresses(), "it needs an address")?;
         }
         require(row.format != Format::Global || inst.src[Inst::BASE] != Operand::EXEC, "exec cannot be an address")?;
         if inst.dst[0].is_agpr()
@@ -172,6 +187,7 @@ impl Isa {
                 !data.iter().any(|data| matches!(*data, Operand::M0 | Operand::EXEC | Operand::EXEC_HI)),
                 "scalar memory cannot use m0 or exec as data",
             )?;
+            require(self.encoding() != Encoding::Gfx10 || inst.src[Inst::BASE] != Operand::NULL, "null is no address")?;
             require(inst.imm >= 0 || row.src[Inst::BASE].dwords == 2, "a buffer offset cannot be negative")?;
         }
         Ok(())
@@ -208,13 +224,18 @@ impl Isa {
         require(bus.len <= limit, "it reads more scalar values than the constant bus carries")?;
         if row.dst[0].class == Class::Sgpr {
             require(inst.dst[0] != Operand::M0, "a lane cannot be read into m0")?;
+            let is_exec = matches!(inst.dst[0], Operand::EXEC | Operand::EXEC_HI);
+            require(!is_exec || row.pipeline != Pipeline::Transcendental, "it cannot write exec")?;
+        }
+        if self.encoding() == Encoding::Gfx12 {
+            require(wide || inst.op_sel == 0, "a high half needs the 64-bit encoding")?;
+            let is_integer = matches!(row.pipeline, Pipeline::Matrix { .. }) && row.dst[0].ty == Type::B32;
+            require(!is_integer || inst.neg_hi == 0, "an operand does not take that modifier")?;
         }
         if inst.op == Op::VPkFmacF16 {
             require(wide || inst.neg | inst.abs == 0, "an operand does not take that modifier")?;
-            match self.encoding() {
-                Encoding::Gfx9 => {}
-                Encoding::Gfx11 => require(!inst.src[0].is_inline(), "its inline constants are not supported")?,
-            }
+            let is_known = self.encoding() < Encoding::Gfx11 || !inst.src[0].is_inline();
+            require(is_known, "its inline constants are not supported")?;
         }
         if inst.op == Op::VCndmaskB16 {
             let scalar_high = (0..2).any(|index| inst.op_sel >> index & 1 == 1 && !inst.src[index].is_vgpr());
@@ -262,6 +283,9 @@ impl Isa {
                     inst.omod == 0 || matches!(row.dst[0].ty, Type::F16 | Type::F32),
                     "only a float can be scaled",
                 )?;
+                // `llvm-mc` takes such a source for the carry.
+                let has_carry = row.dst[1].is_present() && row.dst[1].dwords == 1;
+                require(!has_carry || inst.src[0] != Operand::VCC, "vcc cannot be its first source")?;
                 let extends_constant = (0..2).any(|index| inst.sext >> index & 1 == 1 && inst.src[index].is_inline());
                 require(!extends_constant, "a constant cannot be sign-extended")?;
                 let plain = inst.sext | inst.omod == 0 && inst.flags.is_empty();
@@ -278,7 +302,7 @@ impl Isa {
                     0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => true,
                     _ => match self.encoding() {
                         Encoding::Gfx9 => matches!(control, 0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143),
-                        Encoding::Gfx11 => matches!(control, 0x160..=0x16f),
+                        _ => matches!(control, 0x160..=0x16f),
                     },
                 };
                 require(known, "the DPP control is not available")?;
@@ -288,6 +312,8 @@ impl Isa {
             require(row.traits.contains(if wide { Traits::WIDE_DPP } else { Traits::DPP }), "it has no DPP form")?;
             let takes_any =
                 !row.src[1].is_present() || wide && row.format != Format::Vop3p && self.has_scalars_in_dpp();
+            let is_of_bytes = row.pipeline == Pipeline::Dot && row.src[0].ty == Type::B32 && row.dst[0].ty == Type::F32;
+            require(!is_of_bytes || inst.src[2].is_vgpr(), "DPP's third source must be a VGPR")?;
             require(takes_any || inst.src[1].is_vgpr(), "DPP's second source must be a VGPR")?;
         }
         require(!inst.has_literal(), "SDWA and DPP cannot take a literal")

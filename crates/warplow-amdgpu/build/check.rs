@@ -1,5 +1,6 @@
 //! Checks the operands and results of what a rule emits against the opcode tables, as `lower/operands.rs` takes them.
 
+use super::table_features::table_has;
 use super::vocabulary::{Meaning, Pseudo, Suffixes};
 use warplow_amdgpu_isa::{Class, Immediate, Inst, Isa, Row, Slot, Traits, Type};
 use warplow_patterns::{Argument, Instruction, Output, Vt, VtSet};
@@ -27,10 +28,10 @@ pub fn check(output: &Output) -> Verdict {
     Ok(())
 }
 
-/// Every table, in every size of wave that the rule allows.
+/// Every table, in every size of wave, that the rule's features allow.
 fn instruction_sets(output: &Output) -> impl Iterator<Item = Isa> {
-    let sizes = [(32, "wave64"), (64, "wave32")].into_iter().filter(|(_, other)| !output.features.contains(other));
-    sizes.flat_map(|(lanes, _)| Isa::ALL.into_iter().filter_map(move |isa| isa.in_waves_of(lanes)))
+    let all = [32, 64].into_iter().flat_map(|lanes| Isa::ALL.into_iter().filter_map(move |isa| isa.in_waves_of(lanes)));
+    all.filter(|&isa| output.features.iter().all(|feature| table_has(isa, feature) != Some(false)))
 }
 
 fn check_operands(isa: Isa, row: &Row, suffixes: Suffixes, all: &[Argument]) -> Verdict {

@@ -1,6 +1,8 @@
 //! Compiles the pattern files, checks what their rules emit, and notes which operations the scalar unit can do.
 
 mod check;
+#[path = "../src/processor/table_features.rs"]
+mod table_features;
 #[expect(dead_code, reason = "lowering uses the rest")]
 #[path = "../src/lower/opcodes/vocabulary.rs"]
 mod vocabulary;

@@ -11,7 +11,7 @@ feature shader_cycles multiplies_indices;
 feature memtime sendmsg_rtn denorm_mode scalar_stores packed_f32 xor3 lshl_add_u64 fma_legacy fp8_conversions;
 feature permlane16 permlane64 ds_cmpst ds_cmpstore lds_add_f64 atomic_add_f64 atomic_add_v2f16 atomic_minmax_f32;
 feature atomic_minmax_f64 atomic_csub dot_signed dot_mixed_signs dot2_integer dot2_f32_bf16 dot2_16_bit mfma mfma_xf32;
-feature mfma_wide_i8 mfma_fp8 wmma loads_into_lds sdwa;
+feature mfma_wide_i8 mfma_fp8 wmma repeated_wmma loads_into_lds sdwa;
 feature wide_loads_into_lds transposed_loads mfma_long mfma_scaled smfmac scaled_conversions pair_conversions permlane_swap;
 feature bitop3 minimum3 prng ashr_pk atomic_add_v2bf16;
 // These depend on the function: on its float mode, and on whether its work-groups are no larger than a wave.

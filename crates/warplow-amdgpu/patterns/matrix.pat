@@ -51,11 +51,11 @@ for (shape_16 shape_8 n m end stop needs) in (16x16x32 16x16x64 6 4 10 13 smfmac
 }
 
 for t in f16 bf16 {
-    intrinsic pinned amdgcn.wmma.f32.16x16x16.<t>(i32*16, f32*8) -> f32*8 if wmma wave32 => v_wmma_f32_16x16x16_<t>;
-    intrinsic pinned amdgcn.wmma.<t>.16x16x16.<t>(i32*24, imm) -> i32*8 if wmma wave32 => v_wmma_<t>_16x16x16_<t>.upper;
+    intrinsic pinned amdgcn.wmma.f32.16x16x16.<t>(i32*16, f32*8) -> f32*8 if repeated_wmma wave32 => v_wmma_f32_16x16x16_<t>;
+    intrinsic pinned amdgcn.wmma.<t>.16x16x16.<t>(i32*24, imm) -> i32*8 if repeated_wmma wave32 => v_wmma_<t>_16x16x16_<t>.upper;
 }
 for (t n b flag c end) in (iu8 4 6 5 10 18) (iu4 2 4 3 6 14) {
     intrinsic pinned amdgcn.wmma.i32.16x16x16.<t>(imm, i32*<n>, imm, i32*<n>, i32*8, imm) -> i32*8;
-    amdgcn.wmma.i32.16x16x16.<t>(all...) if wmma wave32
+    amdgcn.wmma.i32.16x16x16.<t>(all...) if repeated_wmma wave32
         => v_wmma_i32_16x16x16_<t>.signs.clamp(all[1..<flag>], all[<b>..<end>], all[0], all[<flag>], all[<end>]);
 }

@@ -40,11 +40,25 @@ const INDEXED_OPERANDS: [(&str, i32); 4] = [("SRC0", 1), ("SRC1", 2), ("SRC2", 4
 #[rustfmt::skip]
 fn hardware_registers(isa: Isa) -> &'static [(&'static str, i32)] {
     match isa.encoding() {
+        Encoding::Gfx9 if !isa.has_scope_bits() => &hardware_registers(Isa::GFX942)[..12],
         Encoding::Gfx9 => &[
             ("MODE", 1), ("STATUS", 2), ("TRAPSTS", 3), ("HW_ID", 4), ("GPR_ALLOC", 5), ("LDS_ALLOC", 6), ("IB_STS", 7),
             ("SH_MEM_BASES", 15), ("TBA_LO", 16), ("TBA_HI", 17), ("TMA_LO", 18), ("TMA_HI", 19), ("XCC_ID", 20),
             ("SQ_PERF_SNAPSHOT_DATA", 21), ("SQ_PERF_SNAPSHOT_DATA1", 22), ("SQ_PERF_SNAPSHOT_PC_LO", 23),
             ("SQ_PERF_SNAPSHOT_PC_HI", 24),
+        ],
+        Encoding::Gfx10 => &[
+            ("MODE", 1), ("STATUS", 2), ("TRAPSTS", 3), ("GPR_ALLOC", 5), ("LDS_ALLOC", 6), ("IB_STS", 7),
+            ("SH_MEM_BASES", 15), ("TBA_LO", 16), ("TBA_HI", 17), ("TMA_LO", 18), ("TMA_HI", 19), ("FLAT_SCR_LO", 20),
+            ("FLAT_SCR_HI", 21), ("HW_ID1", 23), ("HW_ID2", 24), ("POPS_PACKER", 25), ("SHADER_CYCLES", 29),
+        ],
+        Encoding::Gfx12 => &[
+            ("WAVE_MODE", 1), ("WAVE_STATUS", 2), ("WAVE_STATE_PRIV", 4), ("WAVE_GPR_ALLOC", 5), ("WAVE_LDS_ALLOC", 6),
+            ("IB_STS", 7), ("PERF_SNAPSHOT_DATA", 10), ("PERF_SNAPSHOT_PC_LO", 11), ("PERF_SNAPSHOT_PC_HI", 12),
+            ("PERF_SNAPSHOT_DATA1", 15), ("PERF_SNAPSHOT_DATA2", 16), ("WAVE_EXCP_FLAG_PRIV", 17),
+            ("WAVE_EXCP_FLAG_USER", 18), ("WAVE_TRAP_CTRL", 19), ("WAVE_SCRATCH_BASE_LO", 20),
+            ("WAVE_SCRATCH_BASE_HI", 21), ("WAVE_HW_ID1", 23), ("WAVE_HW_ID2", 24), ("WAVE_SCHED_MODE", 26),
+            ("SHADER_CYCLES_LO", 29), ("SHADER_CYCLES_HI", 30), ("WAVE_DVGPR_ALLOC_LO", 31), ("WAVE_DVGPR_ALLOC_HI", 32),
         ],
         Encoding::Gfx11 => &[
             ("MODE", 1), ("STATUS", 2), ("TRAPSTS", 3), ("GPR_ALLOC", 5), ("LDS_ALLOC", 6), ("IB_STS", 7),
@@ -61,6 +75,15 @@ fn messages(isa: Isa) -> &'static [(&'static str, i32)] {
         Encoding::Gfx9 => &[
             ("INTERRUPT", 1), ("SAVEWAVE", 4), ("STALL_WAVE_GEN", 5), ("HALT_WAVES", 6), ("ORDERED_PS_DONE", 7),
             ("EARLY_PRIM_DEALLOC", 8), ("GS_ALLOC_REQ", 9), ("GET_DOORBELL", 10),
+        ],
+        Encoding::Gfx10 => &[
+            ("INTERRUPT", 1), ("SAVEWAVE", 4), ("STALL_WAVE_GEN", 5), ("HALT_WAVES", 6), ("ORDERED_PS_DONE", 7),
+            ("GS_ALLOC_REQ", 9), ("GET_DOORBELL", 10), ("GET_DDID", 11),
+        ],
+        Encoding::Gfx12 => &[
+            ("INTERRUPT", 1), ("HS_TESSFACTOR", 2), ("DEALLOC_VGPRS", 3), ("GS_ALLOC_REQ", 9), ("RTN_GET_DOORBELL", 128),
+            ("RTN_GET_DDID", 129), ("RTN_GET_TMA", 130), ("RTN_GET_REALTIME", 131), ("RTN_SAVE_WAVE", 132),
+            ("RTN_GET_TBA", 133), ("RTN_GET_TBA_TO_PC", 134), ("RTN_GET_SE_AID_ID", 135),
         ],
         Encoding::Gfx11 => &[
             ("INTERRUPT", 1), ("HS_TESSFACTOR", 2), ("DEALLOC_VGPRS", 3), ("STALL_WAVE_GEN", 5), ("HALT_WAVES", 6),
@@ -191,7 +214,10 @@ pub(super) fn parse(isa: Isa, kind: Immediate, text: &str) -> Option<i32> {
         }),
         Immediate::Hwreg => {
             let arguments: Vec<_> = call(text, "hwreg")?.split(',').map(str::trim).collect();
-            let by_name = arguments[0].strip_prefix("HW_REG_").and_then(|name| named(hardware_registers(isa), name));
+            // gfx12 takes its registers' names without `WAVE_` too.
+            let find = |name: &str| named(hardware_registers(isa), name);
+            let by_name =
+                arguments[0].strip_prefix("HW_REG_").and_then(|name| find(name).or(find(&format!("WAVE_{name}"))));
             let register = by_name.or(bounded(arguments[0], 63))?;
             match arguments[1..] {
                 [] => Some(register | 31 << 11),

@@ -4,11 +4,13 @@ mod assemble;
 mod expression;
 mod immediate;
 mod parse;
+mod policy;
 mod print;
 
 use crate::validate::has_result;
 use crate::{Encoding, Flags, Format, Immediate, Inst, Isa, Op, Operand, Row, Slot, Traits};
 use expression::integer;
+pub(crate) use policy::temporal_hint;
 
 /// A comma-separated item of an instruction's text.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +49,7 @@ fn positions(row: &Row, inst: &Inst) -> impl Iterator<Item = Position> + use<> {
 
 /// Whether a VGPR in this slot is written with `.l` or `.h`.
 fn is_half(isa: Isa, row: &Row, slot: Slot) -> bool {
-    isa.encoding().has_true16() && row.format.is_vector_alu() && row.format != Format::Vop3p && slot.ty.is_16_bit()
+    isa.encoding().names_halves() && row.format.is_vector_alu() && row.format != Format::Vop3p && slot.ty.is_16_bit()
 }
 
 /// The `op_sel` bits that the text lists, in order.
@@ -56,15 +58,30 @@ fn op_sel_bits(row: &Row, dpp: bool) -> impl Iterator<Item = u32> + use<> {
         // These keep part of their selection in the bit of a third source that they lack.
         Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32 | Op::VFmacF16 => 3,
         _ if row.traits.contains(Traits::PARTIAL) && row.op_sel & 4 != 0 => 3,
-        Op::VPermlane16B32 | Op::VPermlanex16B32 => 2,
+        _ if is_row_permute(row.op) => 2,
         _ => source_count(row),
     };
     let has_dst = match row.format {
         Format::Vop3p | Format::Mai => false,
         Format::Vopc => row.dst[0].is_present() && !dpp,
-        _ => !matches!(row.op, Op::VPermlane16B32 | Op::VPermlanex16B32),
+        _ => !is_row_permute(row.op),
     };
     (0..sources).chain(has_dst.then_some(3))
+}
+
+/// Their `op_sel` holds DPP's two flags.
+fn is_row_permute(op: Op) -> bool {
+    matches!(op, Op::VPermlane16B32 | Op::VPermlanex16B32 | Op::VPermlane16VarB32 | Op::VPermlanex16VarB32)
+}
+
+/// Where gfx12 writes `op_sel` as a number: the name, and the bit of `op_sel` for each of the number's two.
+fn selector(isa: Isa, row: &Row) -> Option<(&'static str, [u32; 2])> {
+    match row.op {
+        _ if isa.encoding() != Encoding::Gfx12 => None,
+        Op::VCvtF32Fp8 | Op::VCvtF32Bf8 => Some(("byte_sel", [1, 0])),
+        Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32 => Some(("byte_sel", [2, 3])),
+        _ => row.is_sparse().then_some(("index_key", [0, 1])),
+    }
 }
 
 fn source_count(row: &Row) -> u32 {
@@ -76,14 +93,16 @@ fn memory_flags(isa: Isa, row: &Row) -> &'static [(&'static str, Flags)] {
     use Flags as F;
     if isa.has_scope_bits() && row.format.is_vector_memory() {
         &[("sc0", F::GLC), ("nt", F::SLC), ("sc1", F::SC1), ("lds", F::LDS)]
+    } else if isa.has_temporal_hints() {
+        &[]
     } else {
-        &[("glc", F::GLC), ("slc", F::SLC), ("dlc", F::DLC)]
+        &[("glc", F::GLC), ("slc", F::SLC), ("dlc", F::DLC), ("lds", F::LDS)]
     }
 }
 
 const ADDRESS_FLAGS: [(&str, Flags); 2] = [("idxen", Flags::IDXEN), ("offen", Flags::OFFEN)];
 
-/// Pairs with a name, whose halves add `_lo` and `_hi`. The last two are ordinary SGPRs on gfx11.
+/// Pairs with a name, whose halves add `_lo` and `_hi`. The last two are ordinary SGPRs since gfx10.
 const PAIRS: [(&str, Operand); 4] = [
     ("vcc", Operand::VCC),
     ("exec", Operand::EXEC),
@@ -112,7 +131,7 @@ const OUTPUT_MODIFIERS: [&str; 3] = ["mul:2", "mul:4", "div:2"];
 fn dpp_ranges(isa: Isa) -> [(&'static str, u16); 5] {
     let share = match isa.encoding() {
         Encoding::Gfx9 => "row_newbcast",
-        Encoding::Gfx11 => "row_share",
+        _ => "row_share",
     };
     [("row_shl", 0x100), ("row_shr", 0x110), ("row_ror", 0x120), (share, 0x150), ("row_xmask", 0x160)]
 }

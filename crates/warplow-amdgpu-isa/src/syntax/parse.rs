@@ -32,7 +32,7 @@ impl Isa {
             "v_accvgpr_read" => Some(Op::VAccvgprReadB32),
             "v_accvgpr_write" => Some(Op::VAccvgprWriteB32),
             _ if name.starts_with("v_mfma_") => {
-                let mut products = self.rows().iter().filter(|row| row.format == Format::Mai);
+                let mut products = self.rows().filter(|row| row.format == Format::Mai);
                 products.find(|row| older_spelling(row.mnemonic()) == older_spelling(name)).map(|row| row.op)
             }
             _ => None,
@@ -103,7 +103,10 @@ impl Parser {
             words.pop();
         }
         // So does a global access's scalar base, which makes the address one register and not two.
-        if row.format == Format::Global && words.last().is_none_or(|word| word != "off") {
+        if row.format == Format::Global
+            && row.src[Inst::BASE].is_present()
+            && words.last().is_none_or(|word| word != "off")
+        {
             self.inst.src[Inst::BASE] = Operand::sgpr(0);
         }
         let mut words = words.iter();
@@ -232,6 +235,11 @@ impl Parser {
             "bound_ctrl" => inst.flags |= small(1).map(|_| Flags::BOUND_CTRL)?,
             "fi" => inst.flags.set(Flags::FETCH_INACTIVE, small(1)? == 1),
             "mul" | "div" => inst.omod = OUTPUT_MODIFIERS.iter().position(|known| *known == word)? as u8 + 1,
+            "th" | "scope" if self.isa.has_temporal_hints() => inst.flags |= policy::parse(row, name, value)?,
+            "byte_sel" | "index_key" => {
+                let (_, [low, high]) = selector(self.isa, row).filter(|selector| selector.0 == name)?;
+                inst.op_sel |= (small(3)? & 1) << low | (small(3)? >> 1) << high;
+            }
             "op_sel" => {
                 inst.op_sel |=
                     packed_list(value, 1, op_sel_bits(row, false))? as u8 & if row.op == Op::VFmacF16 { !4 } else { !0 }

@@ -123,10 +123,11 @@ impl Printer<'_, '_> {
             Position::Imm => self.out.write_str(&immediate::print(self.isa, row.imm, inst.imm)),
             Position::ScalarOffset => {
                 let hex = format!("{}{:#x}", if inst.imm < 0 { "-" } else { "" }, inst.imm.unsigned_abs());
+                let omits_zero = inst.imm == 0 && self.isa.encoding() != Encoding::Gfx12;
                 match inst.src[Inst::OFFSET] {
-                    Operand::NONE if inst.imm == 0 && self.isa.encoding().has_null() => self.out.write_str("null"),
+                    Operand::NONE if omits_zero && self.isa.encoding().has_null() => self.out.write_str("null"),
                     Operand::NONE => self.out.write_str(&hex),
-                    register if inst.imm == 0 => Register(self.isa, register, 1).fmt(self.out),
+                    register if omits_zero => Register(self.isa, register, 1).fmt(self.out),
                     register => write!(self.out, "{} offset:{hex}", Register(self.isa, register, 1)),
                 }
             }
@@ -188,7 +189,9 @@ impl Printer<'_, '_> {
             table @ ..=10 => write!(self.out, " bitop3:{table}")?,
             table => write!(self.out, " bitop3:{table:#x}")?,
         }
-        if wide && inst.op_sel != 0 && row.op != Op::VCndmaskB16 {
+        if let Some((name, [low, high])) = selector(self.isa, row) {
+            self.numbers(&[(name, (inst.op_sel >> low & 1 | (inst.op_sel >> high & 1) << 1).into())])?;
+        } else if wide && inst.op_sel != 0 && row.op != Op::VCndmaskB16 {
             let accumulator = if row.op == Op::VFmacF16 { inst.op_sel >> 1 & 4 } else { 0 };
             let bits = op_sel_bits(row, inst.extension.is_dpp());
             self.list("op_sel", bits.map(|bit| u32::from(inst.op_sel | accumulator) >> bit & 1))?;
@@ -231,7 +234,7 @@ impl Printer<'_, '_> {
             Extension::Broadcast { .. } | Extension::Scaled { .. } => {
                 let [cbsz, abid, blgp] = inst.extension.matrix_controls();
                 self.numbers(&[("cbsz", cbsz.into()), ("abid", abid.into())])?;
-                if row.dst[0].ty == Type::F64 && blgp != 0 {
+                if row.dst[0].ty == Type::F64 && blgp != 0 && self.isa.has_scope_bits() {
                     self.list("neg", sources(blgp))?;
                 } else {
                     self.numbers(&[("blgp", blgp.into())])?;
@@ -249,6 +252,9 @@ impl Printer<'_, '_> {
             Immediate::OffsetPair => self.numbers(&[("offset0", imm & 255), ("offset1", imm >> 8)])?,
             Immediate::Swizzle if imm != 0 => write!(self.out, " offset:{}", immediate::print(self.isa, row.imm, imm))?,
             _ => {}
+        }
+        if self.isa.has_temporal_hints() {
+            policy::words(row, self.inst.flags).try_for_each(|(key, name)| write!(self.out, " {key}:{name}"))?;
         }
         self.flags(memory_flags(self.isa, row))
     }

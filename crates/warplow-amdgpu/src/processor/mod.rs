@@ -7,6 +7,7 @@ mod config;
 mod features;
 mod pattern_features;
 mod rows;
+mod table_features;
 mod target_id;
 
 pub use config::{Config, Format};

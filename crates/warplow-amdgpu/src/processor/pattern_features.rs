@@ -1,67 +1,14 @@
 //! Which of the features that the pattern files declare hold.
 
+use super::table_features::table_has;
 use super::{Config, Features};
-use warplow_amdgpu_isa::{Op, Traits};
 
 impl Config {
     pub fn has_pattern_feature(&self, name: &str) -> bool {
         match name {
-            "wave32" => self.wave_size() == 32,
-            "wave64" => self.wave_size() == 64,
             "shader_cycles" => self.has(Features::SHADER_CYCLES),
-            "sdwa" => self.isa().row(Op::VMovB32).is_some_and(|row| row.traits.contains(Traits::SDWA)),
             "multiplies_indices" => self.has(Features::MULTIPLIES_INDICES),
-            _ => member_of(name).is_some_and(|op| self.isa().row(op).is_some()),
+            _ => table_has(self.isa(), name) == Some(true),
         }
     }
-}
-
-/// One of a group of instructions that processors have or lack together.
-fn member_of(group: &str) -> Option<Op> {
-    Some(match group {
-        "memtime" => Op::SMemtime,
-        "sendmsg_rtn" => Op::SSendmsgRtnB64,
-        "denorm_mode" => Op::SDenormMode,
-        "scalar_stores" => Op::SDcacheWb,
-        "packed_f32" => Op::VPkAddF32,
-        "xor3" => Op::VXor3B32,
-        "lshl_add_u64" => Op::VLshlAddU64,
-        "fma_legacy" => Op::VFmaDx9ZeroF32,
-        "fp8_conversions" => Op::VCvtPkFp8F32,
-        "permlane16" => Op::VPermlane16B32,
-        "permlane64" => Op::VPermlane64B32,
-        "ds_cmpst" => Op::DsCmpstRtnB32,
-        "ds_cmpstore" => Op::DsCmpstoreRtnB32,
-        "lds_add_f64" => Op::DsAddRtnF64,
-        "atomic_add_f64" => Op::GlobalAtomicAddF64,
-        "atomic_add_v2f16" => Op::BufferAtomicPkAddF16,
-        "atomic_minmax_f32" => Op::BufferAtomicMaxF32,
-        "atomic_minmax_f64" => Op::BufferAtomicMaxF64,
-        "atomic_csub" => Op::BufferAtomicCsubU32,
-        "dot_signed" => Op::VDot4I32I8,
-        "dot_mixed_signs" => Op::VDot4I32Iu8,
-        "dot2_integer" => Op::VDot2I32I16,
-        "dot2_f32_bf16" => Op::VDot2F32Bf16,
-        "dot2_16_bit" => Op::VDot2F16F16,
-        "mfma" => Op::VMfmaF6416x16x4F64,
-        "mfma_xf32" => Op::VMfmaF3216x16x8Xf32,
-        "mfma_wide_i8" => Op::VMfmaI3216x16x32I8,
-        "mfma_fp8" => Op::VMfmaF3216x16x32Fp8Fp8,
-        "loads_into_lds" => Op::GlobalLoadLdsB32,
-        "wide_loads_into_lds" => Op::GlobalLoadLdsB128,
-        "transposed_loads" => Op::DsLoadB64TrB16,
-        "mfma_long" => Op::VMfmaF3216x16x32F16,
-        "mfma_scaled" => Op::VMfmaScaleF3216x16x128F8f6f4,
-        "smfmac" => Op::VSmfmacF3216x16x32F16,
-        "scaled_conversions" => Op::VCvtScalef32PkFp8F32,
-        "pair_conversions" => Op::VCvtPkBf16F32,
-        "permlane_swap" => Op::VPermlane32SwapB32,
-        "bitop3" => Op::VBitop3B32,
-        "minimum3" => Op::VMinimum3F32,
-        "prng" => Op::VPrngB32,
-        "ashr_pk" => Op::VAshrPkI8I32,
-        "atomic_add_v2bf16" => Op::BufferAtomicPkAddBf16,
-        "wmma" => Op::VWmmaF3216x16x16F16,
-        _ => return None,
-    })
 }

@@ -108,7 +108,7 @@ fn no_instruction_crashes_the_simulator() {
     let (mut ran, mut refused) = (0, 0);
     for _ in 0..rounds(1000) {
         let cpu = Isa::ALL[random.below(Isa::ALL.len())];
-        let mut bytes = example(cpu, &cpu.rows()[random.below(cpu.rows().len())]);
+        let mut bytes = example(cpu, cpu.rows().nth(random.below(cpu.rows().count())).unwrap());
         // Half of the 32-bit encodings get an SDWA or DPP word.
         if bytes.len() == 4 && bytes[3] < 0x80 && random.below(2) == 0 {
             (bytes[0], bytes[1]) = (249 + random.below(2) as u8, bytes[1] & !1);

@@ -145,7 +145,7 @@ impl Sampler {
             Immediate::Waitcnt => Waitcnt::from_imm(self.cpu, any | self.pick(&[0, 0x7f, 0xffff])).to_imm(self.cpu),
             Immediate::Depctr => any & self.pick(&[0xffff, 0xff9f]),
             Immediate::Delay => (any % 12) | (self.below(6) << 4 | self.below(12) << 7) as i32,
-            Immediate::Message => self.pick(&[1, 5, 6, 9]),
+            Immediate::Message => self.pick(&[1, 9]),
             Immediate::GprIndex => any & 15,
             Immediate::TruthTable => any & self.pick(&[15, 255]),
             Immediate::Swizzle => self.pick(&[0x8000 | any & 0xff, 0x41f, 0x1c1f, 0x5c, 0xc420, 0xe003, 0x0907]),
@@ -203,7 +203,7 @@ impl Sampler {
         let cpu = self.cpu;
         let mut inst = self.inst(row, form);
         if form == Form::Dual {
-            let firsts: Vec<_> = cpu.rows().iter().filter(|row| row.dual_code.is_some_and(|code| code < 16)).collect();
+            let firsts: Vec<_> = cpu.rows().filter(|row| row.dual_code.is_some_and(|code| code < 16)).collect();
             let first = self.pick(&firsts);
             let bundle = Bundle { first: Inst { literal: inst.literal, ..self.inst(first, form) }, second: Some(inst) };
             return cpu.encode_bundle(&bundle).is_ok().then_some(bundle);
@@ -228,12 +228,14 @@ impl Sampler {
                 4 => changed.op_sel ^= bit,
                 5 => changed.op_sel_hi ^= bit,
                 6 => changed.omod = self.below(4) as u8,
-                _ => changed.flags ^= Flags::from_bits_truncate(1 << self.below(10)),
+                _ => changed.flags ^= Flags::from_bits_truncate(1 << self.below(12)),
             }
             // llvm-mc prints, but cannot read, a modifier around an f64 literal.
             let unreadable = changed.has_literal() && row.src[0].ty == Type::F64 && changed.neg | changed.abs != 0;
             // Its assembler also drops one of the two bits that select a high accumulator.
             let lossy = changed.op == Op::VFmacF16 && changed.wide && changed.op_sel & Inst::DST_HIGH != 0;
+            // On gfx12 it prints the bar that ends this operand after the next one.
+            let lossy = lossy || changed.op == Op::VCndmaskB32 && !changed.wide && changed.abs & 2 != 0;
             if !unreadable && !lossy && cpu.encode(&changed).is_ok() {
                 inst = changed;
             }

@@ -2,7 +2,7 @@
 
 use super::names::{has, is_partial};
 
-/// The items of a table's line, for an operation by its newest name.
+/// The items of a table's line, for an operation by its name on gfx11.
 pub fn items(cpu: &str, op: &str) -> Vec<String> {
     let list = |key: &str, registers: &[(bool, &str)]| {
         let names: Vec<_> = registers.iter().filter(|entry| entry.0).map(|entry| entry.1).collect();
@@ -19,7 +19,11 @@ pub fn items(cpu: &str, op: &str) -> Vec<String> {
         (changes_mask || op.starts_with("s_cbranch_exec"), "exec"),
         (is_indexed || sets_index || takes_m0, "m0"),
     ];
-    let writes = [(writes_scc(op), "scc"), (changes_mask || op.starts_with("v_cmpx"), "exec"), (sets_index, "m0")];
+    let writes = [
+        (writes_scc(op) || op == "s_barrier_signal_isfirst", "scc"),
+        (changes_mask || op.starts_with("v_cmpx"), "exec"),
+        (sets_index, "m0"),
+    ];
     let traits = [
         (op.contains("_atomic_") && ["f16", "f32", "f64"].iter().any(|ty| op.ends_with(ty)), "float"),
         (op.starts_with("v_") && op.contains("_swap_"), "swap"),
@@ -35,15 +39,15 @@ fn writes_scc(op: &str) -> bool {
     const STEMS: &str = "abs absdiff add addc addk and ashr bcnt0 bcnt1 bfe bitcmp0 bitcmp1 cmp cmpk lshl lshl1 lshl2 \
                          lshl3 lshl4 lshr max min nand nor not or quadmask sub subb wqm xnor xor";
     let stem = op.strip_prefix("s_").and_then(|rest| rest.split('_').next());
-    let is_float = op.ends_with("_f32") || op.ends_with("_f16");
-    stem.is_some_and(|stem| STEMS.split(' ').any(|known| known == stem) && (stem == "cmp" || !is_float))
+    let leaves_it = op.ends_with("_f32") || op.ends_with("_f16") || op.contains("_nc_");
+    stem.is_some_and(|stem| STEMS.split(' ').any(|known| known == stem) && (stem == "cmp" || !leaves_it))
 }
 
 /// Nothing for the pipeline that goes with the format.
 fn pipeline(cpu: &str, op: &str) -> Option<String> {
-    match op.strip_prefix("v_")?.split('_').next()? {
+    match op.strip_prefix("v_")?.trim_start_matches("s_").split('_').next()? {
         "exp" | "log" | "rcp" | "rsq" | "sqrt" | "sin" | "cos" => Some("pipeline=transcendental".into()),
-        "mfma" | "smfmac" | "wmma" => Some(matrix_pipeline(cpu, op)),
+        "mfma" | "smfmac" | "wmma" | "swmmac" => Some(matrix_pipeline(cpu, op)),
         word => word.starts_with("dot").then(|| "pipeline=dot".into()),
     }
 }
@@ -59,7 +63,9 @@ fn matrix_pipeline(cpu: &str, op: &str) -> String {
     let passes = match unit {
         "dgemm" if rows == 4 => 4,
         // CDNA4 takes twice as long, and so may what a generic processor stands for.
-        "dgemm" if cpu != "gfx942" => rows,
+        "dgemm" if !matches!(cpu, "gfx942" | "gfx90a") => rows,
+        // CDNA2 takes as long for one block as for several.
+        _ if cpu == "gfx90a" => rows / 2,
         "xdl" if !op.contains("b_") && !op.ends_with("f8f6f4") => rows / 4,
         _ => rows / 2,
     };

@@ -11,49 +11,57 @@ use anyhow::Result;
 use super::{facts, mc, names};
 
 /// An operand field: its slot, its first bit, and what the probe puts there.
-type Field = (&'static str, u32, u64);
+type Field = (&'static str, u32, u128);
 
 /// The register numbers that the probes use, by slot.
 const SLOTS: [(&str, u32); 6] = [("d0", 64), ("d1", 8), ("s0", 16), ("s1", 24), ("s2", 32), ("s3", 40)];
-const VGPR: u64 = 256;
+const VGPR: u128 = 256;
 /// Follows each probe, as its literal if it needs one, and otherwise as `s_nop 1`.
 const FILLER: u32 = 0xbf80_0001;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Generation {
+    Gfx9,
+    Gfx10,
+    Gfx11,
+    Gfx12,
+}
+use Generation::*;
+
+impl Generation {
+    fn of(cpu: &str) -> Self {
+        let all = [("gfx10", Gfx10), ("gfx11", Gfx11), ("gfx12", Gfx12)];
+        all.into_iter().find(|entry| cpu.starts_with(entry.0)).map_or(Gfx9, |entry| entry.1)
+    }
+}
 
 struct Space {
     format: &'static str,
     words: u32,
-    base: u64,
+    base: u128,
     code_at: u32,
-    codes: u64,
+    codes: u128,
     fields: Vec<Field>,
 }
 
-fn spaces(gfx9: bool) -> Vec<Space> {
-    let by_encoding = |old: u64, new: u64| if gfx9 { old } else { new };
-    let space = |format, words, base, code_at: u64, codes, fields: &[Field]| Space {
-        format,
-        words,
-        base,
-        code_at: code_at as u32,
-        codes,
-        fields: fields.to_vec(),
-    };
+fn space(format: &'static str, words: u32, base: u128, code_at: u32, codes: u128, fields: &[Field]) -> Space {
+    Space { format, words, base, code_at, codes, fields: fields.to_vec() }
+}
+
+fn spaces(cpu: &str) -> Vec<Space> {
+    let gfx9 = Generation::of(cpu) == Gfx9;
+    let by_encoding = |old: u128, new: u128| if gfx9 { old } else { new };
     let wide = [("d0", 0, 64), ("s0", 32, VGPR + 16), ("s1", 41, VGPR + 24), ("s2", 50, VGPR + 32)];
     let narrow = [("s0", 0, VGPR + 16), ("d0", 17, 64), ("s1", 9, 24)];
-    let segment = |format, number: u64, extra: u64| {
-        let base = 0xdc00_0000 | number << by_encoding(14, 16) | 1 << by_encoding(16, 14) | extra;
-        space(format, 2, base, 18, 128, &[("d0", 56, 64), ("s0", 32, 16), ("s1", 40, 24)])
-    };
-    let smem = [("d0", 6, 64), ("s2", 0, 16), ("imm", by_encoding(17, 32) as u32, 1)];
     let ds = [("d0", 56, 64), ("s0", 32, 16), ("s1", 40, 24), ("s2", 48, 32), ("imm", 0, 0x123)];
-    let mubuf = [("d0", 40, 64), ("s2", 48, 8), ("s3", 56, 40)];
+    let [smem, flat, scratch, global, mubuf] = memory_spaces(cpu);
     vec![
         space("sop1", 1, 0xbe80_0000, 8, 256, &[("d0", 16, 64), ("s0", 0, 16)]),
         space("sop2", 1, 0x8000_0000, 23, 96, &[("d0", 16, 64), ("s0", 0, 16), ("s1", 8, 24)]),
         space("sopk", 1, 0xb000_0001, 23, 29, &[("d0", 16, 64)]),
         space("sopc", 1, 0xbf00_0000, 16, 128, &[("s0", 0, 16), ("s1", 8, 24)]),
         space("sopp", 1, 0xbf80_0000, 16, 128, &[("imm", 0, 1)]),
-        space("smem", 2, by_encoding(0xc000_0000, 0xf400_0000 | 124 << 57), 18, 256, &smem),
+        smem,
         space("vop1", 1, 0x7e00_0000, 9, 256, &narrow[..2]),
         space("vop2", 1, 0, 25, 62, &narrow),
         space("vopc", 1, 0x7c00_0000, 17, 256, &[narrow[0], narrow[2]]),
@@ -66,18 +74,61 @@ fn spaces(gfx9: bool) -> Vec<Space> {
             &[&wide[..], &[("d1", 8, 8)]].concat(),
         ),
         space("vop3p", 2, by_encoding(0xd380_0000, 0xcc00_0000) | 1 << 14 | 3 << 59, 16, 128, &wide),
-        space("ds", 2, 0xd800_0000, by_encoding(17, 18), 256, &ds),
-        segment("flat", 0, by_encoding(0, 124) << 48),
-        segment("scratch", 1, 32 << 48 | 1 << by_encoding(13, 55)),
+        space("ds", 2, 0xd800_0000, if gfx9 { 17 } else { 18 }, 256, &ds),
+        flat,
+        scratch,
+        global,
+        mubuf,
+    ]
+}
+
+/// Scalar, flat, scratch, global and buffer access. The probes ask for an atomic's old value.
+fn memory_spaces(cpu: &str) -> [Space; 5] {
+    let generation = Generation::of(cpu);
+    if generation == Gfx12 {
+        let data = [("d0", 32, 64), ("s0", 64, 16), ("s1", 55, 24)];
+        let segment = |format, bits: u128| space(format, 3, 0xec00_0000 | 1 << 52 | bits, 14, 256, &data);
+        let mut global = segment("global", 2 << 24 | 124);
+        global.fields.push(("s2", 0, 124 ^ 32));
+        return [
+            space("smem", 2, 0xf400_0000 | 124 << 57, 13, 64, &[("d0", 6, 64), ("s2", 0, 16), ("imm", 32, 1)]),
+            segment("flat", 124),
+            segment("scratch", 1 << 24 | 32 | 1 << 49),
+            global,
+            space("mubuf", 3, 0xc400_0000 | 1 << 55, 14, 128, &[("d0", 32, 64), ("s2", 41, 32), ("s3", 0, 40)]),
+        ];
+    }
+    let (null, [number_at, glc_at]) = match generation {
+        Gfx9 => (0, [14, 16]),
+        Gfx10 => (125, [14, 16]),
+        _ => (124, [16, 14]),
+    };
+    let segment = |format, number: u128, extra: u128| {
+        let base = 0xdc00_0000 | number << number_at | 1 << glc_at | extra;
+        space(format, 2, base, 18, 128, &[("d0", 56, 64), ("s0", 32, 16), ("s1", 40, 24)])
+    };
+    // The older processors have one address or the other, and are asked for the vector one.
+    let scratch_addresses = match generation {
+        Gfx9 if cpu == "gfx90a" => 127 << 48,
+        Gfx9 => 32 << 48 | 1 << 13,
+        Gfx10 => null << 48,
+        _ => 32 << 48 | 1 << 55,
+    };
+    let (smem, offset_at) = if generation == Gfx9 { (0xc000_0000, 17) } else { (0xf400_0000 | null << 57, 32) };
+    let buffer_codes = if generation == Gfx9 { 128 } else { 256 };
+    [
+        space("smem", 2, smem, 18, 256, &[("d0", 6, 64), ("s2", 0, 16), ("imm", offset_at, 1)]),
+        segment("flat", 0, null << 48),
+        segment("scratch", 1, scratch_addresses),
         segment("global", 2, 32 << 48),
-        space("mubuf", 2, 0xe000_0000, 18, by_encoding(128, 256), &mubuf),
+        space("mubuf", 2, 0xe000_0000, 18, buffer_codes, &[("d0", 40, 64), ("s2", 48, 8), ("s3", 56, 40)]),
     ]
 }
 
 /// An opcode, with the probe that showed the most of its operands.
 struct Found {
     format: &'static str,
-    code: u64,
+    code: u128,
     bits: u128,
     words: u32,
     text: String,
@@ -110,9 +161,9 @@ fn operands(text: &str) -> BTreeMap<&'static str, (u32, bool)> {
 /// Tries each opcode with every subset of the fields, since the disassembler rejects a field that is not used.
 fn enumerate(target: mc::Target, space: &Space) -> Result<Vec<Found>> {
     let subsets = 1 << space.fields.len();
-    let probe = |code: u64, subset: usize| {
+    let probe = |code: u128, subset: usize| {
         let fields = space.fields.iter().enumerate().filter(|(index, _)| subset >> index & 1 == 1);
-        u128::from(fields.fold(space.base | code << space.code_at, |bits, (_, field)| bits | field.2 << field.1))
+        fields.fold(space.base | code << space.code_at, |bits, (_, field)| bits ^ field.2 << field.1)
     };
     let mut probes: Vec<_> =
         (0..space.codes).flat_map(|code| (0..subsets).map(move |subset| (code, probe(code, subset)))).collect();
@@ -124,8 +175,12 @@ fn enumerate(target: mc::Target, space: &Space) -> Result<Vec<Found>> {
         // What is `op_sel_hi` to the others is `abid` to a product, and not all of those have one.
         probes.extend((0..space.codes).map(|code| (code, probe(code, subsets - 1) ^ 1 << 14)));
     }
+    if space.format == "global" {
+        // A cache instruction has no temporal hint.
+        probes.extend((0..space.codes).map(|code| (code, probe(code, 0) & !(1 << 52))).filter(|_| space.words == 3));
+    }
     let answers = mc::disassemble(target, &probes.iter().map(|probe| bytes(probe.1, space.words)).collect::<Vec<_>>())?;
-    let mut best = BTreeMap::<u64, Found>::new();
+    let mut best = BTreeMap::<u128, Found>::new();
     for ((code, bits), answer) in probes.into_iter().zip(answers) {
         let Some(mc::Answer { text, .. }) = answer else { continue };
         let found = Found { format: space.format, code, bits, words: space.words, operands: operands(&text), text };
@@ -138,13 +193,13 @@ fn enumerate(target: mc::Target, space: &Space) -> Result<Vec<Found>> {
 }
 
 /// The variations on a probe that show its modifiers and extensions: a name, the bits and the length.
-fn variations(found: &Found, gfx9: bool) -> Vec<(String, u128, u32)> {
+fn variations(found: &Found, generation: Generation) -> Vec<(String, u128, u32)> {
     let mut all = Vec::new();
     let mut flip =
         |name: &str, bits: u128, words: u32| all.push((name.to_string(), found.bits ^ bits, found.words + words));
     // Replaces the first source with a marker, and adds the word that the marker announces.
     let extend = |marker: u128, word: u128| {
-        (((VGPR as u128 + 16) ^ marker) << (32 * (found.words - 1))) | (word | 16) << (32 * found.words)
+        (((VGPR + 16) ^ marker) << (32 * (found.words - 1))) | (word | 16) << (32 * found.words)
     };
     let dpp = extend(250, 0xff01_5100);
     match found.format {
@@ -152,7 +207,7 @@ fn variations(found: &Found, gfx9: bool) -> Vec<(String, u128, u32)> {
             let result = if found.format == "vopc" { 0 } else { 6 << 8 };
             let sdwa = extend(249, result | 6 << 16 | if found.format == "vop1" { 0 } else { 6 << 24 });
             flip("dpp", dpp, 1);
-            if gfx9 {
+            if generation <= Gfx10 {
                 flip("sdwa", sdwa, 1);
                 flip("sext0", sdwa | 1 << 51, 1);
                 flip("sext1", sdwa | 1 << 59, 1);
@@ -160,7 +215,7 @@ fn variations(found: &Found, gfx9: bool) -> Vec<(String, u128, u32)> {
         }
         "vop3" | "vop3p" => {
             flip("clamp", 1 << 15, 0);
-            if !gfx9 {
+            if generation >= Gfx11 {
                 flip("wide_dpp", dpp, 1);
             }
             if found.format == "vop3" {
@@ -169,7 +224,8 @@ fn variations(found: &Found, gfx9: bool) -> Vec<(String, u128, u32)> {
             (0..3).for_each(|bit| flip(&format!("neg{bit}"), 1 << (61 + bit), 0));
             (0..4).for_each(|bit| flip(&format!("op_sel{bit}"), 1 << (11 + bit), 0));
         }
-        "mubuf" if gfx9 => flip("to_lds", 1 << 16 | 64 << 40, 0),
+        "mubuf" if generation <= Gfx10 => flip("to_lds", 1 << 16 | 64 << 40, 0),
+        "global" if generation <= Gfx10 => flip("to_lds", 1 << 13 | 64 << 56, 0),
         _ => {}
     }
     all
@@ -180,8 +236,10 @@ fn variations(found: &Found, gfx9: bool) -> Vec<(String, u128, u32)> {
 struct Line {
     mnemonic: String,
     op: String,
-    encodings: Vec<(&'static str, u64)>,
+    encodings: Vec<(&'static str, u128)>,
     operands: BTreeMap<&'static str, (u32, bool)>,
+    /// Those that differ in waves of 64.
+    halved: BTreeMap<&'static str, u32>,
     text: String,
     supports: Vec<String>,
 }
@@ -210,17 +268,28 @@ pub fn table(cpu: &str) -> Result<String> {
 }
 
 fn lines(cpu: &str) -> Result<Vec<String>> {
-    let (gfx9, target) = (cpu.starts_with("gfx9"), mc::Target { cpu, wave_size: None });
+    let (generation, target) = (Generation::of(cpu), mc::Target { cpu, wave_size: None });
     let mut lines = Vec::<Line>::new();
-    for space in spaces(gfx9) {
+    for space in spaces(cpu) {
         let found = enumerate(target, &space)?;
-        let probes: Vec<_> = found.iter().map(|found| variations(found, gfx9)).collect();
+        let probes: Vec<_> = found.iter().map(|found| variations(found, generation)).collect();
         let inputs: Vec<_> = probes.iter().flatten().map(|(_, bits, words)| bytes(*bits, *words)).collect();
         let mut answers = mc::disassemble(target, &inputs)?.into_iter();
-        for (found, probes) in found.iter().zip(probes) {
+        let in_wide_waves = match generation {
+            Gfx9 => Vec::new(),
+            _ => {
+                let inputs: Vec<_> = found.iter().map(|found| bytes(found.bits, found.words)).collect();
+                mc::disassemble(mc::Target { cpu, wave_size: Some(64) }, &inputs)?
+            }
+        };
+        for (place, (found, probes)) in found.iter().zip(probes).enumerate() {
             let mnemonic = found.mnemonic();
             let index = lines.iter().position(|line| line.mnemonic == mnemonic).unwrap_or_else(|| {
-                let op = if gfx9 { names::operation(mnemonic) } else { mnemonic.to_string() };
+                let op = match generation {
+                    Gfx9 | Gfx10 => names::from_older(cpu, mnemonic),
+                    Gfx11 => mnemonic.to_string(),
+                    Gfx12 => names::from_newer(mnemonic),
+                };
                 lines.push(Line { mnemonic: mnemonic.into(), op, ..Line::default() });
                 lines.len() - 1
             });
@@ -229,8 +298,11 @@ fn lines(cpu: &str) -> Result<Vec<String>> {
                 let shows = |text: &str| match name.trim_end_matches(char::is_numeric) {
                     "neg" => text.contains('-') || text.contains("neg_lo"),
                     "omod" => text.contains("mul:2"),
-                    "op_sel" => text.contains("op_sel:") && !found.operands.contains_key("d1"),
-                    word => text.contains(word.trim_start_matches("wide_").trim_start_matches("to_")),
+                    "op_sel" => {
+                        names::has(text, &["op_sel:", "byte_sel:", "index_key:"]) && !found.operands.contains_key("d1")
+                    }
+                    "to_lds" => text.ends_with(" lds"),
+                    word => text.contains(word.trim_start_matches("wide_")),
                 };
                 if answer.is_some_and(|answer| answer.text.starts_with(mnemonic) && shows(&answer.text)) {
                     line.supports.push(name);
@@ -239,10 +311,14 @@ fn lines(cpu: &str) -> Result<Vec<String>> {
             if line.encodings.is_empty() || !found.operands.is_empty() {
                 line.encodings.push((if line.encodings.is_empty() { found.format } else { "e64" }, found.code));
                 (line.operands, line.text) = (found.operands.clone(), found.text.clone());
+                if let Some(Some(answer)) = in_wide_waves.get(place) {
+                    line.halved = operands(&answer.text).into_iter().map(|(slot, width)| (slot, width.0)).collect();
+                    line.halved.retain(|slot, dwords| line.operands.get(slot).is_some_and(|own| own.0 > *dwords));
+                }
             }
         }
     }
-    if !gfx9 {
+    if generation >= Gfx11 {
         add_dual_codes(target, &mut lines)?;
     }
     let scaled: Vec<_> = lines.iter().filter(|line| line.op.ends_with("f8f6f4")).map(Line::with_scales).collect();
@@ -256,7 +332,7 @@ fn add_dual_codes(target: mc::Target, lines: &mut [Line]) -> Result<()> {
         let name =
             answer.and_then(|answer| Some(format!("v_{}", answer.text.split(":: v_dual_").nth(1)?.split(' ').next()?)));
         if let Some(line) = lines.iter_mut().find(|line| Some(&line.mnemonic) == name.as_ref()) {
-            line.encodings.push(("dual", code as u64));
+            line.encodings.push(("dual", code as u128));
         }
     }
     Ok(())
@@ -273,7 +349,6 @@ impl Line {
     }
 
     fn render(&self, cpu: &str) -> String {
-        let gfx9 = cpu.starts_with("gfx9");
         let mut items = vec![self.mnemonic.clone()];
         if self.op != self.mnemonic {
             items.push(format!("op={}", self.op));
@@ -284,15 +359,13 @@ impl Line {
         let mut slots = BTreeMap::new();
         let traits = match self.encodings[0].0 {
             format if format.starts_with("sop") => self.scalar_alu(format, &mut slots),
-            format if format.starts_with("vop") => self.vector_alu(gfx9, &mut slots),
-            format => self.memory(format, &mut slots),
+            format if format.starts_with("vop") => self.vector_alu(Generation::of(cpu), &mut slots),
+            format => self.memory(Generation::of(cpu), format, &mut slots),
         };
         items.extend(slots.iter().map(|(&slot, &(class, ty, dwords))| match class {
             "mask" => format!("{slot}=mask"),
-            // The lanes of a wave share out a product's result.
-            _ if self.op.contains("wmma") && matches!(slot, "d0" | "s2") => {
-                format!("{slot}={class}:{ty}:{dwords}/{}", dwords / 2)
-            }
+            // The lanes of a wave share out a matrix.
+            _ if let Some(fewer) = self.halved.get(slot) => format!("{slot}={class}:{ty}:{dwords}/{fewer}"),
             _ => format!("{slot}={class}:{ty}:{dwords}"),
         }));
         items.extend(traits);
@@ -333,13 +406,15 @@ impl Line {
         has_immediate.then(|| format!("imm={}", names::scalar_immediate(name, format))).into_iter().collect()
     }
 
-    fn vector_alu(&self, gfx9: bool, slots: &mut Slots) -> Vec<String> {
-        let name = self.op.as_str();
+    fn vector_alu(&self, generation: Generation, slots: &mut Slots) -> Vec<String> {
+        let (name, gfx9) = (self.op.as_str(), generation == Gfx9);
         let mut halves = 0;
+        // gfx12's text does not show these with `.l`.
+        let is_half = |slot| name.contains("cvt_pk_f32") && slot == "s0" || name.contains("v_align") && slot == "s2";
         for (&slot, &(dwords, half)) in &self.operands {
             let class = names::vector_class(name, slot, dwords).unwrap_or("any");
             let ty = match names::operand_type(name, slot, dwords) {
-                "b32" if half => "b16",
+                "b32" if half || generation == Gfx12 && is_half(slot) => "b16",
                 ty => ty,
             };
             let slot = self.around_literal(slot);
@@ -363,9 +438,26 @@ impl Line {
             if key == "op_sel" && gfx9 && name.starts_with("v_dot") {
                 mask = 0;
             }
+            if key == "op_sel" && generation == Gfx12 && name.contains("v_align") {
+                mask = 0;
+            }
             // By the manual, its addend ignores the modifiers.
             if key == "neg" && gfx9 && name == "v_dot2_f32_bf16" {
                 mask &= 3;
+            }
+            // Waves of 64 have twice the indices in a register.
+            if key == "op_sel" && name.contains("swmmac") {
+                traits.push(format!(
+                    "op_sel={}",
+                    if name.contains("x64_") {
+                        "0/1"
+                    } else if name.contains("iu4") {
+                        "1"
+                    } else {
+                        "1/11"
+                    }
+                ));
+                continue;
             }
             traits.extend((mask != 0).then(|| format!("{key}={mask:b}")));
         }
@@ -373,7 +465,7 @@ impl Line {
         traits
     }
 
-    fn memory(&self, format: &str, slots: &mut Slots) -> Vec<String> {
+    fn memory(&self, generation: Generation, format: &str, slots: &mut Slots) -> Vec<String> {
         let name = self.op.as_str();
         let stores = name.contains("_store_");
         let atomic = name.contains("atomic")
@@ -384,10 +476,14 @@ impl Line {
                 ("s0", "global") => ("vgpr", 2),
                 ("s0", _) => ("vgpr", dwords),
                 ("s2", _) if format != "ds" => ("sgpr", dwords),
+                ("s3", _) if generation == Gfx12 => ("sgpr", dwords),
                 ("s3", _) => ("scalar", dwords),
                 _ => (data, dwords),
             };
             slots.insert(slot, (class, "b32", dwords));
+        }
+        if format == "scratch" {
+            slots.insert("s2", ("sgpr", "b32", 1));
         }
         if matches!(format, "smem" | "mubuf") {
             // One field holds both what goes to memory and what comes back.

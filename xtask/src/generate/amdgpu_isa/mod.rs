@@ -11,7 +11,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use warplow_amdgpu_isa::{Error, Isa};
 
 use crate::tools;
@@ -28,6 +28,8 @@ pub enum Task {
         /// Random variants of each form of each opcode.
         #[arg(long, default_value_t = 12)]
         variants: usize,
+        /// The tables to check. By default, all.
+        tables: Vec<String>,
     },
     /// Round-trip every instruction that llc emits for the `*.<cpu>.ll` and `<cpu>.ll` files under some folders.
     Corpus {
@@ -48,13 +50,15 @@ pub fn run(task: Task) -> Result<()> {
                 fs::write(table_path(&cpu), generate::table(&cpu)?)?;
             }
         }
-        Task::Check { variants } => {
-            for cpu in Isa::ALL {
+        Task::Check { variants, tables } => {
+            let find = |name: &String| Isa::from_table_name(name).with_context(|| format!("{name} has no table"));
+            let chosen = tables.iter().map(find).collect::<Result<Vec<_>>>()?;
+            for cpu in if chosen.is_empty() { Isa::ALL.into() } else { chosen } {
                 let name = cpu.table_name();
                 ensure!(fs::read_to_string(table_path(name))? == generate::table(name)?, "the {name} table is stale");
                 for isa in [32, 64].into_iter().filter_map(|lanes| cpu.in_waves_of(lanes)) {
                     let compared = check::check_rows(isa, variants, &mut differences)?;
-                    println!("{isa:?}: {compared} variants of {} opcodes compared", isa.rows().len());
+                    println!("{isa:?}: {compared} variants of {} opcodes compared", isa.rows().count());
                 }
             }
         }

@@ -1,6 +1,6 @@
-//! What a mnemonic says that probing cannot: its newest spelling, its operands' types, and its kind of immediate.
+//! What a mnemonic says that probing cannot: its spelling on gfx11, its operands' types, and its kind of immediate.
 
-/// gfx9 operations that gfx11 renamed outright.
+/// gfx9 and gfx10 operations that gfx11 renamed outright.
 #[rustfmt::skip]
 const RENAMED: &[(&str, &str)] = &[
     ("s_ff1_i32_b32", "s_ctz_i32_b32"), ("s_ff1_i32_b64", "s_ctz_i32_b64"), ("s_flbit_i32_b32", "s_clz_i32_u32"),
@@ -12,6 +12,19 @@ const RENAMED: &[(&str, &str)] = &[
     ("v_sub_u16", "v_sub_nc_u16"), ("v_add_i16", "v_add_nc_i16"), ("v_sub_i16", "v_sub_nc_i16"),
     ("v_cvt_rpi_i32_f32", "v_cvt_nearest_i32_f32"), ("v_cvt_flr_i32_f32", "v_cvt_floor_i32_f32"),
     ("v_mul_legacy_f32", "v_mul_dx9_zero_f32"), ("v_dot2c_f32_f16", "v_dot2acc_f32_f16"),
+    ("v_fma_legacy_f32", "v_fma_dx9_zero_f32"), ("v_fmac_legacy_f32", "v_fmac_dx9_zero_f32"),
+    ("s_inst_prefetch", "s_set_inst_prefetch_distance"),
+    ("global_load_dword_addtid", "global_load_addtid_b32"), ("global_store_dword_addtid", "global_store_addtid_b32"),
+];
+
+/// What gfx12 calls gfx11's operations, besides those to which it adds `_num`.
+#[rustfmt::skip]
+const RENAMED_SINCE: &[(&str, &str)] = &[
+    ("s_add_co_u32", "s_add_u32"), ("s_add_co_i32", "s_add_i32"), ("s_add_co_ci_u32", "s_addc_u32"),
+    ("s_sub_co_u32", "s_sub_u32"), ("s_sub_co_i32", "s_sub_i32"), ("s_sub_co_ci_u32", "s_subb_u32"),
+    ("s_addk_co_i32", "s_addk_i32"), ("v_mad_co_u64_u32", "v_mad_u64_u32"), ("v_mad_co_i64_i32", "v_mad_i64_i32"),
+    ("s_wait_alu", "s_waitcnt_depctr"), ("global_atomic_sub_clamp_u32", "global_atomic_csub_u32"),
+    ("buffer_atomic_sub_clamp_u32", "buffer_atomic_csub_u32"),
 ];
 
 /// Words that gfx11 respelled wherever they occur.
@@ -26,9 +39,38 @@ const RESPELLED: &[(&str, &str)] = &[
     ("dwordx8", "b256"), ("dwordx16", "b512"),
 ];
 
-/// The name of the operation that a gfx9 mnemonic stands for. `ds_cmpst_*` keep theirs: gfx11's `ds_cmpstore_*`
-/// take their operands in the other order.
-pub fn operation(mnemonic: &str) -> String {
+/// The name of the operation that a gfx12 mnemonic stands for.
+pub fn from_newer(mnemonic: &str) -> String {
+    let renamed = RENAMED_SINCE.iter().find(|(new, _)| *new == mnemonic);
+    renamed.map_or_else(|| mnemonic.replace("_num_", "_"), |(_, old)| old.to_string())
+}
+
+/// gfx942's name for a product of gfx90a, such as `v_mfma_f32_32x32x4bf16_1k`, which does not count its blocks.
+fn product_with_blocks(mnemonic: &str) -> Option<String> {
+    let (result, rest) = mnemonic.strip_prefix("v_mfma_")?.split_once('_')?;
+    let (shape, factors) = rest.split_at(rest.find(['f', 'b', 'i'])?);
+    let sizes: Vec<u32> = shape.split('x').filter_map(|size| size.parse().ok()).collect();
+    // A lane holds so many elements of each factor.
+    let (factors, elements) = match factors {
+        "bf16" => ("bf16_pairs", 2),
+        "bf16_1k" => ("bf16", 4),
+        "f32" | "f64" => (factors, 1),
+        _ => (factors, 4),
+    };
+    Some(match 64 * elements / (sizes[0] * sizes[2]) {
+        1 => format!("v_mfma_{result}_{shape}_{factors}"),
+        blocks => format!("v_mfma_{result}_{shape}_{blocks}b_{factors}"),
+    })
+}
+
+/// The name of the operation that a gfx9 or gfx10 mnemonic stands for. `ds_cmpst_*` keep theirs: gfx11's
+/// `ds_cmpstore_*` take their operands in the other order.
+pub fn from_older(cpu: &str, mnemonic: &str) -> String {
+    if cpu == "gfx90a"
+        && let Some(name) = product_with_blocks(mnemonic)
+    {
+        return name;
+    }
     if let Some((_, new)) = RENAMED.iter().find(|(old, _)| *old == mnemonic) {
         return new.to_string();
     }
@@ -42,7 +84,8 @@ pub fn operation(mnemonic: &str) -> String {
         let (name, kind) = match name {
             "smin" | "smax" => (&name[1..], 'i'),
             "umin" | "umax" => (&name[1..], 'u'),
-            "add" | "sub" | "inc" | "dec" => (name, 'u'),
+            "fmin" | "fmax" | "fcmpswap" => (&name[1..], 'f'),
+            "add" | "sub" | "csub" | "inc" | "dec" => (name, 'u'),
             _ => (name, 'b'),
         };
         return format!("{space}_atomic_{name}_{kind}{bits}");
@@ -63,9 +106,10 @@ pub fn has(name: &str, parts: &[&str]) -> bool {
     parts.iter().any(|part| name.contains(part))
 }
 
-/// Graphics, debugging and address-translation instructions whose operands have no place in a row.
+/// Graphics, debugging, prefetching and address-translation instructions whose operands have no place in a row, and
+/// the named barriers that `llvm-mc` takes for gfx1200, which has none.
 pub fn is_left_out(name: &str) -> bool {
-    has(name, &["s_atc_probe", "s_version", "buffer_store_lds", "buffer_load_lds", "_cbranch_g_fork", "s_cbranch_join"])
+    has(name, &["s_prefetch", "s_buffer_prefetch", "_block", "ds_bvh_stack_push", "v_interp", "s_barrier_init", "s_barrier_join", "s_barrier_leave", "s_alloc_vgpr", "s_atc_probe", "s_version", "buffer_store_lds", "buffer_load_lds", "_cbranch_g_fork", "s_cbranch_join"])
         // It is the first half of a scaled product, and means nothing alone.
         || name == "v_mfma_ld_scale_b32"
 }
@@ -107,7 +151,7 @@ pub fn operand_type(name: &str, slot: &str, dwords: u32) -> &'static str {
     let product = has(name, &["v_dot", "mfma", "wmma"]);
     let word = match slot {
         _ if name.contains("cvt_scalef32") => return scaled_conversion_type(name, slot, dwords, [first, last]),
-        "s2" if name.contains("smfmac") => return "b32",
+        "s2" if has(name, &["smfmac", "swmmac"]) => return "b32",
         "d0" if has(name, &["cvt_pk_f32"]) => return "v2f32",
         "d0" if has(name, &["cvt_pk_", "cvt_sr_", "v_pack", "sad_"]) => "b32",
         "d0" if has(name, &["sat_pk", "ashr_pk"]) => "b16",
@@ -152,7 +196,9 @@ pub fn vector_class(name: &str, slot: &str, dwords: u32) -> Option<&'static str>
     Some(match slot {
         "d1" => "mask",
         "d0" if name.starts_with("v_cmp") => "mask",
-        "d0" if name.starts_with("v_read") => "sgpr",
+        "d0" if name.starts_with("v_read") || name.starts_with("v_s_") => "sgpr",
+        _ if name.starts_with("v_s_") => "scalar",
+        _ if has(name, &["16_var_"]) => "vgpr",
         "d0" if has(name, &["accvgpr_write", "accvgpr_mov"]) => "agpr",
         "d0" if matrix => "vector",
         "d0" => "vgpr",
@@ -161,7 +207,7 @@ pub fn vector_class(name: &str, slot: &str, dwords: u32) -> Option<&'static str>
         _ if dwords > 1 && name.contains("cvt_scalef32") => "vgpr",
         "s0" | "s1" if matrix => "vector",
         "s0" | "s1" if has(name, &["wmma"]) => "vgpr",
-        "s2" if has(name, &["smfmac", "mqsad_u32"]) => "vgpr",
+        "s2" if has(name, &["smfmac", "swmmac", "mqsad_u32"]) => "vgpr",
         "s2" if has(name, &["mfma", "wmma"]) => "accumulator",
         "s2" if has(name, &["cndmask", "_co_ci_"]) => "mask",
         _ if has(name, &["readlane", "writelane", "permlane"]) => "scalar",
@@ -173,6 +219,7 @@ pub fn vector_class(name: &str, slot: &str, dwords: u32) -> Option<&'static str>
 pub fn is_tied(name: &str) -> bool {
     let vector = [
         "fmac",
+        "swmmac",
         "v_mac_",
         "dot2acc",
         "dot2c_",
@@ -196,7 +243,8 @@ pub fn scalar_immediate(name: &str, format: &str) -> &'static str {
         "s_waitcnt_depctr" => "depctr",
         "s_delay_alu" => "delay",
         "s_endpgm" => "optional",
-        "s_clause" | "s_set_inst_prefetch_distance" | "s_round_mode" | "s_wait_event" | "s_ttracedata_imm" => "hex",
+        _ if name.starts_with("s_wait_") => "hex",
+        "s_clause" | "s_set_inst_prefetch_distance" | "s_round_mode" | "s_ttracedata_imm" => "hex",
         _ if has(name, &["branch", "s_call", "subvector_loop"]) => "branch",
         _ if has(name, &["etreg"]) => "hwreg",
         _ if has(name, &["sendmsg"]) => "message",

@@ -3,7 +3,9 @@
 //! A [`Mover`] *moves* fields between an instruction and its bits, clearing the side that it reads. Whatever is
 //! left on that side afterwards has no place in the encoding, and is an error.
 
-use crate::{Class, Encoding, Extension, Flags, Format, Immediate, Inst, Operand, Row, Select, Traits, Unused};
+mod memory;
+
+use crate::{Class, Encoding, Extension, Flags, Format, Immediate, Inst, Isa, Operand, Row, Select, Traits, Unused};
 
 /// Values of the first source field that announce an extension word.
 pub(crate) const SDWA: u32 = 249;
@@ -14,14 +16,15 @@ pub(crate) const DPP8_FETCH_INACTIVE: u32 = 234;
 /// When decoding, the instruction starts with register 0 of the right file in each operand that it has.
 pub(crate) struct Mover<const DECODE: bool> {
     pub bits: u128,
-    pub encoding: Encoding,
+    isa: Isa,
+    encoding: Encoding,
     /// Cleared when a value does not fit its field.
     pub fits: bool,
 }
 
 impl<const DECODE: bool> Mover<DECODE> {
-    pub fn new(encoding: Encoding, bits: u128) -> Self {
-        Mover { bits, encoding, fits: true }
+    pub fn new(isa: Isa, bits: u128) -> Self {
+        Mover { bits, isa, encoding: isa.encoding(), fits: true }
     }
 
     /// Writes `value` or reads the field, and returns the field either way.
@@ -78,15 +81,7 @@ impl<const DECODE: bool> Mover<DECODE> {
     /// gfx11 swaps the numbers of M0 and NULL.
     #[inline(always)]
     fn renumber(&self, code: u32) -> u32 {
-        code ^ self.by_encoding(0, u32::from(code | 1 == 125))
-    }
-
-    #[inline(always)]
-    fn by_encoding<T>(&self, gfx9: T, gfx11: T) -> T {
-        match self.encoding {
-            Encoding::Gfx9 => gfx9,
-            Encoding::Gfx11 => gfx11,
-        }
+        code ^ u32::from(self.encoding >= Encoding::Gfx11 && code | 1 == 125)
     }
 
     /// An operand by its number, of which the low `shift` bits are zero and not stored.
@@ -182,48 +177,6 @@ impl<const DECODE: bool> Mover<DECODE> {
         }
     }
 
-    /// The one field that holds what is stored, what is loaded, or both (an atomic that returns its old value).
-    fn shared_data(&mut self, inst: &mut Inst, mut place: impl FnMut(&mut Self, &mut Operand)) {
-        if inst.src[Inst::DATA] == Operand::NONE {
-            return place(self, &mut inst.dst[0]);
-        }
-        let before = inst.src[Inst::DATA];
-        place(self, &mut inst.src[Inst::DATA]);
-        self.implied(&mut inst.dst[0], if DECODE { inst.src[Inst::DATA] } else { before });
-    }
-
-    /// Moves the flags, and drops the destination that they say is not there.
-    #[inline(always)]
-    fn memory_flags(&mut self, row: &Row, inst: &mut Inst, gfx9: &[(u32, Flags)], gfx11: &[(u32, Flags)]) {
-        self.flags(&mut inst.flags, self.by_encoding(gfx9, gfx11));
-        if DECODE && !crate::validate::has_result(row, inst) {
-            inst.dst[0] = Operand::NONE;
-        }
-    }
-
-    fn scalar_memory(&mut self, row: &Row, inst: &mut Inst) {
-        self.memory_flags(row, inst, &[(16, Flags::GLC)], &[(14, Flags::GLC), (13, Flags::DLC)]);
-        self.shared_data(inst, |mover, data| mover.source(6, 7, data));
-        self.shifted(0, 6, 1, &mut inst.src[Inst::BASE]);
-        if row.imm == Immediate::None {
-            return;
-        }
-        let offset = &mut inst.src[Inst::OFFSET];
-        match self.encoding {
-            Encoding::Gfx9 => {
-                if !self.boolean(17, inst.imm != 0 || *offset == Operand::NONE) {
-                    return self.source(32, 7, offset);
-                } else if self.boolean(14, *offset != Operand::NONE) {
-                    self.source(57, 7, offset);
-                } else {
-                    *offset = Operand::NONE;
-                }
-            }
-            Encoding::Gfx11 => self.optional(57, offset, Operand::NULL),
-        }
-        self.signed(32, 21, &mut inst.imm);
-    }
-
     /// In gfx11's 32-bit encodings, bit 7 of a 16-bit operand's VGPR number selects the high half.
     fn halves(&mut self, row: &Row, inst: &mut Inst) {
         let ([dst, _], [src0, src1, src2, _]) = (&mut inst.dst, &mut inst.src);
@@ -239,7 +192,7 @@ impl<const DECODE: bool> Mover<DECODE> {
     }
 
     fn narrow_alu(&mut self, row: &Row, inst: &mut Inst) {
-        let true16 = self.encoding.has_true16() && row.op_sel != 0;
+        let true16 = self.encoding.has_true16();
         if true16 && !DECODE {
             self.halves(row, inst);
         }
@@ -290,9 +243,8 @@ impl<const DECODE: bool> Mover<DECODE> {
                 *bank_mask = self.field(word + 24, 4, (*bank_mask).into()) as u8;
                 *row_mask = self.field(word + 28, 4, (*row_mask).into()) as u8;
                 self.flags(&mut inst.flags, &[(word + 19, Flags::BOUND_CTRL)]);
-                match self.encoding {
-                    Encoding::Gfx9 => {}
-                    Encoding::Gfx11 => self.flags(&mut inst.flags, &[(word + 18, Flags::FETCH_INACTIVE)]),
+                if self.encoding >= Encoding::Gfx10 {
+                    self.flags(&mut inst.flags, &[(word + 18, Flags::FETCH_INACTIVE)]);
                 }
             }
             Extension::Dpp8(lanes) => {
@@ -335,7 +287,7 @@ impl<const DECODE: bool> Mover<DECODE> {
         }
         if row.format == Format::Vopc {
             self.fits &= *dst == Select::Dword;
-            if self.boolean(47, inst.dst[0] != Operand::VCC) {
+            if self.boolean(47, row.dst[0].is_present() && inst.dst[0] != Operand::VCC) {
                 self.source(40, 7, &mut inst.dst[0]);
             } else {
                 self.implied(&mut inst.dst[0], Operand::VCC);
@@ -365,7 +317,7 @@ impl<const DECODE: bool> Mover<DECODE> {
     fn wide_alu(&mut self, row: &Row, inst: &mut Inst) {
         match row.dst[0].class {
             Class::Mask | Class::Sgpr => self.source(0, 8, &mut inst.dst[0]),
-            // gfx11's v_cmpx has no destination but EXEC.
+            // Since gfx10, v_cmpx has no destination but EXEC.
             Class::Absent => {
                 self.field(0, 8, if row.format == Format::Vopc { Operand::EXEC.0.into() } else { 0 });
             }
@@ -411,10 +363,10 @@ impl<const DECODE: bool> Mover<DECODE> {
         self.wide_sources(inst);
         self.mask(61, 3, &mut inst.neg, 0);
         // The op_sel_hi bits that mean nothing are set.
-        inst.op_sel_hi |= 7 & !row.op_sel;
+        inst.op_sel_hi |= 7 & !row.op_sel_hi();
         self.mask(59, 2, &mut inst.op_sel_hi, 0);
         self.mask(14, 1, &mut inst.op_sel_hi, 2);
-        inst.op_sel_hi &= row.op_sel;
+        inst.op_sel_hi &= row.op_sel_hi();
     }
 
     fn matrix(&mut self, inst: &mut Inst) {
@@ -454,68 +406,6 @@ impl<const DECODE: bool> Mover<DECODE> {
         self.fits &= abid == 1 && (DECODE || inst.src[2] == Operand::NONE);
         inst.extension = Extension::Scaled { cbsz, blgp, accumulator: inst.src[2] };
         [inst.src[2], inst.src[3]] = scales;
-    }
-
-    fn lds(&mut self, inst: &mut Inst) {
-        let [address, data, second_data, _] = &mut inst.src;
-        match self.encoding {
-            Encoding::Gfx9 => self.file(25, [&mut inst.dst[0], &mut *data, &mut *second_data]),
-            Encoding::Gfx11 => {}
-        }
-        self.unsigned(0, 16, &mut inst.imm);
-        self.vector(32, address);
-        self.vector(40, data);
-        self.vector(48, second_data);
-        self.vector(56, &mut inst.dst[0]);
-    }
-
-    fn flat(&mut self, row: &Row, inst: &mut Inst) {
-        self.memory_flags(
-            row,
-            inst,
-            &[(16, Flags::GLC), (17, Flags::SLC), (25, Flags::SC1)],
-            &[(14, Flags::GLC), (15, Flags::SLC), (13, Flags::DLC)],
-        );
-        let [address, data, base, _] = &mut inst.src;
-        match self.encoding {
-            Encoding::Gfx9 => self.file(55, [&mut inst.dst[0], &mut *data]),
-            Encoding::Gfx11 => {}
-        }
-        if row.format == Format::Scratch && !self.boolean(self.by_encoding(13, 55), *address != Operand::NONE) {
-            *address = Operand::NONE;
-        }
-        if row.format == Format::Flat {
-            self.unsigned(0, 12, &mut inst.imm);
-            self.field(48, 7, self.by_encoding(0, self.renumber(Operand::NULL.0.into())));
-        } else {
-            self.signed(0, 13, &mut inst.imm);
-            self.optional(48, base, self.by_encoding(Operand::EXEC_HI, Operand::NULL));
-        }
-        self.vector(32, address);
-        self.vector(40, data);
-        self.vector(56, &mut inst.dst[0]);
-    }
-
-    fn buffer(&mut self, row: &Row, inst: &mut Inst) {
-        use Flags as F;
-        self.memory_flags(
-            row,
-            inst,
-            &[(12, F::OFFEN), (13, F::IDXEN), (14, F::GLC), (15, F::SC1), (16, F::LDS), (17, F::SLC)],
-            &[(54, F::OFFEN), (55, F::IDXEN), (14, F::GLC), (12, F::SLC), (13, F::DLC)],
-        );
-        if DECODE && row.src_dwords(inst, Inst::ADDRESS) == 0 {
-            inst.src[Inst::ADDRESS] = Operand::NONE;
-        }
-        match self.encoding {
-            Encoding::Gfx9 => self.file(55, [&mut inst.dst[0], &mut inst.src[Inst::DATA]]),
-            Encoding::Gfx11 => {}
-        }
-        self.unsigned(0, 12, &mut inst.imm);
-        self.vector(32, &mut inst.src[Inst::ADDRESS]);
-        self.shared_data(inst, |mover, data| mover.vector(40, data));
-        self.shifted(48, 5, 2, &mut inst.src[Inst::BASE]);
-        self.source(56, 8, &mut inst.src[Inst::OFFSET]);
     }
 
     /// One half of a VOPD pair, but for its destination. `at` is 0 for the first half and 32 for the second.
