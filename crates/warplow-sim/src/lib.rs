@@ -17,6 +17,7 @@ mod error;
 pub mod float;
 mod memory;
 mod meter;
+mod printf;
 mod ptx;
 mod signature;
 

@@ -9,6 +9,7 @@
 
 mod check;
 mod execute;
+mod host;
 mod load;
 mod processor;
 mod program;
@@ -31,6 +32,8 @@ use crate::{Error, Fault, Launch, Outcome};
 
 /// Instructions in a wave's turn.
 const TURN: u32 = 20_000;
+
+const TRAPPED: &str = "the kernel trapped";
 
 /// Why an instruction did not run.
 enum Stop {
@@ -60,6 +63,7 @@ struct Block<'a> {
     dispatch: &'a Dispatch,
     memory: &'a mut Memory,
     garbage: &'a mut Garbage,
+    host: &'a mut host::Host,
     lds: Vec<u8>,
     lds_loads: check::LdsLoads,
     unpublished: check::Unpublished,
@@ -73,7 +77,8 @@ pub(crate) fn run(module: &[u8], launch: &Launch, mut meter: Meter) -> Result<Ou
     let mut garbage = Garbage::default();
     let args = memory.place_args(launch)?;
     let (image, kernel) = Image::load(module, launch, &mut memory)?;
-    let dispatch = Dispatch::new(&image, kernel, launch, &args, &mut memory, &mut garbage)?;
+    let mut host = host::Host::default();
+    let dispatch = Dispatch::new(&image, kernel, launch, &args, &mut memory, &mut garbage, &mut host)?;
     let mut program = DecodedText::new(&image, &dispatch.kernel);
 
     let (mut cycles, mut findings) = (0, Findings::default());
@@ -90,6 +95,7 @@ pub(crate) fn run(module: &[u8], launch: &Launch, mut meter: Meter) -> Result<Ou
             dispatch: &dispatch,
             memory: &mut memory,
             garbage: &mut garbage,
+            host: &mut host,
             lds,
             lds_loads: Default::default(),
             unpublished: Default::default(),
@@ -97,12 +103,15 @@ pub(crate) fn run(module: &[u8], launch: &Launch, mut meter: Meter) -> Result<Ou
             findings,
         };
         if let Err((index, stop)) = block.run(&mut waves, &mut program, &mut meter) {
-            return Err(block.report(stop, &waves[index]));
+            let has_trapped = matches!(&stop, Stop::Fault(cause, _) if cause == TRAPPED);
+            let reason = block.host.finish(block.memory, &mut meter, has_trapped).ok().flatten();
+            return Err(block.report(reason.map_or(stop, Stop::from), &waves[index]));
         }
         findings = block.findings;
         cycles += waves.iter().map(|wave| wave.clock.now).max().unwrap_or(0);
         meter.finish_block();
     }
+    host.finish(&memory, &mut meter, false)?;
     meter.stats.cycles = Some(cycles);
     findings.conclude(Outcome { buffers: memory.into_buffers(launch, &args), stats: meter.stats })
 }
@@ -177,6 +186,10 @@ impl Block<'_> {
                 Flow::Yield => {
                     wave.pc += step.size;
                     break;
+                }
+                Flow::Interrupt => {
+                    self.host.interrupt(self.memory, meter)?;
+                    (self.changes, wave.pc) = (self.changes + 1, wave.pc + step.size);
                 }
                 Flow::Barrier => return Ok(State::AtBarrier),
                 Flow::End => return Ok(State::Ended),

@@ -8,7 +8,7 @@ use crate::amdgpu::load::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::amdgpu::processor::Architecture;
 use crate::amdgpu::program::{INDEXING, Step};
 use crate::amdgpu::wave::Wave;
-use crate::amdgpu::{Block, Stop};
+use crate::amdgpu::{Block, Stop, TRAPPED};
 
 const MODE: i32 = 1;
 const MEMORY_BASES: i32 = 15;
@@ -16,6 +16,7 @@ const SHADER_CYCLES: i32 = 29;
 /// MODE's rounding, denormal, clamp, IEEE and f16 overflow bits.
 const FLOAT_MODES: u32 = 0x3ff | 1 << 23;
 const DEBUG_TRAP: i32 = 3;
+const INTERRUPT: i32 = 1;
 const DEALLOCATE_VGPRS: i32 = 3;
 const GET_REAL_TIME: i32 = 131;
 
@@ -50,7 +51,7 @@ pub(super) fn execute(block: &mut Block, wave: &mut Wave, step: &Step) -> Result
             return Ok(Flow::End);
         }
         Op::STrap if imm == DEBUG_TRAP => {}
-        Op::STrap => return Err("the kernel trapped".into()),
+        Op::STrap => return Err(TRAPPED.into()),
         Op::VIllegal => return Err("illegal instruction".into()),
         Op::SCodeEnd => return Err("execution ran past the end of the code".into()),
 
@@ -100,7 +101,8 @@ pub(super) fn execute(block: &mut Block, wave: &mut Wave, step: &Step) -> Result
             wave.scoreboard.issue(cpu, step, Default::default(), wave.clock.completion);
         }
         Op::SSendmsg if imm == DEALLOCATE_VGPRS && cpu.architecture == Architecture::Rdna3 => {}
-        Op::SSendmsg => return Err(Stop::Unsupported("messages to the host, such as printf's".into())),
+        Op::SSendmsg if imm == INTERRUPT => return Ok(Flow::Interrupt),
+        Op::SSendmsg => return Err(Stop::Unsupported("this message".into())),
 
         // Hints, waits that `check` sees to, and the caches, which are not modelled.
         Op::SNop | Op::VNop | Op::SClause | Op::SDelayAlu | Op::SWaitcntDepctr | Op::SWaitcntExpcnt | Op::SSetprio => {}

@@ -30,6 +30,8 @@ pub(super) enum Flow {
     Jump(u64),
     /// On, after the other waves have had a turn.
     Yield,
+    /// On, after the host has answered.
+    Interrupt,
     Barrier,
     End,
 }

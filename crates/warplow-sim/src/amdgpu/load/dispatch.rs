@@ -2,6 +2,7 @@
 
 use super::kernel::USER_INPUT_DWORDS;
 use super::{Image, Kernel, damaged};
+use crate::amdgpu::host::Host;
 use crate::amdgpu::processor::Processor;
 use crate::amdgpu::wave::Wave;
 use crate::memory::{Garbage, Memory, read_le};
@@ -34,6 +35,7 @@ impl Dispatch {
         args: &[Vec<u8>],
         memory: &mut Memory,
         garbage: &mut Garbage,
+        host: &mut Host,
     ) -> Result<Self, Error> {
         check_shape(&kernel, launch, image.cpu.lds_bytes)?;
         let lds_bytes = kernel.lds_bytes + launch.shared_bytes;
@@ -43,7 +45,7 @@ impl Dispatch {
             return Err(damaged(format_args!("{scratch_bytes} bytes of scratch a thread is more than hardware has")));
         }
 
-        let mut place = |name: &str, bytes: &[u8], align: u64| {
+        let place = |memory: &mut Memory, name: &str, bytes: &[u8], align: u64| {
             let address = memory.allocate(name.into(), bytes.len() as u64, align)?;
             memory.write(address, bytes.len()).map_err(Error::Module)?.copy_from_slice(bytes);
             memory.protect(address);
@@ -52,16 +54,18 @@ impl Dispatch {
         // Of `amd_queue_t`, code reads only the apertures' high halves.
         let mut queue = [0; 256];
         queue[64..72].copy_from_slice(&(SHARED_APERTURE >> 32 | PRIVATE_APERTURE).to_le_bytes());
-        let queue = place("the queue", &queue, 64)?;
-        let segment = argument_segment(&kernel, launch, args, queue, garbage)?;
-        let kernarg = place("the kernel arguments", &segment, kernel.metadata.kernarg_align.max(16).into())?;
+        let queue = place(memory, "the queue", &queue, 64)?;
+        let waves = launch.threads_per_block().div_ceil(image.cpu.isa.wave_size());
+        let service = &mut |kind: &str| host.offer(kind, waves, &kernel.metadata.formats, memory);
+        let segment = argument_segment(&kernel, launch, args, queue, service, garbage)?;
+        let kernarg = place(memory, "the kernel arguments", &segment, kernel.metadata.kernarg_align.max(16).into())?;
 
         let mut packet = vec![2, 0, dimensions(launch), 0];
         packet.extend(launch.block.iter().chain(&[0]).flat_map(|size| (*size as u16).to_le_bytes()));
         packet.extend((0..3).flat_map(|axis| (launch.grid[axis] * launch.block[axis]).to_le_bytes()));
         packet.extend([scratch_bytes, lds_bytes].into_iter().flat_map(u32::to_le_bytes));
         packet.extend([kernel.descriptor_address, kernarg, 0, 0].into_iter().flat_map(u64::to_le_bytes));
-        let packet = place("the dispatch packet", &packet, 64)?;
+        let packet = place(memory, "the dispatch packet", &packet, 64)?;
 
         let inputs = [0, packet, queue, kernarg, 0, 0, scratch_bytes.next_multiple_of(4).into()];
         let mut user_sgprs = Vec::new();
@@ -132,6 +136,7 @@ fn argument_segment(
     launch: &Launch,
     args: &[Vec<u8>],
     queue: u64,
+    service: &mut dyn FnMut(&str) -> Result<u64, Error>,
     garbage: &mut Garbage,
 ) -> Result<Vec<u8>, Error> {
     let metadata = &kernel.metadata;
@@ -162,8 +167,8 @@ fn argument_segment(
             ("shared_base", ..) => SHARED_APERTURE >> 32,
             ("private_base", ..) => PRIVATE_APERTURE >> 32,
             ("queue_ptr", ..) => queue,
-            // There are no partial blocks and no global offset, and the host offers no services.
-            _ => 0,
+            // There are no partial blocks and no global offset, so what is not a service is zero.
+            _ => service(hidden)?,
         };
         place.iter_mut().zip(u128::from(value).to_le_bytes()).for_each(|(byte, value)| *byte = value);
     }

@@ -11,6 +11,8 @@ use crate::{Error, Launch, Parameter, ParameterKind, Signature};
 struct Note {
     #[serde(rename = "amdhsa.kernels")]
     kernels: Vec<Metadata>,
+    #[serde(rename = "amdhsa.printf", default)]
+    formats: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -35,6 +37,9 @@ pub(super) struct Metadata {
     pub max_threads: u32,
     #[serde(rename = ".reqd_workgroup_size")]
     pub required_block: Option<[u32; 3]>,
+    /// Its note's formats for buffered `printf`.
+    #[serde(skip)]
+    pub formats: std::rc::Rc<[String]>,
 }
 
 #[derive(Deserialize)]
@@ -53,7 +58,9 @@ impl Metadata {
         let mut deserializer = rmp_serde::Deserializer::from_read_ref(note);
         deserializer.set_max_depth(32);
         let note = Note::deserialize(&mut deserializer);
-        Ok(note.map_err(|error| damaged(format_args!("its metadata: {error}")))?.kernels)
+        let Note { kernels, formats } = note.map_err(|error| damaged(format_args!("its metadata: {error}")))?;
+        let formats: std::rc::Rc<[String]> = formats.into();
+        Ok(kernels.into_iter().map(|kernel| Self { formats: formats.clone(), ..kernel }).collect())
     }
 
     pub fn signature(&self) -> Signature {
