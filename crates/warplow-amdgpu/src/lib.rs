@@ -23,6 +23,7 @@ mod clobbers;
 mod code;
 mod combine;
 mod expand;
+mod fat_pointer;
 pub mod finish;
 mod flow;
 mod frame;

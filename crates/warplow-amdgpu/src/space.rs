@@ -17,3 +17,8 @@ pub const SEGMENT_NULL: i32 = -1;
 pub fn null(space: u32) -> i64 {
     if matches!(space, LDS | PRIVATE) { SEGMENT_NULL.into() } else { 0 }
 }
+
+/// Whether its pointers hold a buffer resource and an offset.
+pub fn is_fat(space: u32) -> bool {
+    matches!(space, BUFFER_FAT | BUFFER_STRIDED)
+}

@@ -1,7 +1,6 @@
 //! Which inputs each function needs for itself and its callees, which must be known before any function is compiled.
 
 use crate::kernel::Inputs;
-use crate::space;
 use cranelift_entity::SecondaryMap;
 use std::sync::Arc;
 use warplow_codegen::{copy_aliased_kernels, run_list_in_kernel};
@@ -118,13 +117,6 @@ impl Survey {
     fn scan(&mut self, module: &Module, id: GlobalId, body: &Body, intrinsics: &[Option<Inputs>]) -> Result<()> {
         for (value, inst) in &body.values.insts {
             match inst.op {
-                // Only the low word of such a pointer is an offset, and it must not carry into the rest.
-                Op::PtrAdd { .. }
-                    if matches!(inst.ty.address_space(), Some(space::BUFFER_FAT | space::BUFFER_STRIDED)) =>
-                {
-                    let (global, cause) = (&module.globals[id], "buffer fat pointers, which are not supported");
-                    return Err(Error::at(global.pos, format!("`{}` uses {cause}", global.display_name())));
-                }
                 Op::TargetIntrinsic(intrinsic) => {
                     self.functions[id].inputs |= intrinsics[intrinsic.as_u32() as usize].unwrap_or_default()
                 }

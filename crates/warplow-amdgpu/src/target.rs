@@ -1,6 +1,7 @@
 //! AMDGPU as the passes and the code generator see it.
 
 use crate::abi::Lowering;
+use crate::fat_pointer::Buffer;
 use crate::finish::FunctionCode;
 use crate::flow::{Flow, Level};
 use crate::hooks::{Hooks, TABLE, Whereabouts, node};
@@ -111,6 +112,7 @@ impl Target for Amdgpu<'_> {
 
     fn can_access(&self, space: u32) -> bool {
         matches!(space, space::FLAT | space::GLOBAL | space::LDS | space::CONSTANT | space::PRIVATE)
+            || space::is_fat(space)
     }
 
     fn accessed_through(&self, space: u32) -> Option<u32> {
@@ -132,11 +134,18 @@ impl Target for Amdgpu<'_> {
         space == space::CONSTANT && dag[base].op == Op::Pack && dag[base].zeros & 3 == 3
     }
 
-    fn shape_address(&self, b: &mut Builder, address: Node, space: u32) -> Node {
-        if matches!(space, space::GLOBAL | space::CONSTANT) && self.settings.level > 0 {
+    fn shape_address(&self, b: &mut Builder, address: Node, mem: &Mem) -> Node {
+        if matches!(mem.space, space::GLOBAL | space::CONSTANT) && self.settings.level > 0 {
             address::shape(b, address)
         } else {
-            address
+            Buffer::of(b, mem).map_or(address, |buffer| buffer.address(b, address))
+        }
+    }
+
+    fn flat_address(&self, b: &mut Builder, address: Address) -> Node {
+        match Buffer::of(b, &address.mem(0)) {
+            Some(buffer) => buffer.flat_address(b, address.pointer),
+            None => b.cast_address(address.pointer, address.space, space::FLAT),
         }
     }
 
@@ -198,6 +207,9 @@ impl Target for Amdgpu<'_> {
             Op::AtomicFMax | Op::AtomicFMin => {
                 let maximum = if vt == Vt::F32 { MachineOp::GlobalAtomicMaxF32 } else { MachineOp::GlobalAtomicMaxF64 };
                 is_coherent && self.config.isa().row(maximum).is_some()
+            }
+            Op::AtomicFAdd if vt == Vt::V2BF16 && space::is_fat(mem.space) => {
+                is_coherent && self.config.isa().row(MachineOp::BufferAtomicPkAddBf16).is_some()
             }
             // By the manual, a sum of floats in memory flushes subnormals.
             Op::AtomicFAdd if vt == Vt::F32 => false,

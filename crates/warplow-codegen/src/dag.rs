@@ -60,6 +60,8 @@ pub struct Mem {
     pub bytes: u32,
     pub access: Access,
     pub alias: Alias,
+    /// The words of a fat pointer above its offset, which [`Dag::resource`] gives.
+    pub resource: Span,
 }
 
 /// Sets of accesses that one access is in, and sets that it overlaps no member of. The bits hold within one block.
@@ -277,6 +279,10 @@ impl Dag {
                 next = passed.pop();
             }
         }
+    }
+
+    pub fn resource(&self, mem: &Mem) -> &[Node] {
+        &self.operands[mem.resource.range()]
     }
 
     pub fn op_name(&self, node: Node, table: &Table) -> &'static str {

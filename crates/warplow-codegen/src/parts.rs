@@ -5,6 +5,7 @@
 //!
 //! - An integer has one word, or a 64-bit word for each 64 bits. Bits past the integer's width hold anything.
 //! - A vector has the parts of each lane, except that lanes of 8 or 16 bits share 32-bit words.
+//! - A [fat pointer](is_fat) has a word for each 32 bits, so that its resource does not vary with its offset.
 //! - An aggregate has the parts of its members, and none for its padding.
 
 use crate::Vt;
@@ -68,6 +69,12 @@ pub(crate) fn is_packed(types: &Types, ty: Type) -> bool {
     ty.lanes() > 1 && matches!(types.scalar_bits(ty), 8 | 16)
 }
 
+/// Whether a pointer, or each lane of a vector, is a 32-bit offset below the resource that it is an offset into.
+#[inline]
+pub(crate) fn is_fat(types: &Types, ty: Type) -> bool {
+    ty.kind() == Kind::Ptr && matches!(types.scalar_bits(ty), 160 | 192)
+}
+
 /// A longer list of parts counts against the [budget](crate::budget) of each function that needs it.
 const LONG: usize = 256;
 
@@ -126,6 +133,8 @@ impl PartTable {
                     return None;
                 }
             }
+        } else if is_fat(types, ty) {
+            parts.extend(words(Vt::I32, 32, types.bits(ty)));
         } else {
             parts.extend(words(Vt::I64, 64, types.bits(ty)));
         }

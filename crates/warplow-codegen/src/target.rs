@@ -23,9 +23,14 @@ pub trait Target: TargetInfo {
         false
     }
 
-    /// The same address, in the form that suits an access to `space` best.
-    fn shape_address(&self, _b: &mut Builder, address: Node, _space: u32) -> Node {
+    /// The same address, in the form that suits an access best. That of a fat pointer must take in its resource.
+    fn shape_address(&self, _b: &mut Builder, address: Node, _mem: &Mem) -> Node {
         address
+    }
+
+    /// Where an access lands among the flat addresses.
+    fn flat_address(&self, b: &mut Builder, address: crate::Address) -> Node {
+        b.cast_address(address.pointer, address.space, self.flat_space())
     }
 
     /// The address of a global, as a pointer into `space`.

@@ -96,7 +96,9 @@ impl Flow {
             _ if data.effects != Effects::Reads => Level::Divergent,
             space::CONSTANT if is_whole_words => address,
             space::GLOBAL if is_whole_words && unwritten => address,
-            space::CONSTANT | space::GLOBAL | space::LDS => address.max(Level::Uniform),
+            space::CONSTANT | space::GLOBAL | space::LDS | space::BUFFER_FAT | space::BUFFER_STRIDED => {
+                address.max(Level::Uniform)
+            }
             _ => Level::Divergent,
         }
     }

@@ -2,6 +2,7 @@
 
 use super::buffer::Place;
 use crate::code::OFFSETS;
+use crate::fat_pointer::Buffer;
 use crate::hooks::node;
 use crate::space;
 use smallvec::smallvec;
@@ -71,8 +72,12 @@ pub fn from_global(
     is_async: bool,
 ) -> Option<Nodes> {
     let transfer = Transfer::new(b, target, size, offset)?;
-    let is_global = [space::FLAT, space::GLOBAL].map(Type::ptr).contains(&source.ty);
-    let policy = marked_policy(b, policy, is_async).filter(|_| is_global)?;
+    let is_global = [space::FLAT, space::GLOBAL, space::BUFFER_FAT].map(Type::ptr).contains(&source.ty);
+    let policy = marked_policy(b, policy, is_async).filter(|_| is_global)?.parts[0];
     let address = build!(b, Add {source.parts[0]} {transfer.rest});
-    transfer.issue(b, transfer.from_global, &[address, policy.parts[0]])
+    let Some(Buffer { resource: [x, y, z, w], .. }) = Buffer::new(&source.parts[1..]) else {
+        return transfer.issue(b, transfer.from_global, &[address, policy]);
+    };
+    let place = [build!(b, Pack x y), build!(b, Pack z w), address, b.constant(Vt::I32, 0), policy];
+    transfer.issue(b, transfer.from_buffer, &place)
 }

@@ -130,17 +130,16 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
             atomic::count_lanes(b, if *way == "append" { RmwOp::Add } else { RmwOp::Sub }, pointer)
         }
         (["make", "buffer", "rsrc", ..], [base, stride, size, flags])
-            if result == Type::ptr(space::BUFFER_RESOURCE)
+            if [space::BUFFER_FAT, space::BUFFER_RESOURCE, space::BUFFER_STRIDED].map(Type::ptr).contains(&result)
                 && b.module.types.bits(base.ty) == 64
                 && (stride.ty, flags.ty) == (Type::I16, Type::I32) =>
         {
             let (base, size) =
                 (base.parts[0], *size.parts.first().filter(|_| matches!(size.ty, Type::I32 | Type::I64))?);
             let high = build!(b, Or (And (High base) 0xffff) (Shl {stride.parts[0]} 16));
-            Some(smallvec![
-                build!(b, Pack (Trunc: {Vt::I32} base) high),
-                build!(b, Pack (Trunc: {Vt::I32} size) {flags.parts[0]})
-            ])
+            let resource = [build!(b, Trunc: {Vt::I32} base), high, build!(b, Trunc: {Vt::I32} size), flags.parts[0]];
+            let zeros = std::iter::repeat_n(b.constant(Vt::I32, 0), b.module.types.bits(result) as usize / 32 - 4);
+            Some(from_words(b, &zeros.chain(resource).collect::<Nodes>(), result))
         }
         (
             ["raw" | "struct", .., "buffer", "load", "lds"] | ["raw" | "struct", .., "buffer", "load", "async", "lds"],

@@ -255,31 +255,24 @@ impl Lowerer<'_> {
         self.skip(Op::SBranch, &waiting);
     }
 
-    /// Whether the resource or the scalar offset of the buffer access at hand may differ between lanes.
-    pub(super) fn has_divergent_resource(&self) -> bool {
-        [0, 1, 3].into_iter().any(|index| {
-            self.flow.level_at(self.dag, self.dag.operands(self.node)[index], self.here) == Level::Divergent
-        })
-    }
-
-    /// Repeats a buffer access for each resource and scalar offset that some lane has, with the lanes that have it.
-    /// Those are the three operands before its last two.
+    /// Repeats an access for each value of its `scalars` that some lane has, with the lanes that have it.
     pub(super) fn for_each_resource(
         &mut self,
         operands: &[Value],
+        scalars: std::ops::Range<usize>,
         access: impl FnOnce(&mut Self, &[Value]) -> Words,
     ) -> Words {
         // What is computed in the loop is computed for some lanes only, so nothing else may be, or be remembered.
         let mut operands: Vec<Value> = operands.iter().map(|value| Value::of(&self.plain(value))).collect();
         let outside: Vec<Word> = operands.iter().flat_map(Value::words).copied().collect();
-        let (width, top, first) = (self.width(Vt::I1), self.code.label_count, operands.len() - 5);
+        let (width, top) = (self.width(Vt::I1), self.code.label_count);
         let [all, untried] = [(); 2].map(|()| self.code.temp(Bank::Scalar, width));
         self.mask_op(MOVE, Mask::In(all), &[Mask::Exec]);
         self.code.label_count += 1;
         self.label(top);
         self.forget_copies();
         let mut matching = Value::of(&[Word::Constant(u32::MAX); 2][..width]);
-        for word in operands[first..first + 3].iter_mut().flat_map(|value| &mut value.words[..value.len.into()]) {
+        for word in operands[scalars].iter_mut().flat_map(|value| &mut value.words[..value.len.into()]) {
             if self.is_vector(*word) {
                 let own = std::mem::replace(word, Word::VReg(self.tuple(&[*word], Bank::Scalar).vreg(0)));
                 let same = self.compute(Op::VCmpEqU32, &[Value::of(&[*word]), Value::of(&[own])]);

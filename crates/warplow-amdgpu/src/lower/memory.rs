@@ -1,7 +1,7 @@
 //! The memory model of AMDGPUUsage: the cache policy of each access, and the waits and cache operations that order it.
 
 use super::{Lowerer, Value, Word, Words};
-use crate::code::{Async, Instr, Kind, Temp, blank, instruction};
+use crate::code::{Async, Instr, Kind, blank, instruction};
 use crate::intrinsics::{ASYNC_POLICY, VOLATILE_POLICY};
 use crate::processor::{CacheControl, Features};
 use crate::space;
@@ -42,7 +42,7 @@ impl Lowerer<'_> {
                 self.cache_policy(data.op, data.flags, (ordering != Ordering::NotAtomic).then_some(scope));
             match data.op {
                 NodeOp::Load | NodeOp::Store => {}
-                _ if data.uses == 0 => instr.dst[0] = Temp::default(),
+                _ if data.uses == 0 => super::resources::discard_result(&mut instr),
                 _ => instr.inst.flags |= isa::Flags::GLC,
             }
         }

@@ -13,6 +13,7 @@ mod opcodes;
 mod operands;
 mod order;
 mod pseudo;
+mod resources;
 
 use invariants::Invariants;
 pub use opcodes::{Opcodes, commuted};
@@ -22,10 +23,10 @@ use crate::code::{Bank, Code, FRAME_POINTER, Holders, Instr, Kind, Order, STACK_
 use crate::flow::Flow;
 use crate::processor::Config;
 use cranelift_entity::EntityRef;
-use opcodes::{Meaning, Suffix};
+use opcodes::Meaning;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warplow_amdgpu_isa::{self as isa, Format, Operand as Register};
+use warplow_amdgpu_isa::{self as isa, Operand as Register};
 use warplow_codegen::{Dag, MachineFunction, MachineInst, Node, Op, Operand, Reg, Selected, Vt};
 use warplow_ir::{Error, Result};
 
@@ -255,12 +256,11 @@ impl Lowerer<'_> {
         let meaning = self.opcodes.meaning(inst.opcode);
         match meaning {
             Meaning::Real(op, suffixes) => {
-                let has_resource = suffixes.contains(Suffix::Policy)
-                    || suffixes.contains(Suffix::ToLds)
-                        && self.isa.row(op).is_some_and(|row| row.format == Format::Mubuf);
-                let words = match has_resource && self.has_divergent_resource() {
-                    true => self.for_each_resource(&operands, |this, operands| this.real(op, suffixes, operands, inst)),
-                    false => self.real(op, suffixes, &operands, inst),
+                let words = match self.divergent_resource(op, suffixes, operands.len()) {
+                    Some(scalars) => self.for_each_resource(&operands, scalars, |this, operands| {
+                        this.real(op, suffixes, operands, inst)
+                    }),
+                    None => self.real(op, suffixes, &operands, inst),
                 };
                 self.define_all(inst, &words);
             }

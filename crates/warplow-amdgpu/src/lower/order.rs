@@ -91,6 +91,7 @@ impl Lowerer<'_> {
         let (data, mem) = (&self.dag[self.node], self.dag.mem(self.node));
         let spaces = match mem.space {
             space::GLOBAL | space::CONSTANT => self.global_object(self.dag.operands(self.node)[0]),
+            space::BUFFER_FAT | space::BUFFER_STRIDED => Spaces::GLOBAL,
             space::LDS => Spaces::LDS,
             space::PRIVATE => Spaces::SCRATCH,
             _ => Spaces::ANY,

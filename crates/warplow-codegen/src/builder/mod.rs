@@ -231,7 +231,7 @@ impl<'a> Builder<'a> {
         let effects = if op == Op::Load && plain { Effects::Reads } else { Effects::Any };
         self.dag.accesses.push(mem);
         let (target, index) = (self.target, self.dag.accesses.len() as u64 - 1);
-        let address = operands.first().map(|&address| target.shape_address(self, address, mem.space));
+        let address = operands.first().map(|&address| target.shape_address(self, address, &mem));
         let node = self.ordered(op, effects, results, operands, index);
         if let Some(address) = address {
             let first = self.dag[node].operands.start as usize;

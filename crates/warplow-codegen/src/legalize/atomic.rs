@@ -42,7 +42,8 @@ impl Builder<'_> {
     }
 
     fn are_equal(&mut self, ty: Type, x: &[Node], y: &[Node]) -> Node {
-        let [x, y] = [x, y].map(|words| Scalar { words: words.into(), bits: self.module.types.bits(ty) as u32 });
+        let bits = self.module.types.bits(ty) as u32;
+        let [x, y] = [x, y].map(|parts| Scalar { words: self.bitcast(parts, ty, Type::int(bits)), bits });
         self.int_compare(Op::Eq, &x, &y)
     }
 

@@ -34,9 +34,9 @@ impl Builder<'_> {
         if !may_overlap || !same_memory || self.dag.as_constant(length).is_some_and(|bytes| bytes <= STRAIGHT_BYTES) {
             return self.transfer(to, Source::Memory(from), length, false);
         }
-        let [x, y] = [to, from].map(|address| match to.space == from.space {
+        let [x, y] = [to, from].map(|address| match to.space == from.space && to.resource.len == 0 {
             true => address.pointer,
-            false => self.cast_address(address.pointer, address.space, flat),
+            false => self.target.flat_address(self, address),
         });
         let backward = build!(self, Ugt x y);
         self.if_else(backward, |b, backward| {

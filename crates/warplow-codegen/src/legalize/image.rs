@@ -3,7 +3,7 @@
 //! A bitcast, a load, a store, a lane of a packed vector and an argument in registers are all the same problem: some
 //! parts hold an image, and other parts of it are wanted.
 
-use crate::parts::{is_packed, scalar_vt};
+use crate::parts::{is_fat, is_packed, scalar_vt};
 use crate::{Builder, Extension, Node, Nodes, Op, Part, Scalar, Vt};
 use warplow_ir::Type;
 
@@ -91,14 +91,15 @@ impl Builder<'_> {
         Part { vt: scalar_vt(ty.kind(), bits), bits, offset: u64::from(index * bits) }
     }
 
-    /// One lane of a vector. A scalar is each of its own lanes.
+    /// One lane of a vector. A scalar is each of its own lanes. The words of a fat pointer are its parts.
     pub fn lane(&mut self, ty: Type, nodes: &[Node], index: u32) -> Scalar {
         let bits = self.module.types.scalar_bits(ty);
         if is_packed(&self.module.types, ty) {
             let word = self.field(nodes[(index * bits / 32) as usize], index * bits % 32, bits);
             return Scalar::new(self.with_bits(self.lane_part(ty, index).vt, word), bits);
         }
-        let (count, index) = (bits.div_ceil(64) as usize, if ty.is_vector() { index as usize } else { 0 });
+        let word_bits = if is_fat(&self.module.types, ty) { 32 } else { 64 };
+        let (count, index) = (bits.div_ceil(word_bits) as usize, if ty.is_vector() { index as usize } else { 0 });
         Scalar { words: nodes[index * count..][..count].into(), bits }
     }
 

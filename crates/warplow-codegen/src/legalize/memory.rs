@@ -2,12 +2,15 @@
 
 use crate::{Alias, Builder, Mem, Node, Nodes, Op, Part, Vt};
 use smallvec::{SmallVec, smallvec};
-use warplow_ir::{Access, Align, Flags, Ordering, Type};
+use warplow_ir::{Access, Align, Flags, Ordering, Span, Type};
 
 /// A pointer, and how the memory there is accessed.
 #[derive(Clone, Copy, Debug)]
 pub struct Address {
+    /// Of a fat pointer, only the offset.
     pub pointer: Node,
+    /// See [`Mem::resource`].
+    pub resource: Span,
     pub space: u32,
     pub access: Access,
     pub flags: Flags,
@@ -16,11 +19,12 @@ pub struct Address {
 
 impl Address {
     pub fn new(pointer: Node, space: u32, align: Align) -> Self {
-        Self { pointer, space, access: Access::aligned(align), flags: Flags::empty(), alias: Alias::default() }
+        let (resource, flags, alias) = Default::default();
+        Self { pointer, resource, space, access: Access::aligned(align), flags, alias }
     }
 
     pub fn mem(&self, bytes: u32) -> Mem {
-        Mem { space: self.space, bytes, access: self.access, alias: self.alias }
+        Mem { space: self.space, bytes, access: self.access, alias: self.alias, resource: self.resource }
     }
 }
 
@@ -38,6 +42,13 @@ impl Chunk {
 }
 
 impl Builder<'_> {
+    /// What a pointer with these parts leads to.
+    #[inline]
+    pub fn address(&mut self, parts: &[Node], space: u32, align: Align) -> Address {
+        let resource = Span::append(&mut self.dag.operands, parts[1..].iter().copied());
+        Address { resource, ..Address::new(parts[0], space, align) }
+    }
+
     pub fn offset_address(&mut self, address: Address, bytes: u64) -> Address {
         let pointer = if bytes == 0 { address.pointer } else { build!(self, Add {address.pointer} bytes) };
         Address {

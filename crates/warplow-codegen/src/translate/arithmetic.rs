@@ -1,7 +1,7 @@
 //! Arithmetic, comparisons, casts and selects, lane by lane.
 
 use super::FunctionTranslator;
-use crate::parts::is_packed;
+use crate::parts::{is_fat, is_packed};
 use crate::{Builder, Extension, Node, Nodes, Op, Scalar, Vt};
 use smallvec::{SmallVec, smallvec};
 use warplow_ir::{
@@ -124,6 +124,9 @@ impl<'a> FunctionTranslator<'_, 'a> {
             let nodes = [self.node(operands[0]), self.node(operands[1])];
             return smallvec![self.b.make(op, Vt::I1, &nodes, Flags::empty())];
         }
+        if is_fat(&self.b.module.types, self.ty(operands[0])) {
+            return self.compare_fat_pointers(op, ty, operands);
+        }
         self.map_lanes(ty, operands, |b, [x, y]| Scalar::new(b.int_compare(op, x, y), 1))
     }
 
@@ -153,6 +156,9 @@ impl<'a> FunctionTranslator<'_, 'a> {
         if op == CastOp::Bitcast {
             let nodes = self.parts(operand);
             return self.b.bitcast(&nodes, from, to);
+        }
+        if [from, to].into_iter().any(|ty| is_fat(&self.b.module.types, ty)) {
+            return self.cast_fat_pointer(op, to, operand);
         }
         let is_to_parameter = op == CastOp::AddrSpaceCast && to.address_space() == self.b.target.parameter_space();
         if is_to_parameter && self.is_in_copy(operand) {

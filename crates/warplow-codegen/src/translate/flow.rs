@@ -58,6 +58,9 @@ impl<'t> FunctionTranslator<'t, '_> {
             let count = self.b.parts(self.ty(phi)).len();
             self.define(phi, &(0..count).map(|index| next.result(index)).collect::<Nodes>());
             next = next.result(count);
+            if count > 4 {
+                self.keep_resource(phi);
+            }
         }
         if !self.tables.has_back_edge[self.block.index()] {
             self.b.learn_params(label_of(self.block));

@@ -89,6 +89,7 @@ impl FunctionTranslator<'_, '_> {
             SAddSat | UAddSat | SSubSat | USubSat | SShlSat | UShlSat => {
                 self.map_lanes(ty, operands, |b, [x, y]| b.int_saturating(checked, x, y))
             }
+            PtrMask if crate::parts::is_fat(&self.b.module.types, ty) => self.mask_fat_pointers(ty, operands),
             PtrMask => self.map_lanes(ty, operands, |b, [pointer, mask]| {
                 // Bits of the pointer above the mask are kept.
                 let cleared = b.int_with(Op::Xor, mask, -1);

@@ -7,9 +7,10 @@ use warplow_ir::{self as ir, Access, Align, Body, Effects, Flags, Inst, Intrinsi
 
 impl FunctionTranslator<'_, '_> {
     fn address(&mut self, pointer: Value, access: Access, flags: Flags) -> Address {
-        let (own, pointer) = (self.space(pointer), self.node(pointer));
+        let (own, span) = (self.space(pointer), self.span(pointer));
+        let address = self.b.address(&self.tables.pool[span.range()], own, access.align);
         let space = self.b.target.accessed_through(own).unwrap_or(own);
-        Address { pointer: self.b.cast_address(pointer, own, space), space, access, flags, alias: Alias::default() }
+        Address { pointer: self.b.cast_address(address.pointer, own, space), space, access, flags, ..address }
     }
 
     fn space(&self, pointer: Value) -> u32 {
@@ -87,6 +88,7 @@ impl FunctionTranslator<'_, '_> {
                     bytes: 0,
                     access: Access { align: Align::ONE, ordering, scope },
                     alias: Alias::default(),
+                    resource: Default::default(),
                 };
                 self.b.memory_node(Op::Fence, &[], &[], mem, inst.flags);
             }
@@ -122,13 +124,14 @@ impl FunctionTranslator<'_, '_> {
         let step = u64::from(bits / 8);
         let result = self.b.build_lanes(ty, |b, index| {
             let (enabled, lane) = (mask[index as usize], b.lane(ty, &data, index));
-            let first = Address::new(b.lane(pointer_type, &pointers, index).low(), space, align);
+            let pointer = b.lane(pointer_type, &pointers, index);
+            let first = b.address(&pointer.words, space, align);
             let address = match intrinsic {
                 MaskedLoad(_) | MaskedStore(_) => b.offset_address(first, step * u64::from(index)),
                 MaskedGather(_) | MaskedScatter(_) => first,
                 _ => {
                     pointers[0] = build!(b, Select enabled (Add {first.pointer} step) {first.pointer});
-                    Address::new(first.pointer, space, align.at_offset(step))
+                    Address { access: Access::aligned(align.at_offset(step)), ..first }
                 }
             };
             if loads {

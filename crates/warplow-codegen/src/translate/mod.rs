@@ -8,6 +8,7 @@ mod arithmetic;
 mod asm;
 mod calls;
 mod constants;
+mod fat_pointers;
 mod flow;
 mod frozen;
 mod intrinsics;

@@ -55,12 +55,7 @@ fn bad_input_names_the_function_and_the_cause() {
 #[test]
 fn what_would_be_compiled_wrongly_is_refused() {
     let sources = [
-        "define void @f(ptr addrspace(7) %p) { atomicrmw add ptr addrspace(7) %p, i32 1 monotonic  ret void }",
         "define void @f(ptr addrspace(8) %p) { store i32 1, ptr addrspace(8) %p  ret void }",
-        "define ptr addrspace(7) @f(ptr addrspace(7) %p) {
-          %r = getelementptr i8, ptr addrspace(7) %p, i32 -1
-          ret ptr addrspace(7) %r
-        }",
         "define ptr @f(ptr addrspace(7) %p) { %r = addrspacecast ptr addrspace(7) %p to ptr  ret ptr %r }",
         "@address = addrspace(1) global ptr addrspacecast (ptr addrspace(3) null to ptr)",
         r#"define amdgpu_kernel void @k() "target-features"="+dpp,+wavefrontsize64" { ret void }"#,
@@ -72,9 +67,7 @@ fn what_would_be_compiled_wrongly_is_refused() {
         r#"define i32 @f() { %r = call i32 asm "", "=a"()  ret i32 %r }"#,
     ];
     expect![[r#"
-        access to address space 7 is not supported, in function `f` for gfx1100
         access to address space 8 is not supported, in function `f` for gfx1100
-        `f` uses buffer fat pointers, which are not supported
         a pointer cannot be cast from address space 7 to 0, in function `f` for gfx1100
         this initialiser has an expression that is neither a number nor an address plus a number
         the feature `+wavefrontsize64` is not supported, in function `k` for gfx1100

@@ -7,6 +7,7 @@ mod cdna4;
 mod divergence;
 mod errata;
 mod errors;
+mod fat_pointers;
 mod floats;
 mod into_lds;
 mod intrinsics;
