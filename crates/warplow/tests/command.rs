@@ -68,6 +68,18 @@ fn the_module_names_the_target_when_the_flags_do_not() {
 }
 
 #[test]
+fn only_assembly_that_certainly_needs_it_raises_the_ptx_version_that_was_asked_for() {
+    for (text, version) in [
+        ("tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32 [t], a, b, i, [x], [y], p;", "8.8"),
+        ("tcgen05.mma.cta_group::1.kind::mxf4.block_scale [t], a, b, i, [x], [y], p;", "8.6"),
+        ("// tcgen05.ld.red", "8.6"),
+    ] {
+        let module = format!("define void @f() {{ call void asm sideeffect \"{text}\", \"\"()\nret void }}");
+        assert_prints("-mcpu=sm_100a -mattr=+ptx86", &module, 0, &format!(".version {version}\n"));
+    }
+}
+
+#[test]
 fn bad_flags_get_a_cause_or_a_suggestion() {
     for (args, part) in [
         ("-mcpu=sm90", "did you mean `sm_90`?"),

@@ -1,14 +1,17 @@
 //! Inline assembly: fills in its template, and guesses the PTX version that it needs.
 
 use super::function::{FunctionPrinter, immediate};
+use crate::Config;
 use crate::abi::Input;
 use cranelift_entity::EntityRef;
 use memchr::memmem;
 use warplow_codegen::{AsmPiece, MachineInst, Operand, Reg, asm_pieces};
 
+const TCGEN05_WORDS: (u32, &[&str]) = (88, &[".block16", ".block32", "tcgen05.ld.red"]);
+
 /// Words that only PTX of this version or later has. The list is of what is common, not of everything.
 const NEW_WORDS: &[(u32, &[&str])] = &[
-    (88, &[".block16", ".block32", "tcgen05.ld.red"]),
+    TCGEN05_WORDS,
     (87, &["kind::mxf", "kind::f8f6f4"]),
     (
         86,
@@ -88,8 +91,24 @@ const NEW_WORDS: &[(u32, &[&str])] = &[
     (62, &["activemask"]),
 ];
 
-/// Zero if nothing in the text is known to be new.
-pub fn version_needed(text: &[u8]) -> u32 {
+/// The version that the text raises the output to, or zero.
+///
+/// A guess never overrules a version that was asked for. But no assembler takes these forms of `tcgen05` under an
+/// earlier one.
+pub fn version_needed(text: &[u8], config: Config) -> u32 {
+    if config.version.is_none() {
+        return guess_version(text);
+    }
+    let (version, words) = TCGEN05_WORDS;
+    let is_new = |line: &[u8]| {
+        let code = &line[..memmem::find(line, b"//").unwrap_or(line.len())];
+        let mut opcodes = code.split(|byte| b" \t;{".contains(byte)).filter(|word| word.starts_with(b"tcgen05."));
+        opcodes.any(|opcode| words.iter().any(|word| memmem::find(opcode, word.as_bytes()).is_some()))
+    };
+    if memmem::find(text, b"tcgen05.").is_some() && text.split(|&byte| byte == b'\n').any(is_new) { version } else { 0 }
+}
+
+fn guess_version(text: &[u8]) -> u32 {
     let is_used = |word: &&str| memmem::find(text, word.as_bytes()).is_some();
     let by_word = NEW_WORDS.iter().find(|(_, words)| !text.is_empty() && words.iter().any(is_used));
     let is_vector_atomic = |opcode: &[u8]| {

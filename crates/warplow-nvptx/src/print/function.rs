@@ -149,9 +149,7 @@ impl Printer {
         if counts[class_of(Vt::I128)] != 0 {
             version.require(target, 83, "a register of 128 bits", target.module.globals[id].pos)?;
         }
-        if target.config.version.is_none() {
-            version.0 = version.0.max(asm::version_needed(lowering.asm.all_text()));
-        }
+        version.0 = version.0.max(asm::version_needed(lowering.asm.all_text(), target.config));
 
         let mut text = Vec::with_capacity(512);
         signature::print(&mut text, target, id, function);

@@ -63,9 +63,7 @@ pub fn module(target: &Nvptx, functions: &[(GlobalId, FunctionText)]) -> Result<
     }
     let variables = variables::print(target, &mut named, &mut version)?;
     let aliases = aliases(target, &mut named, &mut version)?;
-    if target.config.version.is_none() {
-        version.0 = version.0.max(asm::version_needed(&module.asm));
-    }
+    version.0 = version.0.max(asm::version_needed(&module.asm, target.config));
 
     let size = variables.len() + functions.iter().map(|(_, function)| function.text.len()).sum::<usize>();
     let mut text = Vec::with_capacity(size + 4096);
