@@ -34,10 +34,19 @@ class Output:
 
 
 @dataclass
+class Tensor:
+    """A buffer that the kernel gets as a descriptor. Each row of a box is 128 bytes, swizzled."""
+
+    buffer: Array | Output
+    box: tuple[int, int]
+
+
+@dataclass
 class Workload:
     kernel: str
     grid: list[int]
-    args: list[Array | Output | int | float]
+    args: list[Array | Output | Tensor | int | float]
+    scratch_bytes: int = 0
 
 
 def noise(seed: int, shape: tuple[int, ...], dtype: type) -> Array:
@@ -53,6 +62,57 @@ def matmul(large: bool) -> Workload:
     a, b = noise(1, (m, k), np.float16), noise(2, (k, n), np.float16)
     c = Output((m, n), np.float16, lambda: a.astype(float) @ b.astype(float), {"rtol": 1.1e-3, "atol": 2e-4})
     return Workload("matmul", [blocks(m, 128) * blocks(n, 128)], [a, b, c, m, n, k])
+
+
+def matmul_tf32(large: bool) -> Workload:
+    m, n, k = (4096, 4096, 4096) if large else (80, 48, 80)
+    # Halves are exact in tf32.
+    a, b = (noise(seed, shape, np.float16).astype(np.float32) for seed, shape in ((1, (m, k)), (2, (k, n))))
+    c = Output((m, n), np.float32, lambda: a.astype(float) @ b.astype(float), {"atol": 1e-4})
+    return Workload("matmul", [blocks(m, 64) * blocks(n, 32)], [a, b, c, m, n, k])
+
+
+def matmul_fp8(large: bool) -> Workload:
+    """B is stored by columns."""
+    m, n, k = (4096, 4096, 4096) if large else (144, 80, 560)
+    # E4M3 numbers below 2, of either sign.
+    a, b = (np.random.default_rng(rows).integers(0, 256, (rows, k), dtype=np.uint8) & 0xBF for rows in (m, n))
+
+    def value(bits: Array) -> Array:
+        exponent, fraction = (bits >> 3 & 15).astype(int), (bits & 7) / 8
+        result: Array = np.ldexp(fraction + (exponent > 0), np.maximum(exponent, 1) - 7) * np.where(bits >> 7, -1, 1)
+        return result
+
+    c = Output((m, n), np.float16, lambda: value(a) @ value(b).T, {"rtol": 1.1e-3, "atol": 2e-4})
+    return Workload("matmul", [blocks(m, 128) * blocks(n, 64)], [a, b, c, m, n, k])
+
+
+def matmul_int8(large: bool) -> Workload:
+    """B is stored by columns."""
+    m, n, k = (4096, 4096, 4096) if large else (80, 144, 304)
+    a, b = (np.random.default_rng(rows).integers(-128, 128, (rows, k), dtype=np.int8) for rows in (m, n))
+    c = Output((m, n), np.int32, lambda: a.astype(int) @ b.astype(int).T, {})
+    return Workload("matmul", [blocks(m, 64) * blocks(n, 64)], [a, b, c, m, n, k])
+
+
+def halves_by_columns(m: int, n: int, k: int) -> tuple[Array, Array, Output]:
+    a, b = noise(1, (m, k), np.float16), noise(2, (n, k), np.float16)
+    return a, b, Output((m, n), np.float16, lambda: a.astype(float) @ b.astype(float).T, {"rtol": 1.1e-3, "atol": 2e-4})
+
+
+def matmul_tma(large: bool) -> Workload:
+    """The host makes the descriptors. Boxes cross every edge."""
+    m, n, k = (4096, 4096, 4096) if large else (200, 72, 296)
+    a, b, c = halves_by_columns(m, n, k)
+    tensors = [Tensor(a, (128, 64)), Tensor(b, (64, 64)), Tensor(c, (128, 64))]
+    return Workload("matmul_tma", [blocks(m, 128), blocks(n, 64)], [*tensors, k])
+
+
+def matmul_tma_persistent(large: bool) -> Workload:
+    """Each block makes four descriptors in the scratch memory, and takes every 132nd tile."""
+    m, n, k = (4096, 4096, 4096) if large else (208, 144, 304)
+    programs = min(blocks(m, 128) * blocks(n, 128), 132)
+    return Workload("matmul_tma_persistent", [programs], [*halves_by_columns(m, n, k), m, n, k], 512 * programs)
 
 
 def attention(large: bool) -> Workload:
@@ -103,6 +163,11 @@ def cumsum(large: bool) -> Workload:
 
 WORKLOADS = {
     "matmul_fp16": matmul,
+    "matmul_fp32": matmul_tf32,
+    "matmul_fp8": matmul_fp8,
+    "matmul_int8": matmul_int8,
+    "matmul_tma": matmul_tma,
+    "matmul_tma_warp_specialized": matmul_tma_persistent,
     "flash_attn_causal_fp16": attention,
     "softmax": softmax,
     "column_sum": column_sum,
@@ -119,18 +184,27 @@ def write(name: str, threads: int, shared_bytes: int, folder: Path, large: bool)
         np.save(folder / file, array)
         return file
 
-    args: list[dict[str, Any]] = []
-    for index, arg in enumerate(workload.args):
+    def entries(index: int, arg: Array | Output | Tensor | float) -> list[dict[str, Any]]:
+        if isinstance(arg, Tensor):
+            rows, columns = arg.buffer.shape
+            descriptor = {**entries(index, arg.buffer)[0], "tensor_map": {"box": arg.box, "swizzle": 128}}
+            # Triton passes the shape and the strides too.
+            return [descriptor, {"i32": rows}, {"i32": columns}, {"i64": columns}, {"i64": 1}]
         if isinstance(arg, Output):
-            args.append({"buffer": save(f"out{index}.npy", np.full(arg.shape, UNWRITTEN, arg.dtype))})
+            entry: dict[str, Any] = {"buffer": save(f"out{index}.npy", np.full(arg.shape, UNWRITTEN, arg.dtype))}
             if not large:
-                args[-1].update(arg.tolerance, expect=save(f"expected{index}.npy", arg.expected().astype(arg.dtype)))
-        elif isinstance(arg, np.ndarray):
-            args.append({"buffer": save(f"in{index}.npy", arg)})
-        else:
-            args.append({"i32" if isinstance(arg, int) else "f32": arg})
-    # Triton appends two scratch pointers, which these kernels do not use.
+                entry.update(arg.tolerance, expect=save(f"expected{index}.npy", arg.expected().astype(arg.dtype)))
+            return [entry]
+        if isinstance(arg, np.ndarray):
+            return [{"buffer": save(f"in{index}.npy", arg)}]
+        return [{"i32" if isinstance(arg, int) else "f32": arg}]
+
+    args = [entry for index, arg in enumerate(workload.args) for entry in entries(index, arg)]
+    # Triton appends two scratch pointers. What a kernel leaves in the first is opaque, so any bytes pass.
     args += [{"i64": 0}, {"i64": 0}]
+    if workload.scratch_bytes:
+        scratch = save("scratch.npy", np.zeros(workload.scratch_bytes, np.uint8))
+        args[-2] = {"buffer": scratch, "expect": scratch, "atol": 255}
     launch = {"kernel": workload.kernel, "grid": workload.grid, "block": [threads], "shared_bytes": shared_bytes}
     (folder / "launch.json").write_text(json.dumps({**launch, "args": args}))
     return workload

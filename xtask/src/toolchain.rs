@@ -22,6 +22,10 @@ pub enum Compiler {
 pub enum Cpu {
     #[value(name = "sm_80")]
     Sm80,
+    #[value(name = "sm_90a")]
+    Sm90a,
+    #[value(name = "sm_120a")]
+    Sm120a,
     Gfx942,
     Gfx950,
     Gfx1100,
@@ -41,7 +45,7 @@ enum Route {
 
 impl Cpu {
     pub fn is_amd(self) -> bool {
-        self != Self::Sm80
+        !matches!(self, Self::Sm80 | Self::Sm90a | Self::Sm120a)
     }
 }
 
@@ -191,13 +195,16 @@ impl Toolchain {
     pub fn compile(&self, ir: &[u8]) -> Result<Vec<u8>> {
         let (mut command, ir) = (self.command(), &*self.retargeted(ir));
         match (self.cpu, self.route) {
-            (Cpu::Sm80, _) => {
+            (cpu, _) if !cpu.is_amd() => {
                 let ptx = tools::output(command.arg("-mattr=+ptx87"), ir)?;
                 if let Some(ptxas) = &self.ptxas {
                     let (source, object) = (tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?);
                     std::fs::write(&source, &ptx)?;
                     let mut ptxas = Command::new(ptxas);
-                    tools::output(ptxas.args(["-O0", "-arch=sm_80", "-o"]).args([object.path(), source.path()]), b"")?;
+                    tools::output(
+                        ptxas.args(["-O0", &format!("-arch={cpu}"), "-o"]).args([object.path(), source.path()]),
+                        b"",
+                    )?;
                 }
                 Ok(ptx)
             }

@@ -29,6 +29,8 @@ pub enum Error {
     /// The driver's compiler refused the module, which may be for a newer GPU or driver.
     #[error("the CUDA driver refused the module: {0}")]
     Module(String),
+    #[error("a launch with `tensor_map` runs only on the simulator")]
+    TensorMap,
     #[error(transparent)]
     Launch(#[from] warplow_sim::Error),
 }
@@ -46,7 +48,7 @@ impl Error {
     /// The simulator stands in for a GPU that is absent or refuses the module, and never for one that fails.
     pub fn fallback(&self) -> Option<Fallback<'_>> {
         match self {
-            Self::Module(_) => Some(Fallback::Refused(self)),
+            Self::Module(_) | Self::TensorMap => Some(Fallback::Refused(self)),
             _ => self.means_no_gpu().then_some(Fallback::NoGpu(self)),
         }
     }
@@ -124,6 +126,9 @@ impl Device {
     pub fn run(&self, ptx: &[u8], launch: &Launch, timed_launches: u32) -> Result<Run, Error> {
         // The driver reads as many arguments, of such sizes, as the kernel declares.
         warplow_sim::check_ptx_launch(ptx, launch)?;
+        if launch.has_tensor_maps() {
+            return Err(Error::TensorMap);
+        }
         let driver = &self.driver;
         let module = self.load(ptx)?;
         let name = CString::new(launch.kernel.as_str()).unwrap_or_default();

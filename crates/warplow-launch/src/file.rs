@@ -6,7 +6,7 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Arg, Array, Buffer, Launch, Tolerance};
+use super::{Arg, Array, Buffer, Launch, Tiling, Tolerance};
 use crate::Error;
 
 #[derive(Deserialize)]
@@ -24,6 +24,7 @@ struct LaunchFile {
 #[serde(deny_unknown_fields, expecting = "an object such as {\"i32\": 5} or {\"buffer\": \"a.npy\"}")]
 struct ArgEntry {
     buffer: Option<String>,
+    tensor_map: Option<Tiling>,
     expect: Option<String>,
     rtol: Option<f64>,
     atol: Option<f64>,
@@ -79,13 +80,16 @@ impl Launch {
                     json!({ "bytes": bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>() })
                 }
                 Arg::Alias { .. } => return Err(io::Error::other("a launch file cannot alias its buffers")),
-                Arg::Buffer(buffer) => {
+                Arg::Buffer(buffer) | Arg::Tensor(buffer, _) => {
                     let mut entry = json!({ "buffer": save("", &buffer.initial)? });
                     if let Some(expect) = &buffer.expect {
                         entry["expect"] = save(".expected", expect)?.into();
                     }
                     if let Some(Tolerance { rtol, atol }) = buffer.tolerance {
                         (entry["rtol"], entry["atol"]) = (rtol.into(), atol.into());
+                    }
+                    if let Arg::Tensor(_, tiling) = arg {
+                        entry["tensor_map"] = json!(tiling);
                     }
                     entry
                 }
@@ -136,6 +140,9 @@ impl ArgEntry {
         if self.expect.is_some() && self.buffer.is_none() {
             return Err("`expect` needs `buffer`".into());
         }
+        if self.tensor_map.is_some() && self.buffer.is_none() {
+            return Err("`tensor_map` needs `buffer`".into());
+        }
         if has_tolerance && self.expect.is_none() {
             return Err("`rtol` and `atol` need `expect`".into());
         }
@@ -151,13 +158,19 @@ impl ArgEntry {
         let mut values = values.into_iter().flatten();
         match (self.buffer, values.next(), values.next()) {
             (None, Some(bytes), None) => Ok(Arg::Value(bytes)),
-            (Some(name), None, _) => Ok(Arg::Buffer(Buffer {
-                initial: load(folder, &name)?,
-                name,
-                expect: self.expect.map(|name| load(folder, &name)).transpose()?,
-                tolerance: has_tolerance
-                    .then(|| Tolerance { rtol: self.rtol.unwrap_or(0.0), atol: self.atol.unwrap_or(0.0) }),
-            })),
+            (Some(name), None, _) => {
+                let buffer = Buffer {
+                    initial: load(folder, &name)?,
+                    name,
+                    expect: self.expect.map(|name| load(folder, &name)).transpose()?,
+                    tolerance: has_tolerance
+                        .then(|| Tolerance { rtol: self.rtol.unwrap_or(0.0), atol: self.atol.unwrap_or(0.0) }),
+                };
+                Ok(match self.tensor_map {
+                    Some(tiling) => Arg::Tensor(buffer, tiling),
+                    None => Arg::Buffer(buffer),
+                })
+            }
             _ => Err("give exactly one of `buffer`, `i8`, `i16`, `i32`, `i64`, `f32`, `f64` and `bytes`".into()),
         }
     }

@@ -3,9 +3,11 @@
 mod check;
 mod file;
 mod npy;
+mod tiling;
 
 pub use check::Mismatch;
 pub use npy::{Array, Element};
+pub use tiling::Tiling;
 
 /// A launch is malformed, or does not fit its kernel.
 #[derive(Debug, thiserror::Error)]
@@ -32,6 +34,8 @@ pub enum Arg {
     Buffer(Buffer),
     /// A pointer into the buffer of another argument, at an offset in bytes.
     Alias { argument: usize, offset: u64 },
+    /// A tensor map of a buffer, passed by value.
+    Tensor(Buffer, Tiling),
     /// The memory image of anything passed by value.
     Value(Vec<u8>),
 }
@@ -72,6 +76,9 @@ impl Launch {
             {
                 return refuse(format!("argument {index} points outside the buffer of argument {argument}"));
             }
+            if let Arg::Tensor(buffer, tiling) = arg {
+                tiling.validate(&buffer.initial).map_err(|cause| Error(format!("argument {index}: {cause}")))?;
+            }
         }
         for (index, buffer) in self.buffers() {
             if let Some(expect) = &buffer.expect
@@ -97,6 +104,7 @@ impl Launch {
         for (index, (arg, &size)) in self.args.iter().zip(sizes).enumerate() {
             let (kind, given) = match arg {
                 Arg::Buffer(_) | Arg::Alias { .. } => ("a pointer", 8),
+                Arg::Tensor(..) => ("a tensor map", Tiling::MAP_BYTES),
                 Arg::Value(bytes) => ("a value", bytes.len() as u64),
             };
             if given != size {
@@ -118,19 +126,24 @@ impl Launch {
     /// The buffers, each with its position among the arguments.
     pub fn buffers(&self) -> impl Iterator<Item = (usize, &Buffer)> {
         self.args.iter().enumerate().filter_map(|(index, arg)| match arg {
-            Arg::Buffer(buffer) => Some((index, buffer)),
+            Arg::Buffer(buffer) | Arg::Tensor(buffer, _) => Some((index, buffer)),
             _ => None,
         })
     }
 
     /// Each argument as the kernel gets it, in a valid launch whose buffers lie at `addresses`, one for each argument.
+    /// A tensor gets only its address, from which the device must make the map.
     pub fn arg_images(&self, addresses: &[u64]) -> Vec<Vec<u8>> {
         let image = |(arg, address): (&Arg, &u64)| match arg {
-            Arg::Buffer(_) => address.to_le_bytes().to_vec(),
+            Arg::Buffer(_) | Arg::Tensor(..) => address.to_le_bytes().to_vec(),
             Arg::Alias { argument, offset } => (addresses[*argument] + offset).to_le_bytes().to_vec(),
             Arg::Value(bytes) => bytes.clone(),
         };
         self.args.iter().zip(addresses).map(image).collect()
+    }
+
+    pub fn has_tensor_maps(&self) -> bool {
+        self.args.iter().any(|arg| matches!(arg, Arg::Tensor(..)))
     }
 
     pub fn block_count(&self) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use warplow_launch::{Arg, Array, Element, Launch};
+use warplow_launch::{Arg, Array, Element, Launch, Tiling};
 
 fn floats(values: &[f32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_le_bytes()).collect()
@@ -40,6 +40,15 @@ fn a_launch_is_read_and_written() {
 }
 
 #[test]
+fn a_tensor_map_is_read_and_written() {
+    let launch = with_args(r#"{"buffer": "a.npy", "tensor_map": {"box": [8], "swizzle": 32}}"#).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    launch.write(folder.path()).unwrap();
+    let again = Launch::read(&folder.path().join("launch.json")).unwrap();
+    assert!(matches!(&again.args[..], [Arg::Tensor(_, tiling)] if *tiling == Tiling { tile: vec![8], swizzle: 32 }));
+}
+
+#[test]
 fn a_byte_order_mark_and_windows_line_ends_are_accepted() {
     assert!(read("\u{feff}{\"kernel\": \"k\",\r\n\"grid\": [1], \"block\": [1], \"args\": []}\r\n").is_ok());
 }
@@ -55,6 +64,9 @@ fn a_malformed_launch_names_the_cause() {
         (with_args(r#"{"i32": 1}, {"i32": 1, "f32": 2}"#), "argument 1: give exactly one of"),
         (with_args(r#"{"f32": 1e39}"#), "too large for `f32`"),
         (with_args(r#"{"bytes": "012"}"#), "odd number of hex digits"),
+        (with_args(r#"{"i32": 1, "tensor_map": {"box": [4]}}"#), "`tensor_map` needs `buffer`"),
+        (with_args(r#"{"buffer": "a.npy", "tensor_map": {"box": [4, 4]}}"#), "a length for each dimension"),
+        (with_args(r#"{"buffer": "a.npy", "tensor_map": {"box": [4], "swizzle": 48}}"#), "0, 32, 64 or 128"),
         (with_args(r#"{"buffer": "absent.npy"}"#), "absent.npy"),
         (with_args(r#"{"buffer": "launch.json"}"#), "not a .npy file"),
         (with_args(r#"{"buffer": "a.npy", "rtol": 0.1}"#), "need `expect`"),

@@ -26,7 +26,7 @@ pub use error::{Error, Fault};
 pub use meter::{Options, Progress, Stats};
 pub use ptx::check_launch as check_ptx_launch;
 pub use signature::{Parameter, ParameterKind, Signature, signatures};
-pub use warplow_launch::{Arg, Array, Buffer, Element, Launch, Mismatch, Tolerance};
+pub use warplow_launch::{Arg, Array, Buffer, Element, Launch, Mismatch, Tiling, Tolerance};
 
 /// What a module's bytes hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +74,7 @@ pub fn run(module: &[u8], launch: &Launch, options: Options<'_>) -> Result<Outco
     let meter = meter::Meter::new(options, launch);
     match ModuleKind::require(module)? {
         ModuleKind::Ptx => ptx::run(module, launch, meter),
+        ModuleKind::CodeObject if launch.has_tensor_maps() => Err(Error::Launch("only PTX takes a tensor map".into())),
         ModuleKind::CodeObject => amdgpu::run(module, launch, meter),
     }
 }

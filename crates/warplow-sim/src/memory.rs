@@ -68,7 +68,9 @@ impl Memory {
     /// Hands back the buffers that [`Self::place_args`] made, in the form of [`crate::Outcome::buffers`].
     pub fn into_buffers(mut self, launch: &Launch, placed: &[Vec<u8>]) -> Vec<Option<Vec<u8>>> {
         let take = |(arg, address): (&Arg, &Vec<u8>)| match arg {
-            Arg::Buffer(_) => Some(std::mem::take(&mut self.allocations[slot(read_le(address))].bytes)),
+            Arg::Buffer(_) | Arg::Tensor(..) => {
+                Some(std::mem::take(&mut self.allocations[slot(read_le(address))].bytes))
+            }
             _ => None,
         };
         launch.args.iter().zip(placed).map(take).collect()

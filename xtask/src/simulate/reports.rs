@@ -2,7 +2,7 @@
 //!
 //! Each is written for one vendor. Its spelling is changed for the other, so that it runs on every simulator.
 
-use crate::toolchain::{self, Cpu, Selection, Toolchain};
+use crate::toolchain::{self, Selection, Toolchain};
 use crate::tools;
 use anyhow::{Context, Result, bail, ensure};
 use std::path::{Path, PathBuf};
@@ -147,9 +147,9 @@ fn check_with_ptxas(path: &Path, cpu: &str) -> Result<()> {
 }
 
 fn check(name: &str, ir: &str, toolchain: &Toolchain) -> Result<()> {
-    let respell = |ir: String, &(nvidia, amd): &(&str, &str)| match toolchain.cpu {
-        Cpu::Sm80 => ir.replace(amd, nvidia),
-        _ => ir.replace(nvidia, amd),
+    let respell = |ir: String, &(nvidia, amd): &(&str, &str)| match toolchain.cpu.is_amd() {
+        false => ir.replace(amd, nvidia),
+        true => ir.replace(nvidia, amd),
     };
     let module = toolchain.compile(SPELLINGS.iter().fold(ir.into(), respell).as_bytes())?;
     if toolchain.cpu.is_amd() {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::PossibleValuesParser;
 use rayon::prelude::*;
 use warplow_sim::{Launch, Options, Stats};
 
@@ -19,11 +20,16 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
     /// The kernels to run
-    #[arg(long, value_delimiter = ',', value_parser = KERNELS, default_values = KERNELS)]
+    #[arg(long, value_delimiter = ',', default_values = KERNELS)]
+    #[arg(value_parser = PossibleValuesParser::new(KERNELS.iter().chain(&FURTHER_KERNELS)))]
     only: Vec<String>,
 }
 
 pub const KERNELS: [&str; 5] = ["matmul_fp16", "flash_attn_causal_fp16", "softmax", "column_sum", "cumsum_i64"];
+
+/// Those that only some processors have.
+const FURTHER_KERNELS: [&str; 5] =
+    ["matmul_fp32", "matmul_fp8", "matmul_int8", "matmul_tma", "matmul_tma_warp_specialized"];
 
 /// A kernel's IR, ready to compile, and how to launch it.
 pub struct Kernel {
@@ -50,7 +56,7 @@ impl Kernel {
         let mut toolchain = toolchain.clone();
         toolchain.flags.push("-fp-contract=fast".into());
         match toolchain.cpu {
-            Cpu::Sm80 => toolchain.flags.push("-nvptx-short-ptr".into()),
+            Cpu::Sm80 | Cpu::Sm90a | Cpu::Sm120a => toolchain.flags.push("-nvptx-short-ptr".into()),
             Cpu::Gfx942 | Cpu::Gfx950 => {}
             Cpu::Gfx1100 | Cpu::Gfx1151 => toolchain.flags.push("-mattr=-real-true16".into()),
         }

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::spaces::Spaces;
 use super::types::Type;
 use crate::Launch;
@@ -187,9 +189,34 @@ pub struct Call {
     pub results: Vec<CallSlot>,
 }
 
+/// What an instruction means to the registers of `wgmma`.
+#[derive(Default)]
+pub enum Wgmma {
+    #[default]
+    None,
+    /// A `mov` of a whole value.
+    Copy,
+    Fence,
+    /// It writes its accumulators. `shape` is N and K, and `fragment` has the slots of A.
+    Product {
+        shape: (usize, usize),
+        fragment: Vec<u32>,
+    },
+}
+
+/// The slots of the registers that an instruction names.
+#[derive(Default)]
+pub struct Accesses {
+    pub reads: SmallVec<[u32; 4]>,
+    pub writes: SmallVec<[u32; 4]>,
+    pub wgmma: Wgmma,
+}
+
 pub struct Instruction {
     pub guard: Option<Src>,
     pub op: Op,
+    /// Kept only in a module that may have `wgmma`.
+    pub accesses: Option<Box<Accesses>>,
     /// Divergent threads at a lower rank run first. A post-dominator ranks above all that it post-dominates.
     pub rank: u32,
     /// Its place in the module's text.

@@ -2,13 +2,15 @@
 //!
 //! `load` reads the text, lays out the variables and resolves every name. `isa` turns each instruction into an
 //! operation on a warp's registers, once, so that running it looks at no text. `exec` schedules blocks, warps and
-//! divergent threads over the state spaces of `spaces`.
+//! divergent threads over the state spaces of `spaces` and `shared`.
 
 mod code;
 mod exec;
 mod isa;
 mod load;
+mod shared;
 mod spaces;
+mod tensor_map;
 mod types;
 
 use std::borrow::Cow;
@@ -20,7 +22,7 @@ pub(crate) fn run(module: &[u8], launch: &Launch, mut meter: Meter<'_>) -> Resul
     let text = text(module);
     let mut device = spaces::Device::default();
     let args = device.global.place_args(launch)?;
-    let program = load::load(&text, launch, &args, &mut device)?;
+    let program = load::load(&text, launch, &tensor_map::encode_args(launch, &args), &mut device)?;
     exec::run_grid(&program, launch, &mut device, &mut meter)?;
     Ok(Outcome { buffers: device.global.into_buffers(launch, &args), stats: meter.stats })
 }

@@ -4,11 +4,11 @@
 //! space has a window of its own among the generic addresses. So an address used in the wrong space, or without its
 //! `cvta`, is always out of bounds. Variables lie far apart, and are aligned no better than they ask to be.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::shared::{Groups, Shared};
 use super::types::{Space, low_bits};
 use crate::Error;
 use crate::memory::{Garbage, Memory, check_alignment, out_of_bounds, within};
@@ -75,11 +75,13 @@ pub struct Layout {
     addresses: Range<u64>,
     slot_bits: u32,
     variables: Vec<Variable>,
+    /// Where in its slot the last variable ends.
+    top: u64,
 }
 
 impl Layout {
     fn new(space: &'static str, addresses: Range<u64>, slot_bits: u32) -> Self {
-        Self { space, addresses, slot_bits, variables: Vec::new() }
+        Self { space, addresses, slot_bits, variables: Vec::new(), top: 0 }
     }
 
     pub fn declare(&mut self, name: String, size: u64, align: u64) -> Result<u64, Error> {
@@ -91,8 +93,29 @@ impl Layout {
         if slot >= self.addresses.end {
             return Err(Error::Unsupported(format!("more than {} {} variables", self.variables.len(), self.space)));
         }
-        self.variables.push(Variable { name, base: slot + align, size: size as usize });
-        Ok(slot + align)
+        // While they fit, variables differ in their low bits too, which are all that a matrix descriptor keeps.
+        let offset = Some((self.top.div_ceil(align) | 1) * align).filter(|offset| offset + size <= limit);
+        let offset = offset.unwrap_or(align);
+        self.variables.push(Variable { name, base: slot + offset, size: size as usize });
+        self.top = offset + size;
+        Ok(slot + offset)
+    }
+
+    pub fn size_of(&self, index: usize) -> usize {
+        self.variables[index].size
+    }
+
+    /// The address in a variable that has these low bits.
+    pub fn widen(&self, low: u64) -> Result<u64, String> {
+        let mut found = self.variables.iter().filter_map(|variable| {
+            let address = variable.base & !low_bits(self.slot_bits) | low;
+            within(address.wrapping_sub(variable.base), 1, variable.size).map(|_| address)
+        });
+        match (found.next(), found.next()) {
+            (Some(address), None) => Ok(address),
+            (None, _) => Err(format!("the matrix descriptor's address {low:#x} is in no {} variable", self.space)),
+            _ => Err("the simulator does not model matrix descriptors in a module with so much shared memory".into()),
+        }
     }
 
     /// Whether an address lies a little before a variable. If that were the first, it would be outside the space.
@@ -103,7 +126,7 @@ impl Layout {
 
     /// The variable that an access falls in, and its bytes there.
     #[inline]
-    fn locate(&self, address: u64, size: usize, access: &str) -> Result<(usize, Range<usize>), String> {
+    pub fn locate(&self, address: u64, size: usize, access: &str) -> Result<(usize, Range<usize>), String> {
         let index = (address.wrapping_sub(self.addresses.start) >> self.slot_bits) as usize;
         let Some(variable) = self.variables.get(index) else {
             let space = self.space;
@@ -144,6 +167,8 @@ pub struct Device {
     pub shared: Layout,
     /// A bit for each global byte that the launch has written, by 64-byte line. Kept only if `ld.global.nc` occurs.
     pub written: Option<FxHashMap<u64, u64>>,
+    /// Whether the module has `wgmma` or bulk copies, whose checks slow every other instruction.
+    pub has_async_proxy: bool,
     pub garbage: Garbage,
     /// Writes to global and shared memory so far. Threads that spin make none.
     pub writes: u64,
@@ -162,6 +187,7 @@ impl Default for Device {
             constants: read_only(Layout::new("constant", 0x4000_0000..0x6000_0000, 17)),
             params: read_only(Layout::new("parameter", 0x6000_0000..LOCAL_ORIGIN, 16)),
             written: None,
+            has_async_proxy: false,
             garbage: Garbage::default(),
             writes: 0,
             polls: 0,
@@ -170,35 +196,15 @@ impl Default for Device {
     }
 }
 
-#[derive(Default)]
-struct SharedVariable {
-    /// Empty until first touched.
-    bytes: Vec<u8>,
-    /// For each 4-byte word, the `cp.async` copies to it that nobody has waited for. Empty until the first.
-    in_flight: Vec<u32>,
-}
-
-pub struct Mbarrier {
-    pub phase: u64,
-    pub expected: i64,
-    pub pending: i64,
-    pub transactions: i64,
-}
-
-/// A block's shared memory.
-#[derive(Default)]
-pub struct Shared {
-    variables: Vec<SharedVariable>,
-    pub mbarriers: FxHashMap<u64, Mbarrier>,
-}
-
 /// What is private to a thread, apart from registers.
 #[derive(Default)]
 pub struct Thread {
     stack: Vec<u8>,
-    /// Its `cp.async` copies in flight, oldest first: the group, the variable and the words.
-    copies: VecDeque<(u64, usize, Range<usize>)>,
-    pub committed_groups: u64,
+    /// Those of `cp.async`.
+    pub copies: Groups,
+    pub bulk_copies: Groups,
+    /// Those of `wgmma`, which a warp's first thread keeps for all.
+    pub products: Groups,
 }
 
 impl Thread {
@@ -256,14 +262,7 @@ impl Spaces<'_> {
             Space::Const => self.device.constants.bytes(address, size)?,
             Space::Param => self.device.params.bytes(address, size)?,
             Space::Local => self.threads[lane].local(address, size, "read")?,
-            Space::Shared => {
-                let (index, range) = self.touch_shared(address, size, "read")?;
-                let variable = &self.shared.variables[index];
-                if variable.in_flight.get(words(&range)).is_some_and(|words| words.iter().any(|&copies| copies > 0)) {
-                    return Err("read of shared memory that a `cp.async` writes, before the wait for it".into());
-                }
-                &variable.bytes[range]
-            }
+            Space::Shared => self.shared.read(self.device, address, size)?,
         })
     }
 
@@ -287,55 +286,12 @@ impl Spaces<'_> {
                 }
                 self.device.global.write(address, size)
             }
-            (Space::Shared, address) => {
-                self.device.writes += 1;
-                let (index, range) = self.touch_shared(address, size, "write")?;
-                Ok(&mut self.shared.variables[index].bytes[range])
-            }
+            (Space::Shared, address) => self.shared.write(self.device, address, size),
             (Space::Local, address) => self.threads[lane].local(address, size, "write"),
             (Space::Const, _) => Err("write to constant memory".into()),
             (Space::Param, _) => Err("write to a kernel's parameter".into()),
         }
     }
-
-    #[inline]
-    fn touch_shared(&mut self, address: u64, size: usize, access: &str) -> Result<(usize, Range<usize>), String> {
-        let (index, range) = self.device.shared.locate(address, size, access)?;
-        let variables = &mut self.shared.variables;
-        if variables.len() <= index {
-            variables.resize_with(index + 1, SharedVariable::default);
-        }
-        let bytes = &mut variables[index].bytes;
-        if bytes.is_empty() {
-            bytes.resize(self.device.shared.variables[index].size, 0);
-            self.device.garbage.fill(bytes);
-        }
-        Ok((index, range))
-    }
-
-    /// Writes `data` to shared memory, where it may not be read until the thread has waited for it.
-    pub fn start_copy(&mut self, address: u64, data: &[u8], lane: usize) -> Result<(), String> {
-        self.write(Space::Shared, address, data.len(), lane)?.copy_from_slice(data);
-        let (index, range) = self.touch_shared(Space::Shared.resolve(address).1, data.len(), "write")?;
-        let variable = &mut self.shared.variables[index];
-        variable.in_flight.resize(variable.bytes.len().div_ceil(4), 0);
-        variable.in_flight[words(&range)].iter_mut().for_each(|copies| *copies += 1);
-        let thread = &mut self.threads[lane];
-        thread.copies.push_back((thread.committed_groups, index, words(&range)));
-        Ok(())
-    }
-
-    /// Completes the thread's copies of all groups before `group`.
-    pub fn finish_copies(&mut self, group: u64, lane: usize) {
-        let copies = &mut self.threads[lane].copies;
-        for (_, index, words) in copies.drain(..copies.partition_point(|copy| copy.0 < group)) {
-            self.shared.variables[index].in_flight[words].iter_mut().for_each(|copies| *copies -= 1);
-        }
-    }
-}
-
-fn words(bytes: &Range<usize>) -> Range<usize> {
-    bytes.start / 4..bytes.end.div_ceil(4)
 }
 
 fn bytes_in_line(address: u64, size: usize) -> u64 {

@@ -82,6 +82,14 @@ impl Type {
         if self.is_signed() { ((value << unused) as i64 >> unused).into() } else { (value & self.mask()).into() }
     }
 
+    /// The value of a matrix's element. The low bits of a `.tf32` are ignored.
+    pub fn factor(self, element: u64) -> f64 {
+        match self.format() {
+            Some(format) => format.to_f64(element >> (self.bits - format.bits())),
+            None => self.int(element) as f64,
+        }
+    }
+
     /// The nearest integer that the type holds, sign-extended if it is signed.
     #[inline]
     pub fn saturate(self, value: i128) -> u64 {

@@ -80,8 +80,8 @@ fn bad_calls() {
 #[test]
 fn what_is_not_modelled_is_refused_by_name_when_reached() {
     for (instruction, name) in [
-        ("wgmma.fence.sync.aligned;", "wgmma.fence"),
-        ("cp.async.bulk.commit_group;", "TMA"),
+        ("wgmma.mma_async.sp.sync.aligned.m64n8k32.f16.f16.f16 {%r0, %r1}, %d0, %d0, %r2, 0, 1, 1, 1, 0, 0;", ".sp"),
+        ("cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [%d0, {0, 0, 0}], [%r0];", "`.im2col"),
         ("tex.1d.v4.f32.s32 {%r0, %r1, %r2, %r3}, [%d0, {%t}];", "textures"),
         ("add.rn.unheard.f32 %r0, %r0, %r0;", "`.unheard`"),
     ] {

@@ -1,12 +1,14 @@
 //! The PTX simulator, on small kernels whose results follow from the manual.
 
 mod bad_input;
+mod bulk;
 mod faults;
 mod instructions;
 mod matrix;
 mod module;
 mod threads;
 mod unspecified;
+mod wgmma;
 
 use warplow_sim::{Arg, Array, Buffer, Element, Error, Launch, Options};
 
@@ -17,12 +19,17 @@ const OUTPUT_WORDS: usize = 512;
 /// The body has the registers `%p0`, `%h0`, `%r0` and `%d0` and their kin, of 1, 16, 32 and 64 bits. It finds its
 /// thread's index in `%t`, the output buffer in `%base`, and the address of its own word of that in `%out`.
 fn module(outside: &str, body: &str) -> String {
+    module_with("", outside, body)
+}
+
+/// The same, with more parameters.
+fn module_with(parameters: &str, outside: &str, body: &str) -> String {
     format!(
         ".version 8.7
 .target sm_90
 .address_size 64
 {outside}
-.visible .entry k(.param .u64 out) {{
+.visible .entry k(.param .u64 out{parameters}) {{
     .reg .pred %p<4>; .reg .b16 %h<4>; .reg .b32 %r<24>, %t; .reg .b64 %d<8>, %base, %out;
     ld.param.u64 %base, [out]; mov.u32 %t, %tid.x; mad.wide.u32 %out, %t, 4, %base;
     {body}
@@ -30,17 +37,23 @@ fn module(outside: &str, body: &str) -> String {
     )
 }
 
+fn buffer(element: Element, bytes: Vec<u8>) -> Arg {
+    Arg::Buffer(Buffer { name: "out".into(), initial: Array::new(element, bytes), expect: None, tolerance: None })
+}
+
+fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes.chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect()
+}
+
 fn launch(blocks: u32, threads: u32) -> Launch {
-    let initial = Array::new(Element::Unsigned(4), vec![0; 4 * OUTPUT_WORDS]);
-    let args = vec![Arg::Buffer(Buffer { name: "out".into(), initial, expect: None, tolerance: None })];
+    let args = vec![buffer(Element::Unsigned(4), vec![0; 4 * OUTPUT_WORDS])];
     Launch { kernel: "k".into(), grid: [blocks, 1, 1], block: [threads, 1, 1], shared_bytes: 64, args }
 }
 
 /// The output buffer's words after the launch.
 fn try_run(module: &str, launch: &Launch) -> Result<Vec<u32>, Error> {
     let outcome = warplow_sim::run(module.as_bytes(), launch, Options { step_limit: 200_000, ..Options::default() })?;
-    let bytes = outcome.buffers[0].as_deref().unwrap();
-    Ok(bytes.chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect())
+    Ok(words(outcome.buffers[0].as_deref().unwrap()))
 }
 
 #[track_caller]

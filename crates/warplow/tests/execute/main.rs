@@ -14,6 +14,7 @@ mod nvidia;
 mod quad;
 mod signs;
 mod stack_atomics;
+mod tensor_copies;
 mod types;
 
 use warplow::{FileType, FpContract, OptLevel, Options};

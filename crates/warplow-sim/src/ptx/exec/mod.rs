@@ -4,6 +4,7 @@
 //! unkind one: code that lacks a barrier tends to fail on it. A warp that seems to spin gives way to the others, and
 //! a block in which all warps spin gives way to another block, so that every wait that can end does end.
 
+mod accumulators;
 mod barrier;
 mod call;
 mod collective;
@@ -15,7 +16,8 @@ use std::collections::VecDeque;
 use self::barrier::Barriers;
 use self::warp::{Turn, Warp};
 use super::code::{LoadedPtx, WARP_SIZE};
-use super::spaces::{Device, Shared};
+use super::shared::Shared;
+use super::spaces::Device;
 use crate::meter::Meter;
 use crate::{Error, Launch};
 

@@ -8,6 +8,7 @@
 use smallvec::SmallVec;
 
 use super::Machine;
+use super::accumulators::Accumulators;
 use crate::ptx::code::{LoadedPtx, Mask, Op, Row, Trap, WARP_SIZE, lanes_where, line_at};
 use crate::ptx::spaces::{Spaces, Thread};
 use crate::{Error, Fault};
@@ -86,6 +87,7 @@ pub struct Warp {
     pub groups: Vec<Group>,
     pub registers: Vec<Row>,
     pub threads: Vec<Thread>,
+    accumulators: Accumulators,
 }
 
 impl Warp {
@@ -93,7 +95,8 @@ impl Warp {
         let count = (machine.launch.threads_per_block() - first_thread).min(WARP_SIZE as u32);
         let live = Mask::MAX >> (WARP_SIZE as u32 - count);
         let threads = std::iter::repeat_with(Thread::default).take(WARP_SIZE).collect();
-        let mut warp = Self { first_thread, live, resting: 0, groups: Vec::new(), registers: Vec::new(), threads };
+        let (groups, registers, accumulators) = Default::default();
+        let mut warp = Self { first_thread, live, resting: 0, groups, registers, threads, accumulators };
         let frame = Frame { call: 0, function: machine.program.kernel, base: 0 };
         let mut group = Group { lanes: live, pc: 0, frame, callers: SmallVec::new(), state: State::Ready };
         if let Some(body) = &machine.program.functions[frame.function].body {
@@ -166,6 +169,11 @@ impl Warp {
             };
             if let Err(cause) = machine.meter.step(active.count_ones()) {
                 return Err(self.fault(&group, Trap { lane: group.first_lane(), cause }, machine));
+            }
+            if let Some(accesses) = instruction.accesses.as_ref().filter(|_| active != 0)
+                && let Err(cause) = self.accumulators.access(accesses, group.frame.base, &self.threads[0].products)
+            {
+                return Err(self.group_fault(&group, cause, machine));
             }
             machine.device.time += 1;
             match &instruction.op {

@@ -5,7 +5,7 @@
 use super::Decoded;
 use crate::Error;
 use crate::memory::{check_alignment, read_le};
-use crate::ptx::code::{Op, Src, slot};
+use crate::ptx::code::{Op, Src, Wgmma, slot};
 use crate::ptx::load::{Decoder, Width, WrittenOperand};
 use crate::ptx::spaces::STRAY_ADDRESS;
 use crate::ptx::types::{Space, Type};
@@ -57,6 +57,7 @@ pub fn mov(d: &mut Decoder) -> Decoded {
     let ((dst_count, to), (src_count, from)) = (side(d, 0)?, side(d, 1)?);
     let (dsts, srcs) = (d.dst_vector(dst_count, to, Width::Exact)?, d.src_vector(src_count, from, Width::Exact)?);
     if let ([dst], [src]) = (&dsts[..], &srcs[..]) {
+        d.accesses.wgmma = Wgmma::Copy;
         return Ok(Op::compute(*dst, [*src], |[a]| a));
     }
     let (to, from) = (to.size().min(8), from.size().min(8));
@@ -194,10 +195,9 @@ pub fn copy_async(d: &mut Decoder) -> Decoded {
         let commits = u64::from(step != "wait_group");
         let left = d.src_or(Type::B32, if step == "commit_group" { u64::MAX } else { 0 })?.offset;
         return Ok(Op::per_thread(move |_, spaces, lane| {
-            let groups = &mut spaces.threads[lane].committed_groups;
-            *groups += commits;
-            let first_left = groups.saturating_sub(left);
-            spaces.finish_copies(first_left, lane);
+            let groups = &mut spaces.threads[lane].copies;
+            groups.committed += commits;
+            groups.wait(left, spaces.shared);
             Ok(())
         }));
     }
@@ -226,6 +226,9 @@ pub fn copy_async(d: &mut Decoder) -> Decoded {
             check_alignment(from, size as usize)?;
             data[..wanted].copy_from_slice(spaces.read_unaligned(Space::Global, from, wanted, lane)?);
         }
-        spaces.start_copy(to.get(registers, lane), &data[..size as usize], lane)
+        let to = Space::Shared.resolve(to.get(registers, lane)).1;
+        check_alignment(to, size as usize)?;
+        spaces.threads[lane].copies.add(spaces.shared.start_write(spaces.device, to, &data[..size as usize])?);
+        Ok(())
     }))
 }

@@ -34,6 +34,15 @@ pub fn nanosleep(d: &mut Decoder) -> Decoded {
     }))
 }
 
+/// Shows what threads have stored in shared memory to `wgmma` and to bulk copies.
+pub fn proxy_fence(d: &mut Decoder) -> Decoded {
+    d.ignore(|_| true);
+    Ok(Op::per_thread(|_, spaces, _| {
+        spaces.shared.proxy_fences += 1;
+        Ok(())
+    }))
+}
+
 pub fn hint(d: &mut Decoder) -> Decoded {
     d.ignore(|_| true);
     d.skip_operands();

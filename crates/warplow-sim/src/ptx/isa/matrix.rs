@@ -18,33 +18,34 @@ use crate::ptx::types::{Kind, Type};
 const HALF: Type = Type { kind: Kind::Float(F16), bits: 16, packed: false };
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+pub enum Role {
     A,
     B,
     Accumulator,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Shape {
-    m: usize,
-    n: usize,
-    k: usize,
+pub struct Shape {
+    pub m: usize,
+    pub n: usize,
+    pub k: usize,
 }
 
 impl Shape {
-    fn decode(d: &mut Decoder) -> Result<Self, Error> {
+    pub fn decode(d: &mut Decoder) -> Result<Self, Error> {
         let length = |text: &str| text.parse().ok().filter(|length: &usize| length.is_power_of_two() && *length <= 256);
         let shape = d.modifier(|name| {
             let (m, rest) = name.strip_prefix('m')?.split_once('n')?;
             let (n, k) = rest.split_once('k')?;
-            Some(Self { m: length(m)?, n: length(n)?, k: length(k)? })
+            let n = n.parse().ok().filter(|n: &usize| n.is_multiple_of(8) && (8..=256).contains(n))?;
+            Some(Self { m: length(m)?, n, k: length(k)? })
         });
         shape.ok_or_else(|| d.unsupported())
     }
 }
 
 #[derive(Clone, Copy)]
-struct Fragment {
+pub struct Fragment {
     role: Role,
     ty: Type,
     rows: usize,
@@ -55,7 +56,7 @@ struct Fragment {
 }
 
 impl Fragment {
-    fn new(d: &Decoder, role: Role, ty: Type, Shape { m, n, k }: Shape) -> Result<Self, Error> {
+    pub fn new(d: &Decoder, role: Role, ty: Type, Shape { m, n, k }: Shape) -> Result<Self, Error> {
         let (rows, columns) = match role {
             Role::A => (m, k),
             Role::B => (k, n),
@@ -80,11 +81,11 @@ impl Fragment {
         if self.ty.bits >= 32 { self.ty } else { Type::B32 }
     }
 
-    fn srcs(self, d: &mut Decoder) -> Result<Vec<Src>, Error> {
+    pub fn srcs(self, d: &mut Decoder) -> Result<Vec<Src>, Error> {
         d.src_vector(self.registers, self.register_type(), Width::Exact)
     }
 
-    fn dsts(self, d: &mut Decoder) -> Result<Vec<Dst>, Error> {
+    pub fn dsts(self, d: &mut Decoder) -> Result<Vec<Dst>, Error> {
         d.dst_vector(self.registers, self.register_type(), Width::Exact)
     }
 
@@ -102,7 +103,9 @@ impl Fragment {
                         _ if self.opaque => (lane * self.registers * each + nth) % (self.rows * self.columns),
                         Role::A => (group + 8 * (register % halves)) * self.columns + along_k(register / halves),
                         Role::B => along_k(register) * self.columns + group,
-                        Role::Accumulator => (group + 8 * (nth / 2)) * self.columns + 2 * member + nth % 2,
+                        Role::Accumulator => {
+                            (group + 8 * (nth / 2 % 2)) * self.columns + nth / 4 * 8 + 2 * member + nth % 2
+                        }
                     };
                     visit(register, lane, part as u32 * self.ty.bits, index);
                 }
@@ -124,17 +127,52 @@ impl Fragment {
         });
     }
 
-    /// An element's value. The low bits of a `.tf32` register are ignored.
-    fn value(self, element: u64) -> f64 {
-        match self.ty.format() {
-            Some(format) => format.to_f64(element >> (self.ty.bits - format.bits())),
-            None => self.ty.int(element) as f64,
-        }
+    /// The values of the matrix in `registers`, row by row.
+    pub fn values(self, registers: &[Row]) -> Vec<f64> {
+        self.unpack(registers).into_iter().map(|element| self.ty.factor(element)).collect()
+    }
+}
+
+/// The arithmetic of `D = A * B + C`.
+pub struct Product {
+    shape: Shape,
+    pub result: Fragment,
+    round: Round,
+    saturates: bool,
+    /// On single bits, a product is otherwise an `and`.
+    xors: bool,
+}
+
+impl Product {
+    pub fn decode(d: &mut Decoder, shape: Shape, result: Type) -> Result<Self, Error> {
+        let result = Fragment::new(d, Role::Accumulator, result, shape)?;
+        let (round, saturates) = (rounding(d).unwrap_or_default(), d.flag("satfinite"));
+        let xors = d.flag("popc") && d.required(&["xor", "and"])? == "xor";
+        Ok(Self { shape, result, round, saturates, xors })
+    }
+
+    /// Fills the result's registers from three matrices, each given row by row.
+    pub fn compute(&self, left: &[f64], right: &[f64], start: &[f64], outputs: &mut [Row]) {
+        let Self { shape: Shape { n, k, .. }, result, round, saturates, xors } = *self;
+        let element = |(index, &start): (usize, &f64)| {
+            let terms = (0..k).map(|step| (left[index / n * k + step], right[step * n + index % n]));
+            if result.ty.format() == Some(F64) {
+                return terms.fold(start.to_bits(), |sum, (x, y)| F64.fma(x.to_bits(), y.to_bits(), sum, round));
+            }
+            let sum = terms.fold(start, |sum, (x, y)| sum + if xors { (x - y).abs() } else { x * y });
+            match result.ty.format() {
+                Some(format) if sum.is_nan() => canonical_nan(format),
+                Some(format) => format.round_f64(sum, Round::NearestEven),
+                None if saturates => result.ty.saturate(sum as i128),
+                None => sum as i64 as u64,
+            }
+        };
+        result.pack(&start.iter().enumerate().map(element).collect::<Vec<_>>(), outputs);
     }
 }
 
 /// An instruction that all 32 threads must reach together.
-fn warp_wide(
+pub fn warp_wide(
     d: &mut Decoder,
     outputs: Vec<Dst>,
     inputs: Vec<Src>,
@@ -143,7 +181,7 @@ fn warp_wide(
     d.ignore(|name| matches!(name, "sync" | "aligned"));
     let action = Action::Exchange(Box::new(move |inputs, outputs, spaces, mask| match mask {
         Mask::MAX => action(inputs, outputs, spaces),
-        _ => Err(Trap { lane: mask.trailing_zeros() as usize, cause: "a matrix instruction needs 32 threads".into() }),
+        _ => Err(Trap { lane: mask.trailing_zeros() as usize, cause: "the instruction needs 32 threads".into() }),
     }));
     let collective =
         Collective { name: d.name.into(), members: Some(WHOLE_WARP), aligned: true, inputs, outputs, action };
@@ -162,33 +200,13 @@ pub fn mma(d: &mut Decoder) -> Decoded {
 
 /// `D = A * B + C`, with the types in that order.
 fn multiply(d: &mut Decoder, shape: Shape, types: [Type; 4]) -> Decoded {
-    let result = Fragment::new(d, Role::Accumulator, types[0], shape)?;
+    let product = Product::decode(d, shape, types[0])?;
     let (a, b) = (Fragment::new(d, Role::A, types[1], shape)?, Fragment::new(d, Role::B, types[2], shape)?);
     let c = Fragment::new(d, Role::Accumulator, types[3], shape)?;
-    let (round, saturates) = (rounding(d).unwrap_or_default(), d.flag("satfinite"));
-    // On single bits, a product is an `and`.
-    let xors = d.flag("popc") && d.required(&["xor", "and"])? == "xor";
-    let (outputs, inputs) = (result.dsts(d)?, [a.srcs(d)?, b.srcs(d)?, c.srcs(d)?].concat());
+    let (outputs, inputs) = (product.result.dsts(d)?, [a.srcs(d)?, b.srcs(d)?, c.srcs(d)?].concat());
     warp_wide(d, outputs, inputs, move |inputs, outputs, _| {
-        let values = |fragment: Fragment, first: usize| -> Vec<f64> {
-            fragment.unpack(&inputs[first..]).into_iter().map(|element| fragment.value(element)).collect()
-        };
-        let (left, right, start) = (values(a, 0), values(b, a.registers), values(c, a.registers + b.registers));
-        let Shape { n, k, .. } = shape;
-        let element = |(index, &start): (usize, &f64)| {
-            let terms = (0..k).map(|step| (left[index / n * k + step], right[step * n + index % n]));
-            if result.ty.format() == Some(F64) {
-                return terms.fold(start.to_bits(), |sum, (x, y)| F64.fma(x.to_bits(), y.to_bits(), sum, round));
-            }
-            let sum = terms.fold(start, |sum, (x, y)| sum + if xors { (x - y).abs() } else { x * y });
-            match result.ty.format() {
-                Some(format) if sum.is_nan() => canonical_nan(format),
-                Some(format) => format.round_f64(sum, Round::NearestEven),
-                None if saturates => result.ty.saturate(sum as i128),
-                None => sum as i64 as u64,
-            }
-        };
-        result.pack(&start.iter().enumerate().map(element).collect::<Vec<_>>(), outputs);
+        let (right, start) = inputs[a.registers..].split_at(b.registers);
+        product.compute(&a.values(inputs), &b.values(right), &c.values(start), outputs);
         Ok(())
     })
 }

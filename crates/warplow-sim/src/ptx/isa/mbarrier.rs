@@ -4,7 +4,8 @@ use super::Decoded;
 use super::access::ignore_hints;
 use crate::ptx::code::{Op, Src};
 use crate::ptx::load::Decoder;
-use crate::ptx::spaces::{Mbarrier, Spaces};
+use crate::ptx::shared::{Hold, Mbarrier};
+use crate::ptx::spaces::Spaces;
 use crate::ptx::types::{Space, Type};
 
 const SIZE: usize = 8;
@@ -23,6 +24,19 @@ impl Mbarrier {
         }
         Ok(())
     }
+
+    /// Whether the phase of this parity is complete, and if so what the bulk copies up to it hold.
+    ///
+    /// Copies report as late as they can: when a thread tests for a phase that is not complete without them.
+    fn test(&mut self, parity: u64) -> Result<Option<Vec<Hold>>, String> {
+        while self.phase & 1 == parity {
+            let Some((bytes, holds)) = self.copies.pop_front() else { return Ok(None) };
+            self.reported.push_back((self.phase, holds));
+            self.update(0, -bytes)?;
+        }
+        let count = self.reported.partition_point(|&(phase, _)| phase < self.phase);
+        Ok(Some(self.reported.drain(..count).flat_map(|(_, holds)| holds).collect()))
+    }
 }
 
 /// The shared address that identifies an mbarrier.
@@ -34,7 +48,12 @@ fn locate(spaces: &mut Spaces<'_>, space: Space, address: u64, lane: usize) -> R
     }
 }
 
-fn find<'a>(spaces: &'a mut Spaces<'_>, space: Space, address: u64, lane: usize) -> Result<&'a mut Mbarrier, String> {
+pub fn find<'a>(
+    spaces: &'a mut Spaces<'_>,
+    space: Space,
+    address: u64,
+    lane: usize,
+) -> Result<&'a mut Mbarrier, String> {
     let address = locate(spaces, space, address, lane)?;
     spaces.shared.mbarriers.get_mut(&address).ok_or_else(|| "the mbarrier has not been initialised".into())
 }
@@ -57,7 +76,7 @@ pub fn mbarrier(d: &mut Decoder) -> Decoded {
                 if !(1..COUNT_LIMIT).contains(&count) {
                     return Err(format!("an mbarrier cannot count {count} arrivals"));
                 }
-                let mbarrier = Mbarrier { phase: 0, expected: count, pending: count, transactions: 0 };
+                let mbarrier = Mbarrier { expected: count, pending: count, ..Mbarrier::default() };
                 let mbarriers = &mut spaces.shared.mbarriers;
                 if creates {
                     mbarriers.insert(address, mbarrier)
@@ -80,10 +99,11 @@ pub fn mbarrier(d: &mut Decoder) -> Decoded {
             let (dst, address, state) = (d.dst(Type::PRED)?, d.address(space, SIZE)?, d.src(state)?);
             d.src_or(Type::B32, 0)?;
             Op::per_thread(move |registers, spaces, lane| {
-                let phase = find(spaces, space, address.get(registers, lane), lane)?.phase;
-                let complete = (phase ^ state.get(registers, lane)) & 1;
-                spaces.device.polls += u32::from(complete == 0);
-                dst.set(registers, lane, complete);
+                let mbarrier = find(spaces, space, address.get(registers, lane), lane)?;
+                let finished = mbarrier.test(state.get(registers, lane) & 1)?;
+                spaces.device.polls += u32::from(finished.is_none());
+                dst.set(registers, lane, finished.is_some().into());
+                finished.into_iter().flatten().for_each(|hold| spaces.shared.release(hold));
                 Ok(())
             })
         }
@@ -113,7 +133,7 @@ pub fn arrive_after_copies(d: &mut Decoder) -> Decoded {
     d.ignore(|name| matches!(name, "async" | "mbarrier" | "arrive" | "b64"));
     let address = d.address(space, SIZE)?;
     Ok(Op::per_thread(move |registers, spaces, lane| {
-        spaces.finish_copies(u64::MAX, lane);
+        spaces.threads[lane].copies.flush(spaces.shared);
         find(spaces, space, address.get(registers, lane), lane)?.update(arrivals, 0)
     }))
 }

@@ -4,6 +4,7 @@
 mod access;
 mod atomic;
 mod bits;
+mod bulk;
 mod compare;
 mod control;
 mod convert;
@@ -13,6 +14,7 @@ mod integer;
 mod matrix;
 mod mbarrier;
 mod warp;
+mod wgmma;
 
 pub use fusion::{Fusible, fuse};
 
@@ -67,7 +69,8 @@ pub fn decode(d: &mut Decoder<'_, '_, '_>) -> Decoded {
         "isspacep" => access::isspacep,
         "alloca" | "stacksave" | "stackrestore" => access::stack,
         "createpolicy" => access::createpolicy,
-        "cp" if d.name.contains(".bulk") => return Err(Error::Unsupported(format!("TMA (`{}`)", d.name))),
+        "cp" if d.name.contains(".bulk") => bulk::copy,
+        "tensormap" => bulk::tensormap,
         "cp" if d.name.contains(".mbarrier") => mbarrier::arrive_after_copies,
         "cp" => access::copy_async,
         "atom" | "red" => atomic::atomic,
@@ -75,6 +78,7 @@ pub fn decode(d: &mut Decoder<'_, '_, '_>) -> Decoded {
 
         "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" => control::transfer,
         "nanosleep" => control::nanosleep,
+        "fence" if d.name.contains(".proxy.async") && !d.name.contains(".global") => control::proxy_fence,
         "membar" | "fence" | "prefetch" | "prefetchu" | "applypriority" | "discard" | "griddepcontrol" | "pmevent"
         | "setmaxnreg" => control::hint,
 
@@ -88,14 +92,13 @@ pub fn decode(d: &mut Decoder<'_, '_, '_>) -> Decoded {
 
         "mma" => matrix::mma,
         "wmma" => matrix::wmma,
+        "wgmma" => wgmma::wgmma,
         "ldmatrix" | "stmatrix" => matrix::transfer,
         "movmatrix" => matrix::transpose,
 
         "tex" | "tld4" | "txq" | "istypep" => return Err(Error::Unsupported(format!("textures (`{}`)", d.name))),
         "suld" | "sust" | "sured" | "suq" => return Err(Error::Unsupported(format!("surfaces (`{}`)", d.name))),
-        "wgmma"
-        | "tcgen05"
-        | "tensormap"
+        "tcgen05"
         | "multimem"
         | "mapa"
         | "getctarank"

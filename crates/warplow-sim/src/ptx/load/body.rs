@@ -59,9 +59,16 @@ pub(super) fn decode<'s>(
             device.written.get_or_insert_default();
         }
         fusible.extend(decoder.fusible.filter(|_| matches!(op, Op::Plain(_))).map(|it| (code.len(), it)));
-        code.push(Instruction { guard, op, rank: 0, span: at.start..end });
+        let accesses = device.has_async_proxy.then(|| Box::new(decoder.accesses));
+        code.push(Instruction { guard, op, accesses, rank: 0, span: at.start..end });
     }
-    code.push(Instruction { guard: None, op: Op::Return, rank: 0, span: cursor.start..cursor.start + 1 });
+    code.push(Instruction {
+        guard: None,
+        op: Op::Return,
+        accesses: None,
+        rank: 0,
+        span: cursor.start..cursor.start + 1,
+    });
     isa::fuse(code, &fusible, &scopes.writers, &mut scopes.slots);
     if header.directives.iter().any(|directive| directive.0 == "noreturn") {
         for instruction in code[entry..].iter_mut().filter(|instruction| matches!(instruction.op, Op::Return)) {

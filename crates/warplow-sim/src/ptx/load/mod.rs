@@ -87,6 +87,7 @@ pub fn load<'s>(text: &'s str, launch: &Launch, args: &[Vec<u8>], device: &mut D
     if items.functions[kernel].directives.iter().any(is_cluster) {
         return Err(Error::Unsupported("clusters of blocks".into()));
     }
+    device.has_async_proxy = text.contains("wgmma.") || text.contains(".async.bulk");
     let globals = define_globals(&items, launch, device)?;
     let mut program = LoadedPtx { text, code: Vec::new(), functions: Vec::new(), kernel };
     for (index, header) in items.functions.iter().enumerate() {
@@ -228,6 +229,8 @@ fn define_globals<'s>(items: &Items<'s>, launch: &Launch, device: &mut Device) -
 
     let declared = items.variables.iter().filter(|variable| variable.external && variable.space == Some(Space::Shared));
     let (size, align) = (launch.shared_bytes.into(), declared.map(|variable| variable.align).max().unwrap_or(1));
+    // Triton swizzles it as if it were aligned to the longest pattern, as on hardware it is unless static variables come first.
+    let align = if device.has_async_proxy { align.max(1024) } else { align };
     let address = (device.shared.declare("the dynamic shared memory".into(), size, align))
         .map_err(|error| Error::Launch(error.to_string()))?;
     for variable in items.variables.iter().filter(|variable| variable.external) {

@@ -12,7 +12,7 @@ use super::Symbol;
 use super::lexer::{Constant, Cursor, Token};
 use super::scope::{Register, Scopes};
 use crate::Error;
-use crate::ptx::code::{CallSlot, Dst, Src, function_address, slot};
+use crate::ptx::code::{Accesses, CallSlot, Dst, Src, function_address, slot};
 use crate::ptx::isa::Fusible;
 use crate::ptx::types::{Space, Type, low_bits};
 
@@ -33,6 +33,8 @@ pub enum WrittenOperand<'s> {
     List(Vec<Atom<'s>>),
     /// `[a]`
     Address(Atom<'s>),
+    /// `[a, {b, c}]`
+    Tensor(Atom<'s>, Vec<Atom<'s>>),
 }
 
 /// How a register's width must relate to the instruction's type.
@@ -55,6 +57,7 @@ pub struct Decoder<'d, 'a, 's> {
     operands: VecDeque<WrittenOperand<'s>>,
     pub reads_noncoherently: bool,
     pub fusible: Option<Fusible>,
+    pub accesses: Accesses,
 }
 
 impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
@@ -71,6 +74,7 @@ impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
             operands,
             reads_noncoherently: false,
             fusible: None,
+            accesses: Accesses::default(),
         }
     }
 
@@ -86,7 +90,10 @@ impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
             self.cursor.advance();
         }
         self.name = &self.at.text[start..end];
-        guard.map(|guard| self.read(guard, Type::PRED, Width::Exact)).transpose()
+        let guard = guard.map(|guard| self.read(guard, Type::PRED, Width::Exact)).transpose();
+        // A guarded copy is still a copy.
+        self.accesses.reads.clear();
+        guard
     }
 
     pub fn parse_operands(&mut self) -> Result<(), Error> {
@@ -97,9 +104,13 @@ impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
 
     /// Checks that everything has been taken.
     pub fn finish(&self) -> Result<(), Error> {
+        self.finish_modifiers()?;
+        if self.has_operand() { Err(self.error("has too many operands")) } else { Ok(()) }
+    }
+
+    pub fn finish_modifiers(&self) -> Result<(), Error> {
         match self.modifiers.first() {
             Some(modifier) => Err(Error::Unsupported(format!("`.{modifier}` in `{}`", self.name))),
-            None if self.has_operand() => Err(self.error("has too many operands")),
             None => Ok(()),
         }
     }
@@ -218,6 +229,19 @@ impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
         if self.has_operand() { self.src(ty) } else { Ok(Src::constant(default)) }
     }
 
+    /// An operand that must be a number, of 32 bits.
+    pub fn immediate(&mut self) -> Result<u64, Error> {
+        match self.atom()? {
+            Atom::Constant(constant) => Ok(constant.bits(Type::B32) & Type::B32.mask()),
+            Atom::Name { .. } => Err(self.error("needs a number here")),
+        }
+    }
+
+    /// The index of the warp in its block.
+    pub fn warp_rank(&mut self) -> Src {
+        Src { slot: self.scopes.special("%warpid", 0).unwrap_or(slot::ZERO), offset: 0, mask: u64::MAX }
+    }
+
     pub fn dst(&mut self, ty: Type) -> Result<Dst, Error> {
         self.dst_with(ty, Width::Exact)
     }
@@ -276,6 +300,17 @@ impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
         match self.operands.front_mut() {
             Some(WrittenOperand::Atom(Atom::Name { selector, .. })) => selector.take(),
             _ => None,
+        }
+    }
+
+    /// Takes the `rank` coordinates out of the operand `[a, {b, c}]`, and leaves `[a]`.
+    pub fn take_coordinates(&mut self, rank: usize) -> Result<Vec<Src>, Error> {
+        match self.operand()? {
+            WrittenOperand::Tensor(map, coordinates) if coordinates.len() == rank => {
+                self.operands.push_front(WrittenOperand::Address(map));
+                coordinates.into_iter().map(|atom| self.read(atom, Type::B32, Width::Exact)).collect()
+            }
+            _ => Err(self.error(format_args!("needs a tensor map and {rank} coordinates here"))),
         }
     }
 
@@ -368,6 +403,7 @@ impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
             Atom::Name { name, selector, negated, offset } => (name, selector, offset.wrapping_add(negated.into())),
         };
         if let Some(register) = self.register(name, selector, ty, width)? {
+            self.accesses.reads.push(register.slot);
             return Ok(Src { slot: register.slot, offset, mask });
         }
         let (slot, base) = match self.scopes.lookup(self.scope, name) {
@@ -393,6 +429,7 @@ impl<'d, 'a, 's> Decoder<'d, 'a, 's> {
                 let register = self.register(name, selector, ty, width)?;
                 let register = register.ok_or_else(|| self.error(format_args!("writes `{name}`, not a register")))?;
                 *self.scopes.writers.entry(register.slot).or_default() += 1;
+                self.accesses.writes.push(register.slot);
                 Ok(Dst { slot: register.slot, mask: low_bits(register.bits) })
             }
             _ => Err(self.error("needs a register to write")),
@@ -447,7 +484,11 @@ fn parse_operand<'s>(cursor: &mut Cursor<'s>, is_call: bool) -> Result<WrittenOp
     }
     if cursor.eat('[') {
         let address = atom(cursor)?;
-        return cursor.expect(']').map(|()| WrittenOperand::Address(address));
+        let operand = match cursor.eat(',') {
+            true => WrittenOperand::Tensor(address, cursor.expect('{').and_then(|()| cursor.list('}', atom))?),
+            false => WrittenOperand::Address(address),
+        };
+        return cursor.expect(']').map(|()| operand);
     }
     let first = atom(cursor)?;
     Ok(if cursor.eat('|') { WrittenOperand::Pair(first, atom(cursor)?) } else { WrittenOperand::Atom(first) })
