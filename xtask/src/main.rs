@@ -8,6 +8,7 @@ mod corpus;
 mod fuzz;
 mod generate;
 mod product;
+mod retarget;
 mod simulate;
 mod toolchain;
 mod tools;

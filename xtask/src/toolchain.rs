@@ -10,6 +10,7 @@ use clap::ValueEnum;
 use object::Object;
 use warplow_sim::{Launch, Options, Outcome, Stats};
 
+use crate::retarget::Retarget;
 use crate::tools;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -26,10 +27,13 @@ pub enum Cpu {
     Sm90a,
     #[value(name = "sm_120a")]
     Sm120a,
+    Gfx90a,
     Gfx942,
     Gfx950,
+    Gfx1030,
     Gfx1100,
     Gfx1151,
+    Gfx1201,
 }
 
 /// How an AMD code object is reached.
@@ -68,9 +72,10 @@ pub struct Selection {
     compiler: Vec<Compiler>,
     #[arg(long, value_delimiter = ',', default_value = "sm_80")]
     cpu: Vec<Cpu>,
-    /// Compile the input of `--cpu` for these AMD processors instead, such as gfx1102 for gfx1100
+    /// Compile the input of `--cpu` for these AMD processors instead, such as gfx1102 for gfx1100. A name that
+    /// ends in -w64 asks for waves of 64
     #[arg(long, value_delimiter = ',', value_name = "PROCESSOR")]
-    retarget: Vec<String>,
+    retarget: Vec<Retarget>,
     /// Optimisation levels
     #[arg(short = 'O', value_name = "LEVEL", value_delimiter = ',', default_value = "2")]
     #[arg(value_parser = clap::value_parser!(u8).range(..=3))]
@@ -120,8 +125,8 @@ impl Selection {
             return Ok(toolchains);
         }
         ensure!(matches!(self.cpu[..], [cpu] if cpu.is_amd()), "--retarget needs one AMD processor in --cpu");
-        let retarget = |base: &Toolchain, name: &String| Toolchain { retarget: Some(name.clone()), ..base.clone() };
-        Ok(self.retarget.iter().flat_map(|name| toolchains.iter().map(move |base| retarget(base, name))).collect())
+        let retarget = |base: &Toolchain, to: &Retarget| Toolchain { retarget: Some(to.clone()), ..base.clone() };
+        Ok(self.retarget.iter().flat_map(|to| toolchains.iter().map(move |base| retarget(base, to))).collect())
     }
 }
 
@@ -131,7 +136,7 @@ pub struct Toolchain {
     /// What the input is written for.
     pub cpu: Cpu,
     /// The processor to compile for, if it is another.
-    retarget: Option<String>,
+    retarget: Option<Retarget>,
     pub level: u8,
     pub flags: Vec<String>,
     route: Route,
@@ -143,7 +148,7 @@ impl fmt::Display for Toolchain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} -mcpu={} -O{}", self.compiler, self.processor(), self.level)?;
         f.write_str(["", " -filetype=obj", " -filetype=asm"][self.route as usize])?;
-        self.flags.iter().try_for_each(|flag| write!(f, " {flag}"))
+        self.all_flags().iter().try_for_each(|flag| write!(f, " {flag}"))
     }
 }
 
@@ -174,19 +179,26 @@ impl Toolchain {
         Self { cpu, retarget: self.retarget.clone().filter(|_| cpu == self.cpu), ..self.clone() }
     }
 
+    /// The same compiler, for what `other` compiles for.
+    pub fn for_target_of(&self, other: &Self) -> Self {
+        Self { cpu: other.cpu, retarget: other.retarget.clone(), ..self.clone() }
+    }
+
     pub fn at_level(&self, level: u8) -> Self {
         Self { level, ..self.clone() }
     }
 
-    fn processor(&self) -> String {
-        self.retarget.clone().unwrap_or_else(|| self.cpu.to_string())
+    pub fn processor(&self) -> String {
+        self.retarget.as_ref().map_or_else(|| self.cpu.to_string(), |to| to.processor.clone())
     }
 
-    /// A function's own processor would win over llc's option.
+    fn all_flags(&self) -> Vec<&str> {
+        self.flags.iter().map(String::as_str).chain(self.retarget.as_ref().and_then(Retarget::flag)).collect()
+    }
+
     fn retargeted<'a>(&self, ir: &'a [u8]) -> Cow<'a, [u8]> {
-        let attribute = |name: &dyn fmt::Display| format!(r#""target-cpu"="{name}""#);
         match (&self.retarget, std::str::from_utf8(ir)) {
-            (Some(name), Ok(text)) => text.replace(&attribute(&self.cpu), &attribute(name)).into_bytes().into(),
+            (Some(to), Ok(text)) => to.apply(text).into_bytes().into(),
             _ => ir.into(),
         }
     }
@@ -210,7 +222,7 @@ impl Toolchain {
             }
             (_, Route::Asm) => {
                 let assembly = tools::output(command.arg("-filetype=asm"), ir)?;
-                tools::link(&[tools::assemble(&assembly, &self.processor(), &self.flags)?])
+                tools::link(&[tools::assemble(&assembly, &self.processor(), &self.all_flags())?])
             }
             (_, Route::Hsaco) if self.compiler == Compiler::Warplow => {
                 tools::output(command.arg("-filetype=hsaco"), ir)
@@ -231,7 +243,7 @@ impl Toolchain {
         let mut command = Command::new(&self.program);
         command
             .args(["-", "-o", "-", &format!("-mcpu={}", self.processor()), &format!("-O{}", self.level)])
-            .args(&self.flags);
+            .args(self.all_flags());
         command
     }
 }
@@ -256,11 +268,14 @@ pub fn link(cpu: Cpu, objects: &[Vec<u8>]) -> Result<Vec<u8>> {
 const LLC_ERRATA: &[&str] = &[
     // Later versions of LLVM guard against these.
     "dual-issue-parity",
+    "dual-issue-overwrite",
     "shift-amount-in-last-register",
     // It lets an aligned load overwrite its address, which the manual forbids.
     "scalar-load-replay",
     // It looks back over only the last few loads of a run.
     "clause-replay",
+    // The manuals forbid it in waves of 64, and Mesa's compiler obeys.
+    "scalar-overwrite",
 ];
 
 /// Forgives a module with code of llc's those errata. Only llc writes this section.

@@ -337,7 +337,9 @@ impl Isa {
             let operand = if tied { pair[half].dst[0] } else { pair[half].src[index] };
             operand.is_vgpr().then_some(operand.index() % if index == 2 { 2 } else { 4 })
         };
-        let conflict = (0..3).any(|index| port(0, index).is_some() && port(0, index) == port(1, index));
+        // So, on gfx12, is the source of the second of two moves.
+        let are_moves = self.encoding() == Encoding::Gfx12 && pair.iter().all(|inst| inst.op == Op::VMovB32);
+        let conflict = !are_moves && (0..3).any(|index| port(0, index).is_some() && port(0, index) == port(1, index));
         let [x, y] = pair;
         require(!conflict, "the halves of a dual instruction read the same register bank")
             .and(require((x.dst[0].index() ^ y.dst[0].index()) & 1 == 1, "one destination must be even and one odd"))

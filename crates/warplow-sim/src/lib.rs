@@ -21,7 +21,7 @@ mod printf;
 mod ptx;
 mod signature;
 
-pub use amdgpu::check_paths;
+pub use amdgpu::{check_paths, target_of};
 pub use error::{Error, Fault};
 pub use meter::{Options, Progress, Stats};
 pub use ptx::check_launch as check_ptx_launch;

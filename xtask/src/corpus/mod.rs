@@ -4,6 +4,7 @@
 pub mod amd;
 mod nvidia;
 
+use crate::retarget::Retarget;
 use crate::tools;
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -81,6 +82,9 @@ pub struct Selection {
     /// With --optimize, take every module, raw or not
     #[arg(long, requires = "optimize")]
     pub all: bool,
+    /// Compile the AMD modules for this processor instead. A name that ends in -w64 asks for waves of 64
+    #[arg(long, value_name = "PROCESSOR")]
+    pub retarget: Option<Retarget>,
 }
 
 #[derive(Clone)]
@@ -108,7 +112,11 @@ impl Selection {
             let wanted = self.filters.is_empty() || self.filters.iter().any(|filter| label.contains(filter));
             let wanted = wanted && (!self.optimize || self.all || is_raw(&label));
             if let Some((vendor, inputs)) = found.iter_mut().find(|(vendor, _)| wanted && vendor.has_processor(cpu)) {
-                inputs.push(Input { path, label, cpu: cpu.to_owned(), flags: vendor.flags(&producer, cpu) });
+                let input = Input { path, label, cpu: cpu.to_owned(), flags: vendor.flags(&producer, cpu) };
+                inputs.push(match self.retarget.as_ref().filter(|to| vendor.has_processor(&to.processor)) {
+                    Some(to) => input.retargeted(to)?,
+                    None => input,
+                });
             }
         }
         found.retain(|(_, inputs)| !inputs.is_empty());
@@ -152,6 +160,16 @@ impl Input {
         let path = folder.join(format!("{name}.ll"));
         std::fs::write(&path, format!("target triple = \"{}\"\n{text}", vendor.triple()))?;
         Ok(Self { path, label: name.to_owned(), cpu: cpu.to_owned(), flags: vendor.flags("", cpu) })
+    }
+
+    /// The same module for another processor, in a copy under `target/retargeted`.
+    pub fn retargeted(mut self, to: &Retarget) -> Result<Self> {
+        let (label, folder) = (format!("{}.{to}", self.label), tools::target_dir().join("retargeted"));
+        let path = folder.join(format!("{}.ll", label.replace('/', "-")));
+        std::fs::create_dir_all(folder)?;
+        std::fs::write(&path, to.apply(&std::fs::read_to_string(&self.path)?))?;
+        self.flags.extend(to.flag());
+        Ok(Self { path, label, cpu: to.processor.clone(), flags: self.flags })
     }
 
     pub fn command(&self, compiler: &Path, output: &Path) -> Command {

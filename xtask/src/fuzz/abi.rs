@@ -298,9 +298,11 @@ impl Pair {
     fn check(&self, caller: &Toolchain, callee: &Toolchain) -> Result<()> {
         // llc gives a kernel only the registers that its own module uses, so it is told what a callee may have.
         let claimed = match (caller.compiler, self.cpu) {
-            (Compiler::Llc, Cpu::Gfx942) => "  call void asm sideeffect \"\", \"~{v63},~{a63},~{s101}\"()\n",
-            (Compiler::Llc, Cpu::Gfx1100) => "  call void asm sideeffect \"\", \"~{v191},~{s105}\"()\n",
-            _ => "",
+            (compiler, cpu) if compiler == Compiler::Warplow || !cpu.is_amd() => "",
+            _ if caller.processor().starts_with("gfx9") => {
+                "  call void asm sideeffect \"\", \"~{v63},~{a63},~{s101}\"()\n"
+            }
+            _ => "  call void asm sideeffect \"\", \"~{v191},~{s105}\"()\n",
         };
         let objects = [
             caller.object(
@@ -355,7 +357,9 @@ pub fn run(args: &Args) -> Result<()> {
         }
         // Installed now, before threads ask for it.
         _ = if ours.cpu.is_amd() { tools::llvm("ld.lld")? } else { tools::ptxas()? };
-        let (llc, bar) = (llc.for_cpu(ours.cpu), tools::progress(batches.len()));
+        let (mut llc, bar) = (llc.for_target_of(&ours), tools::progress(batches.len()));
+        // Where scratch is not architected, llc would otherwise pass a buffer resource and scale the stack pointer.
+        llc.flags.extend(ours.cpu.is_amd().then(|| "-mattr=+enable-flat-scratch".to_owned()));
         let results = batches.par_iter().map(|seeds| check_batch(seeds.clone(), &ours, &llc)).inspect(|_| bar.inc(1));
         let (failed, unjudged) = results.reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
         bar.finish_and_clear();

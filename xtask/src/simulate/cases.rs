@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use warplow_sim::{Launch, Options, Stats};
 
-use crate::toolchain::{self, Compiler, Cpu, Selection, Toolchain};
+use crate::toolchain::{self, Compiler, Selection, Toolchain};
 use crate::tools;
 
 #[derive(clap::Args)]
@@ -32,7 +32,8 @@ pub struct Args {
 /// A case that llc 22.1.8 fails through a fault of its own. It is still run, and must fail in just this way.
 pub struct LlcFailure {
     case: &'static str,
-    cpu: Cpu,
+    /// How their names start.
+    processors: &'static str,
     levels: &'static [u8],
     /// A part of the error.
     symptom: &'static str,
@@ -47,21 +48,21 @@ const TRUE16_BYTE_SWAP: &str = "for llvm.bswap.i64 llc copies 16 bits of each dw
 const LLC_FAILURES: &[LlcFailure] = &[
     LlcFailure {
         case: "arith-convert128",
-        cpu: Cpu::Sm80,
+        processors: "sm_",
         levels: EVERY_LEVEL,
         symptom: "unsupported library call operation",
         evidence: "llc aborts on conversions between i128 and floating point",
     },
     LlcFailure {
         case: "memory-global_cycle",
-        cpu: Cpu::Sm80,
+        processors: "sm_",
         levels: EVERY_LEVEL,
         symptom: "Circular dependency found",
         evidence: "llc aborts on an initialiser that points into its own variable",
     },
     LlcFailure {
         case: "memory-global_aggregates",
-        cpu: Cpu::Sm80,
+        processors: "sm_",
         levels: EVERY_LEVEL,
         symptom: "elements differ",
         evidence: "llc's initialiser of `recs` gives <3 x float> 12 bytes and its code 16: the `i8 9` that is read \
@@ -69,14 +70,14 @@ const LLC_FAILURES: &[LlcFailure] = &[
     },
     LlcFailure {
         case: "arith-bits128",
-        cpu: Cpu::Gfx1100,
+        processors: "gfx11",
         levels: &[0],
         symptom: "elements differ",
         evidence: TRUE16_BYTE_SWAP,
     },
     LlcFailure {
         case: "arith-int64",
-        cpu: Cpu::Gfx1100,
+        processors: "gfx11",
         levels: &[0],
         symptom: "elements differ",
         evidence: TRUE16_BYTE_SWAP,
@@ -85,7 +86,9 @@ const LLC_FAILURES: &[LlcFailure] = &[
 
 pub fn llc_failure(case: &str, toolchain: &Toolchain) -> Option<&'static LlcFailure> {
     let matches = |known: &&LlcFailure| {
-        known.case == case && known.cpu == toolchain.cpu && known.levels.contains(&toolchain.level)
+        known.case == case
+            && toolchain.processor().starts_with(known.processors)
+            && known.levels.contains(&toolchain.level)
     };
     LLC_FAILURES.iter().find(matches).filter(|_| toolchain.compiler == Compiler::Llc)
 }

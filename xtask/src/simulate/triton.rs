@@ -57,8 +57,8 @@ impl Kernel {
         toolchain.flags.push("-fp-contract=fast".into());
         match toolchain.cpu {
             Cpu::Sm80 | Cpu::Sm90a | Cpu::Sm120a => toolchain.flags.push("-nvptx-short-ptr".into()),
-            Cpu::Gfx942 | Cpu::Gfx950 => {}
             Cpu::Gfx1100 | Cpu::Gfx1151 => toolchain.flags.push("-mattr=-real-true16".into()),
+            _ => {}
         }
         toolchain.compile(&self.ir)
     }

@@ -7,19 +7,22 @@
 //!
 //! Blocks run one after another. The waves of a block take long turns, which exposes a missing barrier.
 
+mod barrier;
 mod check;
 mod execute;
 mod host;
 mod load;
 mod processor;
 mod program;
+mod scratch;
 mod timing;
 mod wave;
 
 use warplow_amdgpu_isa::Inst;
 
-pub use self::check::check_paths;
+use self::barrier::Barrier;
 use self::check::errata::{self, Erratum, Findings};
+pub use self::check::{check_paths, target_of};
 use self::execute::Flow;
 pub(crate) use self::load::signatures;
 use self::load::{Dispatch, Image};
@@ -66,6 +69,7 @@ struct Block<'a> {
     host: &'a mut host::Host,
     lds: Vec<u8>,
     lds_loads: check::LdsLoads,
+    barrier: Barrier,
     unpublished: check::Unpublished,
     /// How many stores have changed memory. A wave that spins can escape only after this has grown.
     changes: u64,
@@ -98,6 +102,7 @@ pub(crate) fn run(module: &[u8], launch: &Launch, mut meter: Meter) -> Result<Ou
             host: &mut host,
             lds,
             lds_loads: Default::default(),
+            barrier: Barrier::default(),
             unpublished: Default::default(),
             changes: 0,
             findings,
@@ -129,33 +134,21 @@ impl Block<'_> {
                     ran = true;
                 }
             }
-            if ran {
+            if ran || self.complete_barrier(waves) {
                 continue;
             }
             let waiting = waves.iter().position(|wave| wave.state == State::AtBarrier);
-            match (waiting, waves.iter().position(|wave| matches!(wave.state, State::Spinning { .. }))) {
-                (None, None) => return Ok(()),
+            return match (waiting, waves.iter().position(|wave| matches!(wave.state, State::Spinning { .. }))) {
+                (None, None) => Ok(()),
                 (Some(waiting), Some(spinning)) => {
                     let place = self.image.locate(waves[spinning].pc);
-                    return Err((
-                        waiting,
-                        format!("deadlock at a barrier: wave {spinning} spins for ever at {place}").into(),
-                    ));
+                    Err((waiting, format!("deadlock at a barrier: wave {spinning} spins for ever at {place}").into()))
                 }
                 (None, Some(spinning)) => {
-                    return Err((spinning, "deadlock: the wave spins for ever (blocks run one after another)".into()));
+                    Err((spinning, "deadlock: the wave spins for ever (blocks run one after another)".into()))
                 }
-                // As on hardware, a barrier does not wait for waves that have ended.
-                (Some(_), None) => {
-                    let mut arrived: Vec<_> = waves.iter_mut().filter(|wave| wave.state == State::AtBarrier).collect();
-                    let last = arrived.iter().map(|wave| wave.clock.now).max().unwrap_or(0);
-                    self.unpublished = Default::default();
-                    for wave in &mut arrived {
-                        self.unpublished.add(wave.index, &mut wave.stores, &wave.scoreboard);
-                        (wave.state, wave.clock.now, wave.pc) = (State::Ready, last, wave.pc + 4);
-                    }
-                }
-            }
+                (Some(waiting), None) => Err((waiting, "deadlock at a barrier".into())),
+            };
         }
     }
 
@@ -166,6 +159,9 @@ impl Block<'_> {
             meter.step(wave.exec().count_ones())?;
             wave.scoreboard.check(self.cpu, &step)?;
             wave.hazards.check(self.cpu, &step)?;
+            if let Some(writes) = &mut wave.scalar_writes {
+                writes.check(self.cpu, &step)?;
+            }
             for erratum in wave.errata.check(self.cpu, self.image.xnack, self.dispatch.kernel.vgprs, &step) {
                 self.meet(erratum, wave, &step);
             }

@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warplow_amdgpu_isa::{Bundle, Error, Extension, Format, Inst, Op, Operand, Row, Traits, Unused};
+use warplow_amdgpu_isa::{Bundle, Class, Error, Extension, Format, Inst, Op, Operand, Row, Traits, Unused};
 
 use super::Stop;
 use super::check::errata::Erratum;
 use super::execute::{Action, Shape};
 use super::load::{Image, Kernel};
 use super::wave::Wave;
-use crate::amdgpu::processor::Processor;
+use crate::amdgpu::processor::{Architecture, Processor};
 use crate::memory::Memory;
 
 /// MODE's bit that turns on gfx9's VGPR indexing.
@@ -28,9 +28,11 @@ impl RegisterRange {
     pub const VCC: RegisterRange = RegisterRange { first: Operand::VCC, dwords: 2 };
     pub const EXEC: RegisterRange = RegisterRange { first: Operand::EXEC, dwords: 2 };
     pub const M0: RegisterRange = RegisterRange { first: Operand::M0, dwords: 1 };
+    /// Listed among the reads only where a barrier may be slow to write it.
+    pub const SCC: RegisterRange = RegisterRange { first: Operand::SCC, dwords: 1 };
 
     /// The span of an operand, which is empty unless it is a register.
-    fn new(first: Operand, dwords: u8) -> RegisterRange {
+    pub fn new(first: Operand, dwords: u8) -> RegisterRange {
         let is_register = first.is_vector() || first.is_sgpr() && first != Operand::NULL;
         if is_register { RegisterRange { first, dwords } } else { RegisterRange { first: Operand::ZERO, dwords: 0 } }
     }
@@ -79,7 +81,7 @@ impl Pipeline {
             format if format.is_vector_memory() => Pipeline::VectorMemory,
             Format::Smem => Pipeline::ScalarMemory,
             Format::Ds => Pipeline::Lds,
-            _ if starts(&["v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_"]) => {
+            _ if starts(&["v_s_", "v_exp_", "v_log_", "v_rcp_", "v_rsq_", "v_sqrt_", "v_sin_", "v_cos_"]) => {
                 Pipeline::Transcendental
             }
             _ if starts(&["v_dot"]) => Pipeline::Dot,
@@ -146,6 +148,19 @@ impl Step {
                 step.writes.push(step.source(0))
             }
             _ if let Extension::Scaled { .. } = inst.extension => step.reads.push(step.accumulator()),
+            Op::SCbranchScc0
+            | Op::SCbranchScc1
+            | Op::SCselectB32
+            | Op::SCselectB64
+            | Op::SCmovB32
+            | Op::SCmovB64
+            | Op::SCmovkI32
+            | Op::SAddcU32
+            | Op::SSubbU32
+                if cpu.architecture == Architecture::Rdna4 =>
+            {
+                step.reads.push(RegisterRange::SCC)
+            }
             op if op.name().starts_with("v_cmpx") => step.writes.push(mask(Operand::EXEC)),
             _ => {}
         }
@@ -175,6 +190,27 @@ impl Step {
         } else {
             RegisterRange::new(self.inst.accumulator(), self.result().dwords)
         }
+    }
+
+    /// Whether a product takes these registers for a factor, or for the indices or scales of one.
+    pub fn multiplies(&self, registers: RegisterRange) -> bool {
+        let sources = if self.row.src[2].class == Class::Accumulator { 0..2 } else { 0..4 };
+        sources.into_iter().any(|index| registers.overlaps(self.source(index)))
+    }
+
+    /// What a vector instruction reads a bit a lane, apart from EXEC.
+    pub fn lane_mask(&self) -> Option<RegisterRange> {
+        let named = self.row.src.iter().position(|slot| slot.class == Class::Mask).map(|index| self.source(index));
+        named.or(matches!(self.inst.op, Op::VDivFmasF32 | Op::VDivFmasF64).then_some(RegisterRange::VCC))
+    }
+
+    pub fn writes_exec(&self) -> bool {
+        RegisterRange::EXEC.overlaps_any(&self.writes) || matches!(&self.action, Action::Scalar(it) if it.writes_exec())
+    }
+
+    /// The registers that a counter must be waited for, if the instruction raises one.
+    pub fn awaited(&self) -> RegisterRange {
+        if self.inst.op == Op::SBarrierSignalIsfirst { RegisterRange::SCC } else { self.result() }
     }
 
     pub fn has(&self, traits: Traits) -> bool {

@@ -25,7 +25,7 @@ pub(super) struct Model {
     taken_branch: u64,
 }
 
-pub(super) const CDNA3: Model = Model {
+pub(super) const CDNA: Model = Model {
     scalar: Cost(4, 4),
     vector: Cost(4, 4),
     multiply: Cost(16, 16),
@@ -37,7 +37,7 @@ pub(super) const CDNA3: Model = Model {
     taken_branch: 16,
 };
 
-pub(super) const RDNA3: Model = Model {
+pub(super) const RDNA: Model = Model {
     scalar: Cost(1, 2),
     vector: Cost(1, 5),
     multiply: Cost(4, 8),
@@ -104,6 +104,13 @@ impl Clock {
             _ if step.row.src[0].ty == Type::F64 || step.row.dst[0].ty == Type::F64 => model.double,
             _ => model.vector,
         };
+        let second_half =
+            if cpu.runs_in_halves() && step.unit != Pipeline::Scalar && step.unit != Pipeline::ScalarMemory {
+                issue
+            } else {
+                0
+            };
+        let (issue, latency) = (issue + second_half, latency + second_half);
         (self.now, self.completion) = (start + issue, start + latency);
         if !step.unit.is_memory() {
             step.writes.iter().for_each(|span| self.ready[span.codes()].fill(start + latency));

@@ -2,8 +2,9 @@
 
 use warplow_amdgpu_isa::{Operand, Slot};
 
+use super::barrier::Arrival;
 use super::check::errata::Watch;
-use super::check::{Hazards, Scoreboard, Stores};
+use super::check::{Hazards, ScalarWrites, Scoreboard, Stores};
 use super::load::{Kernel, PRIVATE_APERTURE, SHARED_APERTURE};
 use super::timing::Clock;
 use crate::amdgpu::processor::Processor;
@@ -34,9 +35,11 @@ pub(super) enum State {
 
 /// Register numbers are not checked here: `program` has refused every instruction that names one out of range.
 pub(super) struct Wave {
+    pub cpu: &'static Processor,
     /// Its position in the block.
     pub index: u32,
     pub state: State,
+    pub arrival: Arrival,
     pub pc: u64,
     /// VCC, M0 and EXEC are among these, at their operand numbers.
     pub sgprs: [u32; 128],
@@ -46,9 +49,13 @@ pub(super) struct Wave {
     pub mode: u32,
     /// Each lane's scratch, as far as it has been touched.
     pub scratch: Vec<Vec<u8>>,
+    /// FLAT_SCRATCH, where it is a hardware register and not a pair of SGPRs.
+    pub flat_scratch: [u32; 2],
     pub scoreboard: Scoreboard,
     pub stores: Stores,
     pub hazards: Hazards,
+    /// `None` where they do not matter.
+    pub scalar_writes: Option<ScalarWrites>,
     pub errata: Watch,
     pub clock: Clock,
     vgprs: usize,
@@ -65,20 +72,24 @@ struct Snapshot {
 
 impl Wave {
     /// A wave with garbage in every register.
-    pub fn new(cpu: &Processor, kernel: &Kernel, index: u32, garbage: &mut Garbage) -> Self {
+    pub fn new(cpu: &'static Processor, kernel: &Kernel, index: u32, garbage: &mut Garbage) -> Self {
         let mut word = |_| garbage.word() as u32;
         Wave {
+            cpu,
             index,
             state: State::Ready,
+            arrival: Arrival::None,
             pc: 0,
             sgprs: std::array::from_fn(&mut word),
             vectors: (0..kernel.vgprs + kernel.agprs).map(|_| std::array::from_fn(&mut word)).collect(),
             scc: word(0) & 1 == 1,
             mode: 0,
             scratch: vec![Vec::new(); MAX_LANES],
+            flat_scratch: [u32::MAX; 2],
             scoreboard: Scoreboard::default(),
             stores: Stores::default(),
             hazards: Hazards::default(),
+            scalar_writes: ScalarWrites::matter_on(cpu).then(ScalarWrites::default),
             errata: Watch::default(),
             clock: Clock::default(),
             vgprs: kernel.vgprs.into(),
@@ -166,6 +177,11 @@ impl Wave {
 
     pub fn m0(&self) -> u32 {
         self.sgpr(Operand::M0, 1) as u32
+    }
+
+    pub fn flat_scratch(&self) -> u64 {
+        let [low, high] = self.flat_scratch.map(u64::from);
+        if self.cpu.is_cdna() { self.sgpr(Operand::FLAT_SCRATCH, 2) } else { low | high << 32 }
     }
 
     /// Called after each backward jump. True if the wave has been in this very state before, with memory as it is.

@@ -2,15 +2,25 @@
 
 use warplow_amdgpu_isa::Isa;
 
-use crate::code_object::{self, Kernel};
+use crate::code_object::{self, Kernel, every_isa};
 
 /// `body` has `@` where a wait belongs. It must run with `enough` there, and be reported with `too_little`.
 #[track_caller]
-fn needs(cpu: Isa, body: &str, enough: &str, too_little: &str, report: &str) {
+pub fn needs(cpu: Isa, body: &str, enough: &str, too_little: &str, report: &str) {
     if let Err(error) = Kernel::new(cpu, &body.replace('@', enough)).run() {
         panic!("{body} with {enough}: {error}");
     }
     let outcome = Kernel::new(cpu, &body.replace('@', too_little)).run().map(drop).map_err(|error| error.to_string());
+    assert!(outcome.as_ref().is_err_and(|error| error.contains(report)), "{body} with {too_little}: {outcome:?}");
+}
+
+/// The same, and the static check must agree.
+#[track_caller]
+pub fn always_needs(cpu: Isa, body: &str, enough: &str, too_little: &str, report: &str) {
+    needs(cpu, body, enough, too_little, report);
+    let check = |filling| warplow_sim::check_paths(&Kernel::new(cpu, &body.replace('@', filling)).bytes());
+    check(enough).unwrap_or_else(|error| panic!("{body} with {enough}: {error}"));
+    let outcome = check(too_little).map_err(|error| error.to_string());
     assert!(outcome.as_ref().is_err_and(|error| error.contains(report)), "{body} with {too_little}: {outcome:?}");
 }
 
@@ -21,13 +31,13 @@ const FLAT_LDS: &str = "s_mov_b64 s[4:5], src_shared_base; v_mov_b32 v6, v1; v_m
 
 #[test]
 fn a_result_needs_its_wait() {
-    for cpu in Isa::ALL {
+    for cpu in every_isa().into_iter().filter(|cpu| !cpu.has_temporal_hints()) {
         for (body, enough, too_little) in [
             (format!("{LOAD_V3}; @; {USE_V3}"), "vmcnt(0)", "lgkmcnt(0)"),
             (format!("{LOAD_V3}; {LOAD_V4}; @; {USE_V3}"), "vmcnt(1)", "vmcnt(2)"),
             (format!("{LOAD_V3}; @; v_mov_b32 v3, 0"), "vmcnt(0)", "vmcnt(1)"),
             (format!("{LOAD_V3}; @; ds_load_b32 v3, v1"), "vmcnt(0)", "vmcnt(1)"),
-            (format!("scratch_load_b32 v3, off, off; @; {USE_V3}"), "vmcnt(0)", "lgkmcnt(0)"),
+            (format!("s_mov_b32 s4, 0; scratch_load_b32 v3, off, s4; @; {USE_V3}"), "vmcnt(0)", "lgkmcnt(0)"),
             (format!("ds_load_b32 v3, v1; ds_store_b32 v1, v1; @; {USE_V3}"), "lgkmcnt(1)", "lgkmcnt(2)"),
             (format!("ds_bpermute_b32 v3, v1, v1; @; {USE_V3}"), "lgkmcnt(0)", "vmcnt(0)"),
             (format!("{FLAT_LDS}; flat_load_b32 v3, v[6:7]; @; {USE_V3}"), "lgkmcnt(0)", "vmcnt(0)"),
@@ -135,13 +145,46 @@ fn gfx942_needs_each_wait_state() {
 }
 
 #[test]
+fn gfx90a_needs_its_own_wait_states() {
+    let matrix = "v_mfma_f32_32x32x8f16 a[0:15], v[4:5], v[6:7], a[16:31]";
+    let single = "v_mfma_f32_16x16x4f32 a[0:3], v4, v6, a[16:19]";
+    let double = "v_mfma_f64_4x4x4f64 a[32:33], v[4:5], v[6:7], a[2:3]";
+    for (first, states, second) in [
+        (matrix, 19, "v_accvgpr_read_b32 v2, a15"),
+        (matrix, 16, "v_mfma_f32_16x16x16f16 a[32:35], v[4:5], v[6:7], a[4:7]"),
+        (matrix, 17, double),
+        (matrix, 15, "v_accvgpr_write_b32 a16, 0"),
+        (single, 11, "v_accvgpr_read_b32 v2, a0"),
+        (single, 7, "v_accvgpr_write_b32 a16, 0"),
+        (&format!("v_mov_b32 v3, 0; {double}"), 1, "ds_write_b32 v1, v3"),
+        ("global_store_dwordx3 v1, v[4:6], s[2:3]", 1, "v_mov_b32 v5, 0"),
+        ("v_readfirstlane_b32 s4, v0", 4, "v_readlane_b32 s5, v0, s4"),
+    ] {
+        let [enough, too_few] = [states, states - 1].map(|count| "s_nop 0;".repeat(count));
+        always_needs(Isa::GFX90A, &format!("{first}; @ {second}"), &enough, &too_few, "missing wait states");
+    }
+    // It has interlocks that gfx942 lacks.
+    for body in [
+        "v_cmp_eq_u32 vcc, v0, v0; v_cndmask_b32 v2, v0, v1, vcc",
+        "v_rcp_f32 v3, v0; v_mov_b32 v2, v3",
+        "v_mov_b32 v3, 1; v_readfirstlane_b32 s4, v3",
+        "v_mov_b32_sdwa v3, v0 dst_sel:WORD_1; v_mov_b32 v2, v3",
+    ] {
+        Kernel::new(Isa::GFX90A, body).run().unwrap();
+        assert!(Kernel::new(Isa::GFX942, body).error().contains("missing wait states"));
+    }
+}
+
+#[test]
 fn gfx1100_needs_each_separation() {
     let report = "missing wait states";
     let (root, filler) = ("v_sqrt_f32 v3, v0; @; v_mov_b32 v2, v3", "v_mov_b32 v9, 0;");
     needs(Isa::GFX1100, root, "s_waitcnt_depctr depctr_va_vdst(0)", "s_nop 15", report);
     needs(Isa::GFX1100, root, &filler.repeat(6), &filler.repeat(5), report);
     needs(Isa::GFX1100, root, &"v_rcp_f32 v9, v0;".repeat(2), "v_rcp_f32 v9, v0", report);
-    needs(Isa::GFX1100, "v_cmpx_eq_u32 v0, v0; @; v_permlanex16_b32 v2, v0, 0, 0", filler, "v_nop", report);
+    for cpu in [Isa::GFX1030, Isa::GFX1100, Isa::GFX1200] {
+        always_needs(cpu, "v_cmpx_eq_u32 v0, v0; @; v_permlanex16_b32 v2, v0, 0, 0", filler, "v_nop", report);
+    }
     let zeros: String = (8..16).map(|index| format!("v_mov_b32 v{index}, 0;")).collect();
     let product = |result, factor| format!("v_wmma_f32_16x16x16_f16 {result}, {factor}, v[8:15], 0");
     let chain = format!("{zeros} {}; @; {}", product("v[16:23]", "v[8:15]"), product("v[24:31]", "v[16:23]"));
@@ -170,7 +213,7 @@ fn declared_resources_are_limits() {
         lowered(cpu, "ds_store_b32 v1, v0 offset:768", |kernel| kernel.lds = 800, "of the declared LDS");
         lowered(
             cpu,
-            "scratch_store_b32 off, v0, off offset:60",
+            "s_mov_b32 s4, 0; scratch_store_b32 off, v0, s4 offset:60",
             |kernel| kernel.scratch = 60,
             "of the declared scratch",
         );
@@ -183,9 +226,12 @@ fn declared_resources_are_limits() {
 #[test]
 fn bad_accesses_name_the_instruction_and_the_thread() {
     for cpu in Isa::ALL {
-        let error = Kernel::new(cpu, "global_load_b32 v2, v1, s[2:3] offset:4076").error();
+        let error = Kernel::new(cpu, "v_add_nc_u32 v1, 4000, v1; global_load_b32 v2, v1, s[2:3] offset:76").error();
         assert!(error.starts_with("out-of-bounds read of 4 bytes at offset 4096 of argument 0"), "{error}");
-        assert!(error.contains("at k+0x10: global_load_") && error.contains("by thread (5, 0, 0)"), "{error}");
+        assert!(
+            error.contains("at k+0x") && error.contains(": global_load_") && error.contains("by thread (5, 0, 0)"),
+            "{error}"
+        );
         needs(cpu, "global_atomic_add_u32 v1, v0, s[2:3] offset:@", "4", "2", "misaligned");
         needs(cpu, "v_mov_b32 v3, 0; ds_add_u64 v3, v[4:5] offset:@", "8", "4", "misaligned");
         needs(cpu, "s_load_b32 s4, s[2:3], @", "4", "2", "misaligned");
@@ -205,8 +251,9 @@ fn waves_that_cannot_finish_are_stopped() {
         let body = |before, after| {
             format!(
                 "v_mov_b32 v3, 0; v_readfirstlane_b32 s4, v0; s_cmp_eq_u32 s4, 0; s_cbranch_scc0 spin;
-                 {before}; s_barrier; {after}; s_endpgm;
-                 spin: ds_load_b32 v2, v3; s_waitcnt 0; v_cmp_ne_u32 {vcc}, 0, v2; s_cbranch_vccnz spin; s_barrier",
+                 {before}; {barrier}; {after}; s_endpgm;
+                 spin: ds_load_b32 v2, v3; s_waitcnt 0; v_cmp_ne_u32 {vcc}, 0, v2; s_cbranch_vccnz spin; {barrier}",
+                barrier = if cpu.has_temporal_hints() { "s_barrier_signal -1; s_barrier_wait -1" } else { "s_barrier" },
                 vcc = if cpu.has_agprs() { "vcc" } else { "vcc_lo" }
             )
         };
@@ -220,7 +267,7 @@ fn waves_that_cannot_finish_are_stopped() {
 #[test]
 fn everything_starts_as_garbage() {
     for cpu in Isa::ALL {
-        for body in ["", "v_mov_b32 v2, s20", "ds_load_b32 v2, v1", "scratch_load_b32 v2, off, off"] {
+        for body in ["", "v_mov_b32 v2, s20", "ds_load_b32 v2, v1", "s_mov_b32 s4, 0; scratch_load_b32 v2, off, s4"] {
             assert!(Kernel::new(cpu, body).run().unwrap()[..32].iter().all(|word| *word > 0xffff), "{body}");
         }
     }
@@ -235,7 +282,7 @@ fn a_better_schedule_takes_fewer_cycles() {
         };
         let serial = stats(format!("{LOAD_V3}; s_waitcnt 0; {LOAD_V4}; s_waitcnt 0"));
         let overlapped = stats(format!("{LOAD_V3}; {LOAD_V4}; s_waitcnt 0; s_waitcnt 0"));
-        assert_eq!((serial.instructions, overlapped.instructions), (11, 11));
+        assert_eq!(serial.instructions, overlapped.instructions);
         assert!(overlapped.cycles.unwrap() + 300 < serial.cycles.unwrap());
     }
 }

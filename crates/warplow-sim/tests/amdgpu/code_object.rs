@@ -17,6 +17,27 @@ const PROLOGUE: &str = "s_load_b64 s[2:3], s[0:1], 0\n v_lshlrev_b32 v1, 2, v0\n
 /// Stores v2 at the thread's offset.
 const EPILOGUE: &str = "\n s_nop 3\n s_waitcnt 0\n global_store_b32 v1, v2, s[2:3]\n s_endpgm";
 
+/// Each table, in each size of wave.
+pub fn every_isa() -> Vec<Isa> {
+    Isa::ALL.into_iter().flat_map(|isa| [32, 64].map(|lanes| isa.in_waves_of(lanes))).flatten().collect()
+}
+
+pub fn wide(cpu: Isa) -> Isa {
+    cpu.in_waves_of(64).unwrap()
+}
+
+/// Sets FLAT_SCRATCH up, where a kernel must. The init is in s[2:3] and the wave's offset in s16.
+fn scratch_setup(cpu: Isa) -> &'static str {
+    match cpu.table_name() {
+        "gfx90a" => "s_add_u32 flat_scratch_lo, s2, s16; s_addc_u32 flat_scratch_hi, s3, 0;",
+        "gfx1030" => {
+            "s_add_u32 s2, s2, s16; s_addc_u32 s3, s3, 0; s_setreg_b32 hwreg(HW_REG_FLAT_SCR_LO), s2;
+             s_setreg_b32 hwreg(HW_REG_FLAT_SCR_HI), s3;"
+        }
+        _ => "",
+    }
+}
+
 /// A kernel `k` with one argument: a buffer whose word N is N.
 #[derive(Clone)]
 pub struct Kernel {
@@ -29,6 +50,8 @@ pub struct Kernel {
     pub lds: u32,
     pub scratch: u32,
     pub threads: u32,
+    /// The descriptor's bit for each input in the user SGPRs.
+    pub user_inputs: u32,
     pub preloaded: u32,
     pub required_block: Option<[u32; 3]>,
 }
@@ -36,7 +59,7 @@ pub struct Kernel {
 impl Kernel {
     /// `body` has instructions separated by `;`, and leaves its result in v2.
     pub fn new(cpu: Isa, body: &str) -> Self {
-        Self::whole(cpu, &format!("{PROLOGUE}{body}{EPILOGUE}"))
+        Self::whole(cpu, &format!("{}{PROLOGUE}{body}{EPILOGUE}", scratch_setup(cpu)))
     }
 
     pub fn whole(cpu: Isa, text: &str) -> Self {
@@ -44,11 +67,14 @@ impl Kernel {
         let agprs = if cpu.has_agprs() { 64 } else { 0 };
         Kernel {
             cpu,
-            elf_flags: match cpu {
-                Isa::GFX942 => 0x54c,
-                Isa::GFX950 => 0x54f,
-                Isa::GFX9_4_GENERIC => 0x100_055f,
-                Isa::GFX1150 => 0x43,
+            elf_flags: match cpu.table_name() {
+                "gfx90a" => 0x53f,
+                "gfx942" => 0x54c,
+                "gfx950" => 0x54f,
+                "gfx9-4-generic" => 0x100_055f,
+                "gfx1030" => 0x36,
+                "gfx1150" => 0x43,
+                "gfx1200" => 0x48,
                 _ => 0x41,
             },
             code,
@@ -58,6 +84,7 @@ impl Kernel {
             lds: 1024,
             scratch: 64,
             threads: cpu.wave_size(),
+            user_inputs: 1 << 3 | u32::from(!scratch_setup(cpu).is_empty()) << 5,
             preloaded: 0,
             required_block: None,
         }
@@ -68,12 +95,14 @@ impl Kernel {
         let mut words = [0; 16];
         words[..5].copy_from_slice(&[self.lds, self.scratch, 16, 0, (CODE - DESCRIPTOR) as u32]);
         words[11] = if gfx9 { self.vgprs / 4 - 1 } else { 0 };
-        // Denormals are kept, and the clamp and IEEE modes are on. So is WGP mode on gfx1100.
+        // Denormals are kept, and any clamp and IEEE modes are on. So is WGP mode on RDNA.
+        let modes = if self.cpu.has_temporal_hints() { 0xf_0000 } else { 0xaf_0000 };
+        let granule = if gfx9 { 8 } else { 256 / self.cpu.wave_size() };
         words[12] =
-            0x00af_0000 | ((self.vgprs + self.agprs) / 8 - 1) | if gfx9 { (self.sgprs / 8 - 1) << 6 } else { 1 << 29 };
-        // The block's x is in s15.
+            modes | ((self.vgprs + self.agprs) / granule - 1) | if gfx9 { (self.sgprs / 8 - 1) << 6 } else { 1 << 29 };
+        // The block's x is in s15, or in ttmp9.
         words[13] = u32::from(self.scratch > 0) | 15 << 1 | 1 << 7;
-        words[14] = 1 << 3 | u32::from(!gfx9) << 10 | self.preloaded << 16;
+        words[14] = self.user_inputs | u32::from(self.cpu.wave_size() == 32) << 10 | self.preloaded << 16;
         words
     }
 

@@ -3,7 +3,7 @@
 use warplow_amdgpu_isa::Isa;
 use warplow_sim::{Error, check_paths};
 
-use crate::code_object::{self, DESCRIPTOR, Kernel};
+use crate::code_object::{self, DESCRIPTOR, Kernel, wide};
 
 fn names<T>(outcome: Result<T, Error>) -> Vec<&'static str> {
     match outcome {
@@ -31,6 +31,9 @@ fn reported() -> Vec<Case> {
             "v7",
             "v6",
         ),
+        case("dual-issue-overwrite", Isa::GFX1200, "v_dual_mov_b32 v2, v3 :: v_dual_add_f32 v3, v4, @", "v2", "v5"),
+        case("scalar-overwrite", wide(Isa::GFX1030), "v_cmp_eq_u32 s[4:5], @, v0", "s4", "s5"),
+        case("scalar-overwrite", wide(Isa::GFX1100), "v_add_co_ci_u32 v2, s[4:5], @, v0, s[4:5]", "s4", "s6"),
         case("long-clause", Isa::GFX1100, &format!("s_clause @; {}", load.repeat(33)), "32", "31"),
         case("mixed-clause", Isa::GFX1100, &format!("s_clause 2; {load} @; {load}"), "s_waitcnt 0", "s_nop 0"),
         case("fp8-conversion", Isa::GFX942, "v_cvt_f32_fp8 v2, v0 @", "", "src0_sel:BYTE_0"),
@@ -208,7 +211,10 @@ fn each_mode_of_the_descriptor_has_its_effect() {
         (ieee, "v_max_f32 v2, v4, v5", [SIGNALLING, 0x3f80_0000], &[0x3f80_0000, 0x7fc0_0001]),
         (ieee, "v_max_f32 v2, v4, v4", [SIGNALLING, 0], &[SIGNALLING, 0x7fc0_0001]),
     ] {
-        for (cpu, (setting, &want)) in Isa::ALL.into_iter().flat_map(|cpu| (0u8..).zip(want).map(move |it| (cpu, it))) {
+        // RDNA4 has only the first kind of mode, and its LDS flushes what it compares.
+        let cpus =
+            Isa::ALL.into_iter().filter(|cpu| !cpu.has_temporal_hints() || at == denormals && !text.contains("ds_max"));
+        for (cpu, (setting, &want)) in cpus.flat_map(|cpu| (0u8..).zip(want).map(move |it| (cpu, it))) {
             let kernel = Kernel::new(cpu, &format!("v_mov_b32 v4, {x}; v_mov_b32 v5, {y}; {text}"));
             let (mut object, mask) = (kernel.bytes(), if at == denormals { 3 } else { 1 });
             let byte = &mut object[DESCRIPTOR + 48 + at / 8];

@@ -9,7 +9,7 @@ const ALL: &[Isa] = &Isa::ALL;
 /// An instruction, the values of v4, v5 and v6 (and of s4, s5 and s6), and v2 afterwards. v2 starts as 0xdddddddd.
 type Case = (&'static str, [u32; 3], u32);
 
-fn check(cpus: &[Isa], cases: &[Case]) {
+pub fn check(cpus: &[Isa], cases: &[Case]) {
     for &cpu in cpus {
         for (text, inputs, want) in cases {
             let set = |(index, value)| format!("s_mov_b32 s{index}, {value}; v_mov_b32 v{index}, {value};");
@@ -21,9 +21,9 @@ fn check(cpus: &[Isa], cases: &[Case]) {
     }
 }
 
-const ONE: u32 = 0x3f80_0000;
-const TWO: u32 = 0x4000_0000;
-const NAN: u32 = 0x7fc0_0000;
+pub const ONE: u32 = 0x3f80_0000;
+pub const TWO: u32 = 0x4000_0000;
+pub const NAN: u32 = 0x7fc0_0000;
 
 #[test]
 #[rustfmt::skip]
@@ -150,7 +150,7 @@ fn memory_operations() {
 
 /// Checks v2 in every lane. v2 starts as 99.
 #[track_caller]
-fn check_lanes(cpus: &[Isa], body: &str, want: impl Fn(u32) -> u32) {
+pub fn check_lanes(cpus: &[Isa], body: &str, want: impl Fn(u32) -> u32) {
     for &cpu in cpus {
         let got = Kernel::new(cpu, &format!("v_mov_b32 v2, 99; s_nop 7; {body}")).run().unwrap();
         assert_eq!(got[..cpu.wave_size() as usize], (0..cpu.wave_size()).map(&want).collect::<Vec<_>>(), "{body}");
@@ -218,8 +218,39 @@ fn matrix_results_lie_where_the_manual_says() {
 
 #[test]
 #[rustfmt::skip]
+fn older_processors() {
+    // Fused, the first would be 2^-24.
+    check(&[Isa::GFX90A], &[
+        ("v_mad_f32 v2, v4, v4, v5", [0x3f80_0800, 0xbf80_1000, 0], 0),
+        ("v_mad_legacy_f32 v2, v4, v5, v6", [0, NAN, ONE], ONE),
+        ("v_add_f16 v2, v4, v4", [0x3c00, 0, 0], 0x4000),
+    ]);
+    check(&[Isa::GFX1030], &[
+        ("v_add_f16 v2, v4, v4", [0x3c00, 0, 0], 0xdddd_4000),
+        ("v_add_nc_u32_sdwa v2, v4, sext(v5) dst_sel:BYTE_1 dst_unused:UNUSED_PAD src1_sel:BYTE_1", [5, 0xff00, 0], 0x400),
+        ("s_max_i32 s4, s4, s5; v_mov_b32 v2, src_scc", [5, 5, 0], 0),
+    ]);
+}
+
+/// The random number's top bits are added below the last place, and the sum is truncated.
+#[test]
+#[rustfmt::skip]
+fn stochastic_rounding() {
+    check(&[Isa::GFX950], &[
+        ("v_cvt_sr_bf16_f32 v2, v4, v5", [0xbf80_8000, 0x7fff_ffff, 0], 0xdddd_bf80),
+        ("v_cvt_sr_bf16_f32 v2, v4, v5 op_sel:[0,0,1]", [0xbf80_8000, 0x8000_0000, 0], 0xbf81_dddd),
+        ("v_cvt_sr_f16_f32 v2, v4, v5", [0x3300_0000, 0x8000_0000, 0], 0xdddd_0001),
+        ("v_cvt_sr_f16_f32 v2, v4, v5", [0x477f_f000, 0x8000_0000, 0], 0xdddd_7c00),
+        ("v_cvt_scalef32_sr_bf8_f32 v2, v4, v5, v6 op_sel:[0,0,1,0]", [0x4010_0000, 0x8000_0000, TWO], 0xdddd_3ddd),
+        // Both are 1.25. The second item takes the generator's next number, which is small.
+        ("v_cvt_scalef32_sr_pk_fp4_f16 v2, v4, v5, v6", [0x3d00_3d00, 0x8000_0000, ONE], 0xdddd_dd23),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn scalar_floats() {
-    check(&[Isa::GFX1150], &[
+    check(&[Isa::GFX1150, Isa::GFX1200], &[
         ("s_sub_f32 s4, s4, s5; v_mov_b32 v2, s4", [ONE, TWO, 0], 0xbf80_0000),
         ("s_fmac_f32 s4, s5, s6; v_mov_b32 v2, s4", [ONE, TWO, TWO], 0x40a0_0000),
         ("s_fmamk_f32 s4, s4, 0x40400000, s5; v_mov_b32 v2, s4", [ONE, TWO, 0], 0x40a0_0000),

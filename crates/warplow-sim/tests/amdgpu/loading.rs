@@ -10,10 +10,23 @@ fn hidden_arguments_and_block_ids_are_set() {
     for cpu in Isa::ALL {
         let body = "s_load_b64 s[4:5], s[0:1], 8; s_waitcnt 0; s_pack_ll_b32_b16 s4, s4, s5; v_mov_b32 v2, s4;
                     v_lshl_add_u32 v1, s15, 8, v1";
+        let body = &body.replace("s15", if cpu.has_temporal_hints() { "ttmp9" } else { "s15" });
         let kernel = Kernel { threads: 5, ..Kernel::new(cpu, body) };
         let (words, _) = run(&kernel.bytes(), &Launch { grid: [3, 1, 1], ..kernel.launch() }).unwrap();
         assert_eq!(words[132..134], [0x3_0005, 133]);
     }
+}
+
+#[test]
+fn rdna2_has_a_register_for_each_coordinate() {
+    let body = "v_lshl_or_b32 v3, v1, 2, v0; v_lshl_or_b32 v3, v2, 3, v3; v_lshlrev_b32 v1, 2, v3; s_load_b64 s[2:3], s[0:1], 0;
+                s_waitcnt 0; global_store_b32 v1, v2, s[2:3]; s_endpgm";
+    let kernel = Kernel::whole(Isa::GFX1030, body);
+    let mut module = kernel.bytes();
+    // All three are asked for.
+    module[DESCRIPTOR + 53] |= 2 << 3;
+    let (words, _) = run(&module, &Launch { block: [4, 2, 3], ..kernel.launch() }).unwrap();
+    assert_eq!(words[..24], (0..24).map(|thread| thread / 8).collect::<Vec<_>>());
 }
 
 #[test]
@@ -38,7 +51,7 @@ fn damage_is_named() {
         (16, 1, "not a shared object"),
         (18, 62, "not one for amdgcn"),
         (8, 1, "code object version 3"),
-        (48, 0x3f, "machine number 0x3f"),
+        (48, 0x30, "machine number 0x30"),
         (NOTE + 20, 0xc1, "its metadata"),
         (SYMBOLS + 48, 1, "does not export the descriptor `k.kd`"),
         (SYMBOLS + 96, 4, "relocations of type 4"),

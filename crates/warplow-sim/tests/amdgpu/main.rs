@@ -5,4 +5,8 @@ mod code_object;
 mod errata;
 mod instructions;
 mod loading;
+mod matrices;
+mod rdna4;
 mod robustness;
+mod scratch;
+mod wave64;

@@ -3,7 +3,7 @@
 use warplow_amdgpu_isa::{Class, Extension, Flags, Format, Inst, Isa, Operand, Row, Slot, Traits};
 use warplow_sim::Error;
 
-use crate::code_object::{Kernel, run};
+use crate::code_object::{Kernel, every_isa, run};
 
 struct Random(u64);
 
@@ -61,11 +61,11 @@ fn only_these_instructions_are_left_out() {
         "s_buffer_store",
         "s_scratch",
         "s_dcache_discard",
-        "_tr_b6",
         "v_cube",
         "qsad",
         "v_mullit",
-        "_sr_",
+        "ordered_add",
+        "s_get_barrier_state",
         "v_screen",
         "v_swaprel",
         "v_clrexcp",
@@ -87,7 +87,7 @@ fn only_these_instructions_are_left_out() {
         "s_endpgm_",
         "s_wait_event",
     ];
-    for cpu in Isa::ALL {
+    for cpu in every_isa() {
         for row in cpu.rows() {
             let outcome = around(cpu, &example(cpu, row), "0").run();
             let refused =
@@ -105,9 +105,9 @@ fn only_these_instructions_are_left_out() {
 #[test]
 fn no_instruction_crashes_the_simulator() {
     let mut random = Random(1);
-    let (mut ran, mut refused) = (0, 0);
+    let (all, mut ran, mut refused) = (every_isa(), 0, 0);
     for _ in 0..rounds(1000) {
-        let cpu = Isa::ALL[random.below(Isa::ALL.len())];
+        let cpu = all[random.below(all.len())];
         let mut bytes = example(cpu, cpu.rows().nth(random.below(cpu.rows().count())).unwrap());
         // Half of the 32-bit encodings get an SDWA or DPP word.
         if bytes.len() == 4 && bytes[3] < 0x80 && random.below(2) == 0 {
@@ -131,7 +131,7 @@ fn no_damage_crashes_the_loader() {
     let mut refused = 0;
     for _ in 0..rounds(1000) {
         let kernel =
-            Kernel::new(Isa::ALL[random.below(Isa::ALL.len())], "ds_load_b32 v2, v1; scratch_store_b32 off, v0, off");
+            Kernel::new(Isa::ALL[random.below(Isa::ALL.len())], "ds_load_b32 v2, v1; scratch_store_b8 v0, v0, off");
         let mut module = kernel.bytes();
         if random.below(10) == 0 {
             module.truncate(4 + random.below(module.len() - 4));

@@ -1,7 +1,7 @@
 //! Stores that a barrier does not make visible.
 //!
 //! `s_barrier` waits for waves and not for their stores. By the memory model, a wave must first wait for its LDS
-//! stores and, where a block spans two compute units (gfx11's WGP mode), for its global stores. Reading what another
+//! stores and, where a block spans two compute units (RDNA's WGP mode), for its global stores. Reading what another
 //! wave had not waited for at the last barrier is an error. The stores alone are not: nobody may need them.
 
 use std::collections::VecDeque;
@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::waits::{Counter, Scoreboard, Ticket};
+use crate::amdgpu::processor::Processor;
 
 /// No more lanes' stores than this can be outstanding.
 const MOST_STORES: usize = 64 * 64;
@@ -33,7 +34,7 @@ impl Stores {
 pub(in crate::amdgpu) struct Unpublished(FxHashMap<u64, (u32, Counter)>);
 
 impl Unpublished {
-    /// Adds what a wave at a barrier has not waited for.
+    /// Adds what a wave that signals the barrier has not waited for.
     pub fn add(&mut self, wave: u32, stores: &mut Stores, scoreboard: &Scoreboard) {
         stores.0.retain(|&(counter, ticket, ..)| scoreboard.is_pending(counter, ticket));
         for &(counter, _, address, size) in &stores.0 {
@@ -42,14 +43,14 @@ impl Unpublished {
     }
 
     #[inline]
-    pub fn check(&self, reader: u32, address: u64, size: usize) -> Result<(), String> {
+    pub fn check(&self, cpu: &Processor, reader: u32, address: u64, size: usize) -> Result<(), String> {
         if self.0.is_empty() {
             return Ok(());
         }
         let mut stores = (0..size as u64).filter_map(|byte| self.0.get(&address.wrapping_add(byte)));
         match stores.find(|(wave, _)| *wave != reader) {
             Some((wave, counter)) => {
-                let wait = if *counter == Counter::Vs { "s_waitcnt_vscnt" } else { "s_waitcnt lgkmcnt" };
+                let wait = counter.instruction(cpu, 0);
                 Err(format!("missing wait: wave {wave}'s store may be in flight; it needs {wait} before the barrier"))
             }
             None => Ok(()),

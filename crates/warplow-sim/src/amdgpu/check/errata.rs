@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use warplow_amdgpu_isa::{Extension, Format, Inst, Op, Operand, Type};
+use warplow_amdgpu_isa::{Class, Extension, Format, Inst, Op, Operand, Slot, Type};
 
 use crate::amdgpu::processor::Processor;
 use crate::amdgpu::program::{Pipeline, RegisterRange, Step};
@@ -16,11 +16,13 @@ use crate::{Error, Outcome};
 pub(in crate::amdgpu) struct Erratum {
     pub name: &'static str,
     pub cause: &'static str,
+    /// The size of the waves that have it, if not all do.
+    lanes: Option<u32>,
 }
 
 macro_rules! errata {
-    ($($constant:ident $name:literal $cause:literal,)*) => {$(
-        pub(in crate::amdgpu) const $constant: &Erratum = &Erratum { name: $name, cause: $cause };
+    ($($constant:ident $name:literal $cause:literal $(in $lanes:literal)?,)*) => {$(
+        pub(in crate::amdgpu) const $constant: &Erratum = &Erratum { name: $name, cause: $cause, lanes: [$(Some($lanes),)? None][0] };
     )*};
 }
 
@@ -45,7 +47,12 @@ errata! {
     PERMUTE_AFTER_COMPARE "permute-after-compare" "a lane permute after v_cmpx needs a vector instruction other than v_nop in between",
     SCRATCH_CARRY "scratch-offset-carry" "the two offsets carry out of their low two bits, which misplaces the access",
     IGNORED_TRAP "ignored-trap" "the trap may do nothing, so the wave must then abort its queue itself",
-    FEW_INITIAL_SGPRS "few-initial-sgprs" "the initial SGPRs are set wrongly unless there are at least 16",
+    FEW_INITIAL_SGPRS "few-initial-sgprs" "the initial SGPRs are set wrongly unless there are at least 16" in 32,
+    DUAL_ISSUE_OVERWRITE "dual-issue-overwrite" "the first half must not overwrite a source of the second",
+    SCALAR_OVERWRITE "scalar-overwrite" "the low lanes' mask overwrites a scalar source before the high lanes read it" in 64,
+    PARTIAL_FORWARDING "partial-forwarding" "reading results from both sides of a write to exec needs s_waitcnt_depctr depctr_va_vdst(0)" in 64,
+    MASK_WRITE "mask-write" "a write to a register that was read as a lane mask is not interlocked" in 64,
+    SGPR_READ "sgpr-read" "a write to a pair of registers that a vector instruction has read is not interlocked",
 }
 
 /// How far back a run of memory instructions is followed.
@@ -53,7 +60,8 @@ const LONGEST_RUN: usize = 64;
 
 impl Erratum {
     pub fn affects(&self, cpu: &Processor) -> bool {
-        cpu.errata.iter().any(|list| list.iter().any(|erratum| erratum.name == self.name))
+        self.lanes.is_none_or(|lanes| lanes == cpu.isa.wave_size())
+            && cpu.errata.iter().any(|list| list.iter().any(|erratum| erratum.name == self.name))
     }
 
     /// The erratum that an instruction may meet by itself.
@@ -72,7 +80,18 @@ impl Erratum {
         // The addend's high half may overlap: compilers leave it undefined when only the low result matters.
         let low_sources =
             [0, 1, 2].map(|index| RegisterRange { dwords: step.source(index).dwords.min(1), ..step.source(index) });
+        let is_overwritten = |(slot, mask): (&Slot, Operand)| {
+            let is_read = |index: usize| {
+                step.row.src[index].class != Class::Mask && step.source(index).overlaps(RegisterRange::new(mask, 1))
+            };
+            slot.class == Class::Mask && (0..3).any(is_read)
+        };
         let erratum = match inst.op {
+            _ if DUAL_ISSUE_OVERWRITE.affects(cpu)
+                && step.partner.as_ref().is_some_and(|second| step.result().overlaps_any(&second.reads)) =>
+            {
+                DUAL_ISSUE_OVERWRITE
+            }
             _ if step.partner.as_deref().is_some_and(like_sources) => DUAL_ISSUE_PARITY,
             _ if is_dpp && name.starts_with("v_subrev_") && !name.starts_with("v_subrev_f") => DPP_SUBTRACTION,
             _ if is_dpp && ["v_lshlrev_", "v_lshrrev_", "v_ashrrev_"].iter().any(|it| name.starts_with(it)) => {
@@ -80,7 +99,12 @@ impl Erratum {
             }
             Op::SClause if inst.imm & 63 >= 32 => LONG_CLAUSE,
             Op::VCvtF32Fp8 | Op::VCvtF32Bf8 if !matches!(inst.extension, Extension::Sdwa { .. }) => FP8_CONVERSION,
-            _ if is_packed_dot && (inst.op_sel, inst.op_sel_hi) != (0, step.row.op_sel_hi()) => DOT_MODIFIERS,
+            _ if is_packed_dot
+                && DOT_MODIFIERS.affects(cpu)
+                && (inst.op_sel, inst.op_sel_hi) != (0, step.row.op_sel_hi()) =>
+            {
+                DOT_MODIFIERS
+            }
             _ if is_packed_dot && !has_float_addend && inst.neg & 4 | inst.neg_hi != 0 => DOT_MODIFIERS,
             _ if step.unit == Pipeline::Dot && (0..2).any(is_inline_pair) => DOT_CONSTANT,
             _ if is_packed_dot && inst.neg_hi & 4 != 0 => DOT_ADDEND,
@@ -88,7 +112,12 @@ impl Erratum {
                 step.result().overlaps_any(&step.reads).then_some(SCALAR_REPLAY)?
             }
             Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64 if inst.src[0].is_vgpr() => SHIFT_AMOUNT,
-            Op::VMadU64U32 | Op::VMadI64I32 if step.result().overlaps_any(&low_sources) => MULTIPLY_ADD,
+            Op::VMadU64U32 | Op::VMadI64I32
+                if MULTIPLY_ADD.affects(cpu) && step.result().overlaps_any(&low_sources) =>
+            {
+                MULTIPLY_ADD
+            }
+            _ if step.row.dst.iter().zip(inst.dst).any(is_overwritten) => SCALAR_OVERWRITE,
             _ if step.row.format == Format::Scratch && inst.imm < 0 && inst.src[Inst::BASE] != Operand::NONE => {
                 NEGATIVE_SCRATCH
             }

@@ -8,6 +8,6 @@ mod paths;
 mod waits;
 
 pub(super) use barriers::{Stores, Unpublished};
-pub(super) use hazards::Hazards;
-pub use paths::check_paths;
+pub(super) use hazards::{Hazards, ScalarWrites};
+pub use paths::{check_paths, target_of};
 pub(super) use waits::{Counter, LdsLoads, Reached, Scoreboard, count_awaited};

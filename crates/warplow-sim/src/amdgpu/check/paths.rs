@@ -4,21 +4,23 @@
 //! every path for as long as it matters, and comes back to a place only if it arrives there sooner than before.
 //!
 //! Hazards are followed into every function at a call, and to every call site at a return. Waits keep to LLVM's
-//! convention instead: a function starts by waiting for everything, and has no load in flight when it returns.
+//! convention instead: a function starts by waiting for everything, and has no load in flight when it returns. So do
+//! the writes to SGPRs that hardware loses track of, which are followed as sets: none is left at a call or a return.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use object::read::elf::{ElfFile64, ElfSymbol64, FileHeader};
+use object::read::elf::{ElfFile64, FileHeader};
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
-use warplow_amdgpu_isa::{Bundle, Immediate, Op, Operand, Traits};
+use warplow_amdgpu_isa::{Bundle, Immediate, Isa, Op, Operand, Traits};
 
-use super::Hazards;
 use super::errata::{FEW_INITIAL_SGPRS, Findings, IGNORED_TRAP, Watch};
 use super::waits::{self, Counter, Reached};
+use super::{Hazards, ScalarWrites};
 use crate::amdgpu::Stop;
-use crate::amdgpu::load::{damaged, initial_sgprs, processor_of};
-use crate::amdgpu::processor::Processor;
+use crate::amdgpu::load::{damaged, initial_sgprs, processor_of, wave_size};
+use crate::amdgpu::processor::{Architecture, Processor};
 use crate::amdgpu::program::{Pipeline, RegisterRange, Step};
 use crate::{Error, Outcome};
 
@@ -55,50 +57,103 @@ struct Code {
     return_sites: Vec<usize>,
 }
 
-/// Checks the waits, hazards and errata of an AMD object, linked or not, along every path. Gives how many instructions it has.
-pub fn check_paths(module: &[u8]) -> Result<usize, Error> {
-    let file = ElfFile64::<LittleEndian>::parse(module).map_err(damaged)?;
-    let cpu = processor_of(file.elf_header())?;
-    let xnack = file.elf_header().e_flags(LittleEndian) >> 8 & 1 == 1;
-    let mut code = Code { cpu, names: vec![], nodes: vec![], entries: vec![], return_sites: vec![] };
-    let contents = |symbol: &ElfSymbol64<LittleEndian>, section| {
+type File<'a> = ElfFile64<'a, LittleEndian>;
+
+/// A symbol's name and bytes.
+type Defined<'a> = (&'a [u8], &'a [u8]);
+
+/// The descriptors, by the names of their kernels, and the functions.
+fn definitions<'a>(file: &File<'a>) -> Result<[Vec<Defined<'a>>; 2], Error> {
+    let (mut descriptors, mut functions, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+    for symbol in file.symbols().filter(|symbol| symbol.size() > 0) {
+        let Some(section) = symbol.section_index() else { continue };
+        let name = symbol.name_bytes().map_err(damaged)?;
+        let (list, name) = match name.strip_suffix(b".kd") {
+            Some(kernel) if symbol.size() == 64 => (&mut descriptors, kernel),
+            _ if symbol.kind() == SymbolKind::Text && seen.insert((section, symbol.address())) => {
+                (&mut functions, name)
+            }
+            _ => continue,
+        };
         let bytes =
             file.section_by_index(section).and_then(|section| section.data_range(symbol.address(), symbol.size()));
-        bytes.map_err(damaged)?.ok_or_else(|| damaged("a symbol lies outside its section"))
+        list.push((name, bytes.map_err(damaged)?.ok_or_else(|| damaged("a symbol lies outside its section"))?));
+    }
+    Ok([descriptors, functions])
+}
+
+/// An object says how wide its waves are only in its descriptors. Without any, a mask of 64 bits shows it.
+fn processor(file: &File, [descriptors, functions]: &[Vec<Defined>; 2]) -> Result<&'static Processor, Error> {
+    let cpu = processor_of(file.elf_header())?;
+    let has_wide_mask = |&(_, mut code): &Defined| {
+        while let Ok((bundle, size)) = cpu.isa.decode(code) {
+            let (inst, name) = (bundle.first, bundle.first.op.name());
+            let names_mask = inst.dst.iter().chain(&inst.src).any(|it| matches!(*it, Operand::EXEC | Operand::EXEC_HI));
+            if name.ends_with("exec_b64") || name.starts_with("s_") && name.ends_with("_b64") && names_mask {
+                return true;
+            }
+            code = &code[size..];
+        }
+        false
     };
-    let (mut kernels, mut seen, mut findings) = (FxHashSet::default(), FxHashSet::default(), Findings::default());
-    for symbol in file.symbols().filter(|symbol| symbol.size() == 64) {
-        let name = symbol.name_bytes().map_err(damaged)?.strip_suffix(b".kd");
-        let Some((name, section)) = name.zip(symbol.section_index()) else { continue };
+    let lanes = match descriptors.first() {
+        Some(descriptor) => wave_size(descriptor.1),
+        None if functions.iter().any(has_wide_mask) => 64,
+        None => cpu.isa.wave_size(),
+    };
+    if descriptors.iter().any(|descriptor| wave_size(descriptor.1) != lanes) {
+        return Err(Error::Unsupported("waves of both sizes in one object".into()));
+    }
+    cpu.in_waves_of(lanes).ok_or_else(|| damaged("the wave size is wrong"))
+}
+
+/// The processor that an AMD object is for, and its instructions in the object's size of wave.
+pub fn target_of(module: &[u8]) -> Result<(&'static str, Isa), Error> {
+    let file = File::parse(module).map_err(damaged)?;
+    processor(&file, &definitions(&file)?).map(|cpu| (cpu.name, cpu.isa))
+}
+
+/// Checks the waits, hazards and errata of an AMD object, linked or not, along every path. Gives how many instructions it has.
+pub fn check_paths(module: &[u8]) -> Result<usize, Error> {
+    let file = File::parse(module).map_err(damaged)?;
+    let definitions = definitions(&file)?;
+    let (cpu, [descriptors, functions]) = (processor(&file, &definitions)?, definitions);
+    let xnack = file.elf_header().e_flags(LittleEndian) >> 8 & 1 == 1;
+    let mut code = Code { cpu, names: vec![], nodes: vec![], entries: vec![], return_sites: vec![] };
+    let (mut kernels, mut findings) = (FxHashSet::default(), Findings::default());
+    for (name, descriptor) in descriptors {
         kernels.insert(name);
-        if FEW_INITIAL_SGPRS.affects(cpu) && initial_sgprs(contents(&symbol, section)?) < 16 {
+        if FEW_INITIAL_SGPRS.affects(cpu) && initial_sgprs(descriptor) < 16 {
             findings.add(FEW_INITIAL_SGPRS, |cause| Error::Module(format!("{}: {cause}", name.escape_ascii())));
         }
     }
-    for symbol in file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0) {
-        let Some(section) = symbol.section_index().filter(|section| seen.insert((*section, symbol.address()))) else {
-            continue;
-        };
-        let name = symbol.name_bytes().map_err(damaged)?;
+    for (name, bytes) in functions {
         if !kernels.contains(name) {
             code.entries.push(code.nodes.len());
         }
-        code.add_function(String::from_utf8_lossy(name).into_owned(), contents(&symbol, section)?)?;
+        code.add_function(String::from_utf8_lossy(name).into_owned(), bytes)?;
     }
     let calls = code.nodes.iter().enumerate().filter(|(_, node)| matches!(node.exit, Exit::Call));
     code.return_sites = calls.filter_map(|(index, _)| code.after(index)).collect();
 
     code.find_errata(xnack, &mut findings);
     for &entry in &code.entries {
-        let waits = |counter| waits::count_awaited(cpu, &code.nodes[entry].step, counter) == Some(0);
-        if !waits(Counter::Vm) || !waits(Counter::Lgkm) {
+        let steps = code.nodes[entry..].iter().map(|node| &node.step);
+        let prologue = steps.take_while(|step| step.inst.op.name().starts_with("s_wait"));
+        let waits = |counter| prologue.clone().any(|step| waits::count_awaited(cpu, step, counter) == Some(0));
+        if !waits(Counter::Vm)
+            || !waits(Counter::Lgkm)
+            || cpu.architecture == Architecture::Rdna4 && !waits(Counter::Km)
+        {
             return Err(code.report(entry, "missing wait: a function must start by waiting for its caller's loads"));
         }
     }
     for index in 0..code.nodes.len() {
         code.follow_hazard(index)?;
-        code.follow_load(index, Counter::Vm)?;
-        code.follow_load(index, Counter::Lgkm)?;
+        Counter::OF_RESULTS.into_iter().try_for_each(|counter| code.follow_load(index, counter))?;
+    }
+    if ScalarWrites::matter_on(cpu) {
+        code.follow_scalar_writes()?;
     }
     findings.conclude(Outcome::default()).map(|_| code.nodes.len())
 }
@@ -199,17 +254,42 @@ impl Code {
         let (mut pending, mut seen) = (vec![(source, Hazards::default())], FxHashSet::default());
         while let Some((index, mut hazards)) = pending.pop() {
             hazards.check(self.cpu, &self.nodes[index].step).map_err(|cause| self.report(index, &cause))?;
-            let Some(age) = hazards.age_of_oldest(self.cpu, &self.nodes[source].step) else { continue };
-            let (near, far) = self.successors(index);
-            let fresh = near.chain(far.iter().copied()).filter(|&next| seen.insert((next, age)));
-            pending.extend(fresh.map(|next| (next, hazards.clone())));
+            if hazards.trace(self.cpu, &self.nodes[source].step).is_some_and(|trace| seen.insert((index, trace))) {
+                let (near, far) = self.successors(index);
+                pending.extend(near.chain(far.iter().copied()).map(|next| (next, hazards.clone())));
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_scalar_writes(&self) -> Result<(), Error> {
+        let foreign = ScalarWrites::after_other_code(self.cpu);
+        let mut before: Vec<Option<ScalarWrites>> = vec![None; self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate() {
+            before[index] = (node.offset == 0).then(ScalarWrites::default);
+        }
+        self.entries.iter().chain(&self.return_sites).for_each(|&index| before[index] = Some(foreign));
+        // In the order of the code, a loop settles in a few rounds.
+        let mut pending: BTreeSet<usize> = (0..before.len()).filter(|&index| before[index].is_some()).collect();
+        while let Some(index) = pending.pop_first() {
+            let (Node { step, exit, .. }, mut writes) = (&self.nodes[index], before[index].unwrap_or_default());
+            writes.check(self.cpu, step).map_err(|cause| self.report(index, &cause))?;
+            if matches!(exit, Exit::Call | Exit::TailCall | Exit::Return) {
+                writes.check_settled(self.cpu).map_err(|cause| self.report(index, &cause))?;
+            }
+            for next in self.successors(index).0 {
+                let joined = Some(before[next].unwrap_or_default().join(writes));
+                if std::mem::replace(&mut before[next], joined) != joined {
+                    pending.insert(next);
+                }
+            }
         }
         Ok(())
     }
 
     fn follow_load(&self, source: usize, counter: Counter) -> Result<(), Error> {
         let load = &*self.nodes[source].step;
-        let Some(unordered) = self.place(load, counter).filter(|_| load.result().dwords != 0) else { return Ok(()) };
+        let Some(unordered) = self.place(load, counter).filter(|_| load.awaited().dwords != 0) else { return Ok(()) };
         // With each instruction, how many later operations must complete after the load.
         let mut pending: Vec<_> = self.successors(source).0.map(|next| (next, 0)).collect();
         let mut fewest = FxHashMap::default();
@@ -220,9 +300,12 @@ impl Code {
                 continue;
             }
             *known = later;
-            let touches = |spans: &[RegisterRange]| load.result().overlaps_any(spans);
+            if (load.inst.op, step.inst.op) == (Op::SBarrierSignalIsfirst, Op::SBarrierWait) {
+                continue;
+            }
+            let touches = |spans: &[RegisterRange]| load.awaited().overlaps_any(spans);
             // The lanes of a flat load that go to memory keep their order there, and `llc` relies on it.
-            let may_overwrite = waits::follows_in_order(step, counter as usize, unordered && counter != Counter::Vm);
+            let may_overwrite = waits::follows_in_order(self.cpu, step, counter, unordered && counter != Counter::Vm);
             if touches(&step.reads) || touches(&step.writes) && !may_overwrite || matches!(exit, Exit::Return) {
                 let (text, offset) = (self.cpu.isa.print(&load.inst.into()), self.nodes[source].offset);
                 return Err(self.report(index, &format!("missing wait: `{text}` at +{offset:#x} may be in flight")));
@@ -237,8 +320,8 @@ impl Code {
     fn place(&self, step: &Step, counter: Counter) -> Option<bool> {
         let moves_data = step.row.traits.intersects(Traits::LOAD | Traits::STORE | Traits::ATOMIC);
         let has_result = step.result().dwords != 0;
-        let is_message = matches!(step.inst.op, Op::SSendmsgRtnB32 | Op::SSendmsgRtnB64);
-        if !(step.unit.is_memory() && (moves_data || has_result) || is_message) {
+        let is_message = matches!(step.inst.op, Op::SSendmsgRtnB32 | Op::SSendmsgRtnB64 | Op::SBarrierSignalIsfirst);
+        if !(step.unit.is_memory() && (moves_data || has_result) || is_message || step.inst.op == Op::GlobalInv) {
             return None;
         }
         let reached = Reached { lds: step.unit != Pipeline::ScalarMemory, other: step.unit != Pipeline::Lds };
@@ -249,7 +332,8 @@ impl Code {
 
 /// Where the `s_setpc_b64` that ends `nodes` goes, if the instructions just before add a distance to their own address.
 fn long_jump(nodes: &[Node]) -> Option<u64> {
-    let mut real = nodes.iter().rev().filter(|node| !matches!(node.step.inst.op, Op::SDelayAlu | Op::SWaitcntDepctr));
+    let is_filler = |op| matches!(op, Op::SDelayAlu | Op::SWaitcntDepctr | Op::SSextI32I16);
+    let mut real = nodes.iter().rev().filter(|node| !is_filler(node.step.inst.op));
     let [jump, _, add, start] = [real.next()?, real.next()?, real.next()?, real.next()?];
     let pair = jump.step.inst.src[0];
     let is_jump = (start.step.inst.op, start.step.inst.dst[0], add.step.inst.op) == (Op::SGetpcB64, pair, Op::SAddU32);

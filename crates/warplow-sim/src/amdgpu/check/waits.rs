@@ -8,20 +8,39 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use warplow_amdgpu_isa::{Format, Op, Operand, Waitcnt};
+use warplow_amdgpu_isa::{Format, Op, Operand, Traits, Waitcnt};
 
-use crate::amdgpu::processor::Processor;
-use crate::amdgpu::program::{Pipeline, Step};
+use crate::amdgpu::processor::{Architecture, Processor};
+use crate::amdgpu::program::{Pipeline, RegisterRange, Step};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::amdgpu) enum Counter {
     Vm,
+    /// On RDNA4 it counts only LDS.
     Lgkm,
-    /// gfx11's count of stores.
+    /// RDNA4's count of scalar loads and messages.
+    Km,
+    /// RDNA's count of stores.
     Vs,
 }
 
-const NAMES: [&str; 2] = ["vmcnt", "lgkmcnt"];
+impl Counter {
+    pub const ALL: [Self; 4] = [Self::Vm, Self::Lgkm, Self::Km, Self::Vs];
+    pub const OF_RESULTS: [Self; 3] = [Self::Vm, Self::Lgkm, Self::Km];
+
+    /// The instruction that waits until at most `count` operations are outstanding.
+    pub fn instruction(self, cpu: &Processor, count: u64) -> String {
+        match self {
+            _ if cpu.architecture == Architecture::Rdna4 => {
+                format!("s_wait_{}cnt {count}", ["load", "ds", "km", "store"][self as usize])
+            }
+            Self::Vm => format!("s_waitcnt vmcnt({count})"),
+            Self::Lgkm | Self::Km => format!("s_waitcnt lgkmcnt({count})"),
+            Self::Vs => format!("s_waitcnt_vscnt null, {count}"),
+        }
+    }
+}
+
 /// No wait can tell more operations apart than this.
 const DEPTH: usize = 64;
 
@@ -63,9 +82,9 @@ impl Queue {
 }
 
 pub(in crate::amdgpu) struct Scoreboard {
-    queues: [Queue; 3],
-    /// For each operand number, the load that last wrote it, on `Vm` and on `Lgkm`.
-    loads: Vec<[Ticket; 2]>,
+    queues: [Queue; 4],
+    /// For each operand number, the load that last wrote it, on each counter of results.
+    loads: Vec<[Ticket; 3]>,
 }
 
 impl Default for Scoreboard {
@@ -85,16 +104,16 @@ impl Scoreboard {
     /// Refuses an instruction that reads or overwrites a register that a load may yet write.
     #[inline]
     pub fn check(&self, cpu: &Processor, step: &Step) -> Result<(), String> {
-        if self.queues[..2].iter().all(|queue| queue.issued == queue.retired) {
+        if self.queues[..3].iter().all(|queue| queue.issued == queue.retired) {
             return Ok(());
         }
         for (spans, is_write) in [(&step.reads[..], false), (&step.writes[..], true)] {
             for register in spans.iter().flat_map(|span| span.registers()) {
-                for (index, ticket) in self.loads[usize::from(register.code())].into_iter().enumerate() {
-                    if self.queues[index].is_pending(ticket)
-                        && !(is_write && follows_in_order(step, index, ticket.unordered))
+                for (counter, ticket) in Counter::OF_RESULTS.into_iter().zip(self.loads[usize::from(register.code())]) {
+                    if self.is_pending(counter, ticket)
+                        && !(is_write && follows_in_order(cpu, step, counter, ticket.unordered))
                     {
-                        return Err(self.complain(cpu, register, index, is_write));
+                        return Err(self.complain(cpu, register, counter, is_write));
                     }
                 }
             }
@@ -103,14 +122,14 @@ impl Scoreboard {
     }
 
     #[cold]
-    fn complain(&self, cpu: &Processor, register: Operand, counter: usize, is_write: bool) -> String {
-        let ticket = self.loads[usize::from(register.code())][counter];
-        let count = if ticket.unordered { 0 } else { self.queues[counter].issued[0] - ticket.number };
+    fn complain(&self, cpu: &Processor, register: Operand, counter: Counter, is_write: bool) -> String {
+        let ticket = self.loads[usize::from(register.code())][counter as usize];
+        let count = if ticket.unordered { 0 } else { self.queues[counter as usize].issued[0] - ticket.number };
         let register = cpu.isa.register_name(register, 1);
         let access = if is_write { "overwritten" } else { "read" };
         format!(
-            "missing wait: {register} is {access} while its load may be in flight; it needs s_waitcnt {}({count})",
-            NAMES[counter]
+            "missing wait: {register} is {access} while its load may be in flight; it needs {}",
+            counter.instruction(cpu, count)
         )
     }
 
@@ -119,15 +138,20 @@ impl Scoreboard {
         let (gfx9, flat) = (cpu.is_cdna(), step.row.format == Format::Flat);
         let (counters, unordered) = counters(cpu, step, reached);
         let [vm_ticket, _] = counters.map(|(counter, needed)| {
-            // A flat access raises both counters. On gfx11 it keeps its place even on the one that it does not need.
+            // A flat access raises both counters. On RDNA it keeps its place even on the one that it does not need.
             let counted = needed || flat && !gfx9;
             let ticket = if counted { self.queues[counter as usize].push(unordered, time) } else { Ticket::default() };
             if needed && counter != Counter::Vs {
-                step.result().codes().for_each(|code| self.loads[code][counter as usize] = ticket);
+                step.awaited().codes().for_each(|code| self.loads[code][counter as usize] = ticket);
             }
             ticket
         });
         vm_ticket
+    }
+
+    /// A wait for the barrier is also one for the SCC that its signal writes.
+    pub fn pass_barrier(&mut self) {
+        self.loads[RegisterRange::SCC.codes()].fill(Default::default());
     }
 
     /// The ticket that the next ordered operation on `counter` will get.
@@ -155,11 +179,14 @@ impl Scoreboard {
 /// The two counters that an operation may be on, each with whether it is, and whether it keeps no order.
 pub(super) fn counters(cpu: &Processor, step: &Step, reached: Reached) -> ([(Counter, bool); 2], bool) {
     let (gfx9, flat) = (cpu.is_cdna(), step.row.format == Format::Flat);
-    let vm = if gfx9 || step.result().dwords != 0 { Counter::Vm } else { Counter::Vs };
+    let loads = step.result().dwords != 0 || step.has(Traits::LOAD) || step.inst.op == Op::GlobalInv;
+    let vm = if gfx9 || loads { Counter::Vm } else { Counter::Vs };
+    let is_scalar = !matches!(step.unit, Pipeline::Lds | Pipeline::VectorMemory);
+    let lgkm = if is_scalar && cpu.architecture == Architecture::Rdna4 { Counter::Km } else { Counter::Lgkm };
     let on_vm = step.unit == Pipeline::VectorMemory && (reached.other || !reached.lds);
     let on_lgkm = step.unit != Pipeline::VectorMemory || flat && reached.lds;
-    let unordered = gfx9 && on_vm && on_lgkm || !matches!(step.unit, Pipeline::Lds | Pipeline::VectorMemory);
-    ([(vm, on_vm), (Counter::Lgkm, on_lgkm)], unordered)
+    let unordered = gfx9 && on_vm && on_lgkm || is_scalar;
+    ([(vm, on_vm), (lgkm, on_lgkm)], unordered)
 }
 
 /// The count that an instruction waits for on a counter, if it does.
@@ -168,20 +195,32 @@ pub(in crate::amdgpu) fn count_awaited(cpu: &Processor, step: &Step, counter: Co
     let field = |of: fn(Waitcnt) -> u8| {
         Some(of(Waitcnt::from_imm(cpu.isa, imm))).filter(|count| *count < of(Waitcnt::none(cpu.isa))).map(usize::from)
     };
+    let below = |count: i32, most: i32| (count & most != most).then_some((count & most) as usize);
     match (step.inst.op, counter) {
+        (Op::SWaitcnt, _) if cpu.architecture == Architecture::Rdna4 => Some(0),
         (Op::SWaitcnt, Counter::Vm) => field(|counts| counts.vm),
         (Op::SWaitcnt, Counter::Lgkm) => field(|counts| counts.lgkm),
         (Op::SWaitcntVmcnt, Counter::Vm) | (Op::SWaitcntLgkmcnt, Counter::Lgkm) | (Op::SWaitcntVscnt, Counter::Vs) => {
             Some(imm as usize)
         }
+        (Op::SWaitLoadcnt, Counter::Vm)
+        | (Op::SWaitStorecnt, Counter::Vs)
+        | (Op::SWaitDscnt | Op::SWaitLoadcntDscnt | Op::SWaitStorecntDscnt, Counter::Lgkm) => below(imm, 63),
+        (Op::SWaitLoadcntDscnt, Counter::Vm) | (Op::SWaitStorecntDscnt, Counter::Vs) => below(imm >> 8, 63),
+        (Op::SWaitKmcnt, Counter::Km) => below(imm, 31),
         (Op::SWaitIdle, _) => Some(0),
         _ => None,
     }
 }
 
 /// Whether `step` is a load that must complete after an earlier one, so that it may share its register.
-pub(super) fn follows_in_order(step: &Step, counter: usize, earlier_is_unordered: bool) -> bool {
-    !earlier_is_unordered && step.unit == [Pipeline::VectorMemory, Pipeline::Lds][counter]
+pub(super) fn follows_in_order(cpu: &Processor, step: &Step, counter: Counter, earlier_is_unordered: bool) -> bool {
+    match (counter, step.unit) {
+        // RDNA4 counts its loads in order, but may write their registers in any.
+        (Counter::Vm, Pipeline::VectorMemory) => !earlier_is_unordered && cpu.architecture != Architecture::Rdna4,
+        (Counter::Lgkm, Pipeline::Lds) => !earlier_is_unordered,
+        _ => false,
+    }
 }
 
 /// Loads from memory straight into LDS that their waves have not waited for.

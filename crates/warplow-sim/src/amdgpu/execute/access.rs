@@ -12,7 +12,7 @@ use crate::amdgpu::load::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::amdgpu::processor::Architecture;
 use crate::amdgpu::program::Step;
 use crate::amdgpu::wave::{Wave, lanes};
-use crate::amdgpu::{Block, Stop};
+use crate::amdgpu::{Block, Stop, scratch};
 use crate::memory::{check_alignment, out_of_bounds, read_le, within};
 
 #[derive(Clone, Copy)]
@@ -53,9 +53,9 @@ impl Operation {
         let name = row.op.name();
         let ty = name.split('_').find_map(Number::parse)?;
         let transposed = name.split_once("_tr_").and_then(|(_, item)| Number::parse(item)).map(|item| item.bits);
+        // A global load's name has the size of the eight items that a lane reads.
+        let transposed = transposed.map(|bits| if row.format == Format::Global { bits / 8 } else { bits });
         let kind = match row.traits {
-            // The manual does not say which lane gets which item.
-            _ if transposed == Some(6) => return None,
             traits if row.format == Format::Smem && (!traits.contains(Traits::LOAD) || name.contains("scratch")) => {
                 return None;
             }
@@ -91,24 +91,28 @@ impl Operation {
 
     pub fn execute(&self, block: &mut Block, wave: &mut Wave, step: &Step) -> Result<(), Stop> {
         let lds_start = u64::from(wave.m0() & 0x3_ffff).wrapping_add_signed(step.inst.imm.into());
-        let mut reached = Reached::default();
+        let (mut reached, mut rows) = (Reached::default(), Vec::new());
         if step.row.format == Format::Smem {
             self.load_scalars(block, wave, step)?;
         } else {
-            for lane in lanes(wave.exec()) {
+            // A wave of 64 reads no more for a transposed global load than one of 32.
+            let is_halved = self.transposed.is_some() && step.row.format == Format::Global;
+            for lane in lanes(if is_halved { wave.exec() & 0xffff_ffff } else { wave.exec() }) {
                 if step.row.format == Format::Flat {
                     let high = wave.vector(step.inst.src[Inst::ADDRESS].plus(1))[lane];
                     *if u64::from(high) << 32 == SHARED_APERTURE { &mut reached.lds } else { &mut reached.other } =
                         true;
                 }
-                self.access(block, wave, step, lane, lds_start).map_err(|cause| Stop::Fault(cause, Some(lane)))?;
+                let loaded =
+                    self.access(block, wave, step, lane, lds_start).map_err(|cause| Stop::Fault(cause, Some(lane)))?;
+                rows.extend(self.transposed.map(|_| loaded));
             }
         }
         if let Some(bits) = self.transposed.filter(|_| wave.exec() != 0) {
-            if wave.exec() != u64::MAX {
+            if wave.exec().count_ones() as usize != wave.size() {
                 return Err("a transposed load needs every lane to be active".into());
             }
-            super::crosslane::transpose(wave, step, bits);
+            super::transpose::distribute(wave, step, bits, &rows);
         }
         let ticket = wave.scoreboard.issue(block.cpu, step, reached, wave.clock.completion);
         if let (Kind::LoadToLds, Some(first), Some(last)) =
@@ -130,34 +134,43 @@ impl Operation {
         } else {
             (wave.sgpr(inst.src[Inst::BASE], 2), i64::MAX)
         };
-        if offset < 0 && inst.src[Inst::OFFSET] != Operand::NONE {
+        let is_rdna4 = block.cpu.architecture == Architecture::Rdna4;
+        if offset < 0 && (is_rdna4 || inst.src[Inst::OFFSET] != Operand::NONE) {
             return Err("a scalar load's offsets add up to a negative number".into());
         }
         let address = base.wrapping_add_signed(offset);
-        check_alignment(address, 4)?;
+        let size = self.bytes.min(4);
+        // RDNA4 drops the low bits of each part of the address.
+        check_alignment(if is_rdna4 { base | register | inst.imm as u64 } else { address }, size)?;
         // Compilers widen a load up to its alignment, since that cannot cross into another page.
-        let may_overrun = address.is_multiple_of(self.bytes.min(16) as u64);
-        for dword in 0..self.bytes / 4 {
-            let mut data = [0; 4];
+        let alignment = self.bytes.next_power_of_two().min(16) as u64;
+        let may_overrun = address.is_multiple_of(alignment);
+        for dword in 0..self.bytes / size {
+            let data = &mut [0; 4][..size];
             let at = address.wrapping_add(4 * dword as u64);
             if offset + 4 * (dword as i64) < limit
-                && let Err(cause) = block.load(wave, 0, Destination::Global(at), &mut data)
+                && let Err(cause) = block.load(wave, 0, Destination::Global(at), data)
             {
-                let piece = at & !(self.bytes.min(16) as u64 - 1);
+                let piece = at & !(alignment - 1);
                 if !may_overrun || block.load(wave, 0, Destination::Global(piece), &mut [0]).is_err() {
                     return Err(cause);
                 }
-                block.garbage.fill(&mut data);
+                block.garbage.fill(data);
                 for (index, byte) in data.chunks_mut(1).enumerate() {
                     block.load(wave, 0, Destination::Global(at + index as u64), byte).ok();
                 }
             }
-            wave.set_sgpr(inst.dst[0].plus(dword as u16), 1, read_le(&data));
+            wave.set_sgpr(inst.dst[0].plus(dword as u16), 1, self.extended(data).into());
         }
         Ok(())
     }
 
-    /// One lane's part. Registers are written last, since they may hold the address.
+    /// What a load of at most a dword leaves in its register.
+    fn extended(&self, data: &[u8]) -> u32 {
+        Number { bits: 8 * data.len() as u32, signed: self.signed, ..Number::B32 }.value(read_le(data)) as u32
+    }
+
+    /// One lane's part, and what it has loaded. Registers are written last, since they may hold the address.
     #[inline]
     fn access(
         &self,
@@ -166,7 +179,7 @@ impl Operation {
         step: &Step,
         lane: usize,
         lds_start: u64,
-    ) -> Result<(), String> {
+    ) -> Result<u128, String> {
         let inst = &step.inst;
         // What is stored, from both data operands in turn, and what is loaded.
         let (mut stored, mut loaded) = ([0u8; 32], [0u8; 16]);
@@ -186,7 +199,7 @@ impl Operation {
             };
             let place = self.place(block, wave, step, lane, offset, size)?;
             if let (Some(_), Destination::Lds(address)) = (self.transposed, place) {
-                check_alignment(address, size)?;
+                check_alignment(address, 1 << size.trailing_zeros())?;
             }
             match self.kind {
                 Kind::Load | Kind::LoadToLds => block.load(wave, lane, place, &mut loaded[start..][..size])?,
@@ -194,9 +207,7 @@ impl Operation {
                     block.store(wave, lane, place, &stored[start..][..size])?;
                     match place {
                         // On gfx9 a flat store may not get an ordered place on the counter.
-                        Destination::Lds(offset)
-                            if step.row.format == Format::Ds || block.cpu.architecture == Architecture::Rdna3 =>
-                        {
+                        Destination::Lds(offset) if step.row.format == Format::Ds || !block.cpu.is_cdna() => {
                             wave.stores.add(&wave.scoreboard, Counter::Lgkm, SHARED_APERTURE + offset, size);
                         }
                         Destination::Global(address) if block.dispatch.kernel.wgp_mode => {
@@ -213,7 +224,12 @@ impl Operation {
                         return Err("hardware drops a flat atomic on scratch".into());
                     }
                     block.load(wave, lane, place, old)?;
-                    let flushing = atomic.flushing(block.cpu, Mode(wave.mode), matches!(place, Destination::Lds(_)));
+                    let flushing = atomic.flushing(
+                        block.cpu,
+                        Mode::of(wave),
+                        matches!(place, Destination::Lds(_)),
+                        step.row.format == Format::Flat,
+                    );
                     let [data, other] = [start, start + size].map(|at| read_le(&stored[at..][..size]));
                     let new = atomic.apply(flushing, read_le(old), data, other);
                     block.store(wave, lane, place, &new.to_le_bytes()[..size])?;
@@ -222,13 +238,12 @@ impl Operation {
         }
 
         if self.bytes < 4 {
-            let value =
-                Number { bits: 8 * self.bytes as u32, signed: self.signed, ..Number::B32 }.value(read_le(&loaded[..4]));
-            loaded[..4].copy_from_slice(&(value as u32).to_le_bytes());
+            let value = self.extended(&loaded[..self.bytes]);
+            loaded[..4].copy_from_slice(&value.to_le_bytes());
         }
         if let Kind::LoadToLds = self.kind {
             let at = lds_start.wrapping_add(self.lds_stride() * lane as u64);
-            return block.write_lds(at, &loaded[..self.bytes.max(4)]);
+            block.write_lds(at, &loaded[..self.bytes.max(4)])?;
         }
         for (dword, bytes) in loaded.chunks(4).enumerate().take(step.result().dwords.into()) {
             let (position, value) = (wave.position(inst.dst[0]) + dword, read_le(bytes) as u32);
@@ -240,7 +255,7 @@ impl Operation {
                 None => value,
             };
         }
-        Ok(())
+        Ok(u128::from_le_bytes(loaded))
     }
 
     #[inline]
@@ -279,12 +294,18 @@ impl Operation {
                 if uses_both && SCRATCH_CARRY.affects(block.cpu) && (vector & 3) + (moved(base(1)) & 3) > 3 {
                     return Err(format!("hazard: {}", SCRATCH_CARRY.cause));
                 }
-                Destination::Scratch(moved(vector + base(1)))
+                wave.check_flat_scratch()?;
+                // RDNA4's offsets have signs.
+                let is_signed = block.cpu.architecture == Architecture::Rdna4;
+                let widened = |offset: u64| if is_signed { offset as i32 as u64 } else { offset };
+                Destination::Scratch(moved(widened(vector).wrapping_add(widened(base(1)))))
             }
             // The aperture is chosen before the offset is added.
             Format::Flat => match vector & !0xffff_ffff {
                 SHARED_APERTURE => Destination::Lds(moved(vector - SHARED_APERTURE)),
-                PRIVATE_APERTURE => Destination::Scratch(moved(vector - PRIVATE_APERTURE)),
+                PRIVATE_APERTURE => {
+                    wave.check_flat_scratch().map(|()| Destination::Scratch(moved(vector - PRIVATE_APERTURE)))?
+                }
                 _ => Destination::Global(moved(vector)),
             },
             _ => {
@@ -295,7 +316,8 @@ impl Operation {
                 };
                 let scalar = wave.scalar(inst.src[Inst::OFFSET], step.row.src[Inst::OFFSET], 0);
                 Resource::read(wave, inst.src[Inst::BASE]).place(
-                    block,
+                    wave,
+                    lane,
                     index,
                     moved(vector) & 0xffff_ffff,
                     scalar,
@@ -332,33 +354,51 @@ impl Resource {
 
     fn place(
         &self,
-        block: &Block,
+        wave: &Wave,
+        lane: usize,
         index: Option<u64>,
         offset: u64,
         scalar: u64,
         size: u64,
     ) -> Result<Destination, String> {
-        let gfx9 = block.cpu.is_cdna();
-        let (swizzle, format) =
-            if gfx9 { (self.field(63, 1), self.field(111, 4)) } else { (self.field(62, 2), self.field(108, 6)) };
-        if swizzle != 0 || self.field(119, 1) != 0 || self.field(126, 2) != 0 {
-            return Err("the simulator models only linear buffer resources, without swizzle or lane number".into());
+        let (architecture, gfx9) = (wave.cpu.architecture, wave.cpu.is_cdna());
+        let (swizzle, format) = match architecture {
+            Architecture::Rdna3 | Architecture::Rdna4 => (self.field(62, 2), self.field(108, 6)),
+            Architecture::Rdna2 => (self.field(63, 1), self.field(108, 7)),
+            _ => (self.field(63, 1), self.field(111, 4)),
+        };
+        if swizzle == 2 || self.field(126, 2) != 0 {
+            return Err("the resource is not a buffer's".into());
         }
-        let (stride, records, record) = (self.stride(), self.records(), index.unwrap_or(0));
+        let scale = if architecture == Architecture::Rdna4 { [1, 4, 8, 32][self.field(114, 2) as usize] } else { 1 };
+        let (stride, records, adds_lane) = (self.stride() * scale, self.records(), self.field(119, 1) == 1);
+        let record = index.unwrap_or(0) + if adds_lane { lane as u64 } else { 0 };
         let in_range = match self.field(124, 2) {
+            _ if gfx9 && adds_lane => true,
             _ if gfx9 && index.is_some() && stride != 0 => record < records,
             _ if gfx9 => offset + size <= records,
             0 => record < records && offset + size <= stride,
             1 => record < records,
             2 => records != 0,
+            _ if swizzle != 0 && stride != 0 => record < records && offset + size <= stride,
             _ => offset + size + scalar <= records,
         };
         // A resource without a data format is unbound.
-        Ok(if in_range && format != 0 {
-            Destination::Global(self.base() + scalar + record * stride + offset)
-        } else {
-            Destination::Nowhere
-        })
+        if !in_range || format == 0 && !adds_lane {
+            return Ok(Destination::Nowhere);
+        }
+        if swizzle == 0 {
+            return Ok(Destination::Global(self.base() + scalar + record * stride + offset));
+        }
+        // The elements of a group of records are interleaved.
+        let (element, group) = (if swizzle == 3 { 16 } else { 4 }, 8 << self.field(117, 2));
+        let row = (record / group * stride + offset / element * element) * group;
+        let address = self.base() + scalar + row + record % group * element + offset % element;
+        match scratch::is_backing(self.base()) {
+            true => wave.scratch_offset(lane, address).map(Destination::Scratch),
+            false if offset % element + size > element => Err("a swizzled access must lie in one element".into()),
+            false => Ok(Destination::Global(address)),
+        }
     }
 }
 
@@ -368,11 +408,11 @@ impl Block<'_> {
         let size = data.len();
         data.copy_from_slice(match place {
             Destination::Global(address) => {
-                self.unpublished.check(wave.index, address, size)?;
+                self.unpublished.check(self.cpu, wave.index, address, size)?;
                 self.image.check_access(address, size, false).and_then(|()| self.memory.read(address, size))?
             }
             Destination::Lds(offset) => {
-                self.unpublished.check(wave.index, SHARED_APERTURE.wrapping_add(offset), size)?;
+                self.unpublished.check(self.cpu, wave.index, SHARED_APERTURE.wrapping_add(offset), size)?;
                 self.lds_loads.check(offset, size)?;
                 self.lds(offset, size, "read")?
             }

@@ -31,7 +31,8 @@ impl Atomic {
             "add" => |_, old, data, _| old.wrapping_add(data),
             "sub" => |_, old, data, _| old.wrapping_sub(data),
             "rsub" => |_, old, data, _| data.wrapping_sub(old),
-            "csub" => |_, old, data, _| old.saturating_sub(data),
+            "cond_sub" => |_, old, data, _| if old >= data { old - data } else { old },
+            "csub" | "sub_clamp" => |_, old, data, _| old.saturating_sub(data),
             "inc" => |_, old, data, _| if old >= data { 0 } else { old + 1 },
             "dec" => |_, old, data, _| if old == 0 || old > data { data } else { old - 1 },
             "wrap" => |_, old, data, other| if old >= data { old - data } else { old + other },
@@ -58,14 +59,17 @@ impl Atomic {
     }
 
     /// By the manuals' tables. LLVM holds that an f32 sum in memory keeps denormals, but flushing is the harder case.
-    pub fn flushing(self, cpu: &Processor, mode: Mode, in_lds: bool) -> Flushing {
-        let (format, gfx11) = (self.ty.format, cpu.architecture == Architecture::Rdna3);
+    pub fn flushing(self, cpu: &Processor, mode: Mode, in_lds: bool, is_flat: bool) -> Flushing {
+        let (format, is_rdna4) = (self.ty.format, cpu.architecture == Architecture::Rdna4);
         match (self.is_sum, in_lds) {
-            _ if !self.ty.is_float => Flushing::default(),
+            _ if !self.ty.is_float || is_rdna4 && (is_flat || !in_lds) => Flushing::default(),
+            (false, _) if is_rdna4 => {
+                Flushing { inputs: mode.flushes_inputs(format), result: mode.flushes_inputs(format) }
+            }
             (true, true) if format == F64 => Flushing::default(),
             (true, true) => Flushing { inputs: mode.flushes_inputs(format), result: mode.flushes_results(format) },
             (true, false) => Flushing { inputs: format == F32, result: format == F32 },
-            (false, _) => Flushing { inputs: (in_lds || gfx11) && mode.flushes_inputs(format), result: false },
+            (false, _) => Flushing { inputs: (in_lds || !cpu.is_cdna()) && mode.flushes_inputs(format), result: false },
         }
     }
 
@@ -75,7 +79,7 @@ impl Atomic {
         let one = |old, data| {
             let [seen, given, other] = [old, data, other].map(|raw| flush(flushing.inputs, raw));
             match (self.function)(ty, seen, given, other) {
-                new if self.is_sum => flush(flushing.result, new),
+                new if self.is_sum || flushing.result => flush(flushing.result, new),
                 // A comparison flushes only for itself, and leaves one of its operands as it was.
                 new if new == seen => old,
                 new if new == given => data,

@@ -2,8 +2,7 @@
 
 use warplow_amdgpu_isa::{Extension, Flags, Inst, Op};
 
-use super::number::Number;
-use crate::amdgpu::processor::Processor;
+use crate::amdgpu::processor::{Architecture, Processor};
 use crate::amdgpu::program::Step;
 use crate::amdgpu::wave::{MAX_LANES, Wave, lanes};
 
@@ -70,8 +69,11 @@ pub(super) fn execute(cpu: &Processor, wave: &mut Wave, step: &Step) -> bool {
     let vector = |index: usize| *wave.vector(inst.src[index]);
     // A lane that is switched off supplies zero.
     let supplied = |data: [u32; MAX_LANES], lane: usize| if exec >> lane & 1 == 1 { data[lane] } else { 0 };
-    let addressed =
-        |addresses: &[u32; MAX_LANES], lane: usize| (addresses[lane].wrapping_add(inst.imm as u32) / 4) as usize % size;
+    // Before RDNA4, each half of an RDNA wave is permuted by itself.
+    let reach = if matches!(cpu.architecture, Architecture::Rdna2 | Architecture::Rdna3) { 32 } else { size };
+    let addressed = |addresses: &[u32; MAX_LANES], lane: usize| {
+        lane / reach * reach + (addresses[lane].wrapping_add(inst.imm as u32) / 4) as usize % reach
+    };
     let mut active = exec;
     let values: [u32; MAX_LANES] = match inst.op {
         Op::VReadlaneB32 | Op::VReadfirstlaneB32 => {
@@ -112,14 +114,19 @@ pub(super) fn execute(cpu: &Processor, wave: &mut Wave, step: &Step) -> bool {
             }
             return true;
         }
-        // It exchanges the halves of a wave of 64.
-        Op::VPermlane64B32 => return true,
-        Op::VPermlane16B32 | Op::VPermlanex16B32 => {
-            let (data, selectors) = (vector(0), scalar(1) | scalar(2) << 32);
-            let other_row = if inst.op == Op::VPermlanex16B32 { 16 } else { 0 };
+        Op::VPermlane64B32 if size == 32 => return true,
+        Op::VPermlane64B32 => {
+            let data = vector(0);
+            std::array::from_fn(|lane| data[lane ^ 32])
+        }
+        Op::VPermlane16B32 | Op::VPermlanex16B32 | Op::VPermlane16VarB32 | Op::VPermlanex16VarB32 => {
+            let in_scalars = |lane: usize| ((scalar(1) | scalar(2) << 32) >> (4 * (lane % 16))) as u32;
+            let (data, selectors) =
+                (vector(0), if inst.src[1].is_vector() { vector(1) } else { std::array::from_fn(in_scalars) });
+            let other_row = if matches!(inst.op, Op::VPermlanex16B32 | Op::VPermlanex16VarB32) { 16 } else { 0 };
             let (fetch_inactive, zero_fill) = (inst.op_sel & 1 != 0, inst.op_sel & 2 != 0);
             std::array::from_fn(|lane| {
-                let source = (lane & !15 ^ other_row) + (selectors >> (4 * (lane % 16)) & 15) as usize;
+                let source = (lane & !15 ^ other_row) + (selectors[lane] & 15) as usize;
                 if !fetch_inactive && !zero_fill && exec >> source & 1 == 0 {
                     active &= !(1 << lane);
                 }
@@ -134,6 +141,10 @@ pub(super) fn execute(cpu: &Processor, wave: &mut Wave, step: &Step) -> bool {
             let (addresses, data) = (vector(0), vector(1));
             std::array::from_fn(|lane| supplied(data, addressed(&addresses, lane)))
         }
+        Op::DsBpermuteFiB32 => {
+            let (addresses, data) = (vector(0), vector(1));
+            std::array::from_fn(|lane| data[addressed(&addresses, lane)])
+        }
         Op::DsPermuteB32 => {
             let (addresses, data, mut values) = (vector(0), vector(1), [0; MAX_LANES]);
             lanes(exec).for_each(|lane| values[addressed(&addresses, lane)] = data[lane]);
@@ -147,20 +158,4 @@ pub(super) fn execute(cpu: &Processor, wave: &mut Wave, step: &Step) -> bool {
         wave.scoreboard.issue(cpu, step, Default::default(), wave.clock.completion);
     }
     true
-}
-
-/// After a transposed load. Each row of 16 lanes has read a matrix 16 items wide, and each lane takes a column.
-pub(super) fn transpose(wave: &mut Wave, step: &Step, bits: u32) {
-    let (first, per_lane) = (wave.position(step.inst.dst[0]), 64 / bits as usize);
-    let read: [u64; MAX_LANES] = std::array::from_fn(|lane| {
-        u64::from(wave.vectors[first][lane]) | u64::from(wave.vectors[first + 1][lane]) << 32
-    });
-    for lane in 0..MAX_LANES {
-        let item = |row: usize| {
-            let index = 16 * row + lane % 16;
-            Number { bits, ..Number::B32 }.element(read[lane / 16 * 16 + index / per_lane], (index % per_lane) as u32)
-        };
-        let column = (0..per_lane).rfold(0, |column, row| column << bits | item(row));
-        (wave.vectors[first][lane], wave.vectors[first + 1][lane]) = (column as u32, (column >> 32) as u32);
-    }
 }

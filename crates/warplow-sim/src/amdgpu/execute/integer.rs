@@ -94,7 +94,7 @@ pub(super) fn function(stem: &str, from: Number) -> Option<Function> {
                 |row: u8| [(l.a, 4), (l.b, 2), (l.c, 1)].map(|(raw, bit)| if row & bit == 0 { !raw } else { raw });
             (0..8).filter(|row| l.table >> row & 1 == 1).map(term).fold(0, |all, [a, b, c]| all | a & b & c)
         },
-        "prng" => |l| l.a << 1 ^ (197 * (l.a >> 31)),
+        "prng" => |l| next_random(l.a as u32).into(),
         "ashr_pk" => |l| l.to.saturate(l.x() >> l.shift(l.c)) | l.to.saturate(l.y() >> l.shift(l.c)) << 8,
         "and_or" => |l| l.a & l.b | l.c,
         "lshl_or" => |l| l.a << l.shift(l.b) | l.c,
@@ -134,6 +134,11 @@ pub(super) fn function(stem: &str, from: Number) -> Option<Function> {
         },
         _ => return None,
     })
+}
+
+/// `v_prng_b32`.
+pub(super) fn next_random(state: u32) -> u32 {
+    state << 1 ^ (197 * (state >> 31))
 }
 
 fn permuted_byte(bytes: u64, selector: u64) -> u64 {

@@ -14,6 +14,7 @@ mod number;
 mod real;
 mod scalar;
 mod scaled;
+mod transpose;
 mod vector;
 
 pub(super) use matrix::{Pipe, Shape};
@@ -49,10 +50,10 @@ pub(super) enum Action {
 
 impl Action {
     pub fn of(cpu: &Processor, row: &Row, inst: &Inst) -> Action {
-        let action = if row.format.is_scalar_alu() {
+        let action = if row.format.is_scalar_alu() || row.op.name().starts_with("v_s_") {
             scalar::FloatOperation::of(row)
                 .map(Action::ScalarFloat)
-                .or_else(|| scalar::Operation::of(row).map(Action::Scalar))
+                .or_else(|| scalar::Operation::of(cpu, row).map(Action::Scalar))
         } else if row.format.is_vector_alu() {
             Shape::of(cpu, inst)
                 .map(Action::Matrix)

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::amdgpu::processor::{Architecture, Processor};
+use crate::amdgpu::wave::Wave;
 use crate::float::{self, Format, Round};
 
 /// A type such as `u24` or `bf16`.
@@ -41,11 +42,11 @@ impl Number {
         }
     }
 
-    /// From CDNA4 on, fp8 and bf8 are the Open Compute Project's.
+    /// On CDNA4 and RDNA4, fp8 and bf8 are the Open Compute Project's.
     pub fn on(self, cpu: &Processor) -> Number {
         let format = match (cpu.architecture, self.format) {
-            (Architecture::Cdna4, float::E4M3_FNUZ) => float::E4M3,
-            (Architecture::Cdna4, float::E5M2_FNUZ) => float::E5M2,
+            (Architecture::Cdna4 | Architecture::Rdna4, float::E4M3_FNUZ) => float::E4M3,
+            (Architecture::Cdna4 | Architecture::Rdna4, float::E5M2_FNUZ) => float::E5M2,
             (_, format) => format,
         };
         Number { format, ..self }
@@ -122,13 +123,22 @@ impl Predicate {
 
 /// The MODE register.
 #[derive(Clone, Copy)]
-pub(super) struct Mode(pub u32);
+pub(super) struct Mode {
+    bits: u32,
+    /// RDNA4 has no clamp or IEEE mode. It follows IEEE 754-2019, and always applies output modifiers.
+    pub is_fixed: bool,
+}
 
 impl Mode {
+    #[inline]
+    pub fn of(wave: &Wave) -> Self {
+        Mode { bits: wave.mode, is_fixed: wave.cpu.architecture == Architecture::Rdna4 }
+    }
+
     /// f32 has its own two bits of each setting; f16 and f64 share the next two.
     #[inline]
     fn setting(self, at: u32, format: Format) -> u32 {
-        self.0 >> (at + if format == float::F32 { 0 } else { 2 }) & 3
+        self.bits >> (at + if format == float::F32 { 0 } else { 2 }) & 3
     }
 
     #[inline]
@@ -147,15 +157,15 @@ impl Mode {
     }
 
     pub fn clamps_nan_to_zero(self) -> bool {
-        self.0 >> 8 & 1 == 1
+        self.is_fixed || self.bits >> 8 & 1 == 1
     }
 
     pub fn is_ieee(self) -> bool {
-        self.0 >> 9 & 1 == 1
+        self.bits >> 9 & 1 == 1
     }
 
     /// Whether f16 and fp8 results that overflow become the largest finite value.
     pub fn saturates_small_floats(self) -> bool {
-        self.0 >> 23 & 1 == 1
+        self.bits >> 23 & 1 == 1
     }
 }

@@ -65,6 +65,7 @@ impl Lane {
         let format = self.format();
         match [a, b].into_iter().find(|raw| self.is_signalling(*raw) && self.mode.is_ieee()) {
             Some(signalling) => signalling | format.nan(),
+            None if self.mode.is_fixed && format.is_nan(a) && format.is_nan(b) => a | format.nan(),
             None if format.is_nan(b) => a,
             None if format.is_nan(a) => b,
             None if self.real(a).total_cmp(&self.real(b)) == wanted => a,
@@ -108,12 +109,30 @@ impl Lane {
         to_small_float(self.to.format, self.mode, self.real(raw))
     }
 
-    /// The least or the greatest of the three sources, or a NaN if any is one.
-    fn strict_extreme(&self, wanted: Ordering) -> u64 {
-        match [self.a, self.b, self.c].into_iter().find(|raw| self.format().is_nan(*raw)) {
-            Some(nan) => nan | self.format().nan(),
-            None => self.extreme(self.extreme(self.a, self.b, wanted), self.c, wanted),
-        }
+    /// The lesser or the greater, or a NaN if either is one.
+    fn strict_extreme(&self, a: u64, b: u64, wanted: Ordering) -> u64 {
+        let nan = [a, b].into_iter().find(|raw| self.format().is_nan(*raw));
+        nan.map_or_else(|| self.extreme(a, b, wanted), |nan| nan | self.format().nan())
+    }
+
+    fn minimum(&self, a: u64, b: u64) -> u64 {
+        self.strict_extreme(a, b, Ordering::Less)
+    }
+
+    fn maximum(&self, a: u64, b: u64) -> u64 {
+        self.strict_extreme(a, b, Ordering::Greater)
+    }
+
+    /// Not fused, and without denormals.
+    fn unfused(&self) -> u64 {
+        let format = self.format();
+        let [a, b, c] = [self.a, self.b, self.c].map(|raw| format.flush(raw));
+        format.flush(format.add(format.flush(format.mul(a, b, self.round)), c, self.round))
+    }
+
+    /// The first source rounded by the second, which is random.
+    fn stochastic(&self) -> u64 {
+        round_stochastically(self.to.format, self.mode, self.real(self.a), self.b as u32)
     }
 
     /// Two floats as a pair of 16-bit ones, whatever the rounding mode.
@@ -132,10 +151,11 @@ impl Lane {
         F32.convert(F32.fma(self.a, self.b, self.c, self.mode.round(F32)), self.to.format, self.round)
     }
 
-    /// The product of two pairs plus an accumulator, rounded once.
-    fn dot(&self) -> u64 {
-        let product = |index| self.real(self.from.element(self.a, index)) * self.real(self.from.element(self.b, index));
-        self.to.format.round_f64(self.to.format.to_f64(self.c) + product(0) + product(1), Round::NearestEven)
+    /// The third source plus the products of packed elements, of type `first` in the first source. Rounded once.
+    fn dot(&self, first: Number, result: Format) -> u64 {
+        let element = |ty: Number, raw, index| ty.format.to_f64(ty.element(raw, index));
+        let products = (0..32 / first.bits).map(|at| element(first, self.a, at) * element(self.from, self.b, at));
+        result.round_f64(products.fold(result.to_f64(self.c), |sum, product| sum + product), Round::NearestEven)
     }
 }
 
@@ -143,6 +163,21 @@ impl Lane {
 pub(super) fn to_small_float(small: Format, mode: Mode, value: f64) -> u64 {
     let limit = if mode.saturates_small_floats() { small.to_f64(small.largest(false)) } else { f64::INFINITY };
     small.round_f64(value.clamp(-limit, limit), Round::NearestEven)
+}
+
+/// Adds the top bits of `random` below the last place that `small` keeps of an f32, and truncates.
+pub(super) fn round_stochastically(small: Format, mode: Mode, value: f64, random: u32) -> u64 {
+    let fraction_bits = i32::from(small.fraction_bits);
+    let power = f64::from_bits(value.abs().to_bits() >> 52 << 52);
+    let unit = (power / 2f64.powi(fraction_bits)).max(small.to_f64(1));
+    let noise = f64::from(random >> (9 + fraction_bits)) / 2f64.powi(23 - fraction_bits);
+    let rounded = if value.is_finite() { ((value.abs() / unit + noise).floor() * unit).copysign(value) } else { value };
+    if small.bits() <= 8 { to_small_float(small, mode, rounded) } else { small.round_f64(rounded, Round::NearestEven) }
+}
+
+/// Whether an operation's result is one of its sources, which the mode of results does not flush.
+pub(super) fn selects(stem: &str) -> bool {
+    ["min", "max", "med3"].iter().any(|start| stem.starts_with(start))
 }
 
 pub(super) fn function(stem: &str, to: Number, from: Number) -> Option<Function> {
@@ -153,23 +188,31 @@ pub(super) fn function(stem: &str, to: Number, from: Number) -> Option<Function>
         "mul" => |l| l.format().mul(l.a, l.b, l.round),
         "fma" | "fmac" | "fmaak" | "fmamk" | "fma_legacy" => |l| l.format().fma(l.a, l.b, l.c, l.round),
         "fma_mix" | "fma_mixlo" | "fma_mixhi" => |l| l.mixed_fma(),
-        // Not fused, and without denormals.
-        "mad" | "mac" | "madak" | "madmk" | "mad_legacy" => |l| {
-            let [a, b, c] = [l.a, l.b, l.c].map(|raw| F16.flush(raw));
-            F16.flush(F16.add(F16.flush(F16.mul(a, b, l.round)), c, l.round))
+        "mad_legacy" if from.bits == 32 => |l| {
+            if [l.a, l.b].iter().any(|raw| F32.is_zero(F32.flush(*raw))) {
+                (l.a, l.b) = (0, 0);
+            }
+            l.unfused()
         },
+        "mad" | "mac" | "madak" | "madmk" | "mad_legacy" => |l| l.unfused(),
         "mul_dx9_zero" => |l| if F32.is_zero(l.a) || F32.is_zero(l.b) { 0 } else { F32.mul(l.a, l.b, l.round) },
         "fma_dx9_zero" | "fmac_dx9_zero" => {
             |l| if F32.is_zero(l.a) || F32.is_zero(l.b) { l.c } else { F32.fma(l.a, l.b, l.c, l.round) }
         }
-        "dot2" | "dot2acc" | "dot2c" => |l| l.dot(),
+        "dot2" | "dot2acc" | "dot2c" => |l| l.dot(l.from, l.to.format),
+        // The two types that end its name are those of its factors.
+        "dot4_f32" => |l| l.dot(l.to, F32),
 
         "min" => |l| l.least(l.a, l.b),
         "max" => |l| l.greatest(l.a, l.b),
         "min3" => |l| l.least(l.least(l.a, l.b), l.c),
         "max3" => |l| l.greatest(l.greatest(l.a, l.b), l.c),
-        "minimum3" => |l| l.strict_extreme(Ordering::Less),
-        "maximum3" => |l| l.strict_extreme(Ordering::Greater),
+        "minimum" => |l| l.minimum(l.a, l.b),
+        "maximum" => |l| l.maximum(l.a, l.b),
+        "minimum3" => |l| l.minimum(l.minimum(l.a, l.b), l.c),
+        "maximum3" => |l| l.maximum(l.maximum(l.a, l.b), l.c),
+        "minimummaximum" => |l| l.maximum(l.minimum(l.a, l.b), l.c),
+        "maximumminimum" => |l| l.minimum(l.maximum(l.a, l.b), l.c),
         "minmax" => |l| l.greatest(l.least(l.a, l.b), l.c),
         "maxmin" => |l| l.least(l.greatest(l.a, l.b), l.c),
         "med3" => |l| {
@@ -211,6 +254,10 @@ pub(super) fn function(stem: &str, to: Number, from: Number) -> Option<Function>
 
         "cvt" if !from.is_float => |l| l.to.format.round_int(l.from.value(l.a), l.round),
         "cvt" if !to.is_float => |l| l.to_integer(l.a, Round::Zero),
+        // The bits of `op_sel` are in the other order.
+        "cvt" if from.bits == 8 => |l| l.rounded(l.real(l.a >> [0, 16, 8, 24][usize::from(l.op_sel & 3)] & 0xff)),
+        "cvt_sr" if to.bits == 8 => |l| l.insert(l.stochastic(), u64::from(l.op_sel & 12) * 2, 8),
+        "cvt_sr" => |l| l.insert(l.stochastic(), u64::from(l.op_sel & 8) * 2, 16),
         "cvt" => |l| l.rounded(l.real(l.a & l.from.mask())),
         "cvt_floor" => |l| l.to_integer(l.a, Round::Down),
         "cvt_nearest" => |l| l.to.saturate((l.real(l.a) + 0.5).floor() as i128),
@@ -259,7 +306,7 @@ pub(super) fn class(l: &mut Lane) -> u64 {
 /// Applies the output modifier, the clamp and the modes to a result.
 pub(super) fn finish(l: &Lane, format: Format, omod: u8, keeps_denormals: bool, mut value: u64) -> u64 {
     let flushes = l.mode.flushes_results(format);
-    if omod != 0 && flushes && !l.mode.is_ieee() {
+    if omod != 0 && (l.mode.is_fixed || flushes && !l.mode.is_ieee()) {
         value = format.flush(format.scale(value, [1, 2, -1][usize::from(omod - 1) % 3], l.round));
         value = if format.is_zero(value) { 0 } else { value };
     }

@@ -1,10 +1,11 @@
 //! Scalar arithmetic.
 
-use warplow_amdgpu_isa::{Op, Operand, Row, Traits};
+use warplow_amdgpu_isa::{Flags, Op, Operand, Row, Traits};
 
 use super::number::{Mode, Number, Predicate, split};
 use super::real;
 use super::vector::{Function, Lane};
+use crate::amdgpu::processor::{Architecture, Processor};
 use crate::amdgpu::program::Step;
 use crate::amdgpu::wave::Wave;
 
@@ -68,7 +69,9 @@ pub(in crate::amdgpu) struct Operation {
 }
 
 impl Operation {
-    pub fn of(row: &Row) -> Option<Self> {
+    pub fn of(cpu: &Processor, row: &Row) -> Option<Self> {
+        // The older manuals leave SCC clear after the maximum of equal numbers.
+        let is_strict = matches!(cpu.architecture, Architecture::Cdna2 | Architecture::Rdna2);
         let (stem, _, ty) = split(row.op.name().strip_prefix("s_")?);
         let (stem, exec) = match stem.rsplit_once('_') {
             Some((stem, "saveexec")) => (stem, Exec::Saved),
@@ -86,6 +89,8 @@ impl Operation {
 
             "add" => |s| s.checked(s.values().0 + s.values().1),
             "sub" => |s| s.checked(s.values().0 - s.values().1),
+            "add_nc" => |s| s.a.wrapping_add(s.b),
+            "sub_nc" => |s| s.a.wrapping_sub(s.b),
             "addc" => |s| s.checked(s.values().0 + s.values().1 + i128::from(s.scc)),
             "subb" => |s| s.checked(s.values().0 - s.values().1 - i128::from(s.scc)),
             "addk" => |s| s.checked(s.ty.value(s.old) + s.values().0),
@@ -97,6 +102,7 @@ impl Operation {
             "mulk" => |s| s.a.wrapping_mul(s.old),
             "mul_hi" => |s| ((s.values().0 * s.values().1) >> 32) as u64,
             "min" => |s| s.choose(s.values().0 < s.values().1),
+            "max" if is_strict => |s| s.choose(s.values().0 > s.values().1),
             "max" => |s| s.choose(s.values().0 >= s.values().1),
             "abs" => |s| s.tested((s.a as i32).unsigned_abs().into()),
             "absdiff" => |s| s.tested((s.a.wrapping_sub(s.b) as i32).unsigned_abs().into()),
@@ -137,6 +143,10 @@ impl Operation {
         Some(Operation { function, ty, predicate: predicate.unwrap_or_default(), exec })
     }
 
+    pub fn writes_exec(&self) -> bool {
+        self.exec != Exec::Untouched
+    }
+
     #[inline]
     pub fn execute(&self, wave: &mut Wave, step: &Step) {
         let (inst, row) = (&step.inst, step.row);
@@ -160,27 +170,28 @@ impl Operation {
     }
 }
 
-/// Arithmetic on floats, which is that of the vector unit.
+/// Arithmetic on floats, which is that of the vector unit. RDNA4's `v_s_*` run there, on scalar registers.
 pub(in crate::amdgpu) struct FloatOperation {
     /// `None` for a comparison.
     function: Option<Function>,
     predicate: Predicate,
     to: Number,
     from: Number,
+    selects: bool,
 }
 
 impl FloatOperation {
     pub fn of(row: &Row) -> Option<Self> {
-        let (stem, to, from) =
-            Some(split(row.op.name().strip_prefix("s_")?)).filter(|it| it.1.is_float || it.2.is_float)?;
+        let (stem, to, from) = Some(split(row.op.name().trim_start_matches("v_").strip_prefix("s_")?))
+            .filter(|it| it.1.is_float || it.2.is_float)?;
         let predicate = stem.strip_prefix("cmp_").and_then(Predicate::parse);
         let function =
             if predicate.is_some() { None } else { Some(real::function(stem.trim_end_matches("_hi"), to, from)?) };
-        Some(Self { function, predicate: predicate.unwrap_or_default(), to, from })
+        Some(Self { function, predicate: predicate.unwrap_or_default(), to, from, selects: real::selects(stem) })
     }
 
     pub fn execute(&self, wave: &mut Wave, step: &Step) {
-        let (inst, mode, from) = (&step.inst, Mode(wave.mode), self.from);
+        let (inst, mode, from) = (&step.inst, Mode::of(wave), self.from);
         let sources = [0, 1, 2].map(|index| {
             let raw = match inst.src[index] {
                 Operand::NONE if step.has(Traits::TIED) => wave.sgpr(inst.dst[0], 1),
@@ -188,16 +199,18 @@ impl FloatOperation {
                 operand => wave.scalar(operand, step.row.src[index], inst.literal),
             };
             let raw = from.element(raw, (inst.op == Op::SCvtHiF32F16).into());
+            let sign = |mask: u8| u64::from(mask >> index & 1) * from.format.sign_bit();
+            let raw = raw & !sign(inst.abs) ^ sign(inst.neg);
             if from.is_float && mode.flushes_inputs(from.format) { from.format.flush(raw) } else { raw }
         });
         let Some(function) = self.function else {
             return wave.scc = self.predicate.holds(from.compare(sources[0], sources[1]));
         };
         let mut lane = Lane::alone(sources, self.to, from, mode);
+        lane.clamp = inst.flags.contains(Flags::CLAMP);
         let mut result = function(&mut lane);
         if self.to.is_float && inst.op != Op::SCvtPkRtzF16F32 {
-            let selects = matches!(inst.op, Op::SMinF32 | Op::SMaxF32 | Op::SMinF16 | Op::SMaxF16);
-            result = real::finish(&lane, self.to.format, 0, selects, result);
+            result = real::finish(&lane, self.to.format, inst.omod, self.selects, result);
         }
         wave.set_sgpr(inst.dst[0], 1, result);
     }

@@ -1,11 +1,10 @@
 //! CDNA4's conversions between wide floats and those of 8, 6 and 4 bits, which have a power of two as their scale.
-//!
-//! Those that round by a random number are left out: the manual does not say which of its bits count.
 
 use warplow_amdgpu_isa::{Operand, Row, Traits};
 
+use super::integer::next_random;
 use super::number::{Mode, Number, split};
-use super::real::to_small_float;
+use super::real::{round_stochastically, to_small_float};
 use crate::amdgpu::processor::Processor;
 use crate::amdgpu::program::Step;
 use crate::amdgpu::wave::{Wave, lanes};
@@ -22,22 +21,27 @@ pub(in crate::amdgpu) struct Conversion {
     count: usize,
     /// The sources before the scale. Two give their items in turn.
     sources: usize,
+    /// The source before the scale is a random number.
+    is_stochastic: bool,
 }
 
 impl Conversion {
     pub fn of(cpu: &Processor, row: &Row) -> Option<Self> {
         let (stem, to, from) = split(row.op.name());
-        let count = match stem.strip_prefix("v_cvt_scalef32")? {
+        let kind = stem.strip_prefix("v_cvt_scalef32")?;
+        let is_stochastic = kind.starts_with("_sr");
+        let count = match kind.trim_start_matches("_sr") {
             "" => 1,
             "_pk" => 2,
             "_pk32" | "_2xpk16" => 32,
             _ => return None,
         };
-        Some(Self { to: to.on(cpu), from: from.on(cpu), count, sources: 1 + usize::from(row.src[2].is_present()) })
+        let sources = 1 + usize::from(row.src[2].is_present() && !is_stochastic);
+        Some(Self { to: to.on(cpu), from: from.on(cpu), count, sources, is_stochastic })
     }
 
     pub fn execute(&self, wave: &mut Wave, step: &Step) {
-        let (inst, mode, width) = (&step.inst, Mode(wave.mode), self.count * self.to.bits as usize);
+        let (inst, mode, width) = (&step.inst, Mode::of(wave), self.count * self.to.bits as usize);
         // `op_sel` chooses a byte by two bits, and a half by one.
         let first_read = match self.count * self.from.bits as usize {
             8 => usize::from(inst.op_sel & 3) * self.count,
@@ -59,12 +63,17 @@ impl Conversion {
                 let has = |mask: u8| u64::from(mask >> source & 1) * ty.format.sign_bit();
                 raw & !has(inst.abs) ^ has(inst.neg)
             };
-            let scale = scale(read(self.sources, Number::B32, 0) >> 23 & 0xff);
+            let scale = scale(read(self.sources + usize::from(self.is_stochastic), Number::B32, 0) >> 23 & 0xff);
+            let mut random = if self.is_stochastic { read(1, Number::B32, 0) as u32 } else { 0 };
             let convert = |index: usize| {
                 let raw = read(index % self.sources, self.from, first_read + index / self.sources);
                 let flushes = self.from.format == F32 && mode.flushes_inputs(F32);
                 let value = self.from.format.to_f64(if flushes { F32.flush(raw) } else { raw });
                 match self.to.bits {
+                    _ if self.is_stochastic => {
+                        let next = next_random(random);
+                        round_stochastically(self.to.format, mode, value / scale, std::mem::replace(&mut random, next))
+                    }
                     ..=8 => to_small_float(self.to.format, mode, value / scale),
                     _ => self.to.format.round_f64(value * scale, Round::NearestEven),
                 }

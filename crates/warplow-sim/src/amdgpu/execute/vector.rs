@@ -7,7 +7,7 @@ use super::number::{Mode, Number, Predicate, split};
 use super::{Action, crosslane, integer, real};
 use crate::amdgpu::Stop;
 use crate::amdgpu::check::errata::{DPP_SHIFT, DPP_SUBTRACTION};
-use crate::amdgpu::processor::{Architecture, Processor};
+use crate::amdgpu::processor::Processor;
 use crate::amdgpu::program::{Pipeline, Step};
 use crate::amdgpu::wave::{MAX_LANES, Wave, lanes};
 use crate::float::{self, Round};
@@ -120,10 +120,13 @@ impl Operation {
             _ => integer::function(stem, from)?,
         };
         // Elsewhere op_sel is for 16-bit operands only.
-        let writes_part = matches!(stem, "cvt_pk" | "cvt_sr") && to.is_float && to.bits == 8;
+        let writes_part = matches!(stem, "cvt_pk" | "cvt_sr") && to.is_float && to.bits == 8 || stem == "cvt_sr";
+        let reads_byte = stem == "cvt" && from.is_float && from.bits == 8;
         let slots = [row.src[0], row.src[1], row.src[2], row.dst[0]];
         let stray = slots.iter().enumerate().any(|(bit, slot)| inst.op_sel >> bit & 1 == 1 && !slot.ty.is_16_bit());
-        if stray && row.format != Format::Vop3p && !(writes_part && inst.op_sel & 3 == 0) || row.dst[0].dwords > 2 {
+        if stray && row.format != Format::Vop3p && !reads_byte && !(writes_part && inst.op_sel & 3 == 0)
+            || row.dst[0].dwords > 2
+        {
             return None;
         }
         Some(Operation {
@@ -134,10 +137,7 @@ impl Operation {
             packed: name.starts_with("pk_") && inst.op != Op::VPkMovB32,
             exact_inputs: matches!(stem, "cmp_class" | "cmpx_class" | "div_fmas" | "mov")
                 || row.traits.contains(Traits::MIX),
-            selects: matches!(
-                stem,
-                "min" | "max" | "min3" | "max3" | "minmax" | "maxmin" | "med3" | "minimum3" | "maximum3"
-            ),
+            selects: real::selects(stem),
             reads_result: row.traits.contains(Traits::TIED) && !row.src[2].is_present() || writes_part,
             writes_exec: kind == "cmpx",
         })
@@ -156,7 +156,7 @@ impl Operation {
     }
 
     fn compute(&self, wave: &Wave, step: &Step) -> Results {
-        let (inst, row, mode) = (&step.inst, step.row, Mode(wave.mode));
+        let (inst, row, mode) = (&step.inst, step.row, Mode::of(wave));
         let mut sources = [[0; MAX_LANES]; 3];
         let mut active = wave.exec();
         let permuted = usize::from(matches!(step.erratum, Some(DPP_SUBTRACTION | DPP_SHIFT)));
@@ -246,7 +246,7 @@ impl Operation {
             _ if !row.dst[0].ty.is_16_bit() => (0, Number::B32, Unused::Pad),
             _ => {
                 // gfx9 clears the high half, except in the instructions that can choose a half.
-                let keeps = cpu.architecture == Architecture::Rdna3 || row.op_sel != 0;
+                let keeps = !cpu.is_cdna() || row.op_sel != 0;
                 let high = inst.op_sel & Inst::DST_HIGH != 0 || inst.op == Op::VFmaMixhiF16;
                 (16 * u32::from(high), part(Select::Word0).1, if keeps { Unused::Preserve } else { Unused::Pad })
             }

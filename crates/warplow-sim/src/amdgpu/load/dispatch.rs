@@ -1,9 +1,12 @@
 //! One launch: its argument segment, dispatch packet and queue, and each wave's initial registers.
 
+use warplow_amdgpu_isa::Operand;
+
 use super::kernel::USER_INPUT_DWORDS;
 use super::{Image, Kernel, damaged};
 use crate::amdgpu::host::Host;
-use crate::amdgpu::processor::Processor;
+use crate::amdgpu::processor::{Architecture, Processor};
+use crate::amdgpu::scratch;
 use crate::amdgpu::wave::Wave;
 use crate::memory::{Garbage, Memory, read_le};
 use crate::{Error, Launch};
@@ -15,7 +18,7 @@ pub(in crate::amdgpu) const PRIVATE_APERTURE: u64 = 2 << 48;
 const MAX_KERNARG_BYTES: u32 = 1 << 20;
 /// The stack of a kernel that declares a dynamic one, beyond its fixed size.
 const DYNAMIC_STACK_BYTES: u32 = 16 << 10;
-/// What the scratch size field of both processors can describe, for each thread.
+/// What the scratch size field of every processor can describe, for each thread.
 const MAX_SCRATCH_BYTES: u32 = 256 << 10;
 
 pub(in crate::amdgpu) struct Dispatch {
@@ -67,11 +70,12 @@ impl Dispatch {
         packet.extend([kernel.descriptor_address, kernarg, 0, 0].into_iter().flat_map(u64::to_le_bytes));
         let packet = place(memory, "the dispatch packet", &packet, 64)?;
 
-        let inputs = [0, packet, queue, kernarg, 0, 0, scratch_bytes.next_multiple_of(4).into()];
+        let others = [packet, queue, kernarg, 0, scratch::BACKING, scratch_bytes.next_multiple_of(4).into()];
+        let inputs = [scratch::resource(image.cpu)].into_iter().chain(others.map(u128::from));
         let mut user_sgprs = Vec::new();
-        for (bit, (value, dwords)) in inputs.into_iter().zip(USER_INPUT_DWORDS).enumerate() {
+        for (bit, (value, dwords)) in inputs.zip(USER_INPUT_DWORDS).enumerate() {
             if kernel.user_inputs >> bit & 1 == 1 {
-                user_sgprs.extend([value as u32, (value >> 32) as u32].into_iter().take(dwords as usize));
+                user_sgprs.extend((0..dwords).map(|dword| (value >> (32 * dword)) as u32));
             }
         }
         let preloaded = segment.get(4 * kernel.preload.start as usize..4 * kernel.preload.end as usize);
@@ -91,18 +95,37 @@ impl Dispatch {
         let mut wave = Wave::new(self.cpu, kernel, index, garbage);
         (wave.pc, wave.mode) = (kernel.entry, kernel.mode);
         wave.sgprs[..self.user_sgprs.len()].copy_from_slice(&self.user_sgprs);
-        let info = u32::from(index == 0) << 31 | index << 20 | threads.div_ceil(size);
-        let system =
-            block.into_iter().chain([info]).enumerate().filter(|(bit, _)| kernel.system_inputs >> bit & 1 == 1);
-        for (register, (_, value)) in wave.sgprs[kernel.user_sgprs as usize..].iter_mut().zip(system) {
+        let is_enabled = |input: usize| kernel.system_inputs >> input & 1 == 1;
+        let ids_in_trap_registers = self.cpu.architecture == Architecture::Rdna4;
+        let mut info = threads.div_ceil(size);
+        if ids_in_trap_registers {
+            let has_yz = is_enabled(1) || is_enabled(2);
+            if has_yz {
+                let z = if is_enabled(2) { block[2] } else { 0 };
+                wave.set_sgpr(Operand::TTMP0.plus(7), 1, (z << 16 | block[1] & 0xffff).into());
+            }
+            // The low bits are the packet's place in its queue.
+            let word = u32::from(has_yz) << 30 | index << 25 | garbage.word() as u32 >> 7;
+            wave.set_sgpr(Operand::TTMP0.plus(8), 2, u64::from(block[0]) << 32 | u64::from(word));
+        } else {
+            info |= u32::from(index == 0) << 31 | index << 20;
+        }
+        let ids = (0..3).filter(|&axis| is_enabled(axis) && !ids_in_trap_registers).map(|axis| block[axis]);
+        let has_offset = kernel.scratch_bytes.is_some() && !self.cpu.has_architected_scratch();
+        let system = ids.chain(is_enabled(3).then_some(info)).chain(has_offset.then(|| scratch::wave_offset(index)));
+        for (register, value) in wave.sgprs[kernel.user_sgprs as usize..].iter_mut().zip(system) {
             *register = value;
         }
         let active = size.min(threads - index * size);
         wave.set_exec(u64::MAX >> (64 - active));
         for lane in 0..active {
             let id = launch.thread_id(index * size + lane);
-            wave.vectors[0][lane as usize] =
-                (0..kernel.thread_dimensions).map(|axis| id[axis as usize] << (10 * axis)).sum();
+            let id = &id[..kernel.thread_dimensions as usize];
+            if self.cpu.architecture == Architecture::Rdna2 {
+                wave.vectors.iter_mut().zip(id).for_each(|(register, id)| register[lane as usize] = *id);
+            } else {
+                wave.vectors[0][lane as usize] = id.iter().rfold(0, |packed, id| packed << 10 | id);
+            }
         }
         wave
     }

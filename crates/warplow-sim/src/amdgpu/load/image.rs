@@ -21,6 +21,7 @@ const ELFOSABI_AMDGPU_HSA: u8 = 64;
 
 /// A loaded code object.
 pub(in crate::amdgpu) struct Image {
+    /// In the waves of the launch's kernel.
     pub cpu: &'static Processor,
     /// Whether the code may run with page-fault replay on, and with error-correcting registers.
     pub xnack: bool,
@@ -79,7 +80,7 @@ impl Image {
         }
         image.functions.sort();
 
-        let kernel = Kernel::find(&image, metadata(header, module)?, &exported, launch, memory)?;
+        let kernel = Kernel::find(&mut image, metadata(header, module)?, &exported, launch, memory)?;
         Ok((image, kernel))
     }
 

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::{Image, damaged};
 use crate::amdgpu::check::errata::FEW_INITIAL_SGPRS;
+use crate::amdgpu::processor::Architecture;
 use crate::memory::{Memory, read_le};
 use crate::{Error, Launch, Parameter, ParameterKind, Signature};
 
@@ -103,8 +104,14 @@ pub(in crate::amdgpu) struct Kernel {
 
 /// Registers taken by each user SGPR input.
 pub(super) const USER_INPUT_DWORDS: [u32; 7] = [4, 2, 2, 2, 2, 2, 1];
-/// VCC, FLAT_SCRATCH and XNACK_MASK come out of a gfx9 wave's allocation.
-const NAMED_SGPRS: u32 = 6;
+/// Two of those inputs, for a kernel that finds its own scratch.
+const PRIVATE_SEGMENT_BUFFER: u32 = 1;
+const FLAT_SCRATCH_INIT: u32 = 1 << 5;
+
+/// The lanes in the waves that a descriptor of 64 bytes asks for.
+pub(in crate::amdgpu) fn wave_size(descriptor: &[u8]) -> u32 {
+    64 >> (descriptor[57] >> 2 & 1)
+}
 
 /// The user and system SGPRs that a descriptor of 64 bytes asks for.
 pub(in crate::amdgpu) fn initial_sgprs(descriptor: &[u8]) -> u32 {
@@ -113,8 +120,9 @@ pub(in crate::amdgpu) fn initial_sgprs(descriptor: &[u8]) -> u32 {
 }
 
 impl Kernel {
+    /// Gives the image the kernel's size of wave.
     pub(super) fn find(
-        image: &Image,
+        image: &mut Image,
         mut kernels: Vec<Metadata>,
         exported: &[(u64, String)],
         launch: &Launch,
@@ -134,14 +142,19 @@ impl Kernel {
         // Bit positions of COMPUTE_PGM_RSRC3, 1 and 2, and of the properties.
         let (rsrc3, rsrc1, rsrc2, properties) = (352, 384, 416, 448);
 
+        let wave_size = wave_size(bytes);
+        let in_waves = image.cpu.in_waves_of(wave_size).filter(|_| metadata.wave_size == wave_size);
+        image.cpu = in_waves.ok_or_else(|| wrong("the wave size is wrong"))?;
         let (cpu, gfx9) = (image.cpu, image.cpu.is_cdna());
-        let wave_size = 64 >> field(properties + 10, 1);
-        if !gfx9 && wave_size == 64 && metadata.wave_size == 64 {
-            return Err(Error::Unsupported(format!("waves of 64 lanes on {}", cpu.name)));
-        }
-        let registers = 8 * (field(rsrc1, 6) + 1);
+        // On RDNA4 the bits of the clamp and IEEE modes mean other things.
+        let has_fixed_modes = cpu.architecture == Architecture::Rdna4;
+        let nan_modes = if has_fixed_modes { 0 } else { field(rsrc1 + 21, 1) | field(rsrc1 + 23, 1) << 1 };
+        // VCC, XNACK_MASK and FLAT_SCRATCH come in that order from the top of a gfx9 wave's allocation.
+        let has_flat_scratch = cpu.has_architected_scratch() || field(properties, 7) & FLAT_SCRATCH_INIT != 0;
+        let named_sgprs = if has_flat_scratch { 6 } else { 2 + 2 * u32::from(image.xnack) };
+        let registers = (field(rsrc1, 6) + 1) * if cpu.runs_in_halves() { 4 } else { 8 };
         let vgprs = if cpu.isa.has_agprs() { 4 * (field(rsrc3, 6) + 1) } else { registers };
-        let sgprs = if gfx9 { 16 * (field(rsrc1 + 6, 4) / 2 + 1) - NAMED_SGPRS } else { u32::MAX };
+        let sgprs = if gfx9 { 16 * (field(rsrc1 + 6, 4) / 2 + 1) - named_sgprs } else { u32::MAX };
         let preload = field(471, 9)..field(471, 9) + field(464, 7);
         let entry = address.wrapping_add(read_le(&bytes[16..24]));
         let kernel = Kernel {
@@ -155,10 +168,7 @@ impl Kernel {
             lds_bytes: field(0, 32),
             scratch_bytes: (field(rsrc2, 1) == 1).then_some(field(32, 32)),
             dynamic_stack: field(properties + 11, 1) == 1,
-            mode: field(rsrc1 + 12, 8)
-                | field(rsrc1 + 21, 1) << 8
-                | field(rsrc1 + 23, 1) << 9
-                | field(rsrc1 + 26, 1) << 23,
+            mode: field(rsrc1 + 12, 8) | nan_modes << 8 | field(rsrc1 + 26, 1) << 23,
             user_inputs: field(properties, 7),
             user_sgprs: field(rsrc2 + 1, 5),
             system_inputs: field(rsrc2 + 7, 4),
@@ -176,9 +186,13 @@ impl Kernel {
             (entry.is_multiple_of(256), "the entry point is not aligned to 256 bytes"),
             (image.code_offset(kernel.entry).is_some(), "the entry point is not in an executable segment"),
             (reserved.iter().all(|bytes| bytes.iter().all(|byte| *byte == 0)), "a reserved field is set"),
-            (wave_size == cpu.isa.wave_size() && metadata.wave_size == wave_size, "the wave size is wrong"),
+            (!has_fixed_modes || field(rsrc1 + 23, 1) == 0, "it asks for an IEEE mode that this processor lacks"),
             (vgprs <= registers.min(256), "it declares an impossible number of vector registers"),
-            (kernel.user_inputs & 0b10_0001 == 0, "it asks for scratch registers that this processor sets itself"),
+            (
+                !cpu.has_architected_scratch()
+                    || kernel.user_inputs & (PRIVATE_SEGMENT_BUFFER | FLAT_SCRATCH_INIT) == 0,
+                "it asks for scratch registers that this processor sets itself",
+            ),
             (
                 needed <= kernel.user_sgprs && kernel.user_sgprs <= 16,
                 "the user SGPR count does not fit the enabled inputs",

@@ -7,7 +7,7 @@ mod kernel;
 pub(super) use dispatch::{Dispatch, PRIVATE_APERTURE, SHARED_APERTURE};
 pub(crate) use image::signatures;
 pub(super) use image::{Image, processor_of};
-pub(super) use kernel::{Kernel, initial_sgprs};
+pub(super) use kernel::{Kernel, initial_sgprs, wave_size};
 
 use crate::Error;
 

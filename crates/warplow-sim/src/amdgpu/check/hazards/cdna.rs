@@ -1,55 +1,44 @@
-//! Pairs of instructions that hardware does not keep apart by itself.
-//!
-//! CDNA's rules are those of its manuals (chapters 4 and 7). Where the manual and LLVM differ, the rule is
-//! the strictest that `llc`'s output meets. AMD publishes none for gfx1100 but WMMA's; the rest are what `llc` guards
-//! against there.
+//! CDNA's wait states, from its manuals (chapters 4 and 7). Where the manual and LLVM differ, the rule is the strictest
+//! that `llc`'s output meets.
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 
-use warplow_amdgpu_isa::{Class, Extension, Format, Inst, Op, Operand, Select, Traits};
+use warplow_amdgpu_isa::{Extension, Format, Inst, Op, Operand, Select, Traits};
 
-use super::errata::{PERMUTE_AFTER_COMPARE, TRANSCENDENTAL_USE};
+use super::Hazards;
 use crate::amdgpu::execute::{Pipe, Shape};
 use crate::amdgpu::processor::{Architecture, Processor};
 use crate::amdgpu::program::{Pipeline, RegisterRange, Step};
 
-#[derive(Clone, Default)]
-pub(in crate::amdgpu) struct Hazards {
-    /// Instructions that may still matter, each with the value of `time` just after it.
-    recent: VecDeque<(Rc<Step>, u64)>,
-    /// Wait states so far on gfx9; vector ALU instructions so far on gfx11.
-    time: u64,
+fn is_double_product(step: &Step) -> bool {
+    matches!(step.unit, Pipeline::Matrix(shape) if shape.pipe() == Pipe::Double)
 }
 
 impl Hazards {
-    #[inline]
-    pub fn check(&mut self, cpu: &Processor, step: &Rc<Step>) -> Result<(), String> {
-        match cpu.architecture {
-            Architecture::Cdna3 | Architecture::Cdna4 => self.check_gfx9(cpu, step),
-            Architecture::Rdna3 => self.check_gfx11(cpu, step),
-        }
+    /// The age of the oldest instruction, and whether the latest is a product of doubles.
+    pub(super) fn cdna_trace(&self, source: &Step, age: u64) -> Option<(u64, usize)> {
+        (age < reach(source)).then_some((age, self.follows_double_product().into()))
     }
 
-    /// If `source` is the oldest instruction that may still matter: the time since, and on gfx11 the transcendentals.
-    pub fn age_of_oldest(&self, cpu: &Processor, source: &Rc<Step>) -> Option<(u64, usize)> {
-        let age = self.time - self.recent.front().filter(|oldest| Rc::ptr_eq(&oldest.0, source))?.1;
-        match cpu.architecture {
-            Architecture::Cdna3 | Architecture::Cdna4 => (age < reach(source)).then_some((age, 0)),
-            Architecture::Rdna3 => {
-                let transcendentals =
-                    self.recent.iter().filter(|(step, _)| step.unit == Pipeline::Transcendental).count();
-                (age == 0 || age <= TRANS_WINDOW && source.unit == Pipeline::Transcendental)
-                    .then_some((age, transcendentals))
-            }
-        }
+    fn follows_double_product(&self) -> bool {
+        self.recent.back().is_some_and(|(last, since)| *since == self.time && is_double_product(last))
     }
 
-    fn check_gfx9(&mut self, cpu: &Processor, step: &Rc<Step>) -> Result<(), String> {
+    pub(super) fn check_cdna(&mut self, cpu: &Processor, step: &Rc<Step>) -> Result<(), String> {
         let time = self.time;
         self.recent.retain(|(first, since)| time - since < reach(first));
+        // CDNA2 stalls memory instructions for fresh results, except just after a product of doubles.
+        let skips_stall =
+            cpu.architecture == Architecture::Cdna2 && step.unit.is_memory() && self.follows_double_product();
         for (first, since) in &self.recent {
-            let Need(states, reason) = wait_states(cpu, first, step);
+            let mut need = wait_states(cpu, first, step);
+            let is_fresh = first.result().first.is_vector() && first.result().overlaps_any(&step.reads);
+            need.add(
+                skips_stall && is_fresh && first.unit.is_vector_alu(),
+                2,
+                "memory reading a fresh result past an f64 MFMA",
+            );
+            let Need(states, reason) = need;
             if time - since < states {
                 let (first, given) = (cpu.isa.print(&first.inst.into()), time - since);
                 return Err(format!(
@@ -63,61 +52,7 @@ impl Hazards {
         }
         Ok(())
     }
-
-    fn check_gfx11(&mut self, cpu: &Processor, step: &Rc<Step>) -> Result<(), String> {
-        if !step.unit.is_vector_alu() {
-            // These wait until every vector ALU result is written.
-            if matches!(step.unit, Pipeline::Lds | Pipeline::VectorMemory)
-                || step.inst.op == Op::SWaitcntDepctr && step.inst.imm >> 12 == 0
-            {
-                self.recent.retain(|(first, _)| first.unit != Pipeline::Transcendental);
-            }
-            return Ok(());
-        }
-        let time = self.time;
-        self.recent.retain(|(_, since)| time - since <= TRANS_WINDOW);
-        let mut later_transcendentals = 0;
-        for (first, since) in self.recent.iter().rev() {
-            let adjacent = time == *since;
-            let cure = match (first.unit, step.unit) {
-                (Pipeline::Transcendental, _) => {
-                    later_transcendentals += 1;
-                    let early = later_transcendentals <= 2 && first.result().overlaps_any(&step.reads);
-                    (early && TRANSCENDENTAL_USE.affects(cpu)).then_some(TRANSCENDENTAL_USE.cause)
-                }
-                (Pipeline::Matrix(_), Pipeline::Matrix(_))
-                    if adjacent && first.result().overlaps_any(&[step.source(0), step.source(1)]) =>
-                {
-                    Some("a WMMA result as matrix A or B needs a vector instruction in between")
-                }
-                (Pipeline::Vector, _)
-                    if adjacent
-                        && matches!(step.inst.op, Op::VPermlane16B32 | Op::VPermlanex16B32 | Op::VPermlane64B32) =>
-                {
-                    PERMUTE_AFTER_COMPARE.affects(cpu).then_some(PERMUTE_AFTER_COMPARE.cause)
-                }
-                _ => None,
-            };
-            if let Some(cure) = cure {
-                return Err(format!("missing wait states: {cure}, after `{}`", cpu.isa.print(&first.inst.into())));
-            }
-        }
-        self.time += 1;
-        if matches!(step.unit, Pipeline::Transcendental | Pipeline::Matrix(_))
-            || RegisterRange::EXEC.overlaps_any(&step.writes)
-        {
-            self.recent.push_back((step.clone(), self.time));
-        } else if let Some((compare, since)) = self.recent.back_mut()
-            && (step.inst.op, compare.unit, *since) == (Op::VNop, Pipeline::Vector, time)
-        {
-            *since += 1;
-        }
-        Ok(())
-    }
 }
-
-/// A transcendental result is safe after more than this many vector instructions, or after two more of its kind.
-const TRANS_WINDOW: u64 = 5;
 
 /// The most wait states that anything can need after `step`.
 #[inline]
@@ -162,7 +97,8 @@ impl Need {
 /// The wait states that must come between two instructions. `reach(first)` is not zero.
 fn wait_states(cpu: &Processor, first: &Step, second: &Step) -> Need {
     let mut need = Need(0, "");
-    let op = second.inst.op;
+    // From CDNA3 on, vector instructions overlap in the pipeline, and several interlocks are gone.
+    let (op, overlapping) = (second.inst.op, cpu.architecture != Architecture::Cdna2);
     match first.unit {
         Pipeline::Scalar if sets_register(first) => {
             let same = (sets_register(second) || op == Op::SGetregB32) && (first.inst.imm ^ second.inst.imm) & 63 == 0;
@@ -187,16 +123,20 @@ fn wait_states(cpu: &Processor, first: &Step, second: &Step) -> Need {
             // What such a store does need is an erratum.
             let exempt = first.row.format == Format::Mubuf && first.inst.src[Inst::OFFSET].is_sgpr();
             let overwrites = second.unit.is_vector_alu() && first.source(Inst::DATA).overlaps_any(&second.writes);
-            need.add(overwrites && !exempt, 2, "overwriting the data of a store wider than 64 bits");
+            need.add(
+                overwrites && !exempt,
+                1 + u64::from(overlapping),
+                "overwriting the data of a store wider than 64 bits",
+            );
         }
         Pipeline::Matrix(shape) => after_matrix(cpu, first, shape, second, &mut need),
         _ if second.unit == Pipeline::Scalar => {}
         _ => {
             for &written in &first.writes {
                 if written.first.is_sgpr() {
-                    after_scalar_result(written, second, &mut need);
+                    after_scalar_result(overlapping, written, second, &mut need);
                 } else if written.overlaps_any(&second.reads) || written.overlaps_any(&second.writes) {
-                    after_vector_result(first, written, second, &mut need);
+                    after_vector_result(overlapping, first, written, second, &mut need);
                 }
             }
         }
@@ -205,7 +145,7 @@ fn wait_states(cpu: &Processor, first: &Step, second: &Step) -> Need {
 }
 
 /// After a vector ALU instruction wrote the scalar registers `written`.
-fn after_scalar_result(written: RegisterRange, second: &Step, need: &mut Need) {
+fn after_scalar_result(overlapping: bool, written: RegisterRange, second: &Step, need: &mut Need) {
     let (op, read) = (second.inst.op, written.overlaps_any(&second.reads));
     need.add(
         read && second.unit == Pipeline::VectorMemory,
@@ -218,13 +158,17 @@ fn after_scalar_result(written: RegisterRange, second: &Step, need: &mut Need) {
     let (vcc, exec) = (written.overlaps(RegisterRange::VCC), written.overlaps(RegisterRange::EXEC));
     let selects_lane = matches!(op, Op::VReadlaneB32 | Op::VWritelaneB32);
     let tests_zero = second.inst.src.iter().any(|source| matches!(*source, Operand::VCCZ | Operand::EXECZ));
-    need.add(read, 2, "reading an SGPR that a vector instruction wrote");
+    need.add(overlapping && read, 2, "reading an SGPR that a vector instruction wrote");
     need.add((vcc || exec) && tests_zero, 5, "reading vccz or execz after a vector write");
     need.add(selects_lane && written.overlaps(second.source(1)), 4, "a lane number that a vector instruction wrote");
     need.add(vcc && matches!(op, Op::VDivFmasF32 | Op::VDivFmasF64), 4, "v_div_fmas after a vector write of vcc");
     need.add(exec && swaps_lanes(op), 4, "a lane swap after a vector write of exec");
     need.add(exec && second.inst.extension.is_dpp(), 5, "DPP after a vector write of exec");
-    need.add(exec && (selects_lane || op == Op::VReadfirstlaneB32), 4, "a lane access after a vector write of exec");
+    need.add(
+        overlapping && exec && (selects_lane || op == Op::VReadfirstlaneB32),
+        4,
+        "a lane access after a vector write of exec",
+    );
     need.add(
         exec && matches!(second.unit, Pipeline::Matrix(_)),
         4,
@@ -233,7 +177,7 @@ fn after_scalar_result(written: RegisterRange, second: &Step, need: &mut Need) {
 }
 
 /// After a vector ALU instruction wrote the vector registers `written`, which `second` reads or writes.
-fn after_vector_result(first: &Step, written: RegisterRange, second: &Step, need: &mut Need) {
+fn after_vector_result(overlapping: bool, first: &Step, written: RegisterRange, second: &Step, need: &mut Need) {
     let (op, read, alu) = (second.inst.op, written.overlaps_any(&second.reads), second.unit.is_vector_alu());
     let partial = match first.inst.extension {
         Extension::Sdwa { dst, .. } => dst != Select::Dword,
@@ -243,10 +187,10 @@ fn after_vector_result(first: &Step, written: RegisterRange, second: &Step, need
         }
     };
     let reads_lane = matches!(op, Op::VReadlaneB32 | Op::VReadfirstlaneB32);
-    need.add(alu && partial, 1, "using a register after a write to a selected part of it");
-    need.add(read && reads_lane, 1, "reading a lane of a fresh result");
+    need.add(overlapping && alu && partial, 1, "using a register after a write to a selected part of it");
+    need.add(overlapping && read && reads_lane, 1, "reading a lane of a fresh result");
     need.add(
-        read && alu && first.unit == Pipeline::Transcendental && second.unit != Pipeline::Transcendental,
+        overlapping && read && alu && first.unit == Pipeline::Transcendental && second.unit != Pipeline::Transcendental,
         1,
         "reading a transcendental result",
     );
@@ -260,8 +204,12 @@ fn after_vector_result(first: &Step, written: RegisterRange, second: &Step, need
 
 fn after_matrix(cpu: &Processor, first: &Step, shape: Shape, second: &Step, need: &mut Need) {
     let (result, passes) = (first.result(), shape.cycles() / 4);
+    let is_cdna2 = cpu.architecture == Architecture::Cdna2;
+    // CDNA2 has one pipe for all but doubles.
+    let pipe_of = |shape: Shape| if is_cdna2 && shape.pipe() == Pipe::Single { Pipe::Narrow } else { shape.pipe() };
     // Until the result is in its registers for the ALU and for memory, and until it can be an overlapping accumulator.
-    let (settled, stored, forwarded) = match shape.pipe() {
+    let (settled, stored, forwarded) = match pipe_of(shape) {
+        Pipe::Narrow if is_cdna2 => (passes + 3, passes + 3, passes + u64::from(is_double_product(second))),
         Pipe::Narrow if cpu.architecture == Architecture::Cdna3 => (passes + 3, passes + 3, passes + 1),
         Pipe::Narrow if passes == 2 => {
             (5, 5, 3 + u64::from(matches!(second.unit, Pipeline::Matrix(next) if next.pipe() == Pipe::Narrow)))
@@ -273,19 +221,16 @@ fn after_matrix(cpu: &Processor, first: &Step, shape: Shape, second: &Step, need
         Pipe::Double => (19, 18, 17),
     };
     if let Pipeline::Matrix(next) = second.unit {
-        // Indices and scales are read as the factors are.
-        let factors = if second.row.src[2].class == Class::Accumulator { 0..2 } else { 0..4 };
-        let is_factor = factors.into_iter().any(|index| result.overlaps(second.source(index)));
-        need.add(is_factor, settled, "a matrix result as matrix A or B");
+        need.add(second.multiplies(result), settled, "a matrix result as matrix A or B");
         if result == second.accumulator() {
-            need.add(passes == 2, 2, "accumulating into a 2-pass matrix result");
+            need.add(passes == 2 && !is_cdna2, 2, "accumulating into a 2-pass matrix result");
             need.add(
                 shape.pipe() == Pipe::Double && passes == 4 && next == shape,
                 4,
                 "accumulating into a 4x4 f64 matrix result",
             );
         } else {
-            let exempt = shape.pipe() != Pipe::Narrow && next.pipe() == Pipe::Narrow;
+            let exempt = pipe_of(shape) != Pipe::Narrow && pipe_of(next) == Pipe::Narrow;
             need.add(
                 result.overlaps(second.accumulator()) && !exempt,
                 forwarded,
@@ -300,6 +245,6 @@ fn after_matrix(cpu: &Processor, first: &Step, shape: Shape, second: &Step, need
         "reading a matrix result",
     );
     need.add(result.overlaps_any(&second.writes), settled, "overwriting a matrix result");
-    let overwrites_accumulator = shape.pipe() == Pipe::Narrow && first.accumulator().overlaps_any(&second.writes);
+    let overwrites_accumulator = pipe_of(shape) == Pipe::Narrow && first.accumulator().overlaps_any(&second.writes);
     need.add(overwrites_accumulator, passes - 1, "overwriting the accumulator that a matrix instruction reads");
 }
