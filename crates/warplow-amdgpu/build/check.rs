@@ -117,9 +117,9 @@ fn check_pseudo(pseudo: Pseudo, operands: &[Argument]) -> Verdict {
     let wanted = match pseudo {
         Call | InlineAsm | Return => return Ok(()),
         Nothing | Input | Aperture | FrameAddress | GlobalAddress | StackSave | Fence | Jump | AsyncMark => 0,
-        Low | High | UpperHalf | Negated | Absolute | AnyLane | ActiveLanes | FirstLane => 1,
+        Low | High | UpperHalf | Negated | Absolute | AnyLane | ActiveLanes | FirstLane | WholeWave => 1,
         ScheduleBarrier | Interleave | SetVcc | StackRestore | Branch | AsyncWait => 1,
-        Pair | ByteSelector | SetM0 | LoadArguments | StackAllocate => 2,
+        Pair | ByteSelector | SetM0 | LoadArguments | StackAllocate | SetInactive => 2,
         WriteLane | ScheduleGroup => 3,
     };
     let immediates = match pseudo {

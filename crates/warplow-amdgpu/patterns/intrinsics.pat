@@ -35,6 +35,11 @@ for n in 16 32 {
     intrinsic pinned amdgcn.permlane<n>.swap(i32, i32, imm, imm) -> i32, i32 if permlane_swap => v_permlane<n>_swap_b32.permute;
 }
 intrinsic pinned amdgcn.permlane64.i32(i32) -> i32 if permlane64 => v_permlane64_b32;
+intrinsic pinned amdgcn.mov.dpp8.i32(i32, imm) -> i32 if permlane16 => v_mov_b32.dpp8;
+
+// Whole-wave mode, which `src/lower/whole_wave.rs` explains. `wwm` is the older name.
+intrinsic pinned amdgcn.set.inactive.i32(i32, i32) -> i32 => set_inactive;
+intrinsic pinned amdgcn.strict.wwm.i32(i32) -> i32 => whole_wave;
 
 // The wave.
 intrinsic writes amdgcn.s.barrier() => s_barrier();

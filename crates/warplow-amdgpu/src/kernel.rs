@@ -23,6 +23,8 @@ bitflags::bitflags! {
         const ITEM_Z = 1 << 9;
         /// The address of the hidden arguments. In a kernel, it comes with `ARGUMENTS`.
         const HIDDEN = 1 << 10;
+        /// A number that the kernel's metadata gives it.
+        const LDS_ID = 1 << 11;
 
         const POINTERS = 0xf;
         const GROUPS = 0x70;

@@ -35,9 +35,10 @@ struct Demand {
 impl Layout {
     /// Also makes internal each function that relies on the layout, since a kernel of another object has another.
     pub fn new(module: &mut Module, bodies: &[(GlobalId, Body)]) -> Result<Self> {
-        let (mut requests, dependents) = gather(module, bodies);
+        let held = held_by_initialisers(module);
+        let (mut requests, dependents) = gather(module, bodies, &held);
         dependents.into_iter().for_each(|function| module.globals[function].linkage = Linkage::Internal);
-        let (module, mut layout) = (&*module, Self::default());
+        let mut layout = Self::default();
         let mut taken: SecondaryMap<GlobalId, Vec<Range<u64>>> = SecondaryMap::new();
         // Those with the fewest choices go first, and falling alignment leaves the least padding.
         requests.sort_by_key(|&Demand { variable, ref kernels, .. }| {
@@ -62,6 +63,13 @@ impl Layout {
             layout.frames[*id].bytes = taken[*id].iter().map(|range| range.end).max().unwrap_or(0);
         }
         layout.place_dynamic(module, &dynamic)?;
+        for inst in module.constants.insts.values_mut().filter(|_| !held.is_empty()) {
+            if let Op::Global(id) = inst.op
+                && held.binary_search(&id).is_ok()
+            {
+                inst.op = Op::Bits(layout.addresses[&(None, id)]);
+            }
+        }
         Ok(layout)
     }
 
@@ -99,8 +107,25 @@ impl Layout {
     }
 }
 
+/// The variables whose addresses are in the module's data, in order. Any kernel may come to use those.
+fn held_by_initialisers(module: &Module) -> Vec<GlobalId> {
+    let is_in_lds = |id: GlobalId| module.globals[id].address_space == space::LDS && variable(module, id).is_some();
+    let data = module.globals.values().filter(|global| !global.name.starts_with(b"llvm."));
+    let mut work: Vec<_> = data.filter_map(|global| global.as_variable()?.initializer).collect();
+    let (mut seen, mut held) = (EntitySet::new(), Vec::new());
+    while let Some(value) = work.pop() {
+        match module.constants[value].op {
+            Op::Global(id) if is_in_lds(id) => held.push(id),
+            _ => work.extend(module.constants.operands(value).iter().filter(|&&operand| seen.insert(operand))),
+        }
+    }
+    held.sort_unstable();
+    held.dedup();
+    held
+}
+
 /// The variables that are used, and the functions that rely on where they are put.
-fn gather(module: &Module, bodies: &[(GlobalId, Body)]) -> (Vec<Demand>, Vec<GlobalId>) {
+fn gather(module: &Module, bodies: &[(GlobalId, Body)], held: &[GlobalId]) -> (Vec<Demand>, Vec<GlobalId>) {
     let is_in_lds = |id: GlobalId| module.globals[id].address_space == space::LDS && variable(module, id).is_some();
     if !module.globals.keys().any(is_in_lds) {
         return Default::default();
@@ -114,9 +139,14 @@ fn gather(module: &Module, bodies: &[(GlobalId, Body)]) -> (Vec<Demand>, Vec<Glo
     uses.sort_unstable();
     uses.dedup();
     let (mut graph, mut requests, mut dependents) = (None, Vec::new(), EntitySet::new());
+    for &variable in held {
+        let kernels = bodies.iter().map(|entry| entry.0).filter(|&id| is_kernel(module, id)).collect();
+        requests.push(Demand { variable, owner: None, kernels });
+    }
     for uses in uses.chunk_by(|a, b| a.0 == b.0) {
         let (variable, users) = (uses[0].0, uses.iter().map(|entry| entry.1));
-        if users.clone().all(|user| is_kernel(module, user)) {
+        let is_held = held.binary_search(&variable).is_ok();
+        if !is_held && users.clone().all(|user| is_kernel(module, user)) {
             requests.extend(users.map(|kernel| Demand { variable, owner: Some(kernel), kernels: vec![kernel] }));
             continue;
         }
@@ -125,7 +155,7 @@ fn gather(module: &Module, bodies: &[(GlobalId, Body)]) -> (Vec<Demand>, Vec<Glo
         if address(module, variable).is_none() {
             functions.into_iter().for_each(|function| _ = dependents.insert(function));
         }
-        requests.push(Demand { variable, owner: None, kernels });
+        requests.extend((!is_held).then_some(Demand { variable, owner: None, kernels }));
     }
     (requests, bodies.iter().map(|entry| entry.0).filter(|&id| dependents.contains(id)).collect())
 }

@@ -92,6 +92,9 @@ impl Job<'_> {
             combine::fold_dpp(config, &mut code);
             self.after("fold-dpp", &code, trace)?;
         }
+        if lowering.has_whole_wave {
+            allocate::settle_whole_wave(&mut code);
+        }
         if runs(Pass::PairLds) {
             combine::pair_lds(&mut code);
             self.after("pair-lds", &code, trace)?;
@@ -147,12 +150,17 @@ impl Job<'_> {
 
     fn allocate(&self, occupancy: &Occupancy, code: &mut Code, frame: &mut Frame, trace: &mut Trace) -> Result<Usage> {
         let (isa, before) = (self.lowering.config.isa(), self.verifies().then(|| code.clone()));
-        let mut budget = Budget::of(isa, occupancy, code);
-        // A kernel that calls nothing from elsewhere may have taken the whole budget as vector registers.
-        if !self.lowering.is_kernel && !self.imports && occupancy.budget <= 256 {
-            budget.total = budget.vectors;
-        }
-        let usage = allocate(isa, budget, code, frame).map_err(|TooFewRegisters| {
+        let budget = self.budget(occupancy, code);
+        // A request for few registers is only a wish, and the floor that the budget puts under it is a guess.
+        let second_try = budget.leeway.map(|_| code.clone());
+        let usage = allocate(isa, budget, code, frame).or_else(|error| {
+            *code = second_try.ok_or(error)?;
+            *frame = Frame::new(self.lowering, self.selected.dag, code);
+            let mut unasked = self.occupancy();
+            unasked.asked_vectors = None;
+            allocate(isa, self.budget(&unasked, code), code, frame)
+        });
+        let usage = usage.map_err(|TooFewRegisters| {
             self.error(format!("the code cannot be fitted into {} vector registers", occupancy.vector_limit))
         })?;
         self.after("allocate", code, trace)?;
@@ -161,6 +169,15 @@ impl Job<'_> {
             trace.after("verify-machine-code", String::new);
         }
         Ok(usage)
+    }
+
+    fn budget(&self, occupancy: &Occupancy, code: &Code) -> Budget {
+        let mut budget = Budget::of(self.lowering.config.isa(), occupancy, code);
+        // A kernel that calls nothing from elsewhere may have taken the whole budget as vector registers.
+        if !self.lowering.is_kernel && !self.imports && occupancy.budget <= 256 {
+            budget.total = budget.vectors;
+        }
+        budget
     }
 
     fn after(&self, stage: &'static str, code: &Code, trace: &mut Trace) -> Result<()> {

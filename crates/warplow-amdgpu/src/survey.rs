@@ -1,11 +1,12 @@
 //! Which inputs each function needs for itself and its callees, which must be known before any function is compiled.
 
 use crate::kernel::Inputs;
+use crate::printf;
 use cranelift_entity::SecondaryMap;
 use std::sync::Arc;
 use warplow_codegen::{copy_aliased_kernels, run_list_in_kernel};
 use warplow_ir::{
-    Body, Convention, Error, Function, FunctionAttrs, Global, GlobalId, GlobalKind, Module, Op, Result, Unit, Value,
+    Body, Convention, Function, FunctionAttrs, Global, GlobalId, GlobalKind, Module, Op, Result, Unit, Value,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -22,7 +23,7 @@ pub struct Survey {
 }
 
 /// Each input, the attribute that promises that a function does not need it, and the intrinsic that reads it.
-const INPUTS: [(Inputs, &str, &str); 11] = [
+const INPUTS: [(Inputs, &str, &str); 12] = [
     (Inputs::DISPATCH, "amdgpu-no-dispatch-ptr", "dispatch.ptr"),
     (Inputs::QUEUE, "amdgpu-no-queue-ptr", "queue.ptr"),
     (Inputs::DISPATCH_ID, "amdgpu-no-dispatch-id", "dispatch.id"),
@@ -34,6 +35,7 @@ const INPUTS: [(Inputs, &str, &str); 11] = [
     (Inputs::ITEM_X, "amdgpu-no-workitem-id-x", "workitem.id.x"),
     (Inputs::ITEM_Y, "amdgpu-no-workitem-id-y", "workitem.id.y"),
     (Inputs::ITEM_Z, "amdgpu-no-workitem-id-z", "workitem.id.z"),
+    (Inputs::LDS_ID, "amdgpu-no-lds-kernel-id", "lds.kernel.id"),
 ];
 
 pub fn input_of_intrinsic(name: &str) -> Option<Inputs> {
@@ -76,8 +78,12 @@ pub fn add_implied_kernels(unit: &mut Unit) -> Result<()> {
             b"llvm.global_dtors" => "fini",
             _ => continue,
         };
-        let mut attrs = FunctionAttrs::default();
-        attrs.set_string(&format!("device-{kind}"), String::new());
+        let (mut attrs, mark) = (FunctionAttrs::default(), format!("device-{kind}"));
+        // LLVM has made the kernel already, and left the list.
+        if unit.module.globals.values().filter_map(Global::as_function).any(|it| it.attrs.string(&mark).is_some()) {
+            continue;
+        }
+        attrs.set_string(&mark, String::new());
         attrs.set_string("amdgpu-flat-work-group-size", "1,1".into());
         run_list_in_kernel(unit, id, &format!("amdgcn.device.{kind}"), attrs)?;
     }
@@ -86,16 +92,25 @@ pub fn add_implied_kernels(unit: &mut Unit) -> Result<()> {
 
 impl Survey {
     /// `is_opaque` says whether what runs under a name may be code from elsewhere.
-    pub fn new(module: &Module, bodies: &[(GlobalId, Body)], is_opaque: impl Fn(&Global) -> bool) -> Result<Self> {
+    pub fn new(module: &Module, bodies: &[(GlobalId, Body)], is_opaque: impl Fn(&Global) -> bool) -> Self {
         let mut survey = Self::default();
-        let intrinsics: Vec<_> =
-            module.target_intrinsics.values().map(|intrinsic| input_of_intrinsic(&intrinsic.name)).collect();
+        let intrinsics: Vec<_> = module
+            .target_intrinsics
+            .values()
+            .map(|intrinsic| {
+                if intrinsic.name == printf::RECORD {
+                    Some(Inputs::HIDDEN)
+                } else {
+                    input_of_intrinsic(&intrinsic.name)
+                }
+            })
+            .collect();
         for (id, global) in &module.globals {
             if let Some(function) = global.as_function().filter(|_| is_opaque(global)) {
                 survey.functions[id].inputs = unpromised(function);
             }
         }
-        bodies.iter().try_for_each(|(id, body)| survey.scan(module, *id, body, &intrinsics))?;
+        bodies.iter().for_each(|(id, body)| survey.scan(module, *id, body, &intrinsics));
         let mut changed: Vec<GlobalId> = module.globals.keys().collect();
         while let Some(callee) = changed.pop() {
             let (inputs, callers) = (
@@ -110,11 +125,18 @@ impl Survey {
             }
             survey.functions[callee].callers = callers;
         }
+        // Only a module that LLVM has worked on has this, and no other should pay for passing it.
+        let has_id = |function: &Function| function.attrs.kernel.as_ref().is_some_and(|kernel| kernel.lds_id.is_some());
+        if !intrinsics.contains(&Some(Inputs::LDS_ID))
+            && !module.globals.values().filter_map(Global::as_function).any(has_id)
+        {
+            survey.functions.values_mut().for_each(|summary| summary.inputs -= Inputs::LDS_ID);
+        }
         survey.needs = module.globals.keys().map(|id| survey.functions[id].inputs).collect();
-        Ok(survey)
+        survey
     }
 
-    fn scan(&mut self, module: &Module, id: GlobalId, body: &Body, intrinsics: &[Option<Inputs>]) -> Result<()> {
+    fn scan(&mut self, module: &Module, id: GlobalId, body: &Body, intrinsics: &[Option<Inputs>]) {
         for (value, inst) in &body.values.insts {
             match inst.op {
                 Op::TargetIntrinsic(intrinsic) => {
@@ -127,10 +149,6 @@ impl Survey {
                             .is_some_and(|callee| callee.signature == body.calls[call].signature)
                     };
                     match body.values.operands(value).last().map(|&callee| body.values[callee].op) {
-                        Some(Op::Global(callee)) if is_opencl_printf(module, callee) => {
-                            let cause = "OpenCL's `printf` is not supported; have `opt -passes=amdgpu-printf-runtime-binding` expand it";
-                            return Err(Error::at(inst.pos, cause));
-                        }
                         Some(Op::Global(callee)) if has_signature(callee) => self.functions[callee].callers.push(id),
                         _ => {
                             self.functions[id].inputs |=
@@ -141,20 +159,5 @@ impl Survey {
                 _ => {}
             }
         }
-        Ok(())
     }
-}
-
-/// For OpenCL no library defines this: a compiler has to expand it, and give the kernels a hidden argument for it.
-/// OpenMP, and a module without kernels, may mean a real function.
-fn is_opencl_printf(module: &Module, id: GlobalId) -> bool {
-    let global = &module.globals[id];
-    &*global.name == b"printf"
-        && !global.has_definition()
-        && !module.flags.iter().any(|flag| flag.0 == "openmp")
-        && module
-            .globals
-            .values()
-            .filter_map(Global::as_function)
-            .any(|function| function.convention == Convention::Kernel)
 }

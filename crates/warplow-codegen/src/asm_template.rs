@@ -5,10 +5,10 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AsmPiece<'a> {
     Text(&'a [u8]),
-    /// `$0` or `${0}`, with outputs before inputs. The modifier `n` negates, and `c` and `r` change nothing.
+    /// `$0` or `${0}`, with outputs before inputs. The modifiers `a`, `c` and `r` change nothing.
     Operand {
         index: usize,
-        is_negated: bool,
+        change: Option<AsmChange>,
     },
     /// `${:uid}`: a number that keeps this statement's labels from another's.
     Uid,
@@ -16,6 +16,21 @@ pub enum AsmPiece<'a> {
     Comment,
     /// `${:private}`: what starts the name of a local label.
     Private,
+}
+
+/// What a modifier does to an integer constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AsmChange {
+    /// `n`
+    Negate,
+    /// `s`: the shift that makes up a rotation of a word.
+    Complement,
+}
+
+impl AsmChange {
+    pub fn apply(self, value: i64) -> i64 {
+        value.wrapping_neg() & if self == Self::Negate { -1 } else { 31 }
+    }
 }
 
 /// A `$` that stands for nothing. It holds as much of the template as was read.
@@ -73,7 +88,9 @@ fn reference(text: &[u8], operands: usize) -> (Result<AsmPiece<'_>, AsmTemplateE
         // What follows a bare `$` helps to find it.
         (b"", b"") => Err(AsmTemplateError::NoOperand(excerpt(text, 8))),
         _ if digits.is_empty() || index >= operands => Err(AsmTemplateError::NoOperand(excerpt(text, length))),
-        (_, b"" | b":c" | b":r" | b":n") => Ok(AsmPiece::Operand { index, is_negated: modifier == b":n" }),
+        (_, b"" | b":a" | b":c" | b":r") => Ok(AsmPiece::Operand { index, change: None }),
+        (_, b":n") => Ok(AsmPiece::Operand { index, change: Some(AsmChange::Negate) }),
+        (_, b":s") => Ok(AsmPiece::Operand { index, change: Some(AsmChange::Complement) }),
         _ => Err(AsmTemplateError::Modifier(excerpt(text, length))),
     };
     (piece, length)
@@ -93,7 +110,7 @@ mod tests {
     fn each_form_is_read() {
         let pieces: Result<Vec<_>, _> =
             asm_pieces(b"a $10,${1}${0:n}$$0${2:c}${:uid}${:comment}${:private}b", 11).collect();
-        let operand = |index, is_negated| Operand { index, is_negated };
+        let operand = |index, is_negated: bool| Operand { index, change: is_negated.then_some(AsmChange::Negate) };
         let expected = [
             Text(b"a "),
             operand(10, false),

@@ -31,7 +31,7 @@ mod trace;
 mod translate;
 
 pub use alias_targets::AliasTargets;
-pub use asm_template::{AsmPiece, AsmTemplateError, asm_pieces};
+pub use asm_template::{AsmChange, AsmPiece, AsmTemplateError, asm_pieces};
 pub use builder::{Builder, Nodes, Successor, effects_of};
 pub use contraction::Contraction;
 pub use dag::{Alias, Dag, DagBlock, Edge, Label, Mem, Node, NodeData};

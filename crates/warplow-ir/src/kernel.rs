@@ -10,6 +10,8 @@ pub struct KernelInfo {
     pub vector_hint: Option<String>,
     /// The name of the `!associated` variable, through which the device enqueues the kernel.
     pub runtime_handle: Option<Box<[u8]>>,
+    /// `!llvm.amdgcn.lds.kernel.id`: its row in the tables of a module whose LDS LLVM has already laid out.
+    pub lds_id: Option<u32>,
     /// It may be shorter than the list of parameters.
     pub params: Vec<ParamInfo>,
 }

@@ -84,7 +84,7 @@ fn faults_have_a_place_and_a_cause() {
         "store x86_fp80 undef, ptr null",
         "store [2 x i8] [i8 1], ptr null",
         "store i8 0, ptr null, !tbaa !9",
-        "invoke void @f(i32 0) to label %a unwind label %b",
+        "callbr void @f(i32 0) to label %a [label %b]",
         "ret i32 0",
         "add i32 1, 1 next:",
         "br label %nowhere",
@@ -140,7 +140,7 @@ fn faults_have_a_place_and_a_cause() {
         x86_fp80 und  `x86_fp80` is not supported on GPUs
         [i8 1], ptr   `[2 x i8]` has 2 members, but this constant has 1
         !9 ret void   the metadata `!9` is not defined
-        invoke void   `invoke` is not supported on GPUs
+        callbr void   `callbr` is not supported on GPUs
         ret i32 0 re  the returned value has type `i32`, but `void` is expected
         next: ret vo  the block before this does not end in a terminator
         %nowhere ret  the block `%nowhere` is not defined

@@ -1,10 +1,10 @@
 //! Inline assembly: splits each operand into words, and notes the registers that its constraint asks for.
 
-use crate::code::Bank;
+use crate::code::{ALIGNED_POINTER, Bank, FRAME_POINTER, STACK_POINTER};
 use crate::hooks::node;
 use crate::intrinsics::{from_words, to_words};
 use warplow_amdgpu_isa::{Isa, Operand};
-use warplow_codegen::{AsmStatement, Builder, Nodes, Vt};
+use warplow_codegen::{AsmStatement, Builder, Nodes, Op, Vt};
 use warplow_ir::Effects;
 
 #[derive(Clone, Copy, Debug)]
@@ -24,10 +24,15 @@ pub enum AsmOperand {
 pub struct AsmInfo {
     pub template: String,
     pub outputs: usize,
-    /// The outputs, then the inputs.
+    /// The outputs, the inputs, and then a register to keep each of the [`stack_pointers`] in.
     pub operands: Vec<AsmOperand>,
     pub clobbers: Vec<Operand>,
     pub effects: Effects,
+}
+
+/// Those of a statement's clobbers that may point into the stack.
+pub fn stack_pointers(clobbers: &[Operand]) -> impl DoubleEndedIterator<Item = Operand> {
+    [STACK_POINTER, FRAME_POINTER, ALIGNED_POINTER].into_iter().filter(|pointer| clobbers.contains(pointer))
 }
 
 /// `v3` or `s[4:7]`, as its first register and its length.
@@ -126,8 +131,12 @@ pub fn lower(b: &mut Builder, isa: Isa, statement: &AsmStatement, statements: &m
         });
     }
     let clobbered = statement.clobbers.iter().filter_map(|name| named_registers(isa, name));
-    let clobbers =
+    let clobbers: Vec<_> =
         clobbered.flat_map(|(_, first, count)| (0..count).map(move |index| first.plus(index.into()))).collect();
+    for _ in stack_pointers(&clobbers) {
+        operands.push(AsmOperand::Registers { bank: Bank::Scalar, words: 1, fixed: None });
+        words.push(b.leaf(Op::Undef, Vt::I32, 0));
+    }
     // Even pure assembly may read other lanes, so it stays where it is.
     let first = b.target_node_with(
         node::INLINE_ASM,

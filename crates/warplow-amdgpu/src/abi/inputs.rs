@@ -11,7 +11,7 @@ use warplow_codegen::{Builder, Node, Nodes, Part, Vt, build};
 use warplow_ir::{Align, Function, ParamFlags, Type};
 
 /// Where a function gets each input. The three work-item IDs share a register, ten bits each.
-pub const PASSED: [(Inputs, Operand); 8] = [
+pub const PASSED: [(Inputs, Operand); 9] = [
     (Inputs::DISPATCH, Operand::sgpr(4)),
     (Inputs::QUEUE, Operand::sgpr(6)),
     (Inputs::HIDDEN, Operand::sgpr(8)),
@@ -19,6 +19,7 @@ pub const PASSED: [(Inputs, Operand); 8] = [
     (Inputs::GROUP_X, Operand::sgpr(12)),
     (Inputs::GROUP_Y, Operand::sgpr(13)),
     (Inputs::GROUP_Z, Operand::sgpr(14)),
+    (Inputs::LDS_ID, Operand::sgpr(15)),
     (Inputs::ITEMS, Operand::vgpr(31)),
 ];
 
@@ -38,12 +39,20 @@ impl Lowering {
                 _ if !self.inputs.intersects(input) => continue,
                 Inputs::ARGUMENTS if !self.is_kernel => continue,
                 Inputs::HIDDEN if self.is_kernel => continue,
+                Inputs::LDS_ID if self.is_kernel => {
+                    let id = function.attrs.kernel.as_ref().and_then(|kernel| kernel.lds_id);
+                    self.received.push((
+                        input,
+                        if let Some(id) = id { b.constant(Vt::I32, id.into()) } else { b.undef(Vt::I32) },
+                    ));
+                    continue;
+                }
                 _ if !self.is_kernel => passed,
                 Inputs::ITEMS => Operand::vgpr(0),
                 _ => Operand::sgpr(self.inputs.register(input, &self.config, self.preloaded) as u8),
             };
             let low = register(b, first);
-            let is_pointer = !input.intersects(Inputs::GROUPS | Inputs::ITEMS);
+            let is_pointer = !input.intersects(Inputs::GROUPS | Inputs::ITEMS | Inputs::LDS_ID);
             if is_pointer && input != Inputs::DISPATCH_ID {
                 b.assume_aligned(low, Align::covering(4));
             }

@@ -6,9 +6,10 @@
 mod asm;
 mod inputs;
 mod record;
+mod registers;
 mod words;
 
-pub use asm::{AsmInfo, AsmOperand};
+pub use asm::{AsmInfo, AsmOperand, stack_pointers};
 
 use crate::hooks::{intrinsic, node};
 use crate::kernel::{ArgumentSegment, Inputs};
@@ -48,6 +49,7 @@ pub struct Lowering {
     pub asm: Vec<AsmInfo>,
     /// It calls an intrinsic that does.
     pub loads_into_lds: bool,
+    pub has_whole_wave: bool,
     /// The stack arguments that it receives, and the most that it passes.
     pub incoming_bytes: u64,
     pub outgoing_bytes: u64,
@@ -97,6 +99,7 @@ impl Lowering {
             outgoing_bytes: 0,
             realigns: false,
             loads_into_lds: false,
+            has_whole_wave: false,
             result_address: None,
             variadic: None,
             exit: None,
@@ -365,12 +368,15 @@ impl Abi for Lowering {
     }
 
     fn intrinsic(&mut self, b: &mut Builder, name: &str, args: &[Argument], result: Type) -> Option<Nodes> {
+        self.has_whole_wave |= name.contains(".wwm");
         self.loads_into_lds |= name.ends_with(".load.lds") || name.starts_with("llvm.amdgcn.load.to.lds");
         match input_of_intrinsic(name) {
             Some(input) => self.read_input(b, input, result),
             None if name == "llvm.amdgcn.groupstaticsize" && self.is_kernel && result == Type::I32 => {
                 Some(smallvec![b.constant(Vt::I32, self.lds_bytes)])
             }
+            None if name == crate::printf::RECORD => crate::printf::record(b, self.received(Inputs::HIDDEN)?, args),
+            None if name.contains("_register.") => registers::access(self, b, name, args, result),
             None => intrinsics::lower(b, name, args, result, self.config.isa().wave_size()),
         }
     }

@@ -50,9 +50,9 @@ impl Group {
         }
     }
 
-    /// A vector register that nothing else may have.
-    pub fn reserve(range: Range) -> Self {
-        Self { is_reserve: true, ..Self::new(Bank::Vector, smallvec![smallvec![range]]) }
+    /// A row of registers that nothing else may have.
+    pub fn reserve(bank: Bank, width: u8, range: Range) -> Self {
+        Self { is_reserve: true, align: width.min(2), ..Self::new(bank, smallvec![smallvec![range]; width.into()]) }
     }
 
     pub fn ranges(&self) -> impl Iterator<Item = &Range> {

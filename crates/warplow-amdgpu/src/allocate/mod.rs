@@ -13,9 +13,11 @@ mod pressure;
 mod record;
 mod sets;
 mod split;
+mod whole_wave;
 
 pub use budget::Budget;
 pub use record::describe;
+pub use whole_wave::settle as settle_whole_wave;
 
 use crate::code::ranges::Range;
 use crate::code::{Bank, Code, Kind, Liveness, STACK_REGISTERS};
@@ -54,6 +56,7 @@ pub fn allocate(isa: Isa, budget: Budget, code: &mut Code, frame: &mut Frame) ->
     if let Some(holders) = &mut code.holders {
         holders.follow_copies(&code.instrs);
     }
+    let pool = whole_wave::Pool::take_from(code);
     let (liveness, groups) = choose_banks(isa, budget, code);
     let calls = (0..).zip(&code.instrs).filter(|(_, instr)| instr.kind == Kind::Call).map(|(at, _)| 2 * at + 1);
     let mut allocator = Allocator {
@@ -68,11 +71,16 @@ pub fn allocate(isa: Isa, budget: Budget, code: &mut Code, frame: &mut Frame) ->
         far_address: None,
     };
 
+    let exec_keeper = pool.is_some().then(|| allocator.reserve(Bank::Scalar, (isa.wave_size() / 32) as u8));
     allocator.assign(Bank::Scalar, budget.scalars, 0)?;
     frame.choose_saved_scalars(&allocator.used[Bank::Scalar as usize], allocator.homes.lanes);
-    let lane_groups: Vec<usize> = (0..frame.lanes().div_ceil(isa.wave_size())).map(|_| allocator.reserve()).collect();
+    let lane_groups: Vec<usize> =
+        (0..frame.lanes().div_ceil(isa.wave_size())).map(|_| allocator.reserve(Bank::Vector, 1)).collect();
+    let widths = pool.as_ref().map_or(&[][..], |pool| &pool.widths);
+    let pool_groups: Vec<usize> = widths.iter().map(|&width| allocator.reserve(Bank::Vector, width)).collect();
 
-    let budget = budget.with_lanes(lane_groups.len() as u32);
+    let budget =
+        budget.with_lanes(lane_groups.len() as u32 + widths.iter().map(|&width| u32::from(width)).sum::<u32>());
     let spare = budget.total - budget.vectors;
     let most_accumulators = if spare == 0 { budget.total.saturating_sub(LEAST_VECTORS) } else { spare };
     allocator.assign(Bank::Accumulator, most_accumulators.min(256), 0)?;
@@ -85,16 +93,26 @@ pub fn allocate(isa: Isa, budget: Budget, code: &mut Code, frame: &mut Frame) ->
     )?;
 
     let lane_registers: Vec<u32> = lane_groups.into_iter().map(|group| allocator.registers[group]).collect();
-    frame.finish(&allocator.used, &lane_registers, allocator.homes.frame_end());
+    let places: Vec<u32> = pool_groups.into_iter().map(|group| allocator.registers[group]).collect();
+    let pooled = places.iter().zip(widths).flat_map(|(&first, &width)| first..first + u32::from(width));
+    frame.finish(
+        &allocator.used,
+        &lane_registers.iter().copied().chain(pooled).collect::<Vec<_>>(),
+        allocator.homes.frame_end(),
+    );
     let [sgprs, vgprs, agprs] = [Bank::Scalar, Bank::Vector, Bank::Accumulator].map(|bank| allocator.count(bank));
     let Allocator { groups, registers, splits, homes, far_address, .. } = allocator;
     frame.note_registers(code);
+    code.exec_keeper = exec_keeper.map(|group| Bank::Scalar.register(registers[group]));
     for ((vreg, data), uses) in code.vregs.iter_mut().zip(&liveness.usage) {
         let (group, place) = groups.home(vreg);
         (data.assigned, data.is_unread) = (Some((registers[group] + place as u32) as u8), uses.reads == 0);
     }
     if splits.iter().any(Option::is_some) {
         split::rewrite(isa, code, &groups, &splits, &homes, far_address.map(|group| registers[group]));
+    }
+    if let Some(pool) = pool {
+        pool.put_back(code, &places);
     }
     Ok(Usage { sgprs, vgprs, agprs, sgpr_spills: homes.lanes, vgpr_spills: homes.frame_words, ..Usage::default() })
 }
@@ -117,9 +135,9 @@ fn choose_banks(isa: Isa, budget: Budget, code: &mut Code) -> (Liveness, Groups)
 }
 
 impl Allocator<'_> {
-    /// Keeps a vector register for the whole function, and gives its group.
-    fn reserve(&mut self) -> usize {
-        self.groups.groups.push(Group::reserve(Range::new(0, 2 * self.code.instrs.len() as u32 + 2)));
+    /// Keeps registers for the whole function, and gives their group.
+    fn reserve(&mut self, bank: Bank, width: u8) -> usize {
+        self.groups.groups.push(Group::reserve(bank, width, Range::new(0, 2 * self.code.instrs.len() as u32 + 2)));
         self.groups.groups.len() - 1
     }
 
@@ -150,7 +168,7 @@ impl Allocator<'_> {
     #[cold]
     fn split(&mut self, request: &Request, accumulators: u32) -> Result<(), TooFewRegisters> {
         if request.bank != Bank::Scalar && self.far_address.is_none() && self.homes.may_be_far(&self.groups.groups) {
-            self.far_address = Some(self.reserve());
+            self.far_address = Some(self.reserve(Bank::Vector, 1));
             self.registers.push(0);
         }
         // A split group's copies keep their virtual registers, which must lie somewhere.

@@ -267,6 +267,8 @@ pub struct Instr {
     pub is_joined: bool,
     /// It is a scratch access that the allocator added, to spill or reload.
     pub is_spill: bool,
+    /// It runs with all lanes on.
+    pub is_whole_wave: bool,
 }
 
 impl Instr {
@@ -284,6 +286,7 @@ impl Instr {
             alias: Alias::default(),
             is_joined: false,
             is_spill: false,
+            is_whole_wave: false,
         }
     }
 
@@ -456,10 +459,12 @@ pub struct Code {
     pub clobbers: Clobbers,
     /// Whether the positions of the instructions are wanted.
     pub has_lines: bool,
-    /// From the allocator: the vector registers whose lanes [`Kind::Lane`] counts through, and the registers that the
-    /// prologue saves.
+    /// From the allocator: the vector registers whose lanes [`Kind::Lane`] counts through, then those of whole-wave
+    /// mode; and the registers that the prologue saves.
     pub lane_registers: Vec<Operand>,
     pub saved_registers: Vec<Operand>,
+    /// From the allocator: where `exec` waits during whole-wave mode, if the code has that.
+    pub exec_keeper: Option<Operand>,
     /// Only while the compilation is recorded.
     pub holders: Option<Holders>,
 }

@@ -270,6 +270,7 @@ fn set_attribute(instr: &mut Instr, name: &str, value: &str) -> Result<()> {
         }
         "late" => instr.writes_late = true,
         "spill" => instr.is_spill = true,
+        "whole" => instr.is_whole_wave = true,
         "free" => instr.order = Order::Free,
         "load" => instr.order = Order::Load(Spaces::from_bits_retain(number(value)?)),
         "store" => instr.order = Order::Store(Spaces::from_bits_retain(number(value)?)),

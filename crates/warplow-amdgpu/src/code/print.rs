@@ -193,6 +193,7 @@ fn instr_attributes(instr: &Instr) -> Attributes {
     attributes.flag("early", instr.writes_early);
     attributes.flag("late", instr.writes_late);
     attributes.flag("spill", instr.is_spill);
+    attributes.flag("whole", instr.is_whole_wave);
     match instr.order {
         Order::Fixed => {}
         Order::Free => attributes.flag("free", true),

@@ -1,7 +1,7 @@
 //! How each value differs between lanes, which decides its register bank and its instructions.
 
 use super::Flow;
-use crate::hooks::{TABLE, node};
+use crate::hooks::{TABLE, intrinsic, node};
 use crate::space;
 use cranelift_entity::EntityRef;
 use warplow_codegen::patterns::{Divergence, VtSet};
@@ -139,7 +139,7 @@ fn target_level(dag: &Dag, node: Node, of_operands: Level) -> Level {
     match (data.target_op, TABLE.target_ops[data.target_op as usize].divergence) {
         // It is in a vector register.
         (node::INPUT, _) if data.imm >= 256 => Level::Divergent,
-        (node::UNSIGNED_PRODUCT | node::SIGNED_PRODUCT, _) => of_operands,
+        (node::UNSIGNED_PRODUCT | node::SIGNED_PRODUCT | intrinsic::STRICT_WWM_I32, _) => of_operands,
         (node::SETTLE, _) if of_operands == Level::Uniform => Level::Scalar,
         (_, Divergence::Uniform) => Level::Scalar,
         (_, Divergence::Usual) if data.effects == Effects::None => of_operands.max(Level::Uniform),

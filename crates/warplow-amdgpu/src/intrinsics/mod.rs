@@ -21,7 +21,7 @@ use warplow_codegen::{
 use warplow_ir::{Effects, Module, RmwOp, Type};
 
 /// Those that move each word of a value of any type between lanes, and which of their operands are such values.
-const LANE_MOVES: [(&str, &[usize]); 8] = [
+const LANE_MOVES: [(&str, &[usize]); 11] = [
     ("readfirstlane", &[0]),
     ("readlane", &[0]),
     ("writelane", &[0, 2]),
@@ -30,6 +30,9 @@ const LANE_MOVES: [(&str, &[usize]); 8] = [
     ("permlane16", &[0, 1]),
     ("permlanex16", &[0, 1]),
     ("permlane64", &[0]),
+    ("mov.dpp8", &[0]),
+    ("set.inactive", &[0, 1]),
+    ("strict.wwm", &[0]),
 ];
 
 /// Also tells the module what each intrinsic's effects are.
@@ -40,6 +43,8 @@ pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
         let is_checked = name.contains(".wmma.") || name.contains(".ds.read.tr");
         let declared =
             DeclaredIntrinsic::find(&TABLE, name.split_once(".v").filter(|_| is_checked).map_or(name, |pair| pair.0));
+        // The function's `Lowering` must see these.
+        let declared = declared.filter(|_| !name.contains(".wwm"));
         let is = |family: &str| name.strip_prefix("llvm.amdgcn.").is_some_and(|name| name.starts_with(family));
         intrinsic.effects = match declared {
             Some(declared) => effects_of(&TABLE, declared.op),
@@ -53,7 +58,7 @@ pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
             }
             None if is_pure_intrinsic(name) => Effects::None,
             None if LANE_MOVES.iter().any(|entry| is(entry.0))
-                || ["icmp", "fcmp", "wave.reduce.", "mfma.scale."].into_iter().any(is) =>
+                || ["icmp", "fcmp", "wwm", "wave.reduce.", "mfma.scale."].into_iter().any(is) =>
             {
                 Effects::Pinned
             }
@@ -108,6 +113,16 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
     let words: Vec<&str> = name.split('.').collect();
     match (&words[..], args) {
         (["wavefrontsize"], []) if result == Type::I32 => Some(smallvec![b.constant(Vt::I32, wave_size.into())]),
+        (["wwm", ..], _) => move_lanes(b, "strict.wwm", &[0], args, result),
+        // It asks for whole quads only where something else does, as in a pixel shader.
+        (["softwqm", ..], [value]) if value.ty == result => Some(value.parts.clone()),
+        (["if", "break", ..], [leaves, left])
+            if leaves.ty == Type::I1 && left.ty == result && matches!(result, Type::I32 | Type::I64) =>
+        {
+            let lanes = b.target_node(intrinsic::BALLOT_I64, &[Vt::I64], &leaves.parts, 0);
+            let lanes = b.resize_node(lanes, b.vt(left.parts[0]), Extension::Zero);
+            Some(smallvec![build!(b, Or lanes {left.parts[0]})])
+        }
         (["is", kind @ ("shared" | "private")], [pointer])
             if pointer.ty == Type::ptr(space::FLAT) && result == Type::I1 =>
         {

@@ -14,6 +14,7 @@ mod operands;
 mod order;
 mod pseudo;
 mod resources;
+mod whole_wave;
 
 use invariants::Invariants;
 pub use opcodes::{Opcodes, commuted};
@@ -104,6 +105,7 @@ struct Lowerer<'a> {
     /// The upper halves that this block has shifted down.
     shifted: FxHashMap<Word, Word>,
     invariants: Invariants,
+    whole_wave: whole_wave::WholeWave,
     optimises: bool,
     /// By place.
     masks: Vec<Temp>,
@@ -151,6 +153,7 @@ pub fn lower(
         recent: FxHashMap::default(),
         shifted: FxHashMap::default(),
         invariants: Invariants::default(),
+        whole_wave: Default::default(),
         optimises,
         masks: vec![Temp::default(); flow.places.len()],
         here: 0,
@@ -178,6 +181,7 @@ impl Lowerer<'_> {
             }
         }
         self.find_escapes(&insts);
+        self.find_whole_wave(&insts)?;
         for (here, (place, insts)) in (0..).zip(flow.places.iter().zip(insts)) {
             self.here = here;
             self.forget_copies();
@@ -189,7 +193,11 @@ impl Lowerer<'_> {
             };
             self.enter(label);
             for inst in insts {
-                self.instruction(inst);
+                if self.whole_wave.has(inst) {
+                    self.in_whole_wave(inst)
+                } else {
+                    self.instruction(inst)
+                }
                 self.error.take().map_or(Ok(()), Err)?;
             }
         }

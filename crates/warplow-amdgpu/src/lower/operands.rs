@@ -502,6 +502,7 @@ fn apply_suffix(inst: &mut Inst, row: &Row, suffix: Suffix, config: &Config, num
                 Extension::Dpp { control: first as u16, row_mask: second as u8 & 15, bank_mask: third as u8 & 15 };
             inst.flags.set(Flags::BOUND_CTRL, fourth != 0);
         }
+        Suffix::Dpp8 => inst.extension = Extension::Dpp8([0, 8, 16].map(|shift| (first >> shift) as u8)),
         Suffix::Permute if row.traits.contains(Traits::SWAP) => {
             inst.flags.set(Flags::FETCH_INACTIVE, bit != 0);
             inst.flags.set(Flags::BOUND_CTRL, second_bit != 0);

@@ -32,7 +32,7 @@ impl Lowerer<'_> {
                 return self.define(inst.first_result, Value { upper: true, ..word });
             }
             Pseudo::Low if operands[0].len == 2 => smallvec![operands[0].words[0]],
-            Pseudo::Low => self.plain(&operands[0]),
+            Pseudo::Low | Pseudo::SetInactive | Pseudo::WholeWave => self.plain(&operands[0]),
             Pseudo::High => smallvec![self.plain(&operands[0])[1]],
             Pseudo::Pair => self.pair(operands),
             Pseudo::ByteSelector => {

@@ -86,7 +86,7 @@ fn check_descriptor_names(symbols: &Symbols, descriptors: &[Descriptor]) -> Resu
     })
 }
 
-fn version(module: &Module) -> Result<u8> {
+pub(crate) fn version(module: &Module) -> Result<u8> {
     // The second is its name before LLVM 19.
     let flag = module
         .flags

@@ -1,10 +1,10 @@
 //! Assembles a statement of inline assembly, once its operands have registers.
 
-use crate::abi::{AsmInfo, AsmOperand};
-use crate::code::{Code, Temp};
+use crate::abi::{AsmInfo, AsmOperand, stack_pointers};
+use crate::code::{Code, Temp, instruction};
 use crate::frame::Frame;
 use std::fmt::{self, Write};
-use warplow_amdgpu_isa::{self as isa, Bundle, Isa, Operand};
+use warplow_amdgpu_isa::{self as isa, Bundle, Isa, Op, Operand};
 use warplow_codegen::{AsmPiece, AsmTemplateError, asm_pieces};
 
 /// A fault in the program's inline assembly. No other schedule or allocation mends it.
@@ -36,12 +36,19 @@ pub fn assemble(
     statement: &AsmInfo,
     operands: &[Temp],
 ) -> Result<Box<[Bundle]>, AsmError> {
-    let named = operands.iter().flat_map(|temp| temp.vregs()).map(|vreg| code.register(vreg.into()));
-    if let Some(taken) = named.chain(statement.clobbers.iter().copied()).find(|&it| frame.points_with(it)) {
+    let mut named = operands.iter().flat_map(|temp| temp.vregs()).map(|vreg| code.register(vreg.into()));
+    if let Some(taken) = named.find(|&it| frame.points_with(it)) {
         return Err(AsmError::ClaimsStackRegister(taken));
     }
     let registers = |&temp: &Temp| (if temp.is_present() { code.register(temp) } else { Operand::NONE }, temp.len);
-    assemble_with(isa, statement, &operands.iter().map(registers).collect::<Vec<_>>())
+    let mut bundles = assemble_with(isa, statement, &operands.iter().map(registers).collect::<Vec<_>>())?.into_vec();
+    for (pointer, &keeper) in stack_pointers(&statement.clobbers).rev().zip(operands.iter().rev()) {
+        if frame.points_with(pointer) {
+            bundles.insert(0, instruction(Op::SMovB32, &[code.register(keeper)], &[pointer]).into());
+            bundles.push(instruction(Op::SMovB32, &[pointer], &[code.register(keeper)]).into());
+        }
+    }
+    Ok(bundles.into())
 }
 
 /// `operands` has the first register of each, and how many it has.
@@ -67,11 +74,11 @@ fn expand(statement: &AsmInfo, names: &[String]) -> Result<String, AsmError> {
     for piece in asm_pieces(statement.template.as_bytes(), names.len()) {
         match piece.map_err(AsmError::Template)? {
             AsmPiece::Text(plain) => text += &String::from_utf8_lossy(plain),
-            AsmPiece::Operand { index, is_negated } => match statement.operands[index] {
+            AsmPiece::Operand { index, change } => match statement.operands[index] {
                 AsmOperand::Immediate(value) => {
-                    _ = write!(text, "{}", if is_negated { value.wrapping_neg() } else { value })
+                    _ = write!(text, "{}", change.map_or(value, |change| change.apply(value)))
                 }
-                _ if is_negated => return Err(AsmError::NegatesRegister),
+                _ if change.is_some() => return Err(AsmError::NegatesRegister),
                 _ => text += &names[index],
             },
             // Each statement is assembled by itself, so its labels cannot meet another's.

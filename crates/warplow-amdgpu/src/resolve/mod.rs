@@ -2,6 +2,7 @@
 
 mod asm;
 mod copies;
+mod whole_wave;
 
 pub use asm::{AsmError, assemble_with};
 
@@ -32,6 +33,7 @@ pub fn resolve(
     frame.prologue(isa, &mut items);
     let mut positions = Vec::with_capacity(if code.has_lines { code.instrs.len() } else { 0 });
     let mut starts = Vec::new();
+    let mut switch = whole_wave::Switch::new(isa, code);
     for instr in &code.instrs {
         if code.holders.is_some() {
             starts.push(items.len() as u32);
@@ -45,6 +47,7 @@ pub fn resolve(
         if instr.kind == Kind::Marker || code.is_idle_copy(instr) {
             continue;
         }
+        switch.prepare_for(instr, &mut items);
         let inst = instr.with_registers(isa, |temp| code.register(temp));
         match instr.kind {
             Kind::Machine => items.push(Item::Inst(inst)),

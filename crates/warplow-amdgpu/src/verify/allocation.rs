@@ -21,7 +21,7 @@ use warplow_amdgpu_isa::{Inst, Isa, Op, Operand};
 /// Both versions must have passed [`validate`](super::validate).
 pub fn check_allocation(isa: Isa, before: &Code, after: &Code) -> Result<(), Fault> {
     for (index, instr) in after.instrs.iter().enumerate() {
-        check_registers(after, instr).map_err(|cause| Fault::at(isa, after, index, cause))?;
+        check_registers(isa, after, instr).map_err(|cause| Fault::at(isa, after, index, cause))?;
     }
     let has_calls = after.instrs.iter().any(|instr| instr.kind == Kind::Call);
     if has_calls && !after.lane_registers.iter().all(|&register| Location::Register(register).survives(after.clobbers))
@@ -40,7 +40,7 @@ pub fn check_allocation(isa: Isa, before: &Code, after: &Code) -> Result<(), Fau
 }
 
 /// The rules that do not depend on values.
-fn check_registers(code: &Code, instr: &Instr) -> Result<(), &'static str> {
+fn check_registers(isa: Isa, code: &Code, instr: &Instr) -> Result<(), &'static str> {
     let register = |vreg: VReg| code.register(vreg.into());
     require(
         instr.reads().chain(instr.writes()).all(|vreg| code.vregs[vreg].assigned.is_some()),
@@ -53,7 +53,14 @@ fn check_registers(code: &Code, instr: &Instr) -> Result<(), &'static str> {
         let (written, is_chosen) = (register(vreg), code.vregs[vreg].fixed.is_none());
         let is_for_stack = written.is_sgpr() && STACK_REGISTERS.contains(&written.index().into());
         require(!(is_chosen && is_for_stack && code.has_stack_registers()), "it writes a stack register")?;
-        require(!code.lane_registers.contains(&written), "it writes a register whose lanes hold spills")?;
+        let is_kept_apart = code.lane_registers.contains(&written);
+        require(!is_kept_apart || instr.is_whole_wave, "it writes a register whose lanes hold spills")?;
+        require(
+            is_kept_apart || !instr.is_whole_wave || written.is_sgpr(),
+            "it writes inactive lanes of a shared register",
+        )?;
+        let keeper = code.exec_keeper.map(|first| first..first.plus((isa.wave_size() / 32) as u16));
+        require(!keeper.is_some_and(|keeper| keeper.contains(&written)), "it writes the register that keeps `exec`")?;
         require(instr.writes().take(index).all(|other| register(other) != written), "its results overlap")?;
         let mut sources = instr.src.iter().flat_map(|temp| temp.vregs());
         require(

@@ -8,6 +8,7 @@ use crate::build::attributes::Facts;
 use crate::build::check_bundle;
 use crate::build::global_metadata::name_param;
 use crate::build::intrinsics::{IntrinsicCall, check_string_argument};
+use crate::build::metadata::{Attachment, Nodes, names_register};
 use crate::{Block, Body, CallSite, Convention, Effects, Error, Flags, GlobalId, InlineAsm, Inst, Op, Pos, Result};
 use crate::{Span, Type, Value};
 use cranelift_entity::EntityRef;
@@ -114,6 +115,10 @@ impl Reader<'_> {
                             start = end;
                         }
                         _ => {}
+                    }
+                    if code == super::instructions::INVOKE {
+                        body.blocks.push(Span { start, len: end - start });
+                        start = end;
                     }
                 }
             }
@@ -235,13 +240,14 @@ impl Reader<'_> {
         let callee =
             if special.is_some() { record.take().map(|_| None)? } else { Some(self.typed_value(&mut record)?) };
 
-        let base = self.ir.stack.len();
+        let (base, mut last_node) = (self.ir.stack.len(), None);
         for index in 0..fixed {
             let ty = self.ir.module.types.signature(signature).map_or(Type::VOID, |signature| signature.1[index]);
             let argument = match ty {
                 Type::METADATA => {
                     let node = self.absolute(record.take()?);
                     check_string_argument(self.metadata.string(u64::from(node) + 1), pos)?;
+                    last_node = Some(u64::from(node));
                     self.ir.undef(ty)
                 }
                 _ => self.value(&mut record, ty)?,
@@ -275,7 +281,13 @@ impl Reader<'_> {
             Some(Constant::Intrinsic(name, meaning)) => {
                 let meaning =
                     *meaning.get_or_insert_with(|| self.ir.intrinsic_named(&String::from_utf8_lossy(name), pos));
-                self.ir.intrinsic_call(meaning, IntrinsicCall { result, base, params: &params, flags, pos })
+                let register = last_node.filter(|_| names_register(name));
+                let call =
+                    self.ir.intrinsic_call(meaning, IntrinsicCall { result, base, params: &params, flags, pos })?;
+                if let Some((call, node)) = call.zip(register) {
+                    self.effect(Attachment::Register, node)?.apply(&mut self.ir.body, call);
+                }
+                Ok(call)
             }
             Some(Constant::Asm { side_effect, template, constraints }) => {
                 self.ir.spend(template.len() + constraints.len(), pos)?;

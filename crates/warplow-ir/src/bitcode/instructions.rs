@@ -15,6 +15,7 @@ const SHUFFLE: u64 = 8;
 const RETURN: u64 = 10;
 const BRANCH: u64 = 11;
 const SWITCH: u64 = 12;
+pub(super) const INVOKE: u64 = 13;
 const UNREACHABLE: u64 = 15;
 const PHI: u64 = 16;
 const ALLOCA: u64 = 19;
@@ -27,11 +28,13 @@ const SELECT: u64 = 29;
 const CALL: u64 = 34;
 const FENCE: u64 = 36;
 const UNTYPED_ATOMIC_RMW: u64 = 38;
+const RESUME: u64 = 39;
 const ATOMIC_LOAD: u64 = 41;
 const ADDRESS: u64 = 43;
 const STORE: u64 = 44;
 const ATOMIC_STORE: u64 = 45;
 const COMPARE_EXCHANGE: u64 = 46;
+const LANDING_PAD: u64 = 47;
 const NEGATE: u64 = 56;
 const FREEZE: u64 = 58;
 const ATOMIC_RMW: u64 = 59;
@@ -44,6 +47,7 @@ impl Reader<'_> {
         let record = &mut record;
         Ok(Some(match code {
             CALL => return self.call(Record { rest: record.rest, pos }),
+            INVOKE => return self.invoke(record),
             BINARY => {
                 let (ty, operands) = self.operand_pair(record)?;
                 let (op, flags) = binary_operation(record.take()?, ty, record.at(0), pos)?;
@@ -130,7 +134,7 @@ impl Reader<'_> {
                 self.ir.stack.extend(value);
                 self.ir.emit_stacked(Op::Return, Type::VOID, base, none, pos)
             }
-            UNREACHABLE => self.ir.emit(Op::Unreachable, Type::VOID, [], none, pos),
+            UNREACHABLE | RESUME => self.ir.emit(Op::Unreachable, Type::VOID, [], none, pos),
             SWITCH => self.switch(record)?,
             ALLOCA => {
                 let (ty, [count_type, count, bits]) = (self.take_sized_type(record)?, record.take_array()?);
@@ -167,13 +171,26 @@ impl Reader<'_> {
                 let (list, ty) = (self.value(record, list_type)?, self.take_sized_type(record)?);
                 self.ir.emit(Op::VaArg, ty, [list], none, pos)
             }
-            13 => return Err(unsupported(pos, b"invoke")),
+            LANDING_PAD => {
+                let ty = self.take_sized_type(record)?;
+                self.ir.undef(ty)
+            }
             31 => return Err(unsupported(pos, b"indirectbr")),
-            39 => return Err(unsupported(pos, b"resume")),
-            47 => return Err(unsupported(pos, b"landingpad")),
             57 => return Err(unsupported(pos, b"callbr")),
             _ => return Err(Error::at(pos, format!("the instruction with bitcode number {code} is not supported"))),
         })
+    }
+
+    /// A call, and then the end of its block. Gives the call.
+    #[cold]
+    fn invoke(&mut self, record: &mut Record) -> Result<Option<Value>> {
+        let ([attributes, convention, normal, unwind], pos) = (record.take_array()?, record.pos);
+        let as_call = [&[attributes, (convention & 0x3ff) << 1][..], record.rest].concat();
+        let (call, start) = (self.call(Record { rest: &as_call, pos })?, self.ir.body.block_refs.len());
+        self.block_reference(normal, pos)?;
+        self.block_reference(unwind, pos)?;
+        self.ir.end_invoke(start, pos);
+        Ok(call)
     }
 
     /// Two operands of one type.

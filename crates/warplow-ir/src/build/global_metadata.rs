@@ -7,6 +7,7 @@ use crate::{Convention, Global, GlobalId, GlobalKind, KernelInfo, Kind, ParamInf
 pub enum GlobalAttachment {
     AbsoluteSymbol,
     Associated,
+    LdsId,
     RequiredSize,
     SizeHint,
     VectorHint,
@@ -19,6 +20,7 @@ impl GlobalAttachment {
         Some(match kind {
             b"absolute_symbol" => Self::AbsoluteSymbol,
             b"associated" => Self::Associated,
+            b"llvm.amdgcn.lds.kernel.id" => Self::LdsId,
             b"reqd_work_group_size" => Self::RequiredSize,
             b"work_group_size_hint" => Self::SizeHint,
             b"vec_type_hint" => Self::VectorHint,
@@ -49,6 +51,7 @@ impl GlobalAttachment {
         match self {
             Self::AbsoluteSymbol => {}
             Self::Associated => kernel.runtime_handle = associated,
+            Self::LdsId => kernel.lds_id = numbers(items).next().map(|id| id as u32),
             Self::RequiredSize => kernel.required_size = block_shape(items),
             Self::SizeHint => kernel.size_hint = block_shape(items),
             Self::VectorHint => {

@@ -42,6 +42,8 @@ pub enum Attachment {
     CallAlign,
     ExcludedSpaces,
     Relaxations,
+    /// Not attached, but the first argument of an intrinsic that [`names_register`].
+    Register,
     /// `!alias.scope`, or `!noalias`.
     Scopes {
         excludes: bool,
@@ -75,6 +77,12 @@ impl Attachment {
         !matches!(self, Self::Scopes { .. })
             || (matches!(body.values[value].op, Op::Load(_) | Op::Store(_)) && is_in_shared())
     }
+}
+
+pub fn names_register(intrinsic: &[u8]) -> bool {
+    [&b"llvm.read_register."[..], b"llvm.read_volatile_register.", b"llvm.write_register."]
+        .iter()
+        .any(|stem| intrinsic.starts_with(stem))
 }
 
 /// A named list of nodes.
@@ -203,6 +211,10 @@ pub trait Nodes {
                 }
                 flag_if(names_shared && !names_other, Flags::SHARED_ONLY)
             }
+            Attachment::Register => match &self.items(node)?[..] {
+                [Item::String(name)] => Effect::Register(name.clone()),
+                _ => Effect::Register(String::new()),
+            },
             Attachment::Scopes { excludes } => Effect::Scopes { excludes, scopes: self.scopes(node)? },
             Attachment::CallAlign => Effect::StackAlignments(numbers(self.items(node)?).collect()),
         })
@@ -212,7 +224,12 @@ pub trait Nodes {
 pub enum Effect {
     Flags(Flags),
     StackAlignments(Vec<u64>),
-    Scopes { excludes: bool, scopes: Arc<[AliasScope]> },
+    /// Makes the first operand an `i128` that holds this name, or as much of it as fits.
+    Register(String),
+    Scopes {
+        excludes: bool,
+        scopes: Arc<[AliasScope]>,
+    },
 }
 
 impl Effect {
@@ -222,6 +239,11 @@ impl Effect {
             (Self::Scopes { excludes, scopes }, _) => {
                 let own = body.alias_scopes.entry(value).or_default();
                 *if *excludes { &mut own.excluded } else { &mut own.within } = scopes.clone();
+            }
+            (Self::Register(name), Op::TargetIntrinsic(_)) => {
+                let bytes = crate::Span::append(&mut body.values.bytes, name.bytes().chain([0; 16]).take(16));
+                let name = body.values.constant(Op::Bytes(bytes), Type::int(128));
+                body.values.operands_mut(value).iter_mut().take(1).for_each(|first| *first = name);
             }
             (Self::StackAlignments(entries), Op::Call(id)) => {
                 let site = &mut body.calls[id];

@@ -64,6 +64,12 @@ impl Builder {
         self.place(Inst { op, ty, operands, pos, flags })
     }
 
+    /// Nothing unwinds on a GPU, so of the two blocks that are listed from `start` on, an `invoke` goes to the first.
+    pub fn end_invoke(&mut self, start: usize, pos: Pos) -> Value {
+        let returns = self.bits(Type::I1, 1);
+        self.emit(Op::Branch(self.blocks_since(start)), Type::VOID, [returns], Flags::empty(), pos)
+    }
+
     #[inline(always)]
     fn place(&mut self, inst: Inst) -> Value {
         let value = self.body.values.insts.push(inst);

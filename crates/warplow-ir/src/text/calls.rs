@@ -6,6 +6,7 @@ use super::cursor::{Name, to_string, unescape_into};
 use crate::build::attributes::Facts;
 use crate::build::check_bundle;
 use crate::build::intrinsics::{IntrinsicCall, Meaning};
+use crate::build::metadata::names_register;
 use crate::{CallSite, Compound, Effects, Error, Flags, InlineAsm, Op, ParamAttrs, Pos, Result, Span, Type, Value};
 use smallvec::SmallVec;
 
@@ -39,6 +40,7 @@ impl<'a> Reader<'a> {
 
         let base = self.ir.stack.len();
         let mut params = SmallVec::<[ParamAttrs; 8]>::new();
+        let mut register = None;
         self.text.expect(b'(')?;
         self.list(b')', |this| {
             if this.ellipsis()? {
@@ -50,7 +52,14 @@ impl<'a> Reader<'a> {
             if !matches!(callee, Callee::Asm(_)) {
                 params.push(attrs);
             }
-            let argument = if ty == Type::METADATA { this.metadata_operand()? } else { this.value(ty)? };
+            let argument = match callee {
+                _ if ty != Type::METADATA => this.value(ty)?,
+                Callee::Intrinsic(name) if names_register(name) => {
+                    register = Some(this.node()?);
+                    this.ir.undef(ty)
+                }
+                _ => this.metadata_operand()?,
+            };
             this.ir.stack.push(argument);
             Ok(())
         })?;
@@ -69,7 +78,12 @@ impl<'a> Reader<'a> {
                         self.intrinsics.entry(name).or_insert(NamedIntrinsic { meaning, first_call }).meaning
                     }
                 };
-                self.ir.intrinsic_call(meaning, IntrinsicCall { result, base, params: &params, flags, pos })
+                let call =
+                    self.ir.intrinsic_call(meaning, IntrinsicCall { result, base, params: &params, flags, pos })?;
+                if let Some((call, node)) = call.zip(register) {
+                    self.note_register(call, node);
+                }
+                Ok(call)
             }
             Callee::Asm(asm) => {
                 let id = self.ir.body.asms.push(asm);

@@ -28,6 +28,8 @@ struct Pending<'a, T> {
 pub(super) struct Locals<'a> {
     names: Names<'a, Local>,
     next_number: u32,
+    /// The call of an `invoke` has been read, and its labels have not.
+    pub is_invoking: bool,
     /// What the function returns.
     pub result: Option<Type>,
     /// Values that were used early, each with its placeholder, whose key is its index.

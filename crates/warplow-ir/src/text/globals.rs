@@ -164,7 +164,7 @@ impl<'a> Reader<'a> {
         } else if ["partition", "code_model", "gc"].iter().any(|word| self.text.eat_word(word)) {
             self.text.string()?;
         } else if self.text.eat_word("personality") {
-            // It matters only to the instructions for exceptions, which are refused.
+            // Nothing unwinds, so it is never called.
             self.typed_value()?;
         } else if matches!(word, b"prefix" | b"prologue") {
             return Err(unsupported(pos, word));

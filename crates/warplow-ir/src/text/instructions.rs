@@ -21,6 +21,18 @@ impl Reader<'_> {
                 let must = start.rest().starts_with(b"must");
                 return self.call(if must { Flags::MUST_TAIL } else { Flags::empty() }, pos);
             }
+            Opcode::Invoke => {
+                let call = self.call(Flags::empty(), pos)?;
+                self.locals.is_invoking = true;
+                return { self.text }.expect_word("to").map(|()| call);
+            }
+            Opcode::InvokeTargets if std::mem::take(&mut self.locals.is_invoking) => self.invoke_targets(pos)?,
+            Opcode::InvokeTargets => return Err(start.expected("an instruction")),
+            Opcode::LandingPad => self.landing_pad()?,
+            Opcode::Resume => {
+                self.typed_value()?;
+                self.ir.emit(Op::Unreachable, Type::VOID, [], Flags::empty(), pos)
+            }
             Opcode::Load => self.load(pos)?,
             Opcode::Store => self.store(pos)?,
             Opcode::Phi => self.phi(pos)?,
@@ -355,6 +367,27 @@ impl Reader<'_> {
         self.next_label()?;
         self.next_label()?;
         Ok(self.ir.emit(Op::Branch(self.ir.blocks_since(start)), Type::VOID, [condition], Flags::empty(), pos))
+    }
+
+    #[cold]
+    fn invoke_targets(&mut self, pos: Pos) -> Result<Value> {
+        let start = self.ir.body.block_refs.len();
+        self.text.expect_word("label")?;
+        self.block_reference()?;
+        self.text.expect_word("unwind")?;
+        self.text.expect_word("label")?;
+        self.block_reference()?;
+        Ok(self.ir.end_invoke(start, pos))
+    }
+
+    #[cold]
+    fn landing_pad(&mut self) -> Result<Value> {
+        let ty = self.sized_type()?;
+        self.text.eat_word("cleanup");
+        while self.text.eat_word("catch") || self.text.eat_word("filter") {
+            self.typed_value()?;
+        }
+        Ok(self.ir.undef(ty))
     }
 
     fn switch(&mut self, pos: Pos) -> Result<Value> {

@@ -132,6 +132,11 @@ impl<'a> Reader<'a> {
         Ok(self.ir.undef(Type::METADATA))
     }
 
+    /// For a call whose first argument is this node.
+    pub(super) fn note_register(&mut self, call: Value, node: Node) {
+        self.metadata.attachments.push((self.bodies.len(), call, Attachment::Register, node));
+    }
+
     /// Moves to just after the `!` of a node's definition.
     pub(super) fn go_to(&mut self, node: Node) -> Result<()> {
         let start = match node {

@@ -5,8 +5,7 @@
 use crate::{DenormalMode, Denormals, Function, ParamFlags};
 
 /// Each asks for code that a pass of LLVM's back end adds.
-const REFUSED_STRINGS: [&str; 9] = [
-    "enqueued-block",
+const REFUSED_STRINGS: [&str; 8] = [
     "fentry-call",
     "instrument-function-entry",
     "instrument-function-entry-inlined",

@@ -136,13 +136,13 @@ impl FunctionPrinter<'_> {
                 Ok(AsmPiece::Uid) => put!(self.line, inst.node.as_u32()),
                 Ok(AsmPiece::Comment) => put!(self.line, "//"),
                 Ok(AsmPiece::Private) => put!(self.line, "$L__"),
-                Ok(AsmPiece::Operand { index, is_negated }) => {
+                Ok(AsmPiece::Operand { index, change }) => {
                     let register = match index.checked_sub(outputs).map(|index| (inputs[index], operands[index])) {
-                        Some((Input::Immediate, Operand::Imm(bits, vt))) if !is_negated || vt.is_int() => {
-                            immediate(self.line, if is_negated { bits.wrapping_neg() } else { bits }, vt);
+                        Some((Input::Immediate, Operand::Imm(bits, vt))) if change.is_none() || vt.is_int() => {
+                            immediate(self.line, change.map_or(bits, |change| change.apply(bits as i64) as u64), vt);
                             continue;
                         }
-                        _ if is_negated => {
+                        _ if change.is_some() => {
                             return self.fail(inst.node, "inline assembly can negate only an integer constant".into());
                         }
                         None => self.register(output(index)),

@@ -98,3 +98,27 @@ fn loads_pass_only_a_statement_without_effects() {
     assert!(!load_comes_first("v_not_b32 $0, $1", "sideeffect", ""));
     assert!(!load_comes_first(r"v_not_b32 $0, $1\0As_mov_b64 exec, -1", "", "memory(none)"));
 }
+
+#[test]
+fn modifiers_change_constants() {
+    let body = r#"%r = call i32 asm "v_mov_b32 ${0:r}, ${1:s} * 256 + ${1:a} * 16 - ${1:n}", "=v,i"(i32 3)"#;
+    Kernel::new(body, "").check(|_, _| 29 * 256 + 3 * 16 + 3);
+}
+
+#[test]
+fn a_clobbered_pointer_into_the_stack_is_put_back() {
+    let others = r#"define i32 @inner(i32 %x) noinline {
+          %slot = alloca i32, addrspace(5)
+store volatile i32 %x, ptr addrspace(5) %slot
+          %r = load volatile i32, ptr addrspace(5) %slot
+ret i32 %r }
+        define i32 @outer(i32 %x) noinline {
+          %slot = alloca i32, addrspace(5)
+store volatile i32 %x, ptr addrspace(5) %slot
+          call void asm sideeffect "s_mov_b64 s[32:33], -1", "~{s32},~{s33}"()
+          %one = call i32 @inner(i32 1)
+%kept = load volatile i32, ptr addrspace(5) %slot
+          %r = add i32 %kept, %one
+ret i32 %r }"#;
+    Kernel::new("%r = call i32 @outer(i32 %t)", others).check(|t, _| t + 1);
+}

@@ -245,3 +245,36 @@ fn wide_flat_atomics_reach_the_stack_and_global_memory() {
         %r = trunc i64 %c to i32";
     Kernel::new(body, "").check(|t, _| 2 * (t + 100));
 }
+
+#[test]
+fn an_invoke_always_returns() {
+    let body = "%got = invoke i32 @twice(i32 %t) to label %done unwind label %caught
+        caught:\n%thrown = landingpad { ptr, i32 } cleanup catch ptr null\nresume { ptr, i32 } %thrown
+        done:\n%r = add i32 %got, 1";
+    let others = "declare i32 @personality(...)\ndefine i32 @twice(i32 %x) { %r = add i32 %x, %x\nret i32 %r }";
+    Kernel { attributes: "personality ptr @personality", ..Kernel::new(body, others) }.check(|t, _| 2 * t + 1);
+}
+
+#[test]
+fn the_address_of_an_enqueued_block_is_its_handle() {
+    let others = r#"define internal amdgpu_kernel void @block() "enqueued-block" { ret void }"#;
+    let kernel = Kernel::new("%r = load volatile i32, ptr @block", others);
+    kernel.check(|_, _| 0);
+    let text = crate::listing(&kernel.source(), "gfx942");
+    assert!(
+        text.lines().any(|line| line.contains(".device_enqueue_symbol") && line.contains("block.runtime_handle")),
+        "{text}"
+    );
+}
+
+#[test]
+fn an_initialiser_may_hold_an_address_in_lds() {
+    let others =
+        "@own = addrspace(3) global [128 x i32] poison, align 16\n@held = addrspace(3) global [129 x i32] poison
+        @pointer = addrspace(1) global ptr addrspace(3) getelementptr (i32, ptr addrspace(3) @held, i32 1)";
+    let body = "%start = load volatile ptr addrspace(3), ptr addrspace(1) @pointer
+        %there = getelementptr i32, ptr addrspace(3) %start, i32 %t\nstore volatile i32 %t, ptr addrspace(3) %there
+        %mine = getelementptr i32, ptr addrspace(3) @own, i32 %t\nstore volatile i32 -1, ptr addrspace(3) %mine
+        %named = getelementptr [1 x i32], ptr addrspace(3) @held, i32 1, i32 %t\n%r = load volatile i32, ptr addrspace(3) %named";
+    Kernel::new(body, others).check(|t, _| t);
+}

@@ -48,7 +48,7 @@ fn bad_input_names_the_function_and_the_cause() {
         no instruction updates 128 bits atomically at an alignment of 16, in function `f` for gfx942
         `k.kd` has the name of a kernel's descriptor
         function `k` uses `missing`, which is not defined: an hsaco must hold all that it uses, so link its definition in or use `-filetype=obj`
-        OpenCL's `printf` is not supported; have `opt -passes=amdgpu-printf-runtime-binding` expand it
+        the format of OpenCL's `printf` must be a constant string of under 4096 bytes
     "#]].assert_eq(&refusals("gfx942", &sources));
 }
 
@@ -60,7 +60,7 @@ fn what_would_be_compiled_wrongly_is_refused() {
         "@address = addrspace(1) global ptr addrspacecast (ptr addrspace(3) null to ptr)",
         r#"define amdgpu_kernel void @k() "target-features"="+dpp,+wavefrontsize64" { ret void }"#,
         "define void @f(ptr %callee) { call amdgpu_gfx void %callee(i32 inreg 1)  ret void }",
-        r#"define void @f() { call void asm sideeffect "s_mov_b32 s32, 0", "~{s32}"()  ret void }"#,
+        r#"define void @f() { call void asm sideeffect "s_nop 0", "{s32}"(i32 0)  ret void }"#,
         r#"define void @f() { call void asm sideeffect "s_nop ${0:x}", "i"(i32 1)  ret void }"#,
         r#"define void @f() { call void asm sideeffect "s_branch 1f", ""()  call void asm sideeffect "1:", ""()  ret void }"#,
         "define i64 @f(i64 %x) { %r = call i64 @llvm.amdgcn.rcp(i64 %x)  ret i64 %r }",

@@ -233,3 +233,34 @@ fn buffered_printf_gets_its_formats_and_its_buffer() {
     let text = String::from_utf8_lossy(&output.bytes);
     assert!(["amdhsa.printf", "1:1:4:%d apples", "hidden_printf_buffer"].iter().all(|wanted| text.contains(wanted)));
 }
+
+#[test]
+fn named_registers_are_read_and_written() {
+    let names = "!0 = !{!\"m0\"}\n!1 = !{!\"exec_lo\"}";
+    let body = "call void @llvm.write_register.i32(metadata !0, i32 %five)\n%m0 = call i32 @llvm.read_register.i32(metadata !0)
+        %odd = trunc i32 %t to i1\nbr i1 %odd, label %then, label %join
+        then:\n%lanes = call i32 @llvm.read_register.i32(metadata !1)\nbr label %join
+        join:\n%r = phi i32 [%lanes, %then], [%m0, %entry]";
+    Kernel::new(body, names).check(|t, _| if t % 2 == 1 { 0xaaaa_aaaa } else { 5 });
+}
+
+#[test]
+fn a_kernels_lds_number_reaches_its_callees() {
+    let others =
+        "define i32 @number() noinline { %id = call i32 @llvm.amdgcn.lds.kernel.id()\nret i32 %id }\n!0 = !{i32 42}";
+    let body = "%own = call i32 @llvm.amdgcn.lds.kernel.id()\n%passed = call i32 @number()\n%r = add i32 %own, %passed";
+    Kernel { attributes: "!llvm.amdgcn.lds.kernel.id !0", ..Kernel::new(body, others) }.check(|_, _| 84);
+}
+
+#[test]
+fn dpp8_permutes_each_eight_lanes() {
+    let reversed: u32 = (0..8).map(|lane| (7 - lane) << (3 * lane)).sum();
+    let body = format!("%r = call i32 @llvm.amdgcn.mov.dpp8.i32(i32 %t, i32 {reversed})");
+    Kernel { processors: &[("gfx1100", 32)], ..Kernel::new(&body, "") }.check(|t, _| t ^ 7);
+}
+
+#[test]
+fn lanes_that_break_join_those_that_have() {
+    let body = "%odd = trunc i32 %t to i1\n%r = call i32 @llvm.amdgcn.if.break.i32(i1 %odd, i32 %five)";
+    Kernel::new(body, "").check(|_, _| 0xaaaa_aaaf);
+}

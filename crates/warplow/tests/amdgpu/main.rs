@@ -16,9 +16,11 @@ mod lanes;
 mod listings;
 mod ordering;
 mod pressure;
+mod printing;
 mod processors;
 mod scheduling;
 mod selection;
+mod whole_wave;
 
 use warplow::{FileType, OptLevel, Options, Output};
 use warplow_sim::{Arg, Array, Buffer, Element, Launch};

@@ -9,7 +9,6 @@ fn attributes_of_functions() {
         "returns_twice",
         r#""instrument-function-entry-inlined"="enter""#,
         r#""patchable-function-entry"="2""#,
-        r#""enqueued-block""#,
         r#""amdgpu-gds-size"="128""#,
     ] {
         let name = attribute.trim_start_matches('"').split('"').next().unwrap();

@@ -76,7 +76,9 @@ impl Placer<'_> {
                 let mut ranges = group.ranges().map(|range| range.start..range.end);
                 ranges.all(|points| request.allows(register, &points) && self.occupants.is_free(register, &points))
             };
-            let highest = || (0..request.limit).rev().find(|&register| is_free(register));
+            let width = group.slots.len() as u32;
+            let rows = (0..(request.limit + 1).saturating_sub(width)).step_by(group.align.into());
+            let highest = || rows.rev().find(|&first| (first..first + width).all(&mut is_free));
             *first = group.fixed.map(u32::from).or_else(highest).ok_or(TooFewRegisters)?;
             for (register, slot) in (*first..256).zip(&group.slots) {
                 slot.iter().for_each(|range| self.occupants.take(register, range.start..range.end, NONE));

@@ -27,6 +27,8 @@ vocabulary! {
         Clamp "clamp",
         /// The control, the row and bank masks, and `bound_ctrl`.
         Dpp "dpp",
+        /// The lane that each of eight reads, in three bits each.
+        Dpp8 "dpp8",
         /// `fi` and `bound_ctrl`.
         Permute "permute",
         /// Whether the result goes in the upper half.
@@ -65,7 +67,7 @@ impl Suffix {
         match self {
             Self::Keep => 0,
             Self::Clamp | Self::Half | Self::Upper | Self::Policy | Self::ToLds | Self::Negate | Self::Part => 1,
-            Self::FromByte | Self::FromHalf | Self::ToByte => 1,
+            Self::FromByte | Self::FromHalf | Self::ToByte | Self::Dpp8 => 1,
             Self::Signs | Self::Permute | Self::Select => 2,
             Self::Broadcast | Self::Mix | Self::Halves => 3,
             Self::Dpp | Self::Scaled => 4,
@@ -116,6 +118,10 @@ vocabulary! {
         ActiveLanes "active_lanes",
         FirstLane "first_lane",
         WriteLane "write_lane",
+        /// Its first operand in the active lanes, and its second in the others.
+        SetInactive "set_inactive",
+        /// Its operand, computed with all lanes on.
+        WholeWave "whole_wave",
         /// To a value plus a constant.
         SetM0 "set_m0",
         SetVcc "set_vcc",
