@@ -1,6 +1,7 @@
 //! The instruction sets: an opcode table, how it is encoded, and the lanes of a wave.
 
 use crate::table::*;
+use std::ops::Range;
 
 /// A generation of instruction encodings. Only this crate tells them apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -217,6 +218,19 @@ impl Isa {
     /// Whether memory instructions have `th` and `scope`, in place of either set.
     pub fn has_temporal_hints(self) -> bool {
         self.encoding() == Encoding::Gfx12
+    }
+
+    /// The offsets that global and scratch instructions can hold.
+    #[inline]
+    pub fn global_offsets(self) -> Range<i64> {
+        let reach = 1 << self.encoding().pick([12, 11, 12, 23]);
+        -reach..reach
+    }
+
+    /// Those that buffer instructions can.
+    #[inline]
+    pub fn buffer_offsets(self) -> Range<i64> {
+        0..1 << self.encoding().pick([12, 12, 12, 23])
     }
 
     /// Whether a scratch access can have both a vector and a scalar address.

@@ -14,7 +14,7 @@ pub fn check(output: &Output) -> Verdict {
         let verdict = match Meaning::of(inst.name) {
             Some(Meaning::Real(op, suffixes)) => {
                 let mut rows = instruction_sets(output).filter_map(|isa| Some((isa, isa.row(op)?))).peekable();
-                rows.peek().ok_or_else(|| format!("no table has `{}` in waves of this size", inst.name))?;
+                rows.peek().ok_or_else(|| format!("no table has `{}` with these features", inst.name))?;
                 rows.try_for_each(|(isa, row)| {
                     check_operands(isa, row, suffixes, &inst.operands)?;
                     if output.predicates.contains(&"unused") { Ok(()) } else { check_results(isa, row, inst) }
@@ -116,7 +116,8 @@ fn check_pseudo(pseudo: Pseudo, operands: &[Argument]) -> Verdict {
     use Pseudo::*;
     let wanted = match pseudo {
         Call | InlineAsm | Return => return Ok(()),
-        Nothing | Input | Aperture | FrameAddress | GlobalAddress | StackSave | Fence | Jump | AsyncMark => 0,
+        Nothing | ReadCycles | Input | Aperture | FrameAddress | GlobalAddress | StackSave | Fence | Jump
+        | AsyncMark => 0,
         Low | High | UpperHalf | Negated | Absolute | AnyLane | ActiveLanes | FirstLane | WholeWave => 1,
         ScheduleBarrier | Interleave | SetVcc | StackRestore | Branch | AsyncWait => 1,
         Pair | ByteSelector | SetM0 | LoadArguments | StackAllocate | SetInactive => 2,

@@ -7,13 +7,13 @@
 
 // `Config::has_pattern_feature` says which of these hold: by the size of a wave, by the row, and by the opcode table.
 feature wave32 wave64;
-feature shader_cycles multiplies_indices;
+feature shader_cycles long_shader_cycles skips_nans multiplies_indices;
 feature memtime sendmsg_rtn denorm_mode scalar_stores packed_f32 xor3 lshl_add_u64 fma_legacy fp8_conversions;
 feature permlane16 permlane64 ds_cmpst ds_cmpstore lds_add_f64 atomic_add_f64 atomic_add_v2f16 atomic_minmax_f32;
 feature atomic_minmax_f64 atomic_csub dot_signed dot_mixed_signs dot2_integer dot2_f32_bf16 dot2_16_bit mfma mfma_xf32;
-feature mfma_wide_i8 mfma_fp8 wmma repeated_wmma loads_into_lds sdwa;
-feature wide_loads_into_lds transposed_loads mfma_long mfma_scaled smfmac scaled_conversions pair_conversions permlane_swap;
-feature bitop3 minimum3 prng ashr_pk atomic_add_v2bf16;
+feature mfma_wide_i8 mfma_fp8 wmma repeated_wmma loads_into_lds sdwa wide_loads_into_lds mfma_long mfma_scaled smfmac;
+feature scaled_conversions minimum3 atomic_add_v2bf16 half_results lds_opcodes lds_flag barrier mfma_narrow;
+feature atomic_add_f32 flat_add_f32 packed_atomics cdna4_additions rdna4_additions;
 // These depend on the function: on its float mode, and on whether its work-groups are no larger than a wave.
 feature canonical_max one_wave;
 
@@ -65,4 +65,5 @@ stack_restore(saved) => stack_restore(saved);
 cycle_counter() if memtime => s_memtime();
 steady_counter() if memtime => s_memrealtime();
 cycle_counter() if shader_cycles => pair(s_getreg_b32:i32(0x981d), 0);
+cycle_counter() if long_shader_cycles => read_cycles();
 steady_counter() if sendmsg_rtn => s_sendmsg_rtn_b64(131);

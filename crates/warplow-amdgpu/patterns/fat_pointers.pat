@@ -19,7 +19,8 @@ for place in "buffer_address[shared](x, y, z, w, buffer_offset(lane, offset))" {
         }
         priority 1 cmpxchg:i<bits>(<place>, expected, new) => buffer_atomic_cmpswap_b<bits>(lane, new, expected, x, y, z, w, 0, offset);
     }
-    for (op t name needs) in (fadd_ftz f32 add_f32 "") (fadd f64 add_f64 atomic_add_f64) (fadd v2f16 pk_add_f16 atomic_add_v2f16)
+    for (op t name needs) in (fadd_ftz f32 add_f32 atomic_add_f32) (fadd f32 add_f32 atomic_add_f32)
+        (fadd f64 add_f64 atomic_add_f64) (fadd v2f16 pk_add_f16 atomic_add_v2f16)
         (fadd v2bf16 pk_add_bf16 atomic_add_v2bf16) (fmax f32 max_f32 atomic_minmax_f32) (fmin f32 min_f32 atomic_minmax_f32)
         (fmax f64 max_f64 atomic_minmax_f64) (fmin f64 min_f64 atomic_minmax_f64)
     {

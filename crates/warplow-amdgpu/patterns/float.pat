@@ -28,6 +28,7 @@ for t in f16 f32 f64 {
     }
     node pure quieted_<t>(<t>, <t>) -> <t>;
     quieted_<t>(a[is_quiet], _) => a;
+    quieted_<t>(a, _) if skips_nans => a;
     quieted_<t>(_, canonical) => canonical;
 }
 priority -1 canonicalize:f16(a) => v_mul_f16(a, 0x3c00);
@@ -40,7 +41,11 @@ for op in min max {
 for op in minimum maximum {
     <op>:f32(a, b) if minimum3 => v_<op>3_f32(a, b, b);
     <op>:f32(<op>(a, b), c) if minimum3 => v_<op>3_f32(a, b, c);
-    <op>:v2f16(a, b) if minimum3 => v_pk_<op>3_f16(a, b, b);
+    <op>:v2f16(a, b) if cdna4_additions => v_pk_<op>3_f16(a, b, b);
+    <op>:v2f16(a, b) if rdna4_additions => v_pk_<op>_f16(a, b);
+    for t in f16 f64 {
+        <op>:<t>(a, b) if rdna4_additions => v_<op>_<t>(a, b);
+    }
 }
 min_f32[is_clamp](max_f32(a, least@const()), most@const()) => v_med3_f32(a, least, most);
 
@@ -73,11 +78,11 @@ copysign:f64(magnitude, sign) => pair(low:i32(magnitude), v_bfi_b32:i32(0x7fffff
 fpext:f32(a:f16) => v_cvt_f32_f16(a);
 fpext:f64(a:f32) => v_cvt_f64_f32(a);
 fptrunc:f16(a:f32) => v_cvt_f16_f32(a);
-pack:i32(kept, bitcast(fptrunc:f16(a:f32))) => low(v_cvt_f16_f32.half:f16(low:f16(kept), a, 1));
+pack:i32(kept, bitcast(fptrunc:f16(a:f32))) if half_results => low(v_cvt_f16_f32.half:f16(low:f16(kept), a, 1));
 fptrunc:f32(a:f64) => v_cvt_f32_f64(a);
-fptrunc:bf16(a:f32) if pair_conversions => low(v_cvt_pk_bf16_f32:i32(a, 0));
+fptrunc:bf16(a:f32) if cdna4_additions => low(v_cvt_pk_bf16_f32:i32(a, 0));
 for t in f16 bf16 {
-    pack:i32(bitcast(fptrunc:<t>(a:f32)), bitcast(fptrunc:<t>(b:f32))) if pair_conversions => v_cvt_pk_<t>_f32(a, b);
+    pack:i32(bitcast(fptrunc:<t>(a:f32)), bitcast(fptrunc:<t>(b:f32))) if cdna4_additions => v_cvt_pk_<t>_f32(a, b);
 }
 
 fadd:v2f16(a, b) => v_pk_add_f16(a, b);
@@ -93,6 +98,7 @@ priority 1 fadd:v2f16[contract](fmul[contract](swizzled(a, i), swizzled(b, j)), 
 fsub:v2f16[contract](fmul[contract](a, b), c) => v_pk_fma_f16(a, b, negated(c));
 fsub:v2f16[contract](c, fmul[contract](a, b)) => v_pk_fma_f16(negated(a), b, c);
 for op in min max {
+    priority 1 <op>num:v2f16(a, b) if skips_nans => v_pk_<op>_f16(a, b);
     <op>num:v2f16(a, b) if canonical_max => v_pk_<op>_f16(v_pk_max_f16(a, a), v_pk_max_f16(b, b));
 }
 fneg:v2f16|v2bf16(a) => v_xor_b32(a, 0x80008000);

@@ -24,7 +24,7 @@ for (outer inner name) in (add add v_add3_u32) (or or v_or3_b32) (or and v_and_o
 }
 xor:i32(xor(a, b), c) if xor3 => v_xor3_b32(a, b, c);
 for (outer inner table) in (and and 0x80) (and or 0xa8) (and xor 0x28) (or xor 0xbe) (xor and 0x6a) (xor or 0x56) (xor xor 0x96) {
-    <outer>:i32(<inner>(a, b), c) if bitop3 => v_bitop3_b32(a, b, c, <table>);
+    <outer>:i32(<inner>(a, b), c) if cdna4_additions => v_bitop3_b32(a, b, c, <table>);
 }
 shl:i32(add(a, b), c) => v_add_lshl_u32(a, b, c);
 and:i32(lshr(a, start@const()), low_field(width)) => v_bfe_u32(a, start, width);
@@ -51,6 +51,9 @@ for (op s sc v vc) in (add s_add_u32 s_addc_u32 v_add_co_u32 v_add_co_ci_u32) (s
     }
     <op>_next:i64[scalar](a, b, _) => pair(<sc>:i32(low:i32(a), low:i32(b)), <sc>:i32(high:i32(a), high:i32(b)));
     <op>_next:i64(a, b, _) => pair(<vc>:i32(low:i32(a), low:i32(b)), <vc>:i32(high:i32(a), high:i32(b)));
+}
+for op in add sub {
+    priority 2 <op>:i64[scalar](a, b) if rdna4_additions => s_<op>_nc_u64(a, b);
 }
 add:i64(a, b) if lshl_add_u64 => v_lshl_add_u64(a, 0, b);
 add:i64(shl(a, by[small_shift]), b) if lshl_add_u64 => v_lshl_add_u64(a, by, b);

@@ -30,9 +30,10 @@ intrinsic pinned amdgcn.mov.dpp.i32(i32, imm, imm, imm, imm) -> i32;
 amdgcn.mov.dpp.i32(value, controls...) => v_mov_b32.dpp(value, value, controls...);
 for name in permlane16 permlanex16 {
     intrinsic pinned amdgcn.<name>.i32(i32*4, imm, imm) -> i32 if permlane16 => v_<name>_b32.permute;
+    intrinsic pinned amdgcn.<name>.var(i32*3, imm, imm) -> i32 if rdna4_additions => v_<name>_var_b32.permute;
 }
 for n in 16 32 {
-    intrinsic pinned amdgcn.permlane<n>.swap(i32, i32, imm, imm) -> i32, i32 if permlane_swap => v_permlane<n>_swap_b32.permute;
+    intrinsic pinned amdgcn.permlane<n>.swap(i32, i32, imm, imm) -> i32, i32 if cdna4_additions => v_permlane<n>_swap_b32.permute;
 }
 intrinsic pinned amdgcn.permlane64.i32(i32) -> i32 if permlane64 => v_permlane64_b32;
 intrinsic pinned amdgcn.mov.dpp8.i32(i32, imm) -> i32 if permlane16 => v_mov_b32.dpp8;
@@ -42,8 +43,17 @@ intrinsic pinned amdgcn.set.inactive.i32(i32, i32) -> i32 => set_inactive;
 intrinsic pinned amdgcn.strict.wwm.i32(i32) -> i32 => whole_wave;
 
 // The wave.
-intrinsic writes amdgcn.s.barrier() => s_barrier();
+intrinsic writes amdgcn.s.barrier() if barrier => s_barrier();
+amdgcn.s.barrier() if rdna4_additions => s_barrier_wait(s_barrier_signal:glue(-1), -1);
 amdgcn.s.barrier() if one_wave => nothing();
+for name in signal wait {
+    intrinsic writes amdgcn.s.barrier.<name>(imm) if rdna4_additions => s_barrier_<name>;
+}
+intrinsic writes uniform amdgcn.s.get.barrier.state(imm) -> i32 if rdna4_additions => s_get_barrier_state;
+intrinsic pinned amdgcn.s.sleep.var(i32) if rdna4_additions => s_sleep_var;
+for name in load store ds km exp sample bvh {
+    intrinsic writes amdgcn.s.wait.<name>cnt(imm) if rdna4_additions => s_wait_<name>cnt;
+}
 intrinsic writes amdgcn.wave.barrier() => nothing();
 intrinsic pinned amdgcn.sched.barrier(imm) => schedule_barrier;
 intrinsic pinned amdgcn.sched.group.barrier(imm*3) => schedule_group;
@@ -97,7 +107,7 @@ for (name op s) in (swap swap b) (cmpswap cmpswap b) (add add u) (sub sub u) (an
             => buffer_atomic_<op>_<s><w>.policy(lane, values..., low, high, wave, offset, policy);
     }
 }
-for (name t op needs) in (fadd f32 add_f32 "") (fadd f64 add_f64 atomic_add_f64) (fadd v2f16 pk_add_f16 atomic_add_v2f16)
+for (name t op needs) in (fadd f32 add_f32 atomic_add_f32) (fadd f64 add_f64 atomic_add_f64) (fadd v2f16 pk_add_f16 atomic_add_v2f16)
     (fmax f32 max_f32 atomic_minmax_f32) (fmin f32 min_f32 atomic_minmax_f32) (fmax f64 max_f64 atomic_minmax_f64)
     (fmin f64 min_f64 atomic_minmax_f64) (sub_clamp i32 csub_u32 atomic_csub) (fadd v2bf16 pk_add_bf16 atomic_add_v2bf16)
 {
@@ -152,11 +162,11 @@ intrinsic pure amdgcn.sffbh.i32(i32) -> i32 => v_cls_i32;
 intrinsic pure amdgcn.cvt.pkrtz(f32, f32) -> v2f16 => v_cvt_pk_rtz_f16_f32;
 intrinsic pure amdgcn.cvt.pk.u8.f32(f32, i32, i32) -> i32 => v_cvt_pk_u8_f32;
 for w in 16 32 {
-    intrinsic pure amdgcn.bitop3.i<w>(i<w>*3, imm) -> i<w> if bitop3 => v_bitop3_b<w>;
+    intrinsic pure amdgcn.bitop3.i<w>(i<w>*3, imm) -> i<w> if cdna4_additions => v_bitop3_b<w>;
 }
-intrinsic pure amdgcn.prng.b32(i32) -> i32 if prng => v_prng_b32;
+intrinsic pure amdgcn.prng.b32(i32) -> i32 if cdna4_additions => v_prng_b32;
 for s in u i {
-    intrinsic pure amdgcn.ashr.pk.<s>8.i32(i32*3) -> i16 if ashr_pk => v_ashr_pk_<s>8_i32;
+    intrinsic pure amdgcn.ashr.pk.<s>8.i32(i32*3) -> i16 if cdna4_additions => v_ashr_pk_<s>8_i32;
 }
 
 // Dot products. The last flag clamps.
@@ -172,6 +182,9 @@ for (n bits) in (4 8) (8 4) {
     amdgcn.sdot<n>(a, b, c, clamp) if dot_mixed_signs => v_dot<n>_i32_iu<bits>.signs.clamp(a, b, c, 1, 1, clamp);
     intrinsic pure amdgcn.sudot<n>(imm, i32, imm, i32, i32, imm) -> i32;
     amdgcn.sudot<n>(x, a, y, b, c, clamp) if dot_mixed_signs => v_dot<n>_i32_iu<bits>.signs.clamp(a, b, c, x, y, clamp);
+}
+for a in fp8 bf8, b in fp8 bf8 {
+    intrinsic pure amdgcn.dot4.f32.<a>.<b>(i32, i32, f32) -> f32 if rdna4_additions => v_dot4_f32_<a>_<b>;
 }
 for (sign s) in (s i) (u u) {
     intrinsic pure amdgcn.<sign>dot2(v2i16, v2i16, i32, imm) -> i32 if dot2_integer => v_dot2_<s>32_<s>16.clamp;

@@ -14,6 +14,12 @@ for (name op factor n out m) in
 {
     intrinsic pinned amdgcn.mfma.<name>(<factor>*<n>, <out>*<m>, imm*3) -> <out>*<m> if mfma => v_mfma_<op>.broadcast;
 }
+for (name op out m) in (i32.32x32x8i8 i32_32x32x8_i8 i32 16) (i32.16x16x16i8 i32_16x16x16_i8 i32 4)
+    (f32.32x32x2bf16 f32_32x32x2_2b_bf16_pairs f32 32) (f32.16x16x2bf16 f32_16x16x2_4b_bf16_pairs f32 16)
+    (f32.4x4x2bf16 f32_4x4x2_16b_bf16_pairs f32 4) (f32.32x32x4bf16 f32_32x32x4_bf16_pairs f32 16) (f32.16x16x8bf16 f32_16x16x8_bf16_pairs f32 4)
+{
+    intrinsic pinned amdgcn.mfma.<name>(i32*2, <out>*<m>, imm*3) -> <out>*<m> if mfma_narrow => v_mfma_<op>.broadcast;
+}
 for (shape m) in (32x32x4 16) (16x16x8 4) {
     intrinsic pinned amdgcn.mfma.f32.<shape>.xf32(f32*4, f32*<m>, imm*3) -> f32*<m> if mfma_xf32 => v_mfma_f32_<shape>_xf32.broadcast;
 }
@@ -50,12 +56,51 @@ for (shape_16 shape_8 n m end stop needs) in (16x16x32 16x16x64 6 4 10 13 smfmac
     }
 }
 
-for t in f16 bf16 {
-    intrinsic pinned amdgcn.wmma.f32.16x16x16.<t>(i32*16, f32*8) -> f32*8 if repeated_wmma wave32 => v_wmma_f32_16x16x16_<t>;
-    intrinsic pinned amdgcn.wmma.<t>.16x16x16.<t>(i32*24, imm) -> i32*8 if repeated_wmma wave32 => v_wmma_<t>_16x16x16_<t>.upper;
+// WMMA. `declared_name` adds the size of the wave to each name, and `repeated` for RDNA3's layout. A lane has `m` words of
+// the result, or `h` if that is of halves.
+for (w m end) in (32 8 24) (64 4 20), t in f16 bf16 {
+    intrinsic pinned amdgcn.wmma.f32.16x16x16.<t>.repeated.w<w>(i32*16, f32*<m>) -> f32*<m> if repeated_wmma wave<w> => v_wmma_f32_16x16x16_<t>;
+    intrinsic pinned amdgcn.wmma.<t>.16x16x16.<t>.repeated.w<w>(i32*<end>, imm) -> i32*<m> if repeated_wmma wave<w>
+        => v_wmma_<t>_16x16x16_<t>.upper;
+    intrinsic pinned amdgcn.wmma.<t>.16x16x16.<t>.tied.repeated.w<w>(i32*<end>, imm) -> i32*<m>;
+    amdgcn.wmma.<t>.16x16x16.<t>.tied.repeated.w<w>(all...) if repeated_wmma wave<w> => v_wmma_<t>_16x16x16_<t>.keep.upper(all[16..<end>], all...);
 }
-for (t n b flag c end) in (iu8 4 6 5 10 18) (iu4 2 4 3 6 14) {
-    intrinsic pinned amdgcn.wmma.i32.16x16x16.<t>(imm, i32*<n>, imm, i32*<n>, i32*8, imm) -> i32*8;
-    amdgcn.wmma.i32.16x16x16.<t>(all...) if repeated_wmma wave32
-        => v_wmma_i32_16x16x16_<t>.signs.clamp(all[1..<flag>], all[<b>..<end>], all[0], all[<flag>], all[<end>]);
+for (w m h) in (32 8 4) (64 4 2) {
+    for t in f16 bf16 {
+        intrinsic pinned amdgcn.wmma.f32.16x16x16.<t>.w<w>(i32*<m>, f32*<m>) -> f32*<m> if wmma wave<w> => v_wmma_f32_16x16x16_<t>;
+    }
+    for a in fp8 bf8, b in fp8 bf8 {
+        intrinsic pinned amdgcn.wmma.f32.16x16x16.<a>.<b>.w<w>(i32*<h>, f32*<m>) -> f32*<m> if wmma wave<w> => v_wmma_f32_16x16x16_<a>_<b>;
+    }
+}
+for (w h end) in (32 4 12) (64 2 6), t in f16 bf16 {
+    intrinsic pinned amdgcn.wmma.<t>.16x16x16.<t>.w<w>(i32*<end>, imm) -> i32*<h>;
+    amdgcn.wmma.<t>.16x16x16.<t>.w<w>(all...) if wmma wave<w> => v_wmma_<t>_16x16x16_<t>(all[0..<end>]);
+}
+// Each factor has `n` words, after a flag for its sign. The second's flag is at `flag`, and the accumulator ends at `end`.
+for (shape t way w needs n m flag b end) in
+    (16 iu8 repeated.w 32 repeated_wmma 4 8 5 6 18) (16 iu4 repeated.w 32 repeated_wmma 2 8 3 4 14)
+    (16 iu8 w 32 wmma 2 8 3 4 14) (16 iu4 w 32 wmma 1 8 2 3 12) (32 iu4 w 32 wmma 2 8 3 4 14)
+    (16 iu8 repeated.w 64 repeated_wmma 4 4 5 6 14) (16 iu4 repeated.w 64 repeated_wmma 2 4 3 4 10)
+    (16 iu8 w 64 wmma 1 4 2 3 8) (16 iu4 w 64 wmma 1 4 2 3 8) (32 iu4 w 64 wmma 1 4 2 3 8)
+{
+    intrinsic pinned amdgcn.wmma.i32.16x16x<shape>.<t>.<way><w>(imm, i32*<n>, imm, i32*<n>, i32*<m>, imm) -> i32*<m>;
+    amdgcn.wmma.i32.16x16x<shape>.<t>.<way><w>(all...) if <needs> wave<w>
+        => v_wmma_i32_16x16x<shape>_<t>.signs.clamp(all[1..<flag>], all[<b>..<end>], all[0], all[<flag>], all[<end>]);
+}
+
+// Sparse WMMA, as `src/intrinsics/matrix.rs` makes it: the accumulator, both factors in `n` words, and the indices.
+for (w m h n bytes) in (32 8 4 12 6) (64 4 2 6 3) {
+    for t in f16 bf16 {
+        intrinsic pinned amdgcn.swmmac.f32.16x16x32.<t>.w<w>(f32*<m>, i32*<n>, i32) -> f32*<m> if wmma wave<w> => v_swmmac_f32_16x16x32_<t>;
+        intrinsic pinned amdgcn.swmmac.<t>.16x16x32.<t>.w<w>(i32*<h>, i32*<n>, i32) -> i32*<h> if wmma wave<w> => v_swmmac_<t>_16x16x32_<t>;
+    }
+    for a in fp8 bf8, b in fp8 bf8 {
+        intrinsic pinned amdgcn.swmmac.f32.16x16x32.<a>.<b>.w<w>(f32*<m>, i32*<bytes>, i32) -> f32*<m> if wmma wave<w>
+            => v_swmmac_f32_16x16x32_<a>_<b>;
+    }
+}
+for (k t w m n) in (32 iu8 32 8 6) (32 iu4 32 8 3) (64 iu4 32 8 6) (32 iu8 64 4 3) (32 iu4 64 4 2) (64 iu4 64 4 3) {
+    intrinsic pinned amdgcn.swmmac.i32.16x16x<k>.<t>.w<w>(i32*<m>, i32*<n>, i32, imm*3) -> i32*<m> if wmma wave<w>
+        => v_swmmac_i32_16x16x<k>_<t>.signs.clamp;
 }

@@ -39,8 +39,12 @@ for (n name wide) in (1 u8 "") (2 u16 "") (4 b32 "") (12 b96 wide_loads_into_lds
     buffer_load_lds_<n>(low, high, lane, wave, policy, offset, lds_address_mode(target, step)) if loads_into_lds <wide>
         => buffer_load_<name>.to_lds(set_m0:glue(target, step), lane, low, high, wave, offset, policy);
     node writes global_load_lds_<n>(i64, imm, imm, i32);
-    global_load_lds_<n>(global_base(lane, base), policy, offset, lds_address_mode(target, step)) if loads_into_lds <wide>
+    global_load_lds_<n>(global_base(lane, base), policy, offset, lds_address_mode(target, step)) if lds_opcodes <wide>
         => global_load_lds_<name>.to_lds(set_m0:glue(target, step), lane, base, offset, policy);
+}
+for (n name) in (1 u8) (2 u16) (4 b32) {
+    global_load_lds_<n>(global_base(lane, base), policy, offset, lds_address_mode(target, step)) if lds_flag
+        => global_load_<name>.to_lds(set_m0:glue(target, step), lane, base, offset, policy);
 }
 
 intrinsic writes amdgcn.asyncmark() if loads_into_lds => async_mark;
@@ -49,7 +53,13 @@ intrinsic writes amdgcn.wait.asyncmark(imm) if loads_into_lds => async_wait;
 // Each lane gets what others have read, so these must stay where they are.
 for (bits w n) in (4 64 2) (6 96 3) (8 64 2) (16 64 2) {
     intrinsic writes amdgcn.ds.read.tr<bits>.b<w>(ptr) -> i32*<n>;
-    amdgcn.ds.read.tr<bits>.b<w>(lds_address_mode(address, offset)) if transposed_loads => ds_load_b<w>_tr_b<bits>(address, offset);
+    amdgcn.ds.read.tr<bits>.b<w>(lds_address_mode(address, offset)) if cdna4_additions => ds_load_b<w>_tr_b<bits>(address, offset);
+}
+
+for (w bits n) in (32 64 2) (32 128 4) (64 64 1) (64 128 2) {
+    intrinsic writes amdgcn.global.load.tr.b<bits>.w<w>(ptr) -> i32*<n>;
+    amdgcn.global.load.tr.b<bits>.w<w>(global_address_mode(lane, base, offset)) if rdna4_additions wave<w>
+        => global_load_tr_b<bits>(lane, base, offset);
 }
 
 // The pairs that `src/halves.rs` has found.
@@ -83,12 +93,13 @@ for (t w) in (i32 32) (i64 64) {
     priority -1 cmpxchg:<t>(global_address_mode(lane, base, offset), expected, new)
         => global_atomic_cmpswap_b<w>(lane, new, expected, base, offset);
 }
-// `has_atomic` admits the exact sum of floats only in LDS.
-atomic_fadd:f32(lds_address_mode(address, offset), value) => ds_add_rtn_f32(address, value, offset);
-atomic_fadd:f32[unused](lds_address_mode(address, offset), value) => ds_add_f32(address, value, offset);
+// `has_atomic` says in which spaces each of these is admitted.
+atomic_fadd:f32[in_lds](lds_address_mode(address, offset), value) => ds_add_rtn_f32(address, value, offset);
+atomic_fadd:f32[in_lds unused](lds_address_mode(address, offset), value) => ds_add_f32(address, value, offset);
+priority -2 atomic_fadd:f32(lds_address_mode(address, offset), value) => ds_add_rtn_f32(address, value, offset);
 atomic_fadd:f64[in_lds](lds_address_mode(address, offset), value) if lds_add_f64 => ds_add_rtn_f64(address, value, offset);
 for t in f16 bf16 {
-    atomic_fadd:v2<t>[in_lds](lds_address_mode(address, offset), value) if atomic_add_v2f16 => ds_pk_add_rtn_<t>(address, value, offset);
+    atomic_fadd:v2<t>[in_lds](lds_address_mode(address, offset), value) if packed_atomics => ds_pk_add_rtn_<t>(address, value, offset);
 }
 for op in max min {
     for t in f32 f64 {
@@ -98,11 +109,12 @@ for op in max min {
         priority -2 atomic_f<op>:<t>(lds_address_mode(address, offset), value) => ds_<op>_rtn_<t>(address, value, offset);
     }
 }
-for (op t name needs) in (fadd_ftz f32 add_f32 "") (fadd f64 add_f64 atomic_add_f64) (fadd v2f16 pk_add_f16 atomic_add_v2f16)
-    (fadd v2bf16 pk_add_bf16 atomic_add_v2f16) (fmax f32 max_f32 atomic_minmax_f32) (fmin f32 min_f32 atomic_minmax_f32)
-    (fmax f64 max_f64 atomic_minmax_f64) (fmin f64 min_f64 atomic_minmax_f64)
+for (op t name needs flat) in (fadd_ftz f32 add_f32 atomic_add_f32 flat_add_f32) (fadd f32 add_f32 atomic_add_f32 flat_add_f32)
+    (fadd f64 add_f64 atomic_add_f64 "") (fadd v2f16 pk_add_f16 atomic_add_v2f16 packed_atomics) (fadd v2bf16 pk_add_bf16 packed_atomics "")
+    (fmax f32 max_f32 atomic_minmax_f32 "") (fmin f32 min_f32 atomic_minmax_f32 "")
+    (fmax f64 max_f64 atomic_minmax_f64 "") (fmin f64 min_f64 atomic_minmax_f64 "")
 {
-    atomic_<op>:<t>[in_flat](address, value) if <needs> => flat_atomic_<name>(address, value, 0);
+    atomic_<op>:<t>[in_flat](address, value) if <needs> <flat> => flat_atomic_<name>(address, value, 0);
     priority -1 atomic_<op>:<t>(global_address_mode(lane, base, offset), value) if <needs> => global_atomic_<name>(lane, value, base, offset);
 }
 

@@ -1,8 +1,8 @@
 //! Brings global addresses nearer to what one instruction takes: a scalar base, a 32-bit offset for each lane, and a
 //! small constant.
 
-use crate::code::OFFSETS;
 use crate::hooks::node;
+use std::ops::Range;
 use warplow_codegen::{Builder, Dag, Node, Op, Vt, build};
 
 /// A guess, made before the real analysis, that all lanes have the same value. Only speed depends on it.
@@ -20,13 +20,13 @@ fn looks_uniform(dag: &Dag, value: Node, depth: u32) -> bool {
 }
 
 /// A constant that is too large is cut in two, so that neighbouring accesses share one sum with its larger part.
-pub fn shape(b: &mut Builder, address: Node) -> Node {
+pub fn shape(b: &mut Builder, address: Node, offsets: Range<i64>) -> Node {
     let (base, offset) = b.dag.base_and_offset(address);
     // A scalar load takes a much larger constant.
-    if OFFSETS.contains(&offset) || b.vt(address) != Vt::I64 || (offset > 0 && looks_uniform(&b.dag, base, 6)) {
+    if offsets.contains(&offset) || b.vt(address) != Vt::I64 || (offset > 0 && looks_uniform(&b.dag, base, 6)) {
         return address;
     }
-    let large = offset.wrapping_sub(OFFSETS.start) & !(OFFSETS.end - OFFSETS.start - 1);
+    let large = offset.wrapping_sub(offsets.start) & !(offsets.end - offsets.start - 1);
     let sum = match b.dag.matches(base, Op::Add) {
         Some([start, lane]) if b.dag[lane].op == Op::ZExt => build!(b, Add (Add start large) lane),
         _ => build!(b, Add base large),

@@ -5,7 +5,7 @@
 
 use crate::abi::{Lowering, STACK_ALIGN};
 use crate::code::{
-    ALIGNED_POINTER, Bank, Code, FRAME_POINTER, OFFSETS, RETURN_ADDRESS, STACK_POINTER, instruction, survives_calls,
+    ALIGNED_POINTER, Bank, Code, FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, instruction, survives_calls,
     with_constant,
 };
 use crate::program::Item;
@@ -41,6 +41,11 @@ impl Frame {
             locals_bytes: dag.frame_size as u32,
             ..Self::empty(code)
         }
+    }
+
+    /// Whether anything is addressed from the stack pointer or, in a kernel, lies in scratch memory.
+    pub fn is_used(&self) -> bool {
+        self.moves_stack || self.bytes() != 0
     }
 
     pub fn points_with(&self, register: Operand) -> bool {
@@ -137,13 +142,12 @@ impl Frame {
             .zip(&self.saved_scalars)
             .for_each(|(lane, &register)| push(self.lane_access(isa, register, lane, true)));
         self.transfer_vectors(isa, true, &mut push);
-        push(instruction(Op::SSetpcB64, &[], &[RETURN_ADDRESS]));
     }
 
     /// Saves or restores the vector registers. VCC, which is free on entry and on return, holds `exec` meanwhile.
     fn transfer_vectors(&self, isa: Isa, restores: bool, push: &mut impl FnMut(Inst)) {
-        let is_far =
-            !OFFSETS.contains(&self.bytes().into()) && self.lane_registers.len() + self.saved_vectors.len() != 0;
+        let is_far = !isa.global_offsets().contains(&self.bytes().into())
+            && self.lane_registers.len() + self.saved_vectors.len() != 0;
         let mut offsets = (if is_far { 0 } else { self.saves_start as i32 }..).step_by(4);
         let mut access = |register: Operand| {
             let (op, dst, data) = if restores {

@@ -10,25 +10,29 @@ bitflags::bitflags! {
     /// What a function reads besides its arguments. The pointers come in the order of their registers in a kernel.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Inputs: u16 {
-        const DISPATCH = 1 << 0;
-        const QUEUE = 1 << 1;
+        /// The buffer resource through which LLVM's functions reach the stack, where they use one.
+        const SCRATCH_RESOURCE = 1 << 0;
+        const DISPATCH = 1 << 1;
+        const QUEUE = 1 << 2;
         /// The address of the argument segment.
-        const ARGUMENTS = 1 << 2;
-        const DISPATCH_ID = 1 << 3;
-        const GROUP_X = 1 << 4;
-        const GROUP_Y = 1 << 5;
-        const GROUP_Z = 1 << 6;
-        const ITEM_X = 1 << 7;
-        const ITEM_Y = 1 << 8;
-        const ITEM_Z = 1 << 9;
+        const ARGUMENTS = 1 << 3;
+        const DISPATCH_ID = 1 << 4;
+        /// The address of the dispatch's scratch memory, for a kernel that sets up its own.
+        const SCRATCH_START = 1 << 5;
+        const GROUP_X = 1 << 6;
+        const GROUP_Y = 1 << 7;
+        const GROUP_Z = 1 << 8;
+        const ITEM_X = 1 << 9;
+        const ITEM_Y = 1 << 10;
+        const ITEM_Z = 1 << 11;
         /// The address of the hidden arguments. In a kernel, it comes with `ARGUMENTS`.
-        const HIDDEN = 1 << 10;
+        const HIDDEN = 1 << 12;
         /// A number that the kernel's metadata gives it.
-        const LDS_ID = 1 << 11;
+        const LDS_ID = 1 << 13;
 
-        const POINTERS = 0xf;
-        const GROUPS = 0x70;
-        const ITEMS = 0x380;
+        const POINTERS = 0x3f;
+        const GROUPS = 0x1c0;
+        const ITEMS = 0xe00;
     }
 }
 
@@ -36,9 +40,20 @@ impl Inputs {
     /// The user SGPRs before any preloaded arguments.
     pub fn user_sgprs(self, config: &Config) -> u32 {
         match config.has(Errata::FEW_INITIAL_SGPRS) {
-            false => 2 * (self & Self::POINTERS).bits().count_ones(),
-            true => MAX_USER_SGPRS - (self & Self::GROUPS).bits().count_ones(),
+            false => (self & Self::POINTERS).sgprs(),
+            true => MAX_USER_SGPRS - (self & Self::GROUPS).sgprs(),
         }
+    }
+
+    /// How many SGPRs a kernel starts with. If it sets up its scratch memory, the last is the wave's offset into that.
+    pub fn initial_sgprs(self, config: &Config, preloaded: u32) -> u32 {
+        let ids = if config.has(Features::IDS_IN_TRAP_REGISTERS) { 0 } else { (self & Self::GROUPS).sgprs() };
+        self.user_sgprs(config) + preloaded + ids + u32::from(config.sets_up_scratch())
+    }
+
+    fn sgprs(self) -> u32 {
+        let count = |kind: Self| (self & kind).bits().count_ones();
+        2 * count(Self::SCRATCH_RESOURCE) + 2 * count(Self::POINTERS) + count(Self::GROUPS)
     }
 
     /// How many words of a kernel's argument segment start in SGPRs: its leading `inreg` arguments, while they fit.
@@ -59,9 +74,9 @@ impl Inputs {
 
     /// The first SGPR of one pointer or work-group ID of a kernel with these inputs.
     pub fn register(self, input: Self, config: &Config, preloaded: u32) -> u32 {
-        let before = |kind: Self| ((self & kind).bits() & (input.bits() - 1)).count_ones();
+        let before = |kind: Self| (self & kind & Self::from_bits_retain(input.bits() - 1)).sgprs();
         if Self::POINTERS.contains(input) {
-            2 * before(Self::POINTERS)
+            before(Self::POINTERS)
         } else {
             self.user_sgprs(config) + preloaded + before(Self::GROUPS)
         }

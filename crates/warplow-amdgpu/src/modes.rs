@@ -16,6 +16,11 @@ pub fn configure(
         function.defined && function.attrs.string("target-cpu").is_none_or(|cpu| cpu == processor.name)
     };
     let functions = || module.globals.values().filter_map(|global| global.as_function()).filter(applies);
+    // Functions that ask for different sizes of wave are refused one by one.
+    let asks_for = |size| switch(features, size).is_none() && functions().any(|it| feature(it, size) == Some(true));
+    if switch(features, "wavefrontsize32") != Some(true) && asks_for("wavefrontsize64") {
+        config = Config::new(processor, &format!("{features},+wavefrontsize64"), format)?;
+    }
     let (has_xnack, has_sramecc) = (config.has(Features::XNACK), config.has(Features::SRAMECC));
     for (name, exists, setting) in
         [("xnack", has_xnack, &mut config.xnack), ("sramecc", has_sramecc, &mut config.sramecc)]
@@ -120,8 +125,8 @@ pub fn is_on(kernel: &Function, attribute: &str) -> bool {
 }
 
 /// `v_max` flushes its operands but not its result, and quiets a NaN only in IEEE mode.
-pub fn max_is_canonical(function: &Function) -> bool {
+pub fn max_is_canonical(config: &Config, function: &Function) -> bool {
     let modes = [function.attrs.denormals.float, function.attrs.denormals.other];
     let flushes_enough = |mode: DenormalMode| mode.output == Denormal::Keep || mode.input == Denormal::PreserveSign;
-    modes.into_iter().all(flushes_enough) && is_on(function, "amdgpu-ieee")
+    modes.into_iter().all(flushes_enough) && (is_on(function, "amdgpu-ieee") || !config.has(Features::IEEE_MODE))
 }

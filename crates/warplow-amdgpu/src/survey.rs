@@ -48,8 +48,7 @@ fn unpromised(function: &Function) -> Inputs {
     INPUTS
         .iter()
         .filter(|input| !input.1.is_empty() && function.attrs.string(input.1).is_none())
-        .map(|input| input.0)
-        .collect()
+        .fold(Inputs::SCRATCH_RESOURCE, |all, input| all | input.0)
 }
 
 /// Promises, for each kernel that cannot read the runtime's hidden arguments, that it needs none.

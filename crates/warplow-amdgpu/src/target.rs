@@ -34,6 +34,32 @@ pub struct Amdgpu<'a> {
     pub intrinsics: Vec<Option<DeclaredIntrinsic>>,
 }
 
+impl Amdgpu<'_> {
+    /// A rule for any space makes an operation legal, but a processor may have it in only some.
+    fn has_float_atomic(&self, op: Op, vt: Vt, mem: &Mem) -> bool {
+        use MachineOp::*;
+        let [lds, flat, global, buffer] = match (op, vt) {
+            (Op::AtomicFMax | Op::AtomicFMin, Vt::F32) => {
+                [DsMaxF32, FlatAtomicMaxF32, GlobalAtomicMaxF32, BufferAtomicMaxF32]
+            }
+            (Op::AtomicFMax | Op::AtomicFMin, _) => {
+                [DsMaxF64, FlatAtomicMaxF64, GlobalAtomicMaxF64, BufferAtomicMaxF64]
+            }
+            (_, Vt::F32) => [DsAddF32, FlatAtomicAddF32, GlobalAtomicAddF32, BufferAtomicAddF32],
+            (_, Vt::F64) => [DsAddF64, FlatAtomicAddF64, GlobalAtomicAddF64, BufferAtomicAddF64],
+            (_, Vt::V2F16) => [DsPkAddF16, FlatAtomicPkAddF16, GlobalAtomicPkAddF16, BufferAtomicPkAddF16],
+            _ => [DsPkAddBf16, FlatAtomicPkAddBf16, GlobalAtomicPkAddBf16, BufferAtomicPkAddBf16],
+        };
+        let wanted = match mem.space {
+            space::LDS => lds,
+            space::FLAT => flat,
+            space if space::is_fat(space) => buffer,
+            _ => global,
+        };
+        self.config.isa().row(wanted).is_some()
+    }
+}
+
 impl TargetInfo for Amdgpu<'_> {
     fn flat_space(&self) -> u32 {
         space::FLAT
@@ -77,7 +103,7 @@ impl TargetInfo for Amdgpu<'_> {
     }
 
     fn offset_reach(&self, space: u32) -> Option<std::ops::Range<i64>> {
-        (space == space::GLOBAL).then_some(crate::code::OFFSETS)
+        (space == space::GLOBAL).then(|| self.config.isa().global_offsets())
     }
 
     fn is_last_optimiser(&self) -> bool {
@@ -136,7 +162,7 @@ impl Target for Amdgpu<'_> {
 
     fn shape_address(&self, b: &mut Builder, address: Node, mem: &Mem) -> Node {
         if matches!(mem.space, space::GLOBAL | space::CONSTANT) && self.settings.level > 0 {
-            address::shape(b, address)
+            address::shape(b, address, self.config.isa().global_offsets())
         } else {
             Buffer::of(b, mem).map_or(address, |buffer| buffer.address(b, address))
         }
@@ -202,19 +228,15 @@ impl Target for Amdgpu<'_> {
         let is_coherent = flags.contains(Flags::NO_FINE_GRAINED_MEMORY) || is_capable && (is_near || !is_system);
         match op {
             Op::Load | Op::Store | Op::AtomicAdd | Op::AtomicXchg => true,
-            _ if mem.space == space::LDS => op != Op::AtomicFAddFtz,
-            // The patterns for LDS make both types of float legal, but in memory a processor compares only one.
-            Op::AtomicFMax | Op::AtomicFMin => {
-                let maximum = if vt == Vt::F32 { MachineOp::GlobalAtomicMaxF32 } else { MachineOp::GlobalAtomicMaxF64 };
-                is_coherent && self.config.isa().row(maximum).is_some()
+            _ if mem.space == space::LDS => {
+                op != Op::AtomicFAddFtz && (vt.is_int() || self.has_float_atomic(op, vt, mem))
             }
-            Op::AtomicFAdd if vt == Vt::V2BF16 && space::is_fat(mem.space) => {
-                is_coherent && self.config.isa().row(MachineOp::BufferAtomicPkAddBf16).is_some()
+            // By the older manuals, a sum of floats in memory flushes subnormals.
+            Op::AtomicFAdd if vt == Vt::F32 && !self.config.has(Features::EXACT_ATOMIC_SUMS) => false,
+            // Some processors cannot work on floats in fine-grained memory, even in their own.
+            Op::AtomicFAdd | Op::AtomicFAddFtz | Op::AtomicFMax | Op::AtomicFMin => {
+                is_coherent && self.has_float_atomic(op, vt, mem)
             }
-            // By the manual, a sum of floats in memory flushes subnormals.
-            Op::AtomicFAdd if vt == Vt::F32 => false,
-            // Some processors cannot add floats in fine-grained memory, even in their own.
-            Op::AtomicFAdd | Op::AtomicFAddFtz => is_coherent,
             _ => is_coherent || is_near,
         }
     }
@@ -295,7 +317,7 @@ impl Backend for Amdgpu<'_> {
 
     fn features(&self, function: &Function) -> u64 {
         TABLE.feature_set(|feature| match feature {
-            "canonical_max" => modes::max_is_canonical(function),
+            "canonical_max" => modes::max_is_canonical(&self.config, function),
             "one_wave" => max_group_size(function) <= self.config.wave_size(),
             _ => self.config.has_pattern_feature(feature),
         })
@@ -314,7 +336,9 @@ impl Backend for Amdgpu<'_> {
         let other_size = if self.config.isa().wave_size() == 32 { "wavefrontsize64" } else { "wavefrontsize32" };
         if let Some(name) = [other_size, "precise-memory"].iter().find(|it| modes::feature(function, it) == Some(true))
         {
-            return Err(Error::at(self.module.globals[id].pos, format!("the feature `+{name}` is not supported")));
+            let cause =
+                if *name == other_size { "differs from the size of wave compiled for" } else { "is not supported" };
+            return Err(Error::at(self.module.globals[id].pos, format!("the feature `+{name}` {cause}")));
         }
         Ok(Lowering::new(&self.config, &self.module.types, &self.survey, self.lds.frames[id].bytes, id, function))
     }
@@ -331,7 +355,7 @@ impl Backend for Amdgpu<'_> {
         let values = &Analysed { dag, flow: &emitter.flow, lowering };
         let keeps_half = self.config.has(Features::D16_KEEPS_HALF);
         let halves = &if keeps_half { halves::find(dag) } else { Default::default() };
-        let hooks = Hooks { dag, values, halves, contraction: self.settings.contraction };
+        let hooks = Hooks { isa: self.config.isa(), dag, values, halves, contraction: self.settings.contraction };
         warplow_codegen::select(dag, &TABLE, features, &hooks, out)
     }
 

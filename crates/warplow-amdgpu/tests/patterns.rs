@@ -2,6 +2,8 @@
 
 #[path = "../build/check.rs"]
 mod check;
+#[path = "../src/processor/table_features.rs"]
+mod table_features;
 #[expect(dead_code, reason = "lowering uses the rest")]
 #[path = "../src/lower/opcodes/vocabulary.rs"]
 mod vocabulary;
@@ -33,7 +35,7 @@ fn a_wrong_output_is_refused_at_its_rule() {
         ("select:i32(c, a, b) => v_cndmask_b32(c, a, b);", "source 0 cannot be i1"),
         ("and:i1(a, b) => s_and_b32(a, b);", "source 0 has 1 words, not 2"),
         ("and:i1(a, b) if wave32 => s_and_b32(a, b);", ""),
-        ("fadd:v2f32(a, b) if wave32 => v_pk_add_f32(a, b);", "no table has `v_pk_add_f32` in waves of this size"),
+        ("fadd:v2f32(a, b) if wave32 => v_pk_add_f32(a, b);", "no table has `v_pk_add_f32` with these features"),
         ("load(lds(a, offset)) => ds_load_b32(a, offset);", ""),
         ("load(lds(a, offset)) => ds_load_b32(a);", "it takes 1 immediates after its sources, not 0"),
         ("load(lds(a, offset)) => ds_load_b32(offset, a);", "an immediate is not a constant"),
@@ -61,8 +63,13 @@ fn suffixes_keep_their_written_order() {
 fn a_rule_holds_only_where_its_instructions_exist() {
     let sources = read_sources(concat!(env!("CARGO_MANIFEST_DIR"), "/patterns").as_ref()).unwrap();
     let mut holds_somewhere = BTreeMap::new();
-    for (processor, lanes) in PROCESSORS.iter().flat_map(|row| row.wave_sizes.iter().map(move |lanes| (row, lanes))) {
-        let config = Config::new(*processor, &format!("+wavefrontsize{lanes}"), Format::Object).unwrap();
+    let in_waves_of = |lanes| {
+        PROCESSORS
+            .iter()
+            .filter_map(move |row| Config::new(*row, &format!("+wavefrontsize{lanes}"), Format::Object).ok())
+    };
+    for config in [32, 64].into_iter().flat_map(in_waves_of) {
+        let processor = config.processor;
         check_outputs(&sources, |output| {
             let mut holds = true;
             for &feature in output.features.iter().filter(|&&feature| !matches!(feature, "canonical_max" | "one_wave"))

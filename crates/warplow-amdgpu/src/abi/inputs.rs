@@ -4,6 +4,7 @@ use super::Lowering;
 use crate::hooks::node;
 use crate::intrinsics::word_parts;
 use crate::kernel::{ArgumentSegment, Inputs, max_group_size};
+use crate::processor::Features;
 use crate::space;
 use smallvec::smallvec;
 use warplow_amdgpu_isa::Operand;
@@ -31,7 +32,35 @@ pub fn register(b: &mut Builder, register: Operand) -> Node {
     b.target_node(node::INPUT, &[Vt::I32], &[], register.code().into())
 }
 
+/// The wave's number within its work-group.
+pub fn wave_id(b: &mut Builder) -> Node {
+    build!(b, And (LShr {register(b, Operand::TTMP0.plus(8))} 25) 31)
+}
+
+fn id_in_trap_register(b: &mut Builder, input: Inputs) -> Node {
+    let word = register(b, Operand::TTMP0.plus(if input == Inputs::GROUP_X { 9 } else { 7 }));
+    match input {
+        Inputs::GROUP_X => word,
+        Inputs::GROUP_Y => build!(b, And word 0xffff),
+        _ => build!(b, LShr word 16),
+    }
+}
+
 impl Lowering {
+    /// Of a kernel that has them in three registers. They are also packed, in case a callee wants them.
+    fn receive_separate_ids(&mut self, b: &mut Builder, function: &Function) {
+        let mut packed = b.constant(Vt::I32, 0);
+        for (axis, input) in (0..).zip([Inputs::ITEM_X, Inputs::ITEM_Y, Inputs::ITEM_Z]) {
+            if self.inputs.contains(input) {
+                let id = register(b, Operand::vgpr(axis));
+                b.assume_less(id, max_group_size(function).into());
+                self.separate_ids[usize::from(axis)] = Some(id);
+                packed = build!(b, Or packed (Shl id {10 * u32::from(axis)}));
+            }
+        }
+        self.received.push((Inputs::ITEMS, packed));
+    }
+
     /// Reads the registers in the entry block, so that any block can use the values.
     pub(super) fn receive_inputs(&mut self, b: &mut Builder, function: &Function) {
         for (input, passed) in PASSED.into_iter().chain([(Inputs::ARGUMENTS, Operand::NONE)]) {
@@ -47,7 +76,15 @@ impl Lowering {
                     ));
                     continue;
                 }
+                _ if Inputs::GROUPS.contains(input) && self.config.has(Features::IDS_IN_TRAP_REGISTERS) => {
+                    self.received.push((input, id_in_trap_register(b, input)));
+                    continue;
+                }
                 _ if !self.is_kernel => passed,
+                Inputs::ITEMS if self.config.has(Features::SEPARATE_ITEM_IDS) => {
+                    self.receive_separate_ids(b, function);
+                    continue;
+                }
                 Inputs::ITEMS => Operand::vgpr(0),
                 _ => Operand::sgpr(self.inputs.register(input, &self.config, self.preloaded) as u8),
             };
@@ -80,7 +117,7 @@ impl Lowering {
         let value = match self.received(input) {
             Some(ids) if Inputs::ITEMS.contains(input) => {
                 let axis = input.bits().trailing_zeros() - Inputs::ITEM_X.bits().trailing_zeros();
-                build!(b, And (LShr ids {10 * axis}) 0x3ff)
+                self.separate_ids[axis as usize].unwrap_or_else(|| build!(b, And (LShr ids {10 * axis}) 0x3ff))
             }
             Some(value) => value,
             // Only a kernel has an argument segment.

@@ -14,7 +14,7 @@ pub use asm::{AsmInfo, AsmOperand, stack_pointers};
 use crate::hooks::{intrinsic, node};
 use crate::kernel::{ArgumentSegment, Inputs};
 use crate::modes::config_of;
-use crate::processor::{Config, Errata};
+use crate::processor::{Config, Errata, Features};
 use crate::survey::{Survey, input_of_intrinsic};
 use crate::{intrinsics, space};
 use smallvec::smallvec;
@@ -56,6 +56,7 @@ pub struct Lowering {
     /// Its allocas are more aligned than the stack is, and have a base register of their own.
     pub realigns: bool,
     received: Vec<(Inputs, Node)>,
+    separate_ids: [Option<Node>; 3],
     lds_bytes: u64,
     /// The inputs that each function of the module needs.
     needs: Arc<[Inputs]>,
@@ -81,6 +82,9 @@ impl Lowering {
                 inputs.contains(Inputs::HIDDEN) || ArgumentSegment::of(types, function).explicit_bytes != 0;
             inputs |= Inputs::GROUP_X | Inputs::ITEM_X | if has_segment { Inputs::ARGUMENTS } else { Inputs::empty() };
         }
+        // Whether a kernel spills is known only later, so it always asks where its scratch memory is.
+        inputs.set(Inputs::SCRATCH_START, is_kernel && config.sets_up_scratch());
+        inputs.set(Inputs::SCRATCH_RESOURCE, inputs.contains(Inputs::SCRATCH_RESOURCE) && config.sets_up_scratch());
         let (calls, asm, received) = Default::default();
         let config = config_of(config, function);
         let preloaded = if is_kernel { inputs.preloaded_words(&config, types, function) } else { 0 };
@@ -92,6 +96,7 @@ impl Lowering {
             calls,
             asm,
             received,
+            separate_ids: [None; 3],
             lds_bytes,
             needs: survey.needs.clone(),
             pointers: Vec::new(),
@@ -243,7 +248,7 @@ impl Abi for Lowering {
             );
             return values;
         }
-        let mut assigner = Assigner::default();
+        let mut assigner = Assigner::new(&self.config);
         let hidden = |b: &mut Builder, assigner: &mut Assigner, ty| {
             Self::receive(b, assigner, ty, &ParamAttrs::default()).first().copied()
         };
@@ -297,7 +302,7 @@ impl Abi for Lowering {
             b.fail("only a function with the C calling convention can be called");
         }
         let (_, fixed, variadic) = types.signature(site.signature).unwrap_or((Type::VOID, &[], false));
-        let (mut assigner, mut registers) = (Assigner::default(), Vec::new());
+        let (mut assigner, mut registers) = (Assigner::new(&self.config), Vec::new());
         let hidden = |b: &mut Builder, assigner: &mut Assigner, registers: &mut Vec<_>, pointer: Node| {
             Self::pass(
                 b,
@@ -330,7 +335,10 @@ impl Abi for Lowering {
             hidden(b, &mut assigner, &mut registers, buffer);
         }
         self.outgoing_bytes = self.outgoing_bytes.max(assigner.stack_bytes);
-        let wanted = call.direct.map_or(Inputs::all(), |callee| self.needs[callee.as_u32() as usize]);
+        let mut wanted = call.direct.map_or(Inputs::all(), |callee| self.needs[callee.as_u32() as usize]);
+        if self.config.has(Features::IDS_IN_TRAP_REGISTERS) {
+            wanted -= Inputs::GROUPS;
+        }
         for (input, register) in inputs::PASSED.into_iter().filter(|passed| wanted.intersects(passed.0)) {
             match self.received(input) {
                 Some(value) if b.vt(value) == Vt::I64 => {
@@ -372,6 +380,9 @@ impl Abi for Lowering {
         self.loads_into_lds |= name.ends_with(".load.lds") || name.starts_with("llvm.amdgcn.load.to.lds");
         match input_of_intrinsic(name) {
             Some(input) => self.read_input(b, input, result),
+            None if name == "llvm.amdgcn.wave.id" && args.is_empty() && result == Type::I32 => {
+                self.config.has(Features::IDS_IN_TRAP_REGISTERS).then(|| smallvec![inputs::wave_id(b)])
+            }
             None if name == "llvm.amdgcn.groupstaticsize" && self.is_kernel && result == Type::I32 => {
                 Some(smallvec![b.constant(Vt::I32, self.lds_bytes)])
             }

@@ -12,7 +12,7 @@ impl Lowering {
             return self.place_in_segment(&mut record.passed, types, function);
         }
         let (result, params, _) = types.signature(function.signature).unwrap_or((Type::VOID, &[], false));
-        let mut assigner = Assigner::default();
+        let mut assigner = Assigner::new(&self.config);
         let result_address = self.result_address.map(|_| assigner.place(types, Type::I32, &ParamAttrs::default()));
         for passed in &mut record.passed {
             let placement = match passed.argument {

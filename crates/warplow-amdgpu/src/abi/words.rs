@@ -1,6 +1,7 @@
 //! How arguments and results are split into 32-bit words, and where each word goes. These are LLVM's rules.
 
 use crate::intrinsics::word_parts;
+use crate::processor::Config;
 use warplow_amdgpu_isa::Operand;
 use warplow_codegen::Part;
 use warplow_ir::{Align, ParamAttrs, ParamFlags, Type, Types};
@@ -52,7 +53,6 @@ pub enum Placement {
 }
 
 /// Hands out registers and stack to one argument after another.
-#[derive(Default)]
 pub struct Assigner {
     sgprs: u8,
     vgprs: u8,
@@ -60,6 +60,11 @@ pub struct Assigner {
 }
 
 impl Assigner {
+    pub fn new(config: &Config) -> Self {
+        // The first four may hold the resource for scratch memory.
+        Self { sgprs: if config.sets_up_scratch() { 4 } else { 0 }, vgprs: 0, stack_bytes: 0 }
+    }
+
     pub fn place(&mut self, types: &Types, ty: Type, attrs: &ParamAttrs) -> Placement {
         if let Some(pointee) = attrs.by_value() {
             let (size, align) = (

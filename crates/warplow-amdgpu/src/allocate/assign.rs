@@ -14,13 +14,18 @@ const HINTED: u32 = 1;
 pub struct Request<'a> {
     pub bank: Bank,
     pub limit: u32,
-    pub reserved: std::ops::Range<u32>,
+    pub reserved: u128,
     /// The points at which calls write registers.
     pub calls: &'a [u32],
     pub clobbers: Clobbers,
 }
 
 impl Request<'_> {
+    #[inline]
+    pub fn is_reserved(&self, register: u32) -> bool {
+        self.reserved != 0 && self.reserved.checked_shr(register).is_some_and(|bits| bits & 1 == 1)
+    }
+
     /// The calls at some points, unless the register survives them.
     pub fn calls_that_write(&self, register: u32, points: &std::ops::Range<u32>) -> &[u32] {
         let first_from = |point: u32| self.calls.partition_point(|&call| call < point);
@@ -31,7 +36,7 @@ impl Request<'_> {
     }
 
     pub fn allows(&self, register: u32, points: &std::ops::Range<u32>) -> bool {
-        !self.reserved.contains(&register) && self.calls_that_write(register, points).is_empty()
+        !self.is_reserved(register) && self.calls_that_write(register, points).is_empty()
     }
 
     fn crosses_call(&self, range: &Range) -> bool {
@@ -126,7 +131,7 @@ pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> boo
             (first..).zip(&group.slots).all(|(register, slot)| {
                 let is_lost =
                     crossing >> (register - first) & 1 != 0 && !request.clobbers.spares(request.bank, register);
-                !is_lost && !request.reserved.contains(&register) && file.is_free(register, slot, now)
+                !is_lost && !request.is_reserved(register) && file.is_free(register, slot, now)
             })
         };
         let end = (request.limit + 1).saturating_sub(group.slots.len() as u32);

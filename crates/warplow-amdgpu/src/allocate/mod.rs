@@ -20,7 +20,7 @@ pub use record::describe;
 pub use whole_wave::settle as settle_whole_wave;
 
 use crate::code::ranges::Range;
-use crate::code::{Bank, Code, Kind, Liveness, STACK_REGISTERS};
+use crate::code::{Bank, Code, Kind, Liveness};
 use crate::frame::Frame;
 use crate::program::Usage;
 use assign::Request;
@@ -67,7 +67,7 @@ pub fn allocate(isa: Isa, budget: Budget, code: &mut Code, frame: &mut Frame) ->
         used: [[false; 256]; 3],
         sites: None,
         splits: Default::default(),
-        homes: Homes::new(frame.spills_start()),
+        homes: Homes::new(frame.spills_start(), isa.global_offsets().end),
         far_address: None,
     };
 
@@ -147,7 +147,7 @@ impl Allocator<'_> {
 
     /// Spills may go to the first `accumulators` registers of that bank.
     fn assign(&mut self, bank: Bank, limit: u32, accumulators: u32) -> Result<(), TooFewRegisters> {
-        let reserved = if bank == Bank::Scalar && self.code.has_stack_registers() { STACK_REGISTERS } else { 0..0 };
+        let reserved = if bank == Bank::Scalar { self.code.reserved_sgprs() } else { 0 };
         let calls = std::mem::take(&mut self.calls);
         let request = Request { bank, limit, reserved, calls: &calls, clobbers: self.code.clobbers };
         self.registers.resize(self.groups.groups.len(), 0);
@@ -181,7 +181,7 @@ impl Allocator<'_> {
         let mut split = split::split(self.code, &sites, &self.groups, request, &mut self.registers)?;
         if accumulators != 0 {
             let mut occupants = self.accumulator_occupants();
-            let request = Request { bank: Bank::Accumulator, limit: accumulators, reserved: 0..0, ..*request };
+            let request = Request { bank: Bank::Accumulator, limit: accumulators, reserved: 0, ..*request };
             self.homes.offer_accumulators(&sites, &split, &request, &mut occupants);
             self.note_used(Bank::Accumulator, &occupants);
         }

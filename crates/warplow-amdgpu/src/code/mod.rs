@@ -28,8 +28,6 @@ pub const ALIGNED_POINTER: Operand = Operand::sgpr(34);
 pub const RETURN_ADDRESS: Operand = Operand::sgpr(30);
 /// The return address and the three pointers into the stack.
 pub const STACK_REGISTERS: std::ops::Range<u32> = 30..35;
-/// The offsets that global and scratch instructions can hold.
-pub const OFFSETS: std::ops::Range<i64> = -4096..4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bank {
@@ -455,6 +453,8 @@ pub struct Code {
     pub has_dynamic_alloca: bool,
     /// The stack pointer moves past the frame, for callees or for allocas.
     pub moves_stack: bool,
+    /// The scalar registers that are kept from the allocator besides [`STACK_REGISTERS`], a bit each.
+    pub kept_sgprs: u128,
     /// Of all its calls.
     pub clobbers: Clobbers,
     /// Whether the positions of the instructions are wanted.
@@ -552,6 +552,12 @@ impl Code {
         let (to, from) = (instr.dst[0], instr.src[0]);
         let source = || if from.is_present() { self.register(from) } else { instr.inst.src[0] };
         instr.kind == Kind::Copy && (self.vregs[to.vreg(0)].is_unread || self.register(to) == source())
+    }
+
+    /// All that are kept from the allocator.
+    pub fn reserved_sgprs(&self) -> u128 {
+        let stack = (1 << STACK_REGISTERS.end) - (1 << STACK_REGISTERS.start);
+        self.kept_sgprs | if self.has_stack_registers() { stack } else { 0 }
     }
 
     /// Whether [`STACK_REGISTERS`] are kept from the allocator.

@@ -83,8 +83,9 @@ fn bundle(isa: Isa, errata: Errata, a: Inst, b: Inst) -> Option<Bundle> {
     let pairs = forms(a).flat_map(|a| forms(b).map(move |b| (a, b)));
     pairs
         .filter(|(a, b)| !(errata.contains(Errata::DUAL_ISSUE_PARITY) && shares_parity(a, b)))
-        .map(|(a, b)| if leads(&a) { (a, b) } else { (b, a) })
-        .filter(|(first, _)| leads(first))
+        .flat_map(|(a, b)| [(a, b), (b, a)])
+        // RDNA4's manual lets only the second half overwrite a source of the other. RDNA3's says nothing of either.
+        .filter(|(first, second)| leads(first) && !second.src.contains(&first.dst[0]))
         .map(|(first, second)| Bundle { first, second: Some(second) })
         .find(|pair| isa.encode_bundle(pair).is_ok())
 }
@@ -92,7 +93,7 @@ fn bundle(isa: Isa, errata: Errata, a: Inst, b: Inst) -> Option<Bundle> {
 /// The place in `rest` of an instruction that can issue with `first`, and the two together.
 fn find_partner(isa: Isa, errata: Errata, first: &Inst, rest: &[Item], is_taken: &[bool]) -> Option<(usize, Bundle)> {
     let row = isa.row(first.op).filter(|row| has_dual_form(row, first))?;
-    // Both halves read before either writes, so the second may overwrite a source of the first.
+    // The later one may overwrite a source of the earlier, if it is the second half.
     let mut passed = Touched { reads: [0; 3], ..Touched::of(row, first) };
     for (index, item) in rest.iter().enumerate().take(REACH).filter(|&(index, _)| !is_taken[index]) {
         let Item::Inst(inst) = item else { break };

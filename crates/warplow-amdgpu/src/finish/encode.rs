@@ -4,31 +4,38 @@
 //! through VCC for each branch that would be out of range were all the others long. So there is never a third time.
 
 use super::Reference;
-use super::entry::{Entry, Role, Separator, Wait};
+use super::entry::{Entry, Results, Role, Separator};
 use super::listing::{Listing, row};
+use crate::code::instruction;
+use crate::counters::{Counter, Wait};
+use crate::processor::{Config, Errata, Features};
 use std::fmt::Write;
 use std::ops::Range;
-use warplow_amdgpu_isa::{Bundle, Error, Inst, Isa, Op, Operand, Waitcnt};
+use warplow_amdgpu_isa::{Bundle, Error, Inst, Isa, Op, Operand};
 use warplow_ir::Location;
 
-/// `depctr_va_vdst(0)`, with every other field at its largest.
-const VECTOR_RESULTS_WRITTEN: i32 = 0x0fff;
-/// The words of the jump that a long branch takes.
-const JUMP_WORDS: u32 = 6;
+/// The most words that the jump of a long branch takes.
+const JUMP_WORDS: u32 = 11;
+
+pub fn read_program_counter(config: &Config, pair: Operand) -> impl Iterator<Item = Inst> + use<> {
+    let extension = instruction(Op::SSextI32I16, &[pair.plus(1)], &[pair.plus(1)]);
+    let read = instruction(Op::SGetpcB64, &[pair], &[]);
+    std::iter::once(read).chain(config.has(Features::SHORT_PROGRAM_COUNTER).then_some(extension))
+}
+
+fn drain(results: Results) -> Inst {
+    Inst { imm: (!results.bits()).into(), ..instruction(Op::SWaitcntDepctr, &[], &[]) }
+}
 
 /// Gives `emit` the instructions that the passes put before an entry.
 pub fn prelude(isa: Isa, entry: &Entry, mut emit: impl FnMut(Inst) -> Result<(), String>) -> Result<(), String> {
+    if entry.wait != Wait::NONE {
+        entry.wait.instructions(isa).try_for_each(&mut emit)?;
+    }
+    if !entry.drains.is_empty() {
+        emit(drain(entry.drains))?;
+    }
     let mut add = |op, dst: &[Operand], src: &[Operand], imm| emit(Inst { imm, ..row(isa, op)?.inst(dst, src) });
-    let Wait([vm, lgkm, stores, exp]) = entry.wait;
-    if vm & lgkm & exp != Wait::ANY {
-        add(Op::SWaitcnt, &[], &[], Waitcnt { vm, exp, lgkm }.to_imm(isa))?;
-    }
-    if stores != Wait::ANY {
-        add(Op::SWaitcntVscnt, &[], &[Operand::NULL], stores.into())?;
-    }
-    if entry.drains_results {
-        add(Op::SWaitcntDepctr, &[], &[], VECTOR_RESULTS_WRITTEN)?;
-    }
     if entry.refreshes_vccz {
         add(Op::SMovB64, &[Operand::VCC], &[Operand::VCC], 0)?;
     }
@@ -56,6 +63,8 @@ pub fn prelude(isa: Isa, entry: &Entry, mut emit: impl FnMut(Inst) -> Result<(),
 struct Branch {
     /// The word that holds the distance: the branch, or a long one's literal.
     word: u32,
+    /// For a long one, the word whose address its distance is added to.
+    origin: u32,
     region: u32,
 }
 
@@ -75,22 +84,21 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn encode(&mut self, isa: Isa, listing: &Listing) -> Result<(Vec<u32>, Vec<Reference>), String> {
+    pub fn encode(&mut self, config: &Config, listing: &Listing) -> Result<(Vec<u32>, Vec<Reference>), String> {
         self.is_long.clear();
-        self.write(isa, listing)?;
+        self.write(config, listing)?;
         if self.branches.iter().any(|branch| i16::try_from(self.distance(branch)).is_err()) {
             let is_long = |(index, branch): (i64, &Branch)| {
                 let crossed = i64::from(self.regions[branch.region as usize].1) - index;
                 i16::try_from(self.distance(branch) + crossed * i64::from(JUMP_WORDS)).is_err()
             };
             self.is_long = (0..).zip(&self.branches).map(is_long).collect();
-            self.write(isa, listing)?;
+            self.write(config, listing)?;
         }
         for (index, branch) in self.branches.iter().enumerate() {
             let (distance, word) = (self.distance(branch), branch.word as usize);
             if self.is_long.get(index) == Some(&true) {
-                // It is added to the address of the `s_add_u32`, two words earlier.
-                self.words[word] = (4 * (distance + 2)) as u32;
+                self.words[word] = (4 * (distance + 1 + i64::from(branch.word - branch.origin))) as u32;
             } else {
                 self.words[word] = self.words[word] & !0xffff | u32::from(distance as u16);
             }
@@ -103,7 +111,8 @@ impl Encoder {
         i64::from(self.regions[branch.region as usize].0) - i64::from(branch.word) - 1
     }
 
-    fn write(&mut self, isa: Isa, listing: &Listing) -> Result<(), String> {
+    fn write(&mut self, config: &Config, listing: &Listing) -> Result<(), String> {
+        let isa = config.isa();
         self.words.clear();
         self.references.clear();
         self.branches.clear();
@@ -142,10 +151,10 @@ impl Encoder {
                         )?;
                     }
                     Role::Branch(target) if self.is_long.get(self.branches.len()) == Some(&true) => {
-                        self.long_branch(isa, entry.inst.op, target, target as usize <= region)?;
+                        self.long_branch(config, entry.inst.op, target, target as usize <= region)?;
                     }
                     Role::Branch(target) => {
-                        self.branches.push(Branch { word: self.words.len() as u32, region: target });
+                        self.branches.push(Branch { word: self.words.len() as u32, origin: 0, region: target });
                         self.exactly(isa, entry.inst.into())?;
                     }
                     Role::Reference { global, high } => {
@@ -186,7 +195,8 @@ impl Encoder {
         Ok(())
     }
 
-    fn long_branch(&mut self, isa: Isa, op: Op, region: u32, backwards: bool) -> Result<(), String> {
+    fn long_branch(&mut self, config: &Config, op: Op, region: u32, backwards: bool) -> Result<(), String> {
+        let (isa, start) = (config.isa(), self.words.len());
         if op != Op::SBranch {
             let opposites = [
                 [Op::SCbranchScc0, Op::SCbranchScc1],
@@ -195,19 +205,33 @@ impl Encoder {
             ];
             let pair = opposites.iter().find(|pair| pair.contains(&op));
             let pair = pair.ok_or_else(|| format!("`{}` cannot reach its target", op.name()))?;
-            let skip = row(isa, pair[usize::from(pair[0] == op)])?.inst(&[], &[]);
-            self.shortest(isa, &Inst { imm: JUMP_WORDS as i32, ..skip })?;
+            self.shortest(isa, &instruction(pair[usize::from(pair[0] == op)], &[], &[]))?;
         }
         let (low, high) = (Operand::VCC, Operand::VCC_HI);
         let sign = Operand::int(-i64::from(backwards)).unwrap_or(Operand::ZERO);
         // A load whose result is dead may still be on its way to VCC.
-        let wait = Waitcnt { lgkm: 0, ..Waitcnt::none(isa) }.to_imm(isa);
-        self.shortest(isa, &Inst { imm: wait, ..row(isa, Op::SWaitcnt)?.inst(&[], &[]) })?;
-        self.shortest(isa, &row(isa, Op::SGetpcB64)?.inst(&[low], &[]))?;
-        self.shortest(isa, &row(isa, Op::SAddU32)?.inst(&[low], &[low, Operand::LITERAL]))?;
-        self.branches.push(Branch { word: self.words.len() as u32 - 1, region });
-        self.shortest(isa, &row(isa, Op::SAddcU32)?.inst(&[high], &[high, sign]))?;
-        self.shortest(isa, &row(isa, Op::SSetpcB64)?.inst(&[], &[low]))
+        Wait::until_done(isa, &[Counter::Scalar]).instructions(isa).try_for_each(|wait| self.shortest(isa, &wait))?;
+        let sums = [
+            instruction(Op::SAddU32, &[low], &[low, Operand::LITERAL]),
+            instruction(Op::SAddcU32, &[high], &[high, sign]),
+        ];
+        let lacks_interlock =
+            config.has(Errata::SCALAR_WRITE) || config.has(Errata::MASK_WRITE) && config.has_two_passes();
+        let origin = self.words.len() as u32 + 1;
+        for step in read_program_counter(config, low).chain(sums) {
+            self.shortest(isa, &step)?;
+            if step.op == Op::SAddU32 {
+                self.branches.push(Branch { word: self.words.len() as u32 - 1, origin, region });
+            }
+            if lacks_interlock {
+                self.shortest(isa, &drain(Results::OF_SCALAR_UNIT))?;
+            }
+        }
+        self.shortest(isa, &instruction(Op::SSetpcB64, &[], &[low]))?;
+        if op != Op::SBranch {
+            self.words[start] |= (self.words.len() - start - 1) as u32;
+        }
+        Ok(())
     }
 }
 

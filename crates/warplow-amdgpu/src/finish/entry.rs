@@ -1,8 +1,7 @@
 //! An entry of a listing: an instruction, the registers that it touches, and what the passes put before it.
 
-use warplow_amdgpu_isa::{
-    Extension, Flags, Format, Implicit, Inst, Isa, Op, Operand, Pipeline, Row, Traits, Unused, Waitcnt,
-};
+use crate::counters::Wait;
+use warplow_amdgpu_isa::{Extension, Flags, Format, Implicit, Inst, Op, Operand, Pipeline, Row, Traits, Unused};
 use warplow_ir::GlobalId;
 
 /// Consecutive registers, by their operand codes.
@@ -58,45 +57,15 @@ impl Span {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Counter {
-    /// Vector memory; where there is a `Vs`, only what returns data.
-    Vm,
-    /// LDS, scalar memory and messages.
-    Lgkm,
-    /// Stores, where they are counted apart.
-    Vs,
-}
-
-/// For each [`Counter`] and then for exports, how many operations may stay outstanding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wait(pub [u8; 4]);
-
-impl Wait {
-    pub const ANY: u8 = u8::MAX;
-    pub const NONE: Self = Self([Self::ANY; 4]);
-
-    /// What an instruction waits for, if that is all that it does.
-    #[inline]
-    pub fn of(isa: Isa, inst: &Inst) -> Option<Self> {
-        match inst.op {
-            Op::SWaitcnt => {
-                let (counts, most) = (Waitcnt::from_imm(isa, inst.imm), Waitcnt::none(isa));
-                let count = |count, most| if count < most { count } else { Self::ANY };
-                let [vm, lgkm] = [count(counts.vm, most.vm), count(counts.lgkm, most.lgkm)];
-                Some(Self([vm, lgkm, Self::ANY, count(counts.exp, most.exp)]))
-            }
-            Op::SWaitcntVscnt => Some(Self([Self::ANY, Self::ANY, inst.imm.clamp(0, 63) as u8, Self::ANY])),
-            _ => None,
-        }
-    }
-
-    pub fn and(self, other: Self) -> Self {
-        Self(std::array::from_fn(|counter| self.0[counter].min(other.0[counter])))
-    }
-
-    pub fn require(&mut self, counter: Counter, count: u8) {
-        self.0[counter as usize] = self.0[counter as usize].min(count);
+bitflags::bitflags! {
+    /// The results that `s_waitcnt_depctr` can wait for, by the bits of its operand that are zero to do so.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Results: u16 {
+        const OF_SCALAR_UNIT = 1;
+        /// These three are the vector unit's.
+        const VCC = 1 << 1;
+        const SGPRS = 7 << 9;
+        const VGPRS = 15 << 12;
     }
 }
 
@@ -152,8 +121,8 @@ pub struct Entry {
 
     // What the passes put before it, in this order.
     pub wait: Wait,
-    /// Wait until every vector ALU result is written.
-    pub drains_results: bool,
+    /// Wait until all these are written.
+    pub drains: Results,
     /// Write VCC whole, which brings VCCZ up to date.
     pub refreshes_vccz: bool,
     pub separator: Option<Separator>,
@@ -216,7 +185,7 @@ impl Entry {
             lacks_interlock: false,
             asked: Wait::NONE,
             wait: Wait::NONE,
-            drains_results: false,
+            drains: Results::empty(),
             refreshes_vccz: false,
             separator: None,
             releases_registers: false,
@@ -254,7 +223,7 @@ impl Entry {
     #[inline]
     pub fn has_prelude(&self) -> bool {
         self.wait != Wait::NONE
-            || self.drains_results
+            || !self.drains.is_empty()
             || self.refreshes_vccz
             || self.separator.is_some()
             || self.releases_registers

@@ -1,9 +1,9 @@
-//! RDNA3's hints to the arbiter. Neither changes what a program computes.
+//! RDNA's hints to the arbiter. Neither changes what a program computes.
 //!
 //! Without `s_delay_alu`, an instruction whose operand is still in the pipeline holds up every wave of the SIMD; with
 //! it, only its own. `s_clause` keeps a run of loads together, so that they share cache lines.
 
-use super::entry::{Entry, Role, Span};
+use super::entry::{Entry, Results, Role, Span};
 use super::listing::Listing;
 use crate::processor::{Config, Errata};
 use warplow_amdgpu_isa::{Inst, Op, Pipeline};
@@ -37,7 +37,9 @@ pub fn add(config: &Config, listing: &mut Listing) {
     for region in 0..listing.region_count() {
         let span = listing.region(region);
         form_clauses(&mut listing.entries[span.clone()], longest_clause(config));
-        note_delays(&mut listing.entries[span]);
+        if config.isa().row(Op::SDelayAlu).is_some() {
+            note_delays(&mut listing.entries[span]);
+        }
     }
 }
 
@@ -86,7 +88,9 @@ fn note_delays(entries: &mut [Entry]) {
         if entry.has_prelude() || entry.role == Role::Empty {
             open = None;
         }
-        if entry.drains_results || matches!(entry.pipeline, Pipeline::Lds | Pipeline::VectorMemory | Pipeline::Flat) {
+        if entry.drains.contains(Results::VGPRS)
+            || matches!(entry.pipeline, Pipeline::Lds | Pipeline::VectorMemory | Pipeline::Flat)
+        {
             settled = at;
         }
         let is_ours =

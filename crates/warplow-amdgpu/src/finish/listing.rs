@@ -4,9 +4,10 @@
 //! branches turned into labels, so every pass sees through it.
 
 use super::dual::shares_parity;
-use super::encode::prelude;
-use super::entry::{Entry, Role, Span, Wait};
+use super::encode::{prelude, read_program_counter};
+use super::entry::{Entry, Role, Span};
 use crate::code::{Async, instruction, is_long_shift};
+use crate::counters::Wait;
 use crate::linkage::is_defined;
 use crate::processor::{Config, Errata};
 use crate::program::{Item, Program};
@@ -99,13 +100,14 @@ impl Listing {
                         let inst = self.reliable_form(config, inst)?;
                         self.push(isa, inst, Role::Plain)?
                     }
+                    None if inst.op == Op::SGetpcB64 => self.program_counter(config, inst.dst[0])?,
                     None => self.push(isa, inst, Role::Plain)?,
                 },
                 Item::Pair(ref pair) => self.bundle(isa, pair, Role::Plain)?,
                 Item::Branch(_, label) if goes_to_next(index, label) => {}
                 Item::Branch(op, label) => self.push(isa, row(isa, op)?.inst(&[], &[]), Role::Branch(label))?,
                 Item::Address(pairs, global) => {
-                    self.address(isa, pairs, global, is_defined(&module.globals[global]))?
+                    self.address(config, pairs, global, is_defined(&module.globals[global]))?
                 }
                 Item::Asm(ref bundles) => self.assembly(config, bundles)?,
                 Item::Async(step) => self.asynchronous(isa, step)?,
@@ -202,15 +204,20 @@ impl Listing {
         Ok(())
     }
 
+    fn program_counter(&mut self, config: &Config, pair: Operand) -> Result<(), String> {
+        read_program_counter(config, pair).try_for_each(|inst| self.push(config.isa(), inst, Role::Plain))
+    }
+
     fn address(
         &mut self,
-        isa: Isa,
+        config: &Config,
         [result, spare]: [Operand; 2],
         global: GlobalId,
         is_defined: bool,
     ) -> Result<(), String> {
         let pair = if is_defined || spare == Operand::NONE { result } else { spare };
-        self.push(isa, row(isa, Op::SGetpcB64)?.inst(&[pair], &[]), Role::Plain)?;
+        let isa = config.isa();
+        self.program_counter(config, pair)?;
         for (op, half, high) in [(Op::SAddU32, pair, false), (Op::SAddcU32, pair.plus(1), true)] {
             self.push(isa, row(isa, op)?.inst(&[half], &[half, Operand::LITERAL]), Role::Reference { global, high })?;
         }

@@ -58,7 +58,7 @@ pub(crate) struct Reference {
 pub struct Finisher {
     listing: Listing,
     waits: dataflow::Solver<waits::InFlight>,
-    hazards: dataflow::Solver<hazards::Recent>,
+    hazards: hazards::Solvers,
     encoder: encode::Encoder,
 }
 
@@ -75,15 +75,15 @@ impl Finisher {
         listing.lay_out(config, module, &program)?;
         waits::insert(config, is_kernel, &program, listing, &mut self.waits);
         trace.after("waits", || listing.dump(isa));
-        hazards::avoid(config, listing, &mut self.hazards)?;
-        if program.is_optimised && isa.row(Op::SDelayAlu).is_some() {
+        hazards::avoid(config, is_kernel, listing, &mut self.hazards)?;
+        if program.is_optimised && isa.row(Op::SClause).is_some() {
             hints::add(config, listing);
         }
         if listing.has_assembly {
             hints::drop_illegal_clauses(config, &mut listing.entries);
         }
         trace.after("hazards", || listing.dump(isa));
-        let (words, references) = self.encoder.encode(isa, listing)?;
+        let (words, references) = self.encoder.encode(config, listing)?;
         trace.after("encode", || encode::dump(isa, &words));
         if let Some(record) = trace.record() {
             record.code = self.recorded_lines(isa, &program, &words);

@@ -10,13 +10,14 @@
 //! processors read their operands at issue.
 
 use super::dataflow::{Solver, State};
-use super::entry::{Counter, Entry, Role, Span, Wait};
+use super::entry::{Entry, Role, Span};
 use super::listing::Listing;
+use crate::counters::{Counter, Wait};
 use crate::occupancy::waves_by_registers;
 use crate::processor::{Config, Features, Timing};
 use crate::program::Program;
 use smallvec::SmallVec;
-use warplow_amdgpu_isa::{Format, Isa, Op, Pipeline, Traits, Waitcnt};
+use warplow_amdgpu_isa::{Isa, Op, Pipeline, Traits};
 
 #[derive(Clone, Copy)]
 struct Load {
@@ -67,8 +68,36 @@ impl State for InFlight {
     }
 }
 
-/// Functions wait for these on entry and before they return, by LLVM's convention. Stores that are counted apart are left out.
-const ACROSS_CALLS: Wait = Wait([0, 0, Wait::ANY, 0]);
+/// How a processor counts.
+struct Counting<'a> {
+    isa: Isa,
+    timing: &'a Timing,
+    /// The counters of stores, and of scalar loads and messages.
+    stores: Counter,
+    scalars: Counter,
+    largest: Wait,
+    /// Functions wait for this on entry and before they return, by LLVM's convention. It leaves out the stores, if they
+    /// are counted apart.
+    across_calls: Wait,
+    /// A load from memory may overwrite the result of an earlier one without a wait.
+    has_ordered_results: bool,
+}
+
+impl<'a> Counting<'a> {
+    fn of(config: &'a Config) -> Self {
+        use Counter::*;
+        let isa = config.isa();
+        Self {
+            isa,
+            timing: &config.processor.timing,
+            stores: Store.on(isa),
+            scalars: Scalar.on(isa),
+            largest: Wait::largest(isa),
+            across_calls: Wait::until_done(isa, &[Load, Lds, Export, Scalar, Sample, Ray]),
+            has_ordered_results: !config.has(Features::UNORDERED_RESULTS),
+        }
+    }
+}
 
 /// Whether a kernel gains by giving up its vector registers before its last stores complete. One with scratch must not,
 /// since that goes with them.
@@ -89,21 +118,18 @@ pub fn insert(
     listing: &mut Listing,
     solver: &mut Solver<InFlight>,
 ) {
-    let (isa, stores) = (config.isa(), if config.has(Features::STORE_COUNTER) { Counter::Vs } else { Counter::Vm });
+    let counting = &Counting::of(config);
     if let Some(first) = listing.entries.first_mut().filter(|_| !is_kernel) {
-        first.asked = first.asked.and(ACROSS_CALLS);
+        first.asked = first.asked.and(counting.across_calls);
     }
-    let entry = InFlight { busy: if is_kernel { 0 } else { 0xf }, ..InFlight::default() };
-    // A field's largest value waits for nothing.
-    let fields = Waitcnt::none(isa);
-    let largest = [fields.vm - 1, fields.lgkm - 1, 0, 0];
-    let timing = &config.processor.timing;
+    let entry = InFlight { busy: if is_kernel { 0 } else { 0x7f }, ..InFlight::default() };
+    let timing = counting.timing;
     let may_release = is_kernel && may_release_registers(config, program);
     solver.solve(listing, entry, |state, entries, index| {
         let entry = &mut entries[index];
         entry.wait = Wait::NONE;
         if entry.asked != Wait::NONE || entry.touched & state.signature != 0 || entry.is_return() {
-            entry.wait = state.with_arrived(state.needed_by(entry));
+            entry.wait = state.with_arrived(state.needed_by(counting, entry));
             state.retire(entry.wait);
         }
         state.clock += i64::from(match entry.pipeline {
@@ -113,19 +139,21 @@ pub fn insert(
         if !entry.pipeline.is_vector_alu() {
             entry.releases_registers = may_release
                 && (entry.inst.op, entry.role) == (Op::SEndpgm, Role::Plain)
-                && state.busy >> Counter::Vs as u8 & 1 == 1
+                && state.busy >> Counter::Store as u8 & 1 == 1
                 && state.loads.is_empty();
-            state.issue(isa, timing, stores, largest, entry);
+            state.issue(counting, entry);
         }
     });
 }
 
 impl InFlight {
-    fn needed_by(&self, entry: &Entry) -> Wait {
-        let mut wait = if entry.is_return() { entry.asked.and(ACROSS_CALLS) } else { entry.asked };
+    fn needed_by(&self, counting: &Counting, entry: &Entry) -> Wait {
+        let mut wait = if entry.is_return() { entry.asked.and(counting.across_calls) } else { entry.asked };
         for load in &self.loads {
             // A load from memory may overwrite the result of one that must complete before it. LLVM waits for LDS.
-            let follows = load.in_order && (load.counter, entry.pipeline) == (Counter::Vm, Pipeline::VectorMemory);
+            let follows = counting.has_ordered_results
+                && load.in_order
+                && (load.counter, entry.pipeline) == (Counter::Load, Pipeline::VectorMemory);
             if load.span.overlaps_any(&entry.reads) || !follows && load.span.overlaps_any(&entry.writes) {
                 wait.require(load.counter, load.count);
             }
@@ -164,7 +192,8 @@ impl InFlight {
         self.loads.retain(|load| load.span != oldest || latest.take_if(|count| *count == load.count).is_some());
     }
 
-    fn issue(&mut self, isa: Isa, timing: &Timing, stores: Counter, largest: [u8; 4], entry: &Entry) {
+    fn issue(&mut self, counting: &Counting, entry: &Entry) {
+        let &Counting { isa, timing, stores, scalars, largest: Wait(largest), .. } = counting;
         let span = entry.writes[0];
         // Twice the latency leaves room for other waves, and for the loads to queue.
         let delay = if entry.pipeline == Pipeline::Lds { timing.lds } else { timing.vector_memory };
@@ -184,30 +213,29 @@ impl InFlight {
                 self.signature |= span.signature();
             }
         };
-        let memory = if span == Span::NONE { stores } else { Counter::Vm };
+        let memory = if span == Span::NONE { stores } else { Counter::Load };
         match (entry.pipeline, entry.inst.op) {
             // Later loads are ordered after these by the hardware, so nothing waits for them.
-            (_, Op::BufferGl0Inv | Op::BufferGl1Inv) => {}
+            (_, Op::BufferGl0Inv | Op::BufferGl1Inv | Op::GlobalInv) => {}
             (Pipeline::VectorMemory, op) => {
                 // Cache controls are not known to keep a place in the order.
                 let moves_data = Traits::LOAD | Traits::STORE | Traits::ATOMIC;
-                let is_control =
-                    isa.row(op).is_none_or(|row| row.format == Format::Mubuf && !row.traits.intersects(moves_data));
+                let is_control = isa.row(op).is_none_or(|row| !row.traits.intersects(moves_data));
                 raise(memory, !is_control);
             }
             (Pipeline::Flat, _) => {
                 raise(memory, false);
-                raise(Counter::Lgkm, false);
+                raise(Counter::Lds, false);
             }
-            (Pipeline::Lds, op) => raise(Counter::Lgkm, op != Op::DsNop),
+            (Pipeline::Lds, op) => raise(Counter::Lds, op != Op::DsNop),
             (Pipeline::ScalarMemory, _)
-            | (_, Op::SSendmsg | Op::SSendmsghalt | Op::SSendmsgRtnB32 | Op::SSendmsgRtnB64) => {
-                raise(Counter::Lgkm, false);
+            | (_, Op::SSendmsg | Op::SSendmsghalt | Op::SSendmsgRtnB32 | Op::SSendmsgRtnB64 | Op::SGetBarrierState) => {
+                raise(scalars, false);
             }
             _ if span == Span::ASYNC => self.mark(),
             _ if entry.is_call() => {
-                self.retire(ACROSS_CALLS);
-                self.busy |= 1 << Counter::Vs as u8;
+                self.retire(counting.across_calls);
+                self.busy |= 1 << Counter::Store as u8;
             }
             _ if entry.role == Role::Verbatim => self.retire(Wait::of(isa, &entry.inst).unwrap_or(Wait::NONE)),
             _ => {}

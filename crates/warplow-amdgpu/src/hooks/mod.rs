@@ -6,10 +6,10 @@ mod quiet;
 pub use parts::SIGN_EXTENDS;
 pub use quiet::is_quiet;
 
-use crate::code::OFFSETS;
 use crate::halves::Half;
 use crate::space;
 use rustc_hash::FxHashMap;
+use warplow_amdgpu_isa::Isa;
 use warplow_codegen::{Contraction, Dag, Node, Op, Operand, Vt};
 
 include!(concat!(env!("OUT_DIR"), "/patterns.rs"));
@@ -30,6 +30,7 @@ pub trait Whereabouts {
 }
 
 pub struct Hooks<'a> {
+    pub isa: Isa,
     pub dag: &'a Dag,
     pub values: &'a dyn Whereabouts,
     pub halves: &'a FxHashMap<Node, Half>,
@@ -105,7 +106,7 @@ impl Hooks<'_> {
     }
 
     fn global_address_mode(&self, node: Node, root: Node) -> Option<[Operand; 3]> {
-        let (address, offset) = self.offset_within(node, OFFSETS);
+        let (address, offset) = self.offset_within(node, self.isa.global_offsets());
         self.global_base(address, root).map(|[lane, base]| [lane, base, Operand::int(offset)])
     }
 
@@ -135,9 +136,9 @@ impl Hooks<'_> {
 
     /// A base that might be negative cannot be parted from its offset.
     fn scratch_address_mode(&self, node: Node, root: Node) -> Option<[Operand; 3]> {
-        let (base, offset) = self.offset_within(node, 0..OFFSETS.end);
+        let (base, offset) = self.offset_within(node, 0..self.isa.global_offsets().end);
         let in_frame = self.values.frame_offset(base).map(|start| start + offset);
-        if let Some(offset) = in_frame.filter(|offset| OFFSETS.contains(offset)) {
+        if let Some(offset) = in_frame.filter(|offset| self.isa.global_offsets().contains(offset)) {
             return Some([OFF, Operand::Symbol(base), Operand::int(offset)]);
         }
         let (base, offset) =
@@ -160,7 +161,7 @@ impl Hooks<'_> {
     /// The sum is checked against the buffer's size before it wraps, so the base must not be negative, or else
     /// have room for the offset in its low bits.
     fn buffer_offset(&self, node: Node, _root: Node) -> Option<[Operand; 2]> {
-        let (base, offset) = Some(self.offset_within(node, 0..4096))
+        let (base, offset) = Some(self.offset_within(node, self.isa.buffer_offsets()))
             .filter(|&(base, offset)| {
                 let data = &self.dag[base];
                 data.vt == Vt::I32 && (self.dag.is_nonnegative(base) || offset as u64 & !data.zeros == 0)

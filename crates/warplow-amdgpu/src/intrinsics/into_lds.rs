@@ -1,7 +1,6 @@
 //! Loads that write LDS, and no register.
 
 use super::buffer::Place;
-use crate::code::OFFSETS;
 use crate::fat_pointer::Buffer;
 use crate::hooks::node;
 use crate::space;
@@ -11,6 +10,8 @@ use warplow_ir::Type;
 
 /// In a cache policy: the program waits for the load by itself, with marks.
 pub const ASYNC_POLICY: u64 = 1 << 30;
+/// What these instructions hold on every processor that has them.
+const OFFSETS: std::ops::Range<i64> = 0..2048;
 
 /// The bytes of a lane, and the nodes for a buffer and for global memory.
 const LOADS: [(u64, u16, u16); 5] = [
@@ -39,7 +40,7 @@ impl Transfer {
         let (_, from_buffer, from_global) =
             LOADS.into_iter().find(|load| b.dag.as_constant(size.parts[0]) == Some(load.0))?;
         let whole = b.dag.as_signed(offset.parts[0])?;
-        let held = if (0..OFFSETS.end).contains(&whole) { whole } else { 0 };
+        let held = if OFFSETS.contains(&whole) { whole } else { 0 };
         let (offset, rest) = (b.constant(Vt::I32, held as u64), (whole - held) as u64);
         Some(Self { from_buffer, from_global, offset, rest, target: build!(b, Add {target.parts[0]} rest) })
     }

@@ -1,10 +1,12 @@
-//! The products of 8-, 6- and 4-bit floats, whose factors are vectors of any length that holds their format.
+//! The products whose intrinsics take operands of several types.
 
-use crate::hooks::node;
+use super::to_words;
+use crate::hooks::{TABLE, node};
 use warplow_amdgpu_isa::Extension;
 use warplow_codegen::{Argument, Builder, Nodes, Vt};
 use warplow_ir::Type;
 
+/// The factors are vectors of any length that holds their format, of 8, 6 or 4 bits.
 pub fn scaled(b: &mut Builder, shape: &str, args: &[Argument; 9], result: Type) -> Option<Nodes> {
     let (unscaled, scaled, length) = match shape {
         "16x16x128" => (node::UNSCALED_16X16X128, node::SCALED_16X16X128, 4),
@@ -36,4 +38,21 @@ pub fn scaled(b: &mut Builder, shape: &str, args: &[Argument; 9], result: Type) 
     };
     let product = b.target_node(op, &[Vt::F32; 16][..length], &operands, 0);
     Some((0..length).map(|index| product.result(index)).collect())
+}
+
+/// Sparse WMMA, whose indices are an integer of any width. `name` is what follows `swmmac`.
+pub fn sparse(b: &mut Builder, name: &[&str], args: &[Argument], result: Type, wave_size: u32) -> Option<Nodes> {
+    let stem = name.split(|word| word.starts_with('v')).next()?.join(".");
+    let op = TABLE.find_target_op(&format!("amdgcn.swmmac.{stem}.w{wave_size}")).filter(|&op| b.can_select(op))?;
+    let (x, y, sum, indices, flags) = match args {
+        [x, y, sum, indices] => (x, y, sum, indices, vec![]),
+        [x_is_signed, x, y_is_signed, y, sum, indices, clamps] => {
+            (x, y, sum, indices, vec![x_is_signed, y_is_signed, clamps])
+        }
+        _ => return None,
+    };
+    indices.ty.int_bits().filter(|&bits| bits <= 32 && !indices.ty.is_vector())?;
+    let indices = Argument { ty: Type::I32, parts: to_words(b, indices) };
+    let operands: Vec<Argument> = [sum, x, y, &indices].into_iter().chain(flags).cloned().collect();
+    b.declared_intrinsic(op, &operands, result)
 }

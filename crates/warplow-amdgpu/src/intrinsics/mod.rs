@@ -11,9 +11,12 @@ pub use buffer::VOLATILE_POLICY;
 pub use into_lds::ASYNC_POLICY;
 
 use crate::hooks::{TABLE, intrinsic, node};
+use crate::processor::table_has;
 use crate::space;
 use crate::survey::input_of_intrinsic;
 use smallvec::smallvec;
+use std::borrow::Cow;
+use warplow_amdgpu_isa::Isa;
 use warplow_codegen::{
     Argument, Builder, DeclaredIntrinsic, Extension, Node, Nodes, Op, Part, Scalar, Vt, build, effects_of,
     is_pure_intrinsic,
@@ -36,19 +39,16 @@ const LANE_MOVES: [(&str, &[usize]); 11] = [
 ];
 
 /// Also tells the module what each intrinsic's effects are.
-pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
+pub fn resolve(module: &mut Module, isa: Isa) -> Vec<Option<DeclaredIntrinsic>> {
     let resolved = module.target_intrinsics.values_mut().map(|intrinsic| {
         let name = intrinsic.name.as_str();
-        // These declarations are checked against the call's types, so those in the name can go.
-        let is_checked = name.contains(".wmma.") || name.contains(".ds.read.tr");
-        let declared =
-            DeclaredIntrinsic::find(&TABLE, name.split_once(".v").filter(|_| is_checked).map_or(name, |pair| pair.0));
-        // The function's `Lowering` must see these.
-        let declared = declared.filter(|_| !name.contains(".wwm"));
+        // The function's `Lowering` must see those of whole-wave mode.
+        let declared = DeclaredIntrinsic::find(&TABLE, &declared_name(name, isa)).filter(|_| !name.contains(".wwm"));
         let is = |family: &str| name.strip_prefix("llvm.amdgcn.").is_some_and(|name| name.starts_with(family));
         intrinsic.effects = match declared {
             Some(declared) => effects_of(&TABLE, declared.op),
             None if input_of_intrinsic(name).is_some()
+                || is("wave.id")
                 || is("make.buffer")
                 || is("is.")
                 || is("wavefrontsize")
@@ -58,7 +58,7 @@ pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
             }
             None if is_pure_intrinsic(name) => Effects::None,
             None if LANE_MOVES.iter().any(|entry| is(entry.0))
-                || ["icmp", "fcmp", "wwm", "wave.reduce.", "mfma.scale."].into_iter().any(is) =>
+                || ["icmp", "fcmp", "wwm", "wave.reduce.", "mfma.scale.", "swmmac."].into_iter().any(is) =>
             {
                 Effects::Pinned
             }
@@ -67,6 +67,25 @@ pub fn resolve(module: &mut Module) -> Vec<Option<DeclaredIntrinsic>> {
         declared
     });
     resolved.collect()
+}
+
+/// Some declarations are checked against the call's types, so those in the name can go. The lanes of a wave share out a
+/// matrix, so an intrinsic on one is declared for each way that they do.
+fn declared_name(name: &str, isa: Isa) -> Cow<'_, str> {
+    let stem = || {
+        let is_type = |at: &usize| ["v", "i32"].iter().any(|start| name[at + 1..].starts_with(start));
+        // The result's own type comes before the shape.
+        let dots = name.match_indices('.').map(|(at, _)| at).skip(4);
+        &name[..dots.into_iter().find(is_type).unwrap_or(name.len())]
+    };
+    match name.strip_prefix("llvm.amdgcn.") {
+        Some(rest) if ["wmma.", "global.load.tr."].iter().any(|family| rest.starts_with(family)) => {
+            let is_repeated = table_has(isa, "repeated_wmma") == Some(true) && rest.starts_with("wmma.");
+            format!("{}.{}w{}", stem(), if is_repeated { "repeated." } else { "" }, isa.wave_size()).into()
+        }
+        Some(rest) if rest.starts_with("ds.read.tr") => stem().into(),
+        _ => name.into(),
+    }
 }
 
 /// A node for an intrinsic of the pattern table, by its name after `amdgcn.`.
@@ -112,6 +131,8 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
     }
     let words: Vec<&str> = name.split('.').collect();
     match (&words[..], args) {
+        // It is only a hint.
+        (["s", "prefetch", "data", ..], [_, _]) if result == Type::VOID => Some(Nodes::new()),
         (["wavefrontsize"], []) if result == Type::I32 => Some(smallvec![b.constant(Vt::I32, wave_size.into())]),
         (["wwm", ..], _) => move_lanes(b, "strict.wwm", &[0], args, result),
         // It asks for whole quads only where something else does, as in a pixel shader.
@@ -168,6 +189,7 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
             _,
         ) if result == Type::VOID => into_lds::from_global(b, args.try_into().ok()?, words.contains(&"async")),
         (["mfma", "scale", "f32", shape, "f8f6f4", ..], _) => matrix::scaled(b, shape, args.try_into().ok()?, result),
+        (["swmmac", rest @ ..], _) => matrix::sparse(b, rest, args, result, wave_size),
         ([kind @ ("raw" | "struct"), name @ ..], _) => buffer::lower(b, *kind == "struct", name, args, result),
         (["wave", "reduce", op] | ["wave", "reduce", op, _], [value, _]) if value.ty == result => {
             reduce::lower(b, op, value)

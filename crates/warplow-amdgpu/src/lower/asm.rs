@@ -3,8 +3,9 @@
 use super::{Lowerer, Value, Word, Words};
 use crate::abi::{AsmInfo, AsmOperand};
 use crate::code::{Bank, Instr, Kind, Order, Spaces, Temp};
+use crate::counters::{Counter, Wait, is_wait};
 use crate::resolve::assemble_with;
-use warplow_amdgpu_isa::{Format, Immediate, Implicit, Inst, Isa, Op, Operand, Pipeline, Row, Traits, Waitcnt};
+use warplow_amdgpu_isa::{Format, Immediate, Implicit, Inst, Isa, Op, Operand, Pipeline, Row, Traits};
 use warplow_ir::Effects;
 
 impl Lowerer<'_> {
@@ -120,7 +121,7 @@ fn order_of_line((inst, row): &Line) -> Order {
         || inst.src.contains(&Operand::M0)
         || (row.reads | row.writes).contains(Implicit::M0);
     match (inst.op, row.format) {
-        (Op::SWaitcnt | Op::SWaitcntVscnt | Op::SBarrier | Op::SSleep, _) => Order::Store(Spaces::ANY),
+        (op, _) if is_wait(op) || op == Op::SSleep => Order::Store(Spaces::ANY),
         (Op::SNop, _) => Order::Free,
         // Branches, modes, messages and clocks.
         (_, Format::Sopp) | (Op::SGetpcB64 | Op::SSetpcB64 | Op::SSwappcB64 | Op::SMemtime | Op::SMemrealtime, _) => {
@@ -136,17 +137,21 @@ fn order_of_line((inst, row): &Line) -> Order {
 /// Whether a load into an output may still be in flight at the statement's end.
 fn writes_late(isa: Isa, outputs: &[(Operand, u8)], lines: &[Line]) -> bool {
     let has_branch = lines.iter().any(|(_, row)| row.imm == Immediate::Branch);
-    let (mut on_vm, mut on_lgkm) = (false, false);
+    // The counters that such loads have raised, a bit each.
+    let mut pending = 0u8;
     for (inst, row) in lines {
         let [start, end] = [inst.dst[0], inst.dst[0].plus(row.dst[0].dwords.into())];
         if outputs.iter().any(|&(first, words)| start < first.plus(words.into()) && first < end) {
-            on_vm |= row.pipeline.is_vector_memory();
-            on_lgkm |= matches!(row.pipeline, Pipeline::ScalarMemory | Pipeline::Lds | Pipeline::Flat);
+            let raised = [
+                (Counter::Load, row.pipeline.is_vector_memory()),
+                (Counter::Lds, matches!(row.pipeline, Pipeline::Lds | Pipeline::Flat)),
+                (Counter::Scalar.on(isa), row.pipeline == Pipeline::ScalarMemory),
+            ];
+            raised.into_iter().for_each(|(counter, is_raised)| pending |= u8::from(is_raised) << counter as u8);
         }
-        if inst.op == Op::SWaitcnt && !has_branch {
-            let counts = Waitcnt::from_imm(isa, inst.imm);
-            (on_vm, on_lgkm) = (on_vm && counts.vm != 0, on_lgkm && counts.lgkm != 0);
+        if let Some(Wait(counts)) = Wait::of(isa, inst).filter(|_| !has_branch) {
+            (0..).zip(counts).for_each(|(counter, count)| pending &= !(u8::from(count == 0) << counter));
         }
     }
-    on_vm || on_lgkm
+    pending != 0
 }

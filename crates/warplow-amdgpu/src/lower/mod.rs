@@ -23,6 +23,7 @@ use crate::abi::Lowering;
 use crate::code::{Bank, Code, FRAME_POINTER, Holders, Instr, Kind, Order, STACK_POINTER, Temp, VReg};
 use crate::flow::Flow;
 use crate::processor::Config;
+use crate::scratch;
 use cranelift_entity::EntityRef;
 use opcodes::Meaning;
 use rustc_hash::FxHashMap;
@@ -136,6 +137,7 @@ pub fn lower(
         frame_base: (!lowering.is_kernel).then_some(if moves_stack { FRAME_POINTER } else { STACK_POINTER }),
         has_dynamic_alloca,
         moves_stack,
+        kept_sgprs: scratch::kept_registers(config, lowering.is_kernel, lowering.inputs),
         ..Code::default()
     };
     let mut lowerer = Lowerer {

@@ -7,8 +7,8 @@ use crate::hooks::SIGN_EXTENDS;
 use crate::processor::{Config, Errata};
 use cranelift_entity::EntityRef;
 use warplow_amdgpu_isa::{
-    Class, Extension, Flags, Format, Immediate, Implicit, Inst, Op, Operand, Pipeline, Row, Select, Slot, Traits, Type,
-    Unused,
+    Class, Extension, Flags, Format, Immediate, Implicit, Inst, Isa, Op, Operand, Pipeline, Row, Select, Slot, Traits,
+    Type, Unused,
 };
 use warplow_codegen::{MachineInst, Vt};
 
@@ -316,6 +316,13 @@ impl Lowerer<'_> {
                     && instr.src[0].is_present()
                     && self.code.bank(instr.src[0]) == Bank::Vector
             }
+            // The first half of the wave would write part of a mask before the second had read its scalars.
+            _ if self.config.has_two_passes() && row.dst.iter().any(|slot| slot.class == Class::Mask) => {
+                let is_scalar = |temp: &Temp| temp.is_present() && self.code.bank(*temp) == Bank::Scalar;
+                let writes_mask = instr.dst.iter().any(is_scalar);
+                writes_mask
+                    && instr.src.iter().zip(row.src).any(|(temp, slot)| slot.class != Class::Mask && is_scalar(temp))
+            }
             // It converts in several passes.
             Op::VCvtScalef32SrPkFp4F32 | Op::VCvtScalef32SrPkFp4F16 | Op::VCvtScalef32SrPkFp4Bf16 => true,
             _ if row.format == Format::Vop3 => row.dst[0].dwords > 2,
@@ -354,10 +361,16 @@ impl Lowerer<'_> {
                 instr.inst.src[index] = if slot.class == Class::Mask { Operand::VCC } else { Operand::NONE };
                 continue;
             }
+            if row.format == Format::Mubuf && slot.class == Class::Sgpr && words == [Word::Constant(0)] {
+                instr.inst.src[index] = Operand::NULL;
+                continue;
+            }
             let takes_constant = matches!(slot.class, Class::Scalar | Class::Any | Class::Accumulator | Class::Literal);
             // The manuals do not say in which format a mixed instruction reads a constant.
             let takes_constant =
                 takes_constant && !instr.inst.extension.is_dpp() && !(is_mixed && words != [Word::Constant(0)]);
+            // A 16-bit constant has no upper half.
+            let takes_constant = takes_constant && !(slot.ty.is_16_bit() && instr.inst.op_sel >> index & 1 == 1);
             if let Some(bits) = constant(words, slot).filter(|_| takes_constant) {
                 let inline = Operand::inline(slot.ty, bits).filter(|_| slot.class != Class::Literal);
                 // Each dot product and conversion has its own way to make a pair of an inline constant.
@@ -433,6 +446,7 @@ fn product_operands(inst: &Inst, row: &Row, sources: &mut [Source; 4], tied: Opt
     }
     let is_zero = |words: &Words| words.iter().all(|&word| word == Word::Constant(0));
     match tied {
+        Some(_) if row.src[2].class == Class::Accumulator => Some(std::mem::take(&mut sources[2].words)),
         Some(words) => Some(words).filter(|words| !(row.is_scaled() && is_zero(words))),
         None => (!is_zero(&sources[2].words)).then(|| std::mem::take(&mut sources[2].words)),
     }
@@ -532,6 +546,9 @@ fn apply_suffix(inst: &mut Inst, row: &Row, suffix: Suffix, config: &Config, num
         }
         Suffix::Upper => inst.op_sel = bit << 2,
         Suffix::Part if first == 0 && !config.has(Errata::FP8_CONVERSION) => {}
+        // The bits of a byte's number lie the other way round.
+        Suffix::Part if row.op_sel == 3 => inst.op_sel = bit << 1 | (first >> 1 & 1) as u8,
+        Suffix::Part if !row.traits.contains(Traits::SDWA) => inst.op_sel = bit,
         Suffix::Part => {
             let is_word = matches!(inst.op, Op::VCvtPkF32Fp8 | Op::VCvtPkF32Bf8);
             let part = Select::ALL[if is_word { 4 + usize::from(bit) } else { first as usize & 3 }];
@@ -542,11 +559,24 @@ fn apply_suffix(inst: &mut Inst, row: &Row, suffix: Suffix, config: &Config, num
             inst.extension =
                 if cbsz | abid | blgp == 0 { Extension::None } else { Extension::Broadcast { cbsz, abid, blgp } };
         }
-        Suffix::Policy | Suffix::ToLds => {
-            let last = if config.isa().has_scope_bits() { (16, Flags::SC1) } else { (4, Flags::DLC) };
-            for (mask, flag) in [(1, Flags::GLC), (2, Flags::SLC), last] {
-                inst.flags.set(flag, first & mask != 0);
-            }
-        }
+        Suffix::Policy | Suffix::ToLds => inst.flags |= cache_policy(config.isa(), row, first),
+    }
+}
+
+/// The flags for the bits of a buffer intrinsic's last operand. Those that the processor lacks are only hints.
+fn cache_policy(isa: Isa, row: &Row, policy: u32) -> Flags {
+    let rest: &[_] = match () {
+        _ if isa.has_temporal_hints() => &[(4, Flags::DLC), (8, Flags::SCOPE_SE), (16, Flags::SCOPE_DEV)],
+        _ if isa.has_scope_bits() => &[(16, Flags::SC1)],
+        _ if isa.has_agprs() => &[],
+        _ => &[(4, Flags::DLC)],
+    };
+    let all = [(1, Flags::GLC), (2, Flags::SLC)].iter().chain(rest);
+    let flags: Flags = all.filter(|(mask, _)| policy & mask != 0).map(|entry| entry.1).collect();
+    match row.traits.contains(Traits::ATOMIC) {
+        // These hints do not go with returning the old value.
+        true if flags.contains(Flags::SCOPE_SYS) => flags - Flags::DLC - Flags::SLC,
+        true => flags - Flags::DLC,
+        false => flags,
     }
 }

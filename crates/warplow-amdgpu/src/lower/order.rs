@@ -4,6 +4,7 @@
 use super::Lowerer;
 use super::opcodes::{Meaning, Pseudo, Suffix, Suffixes};
 use crate::code::{Instr, Kind, Order, Spaces};
+use crate::counters::is_wait;
 use crate::hooks::node;
 use crate::space;
 use warplow_amdgpu_isa::{Format, Op, Operand};
@@ -50,9 +51,11 @@ impl Lowerer<'_> {
             Meaning::Real(Op::DsLoadB64TrB4 | Op::DsLoadB96TrB6 | Op::DsLoadB64TrB8 | Op::DsLoadB64TrB16, _) => {
                 return Order::Load(Spaces::LDS);
             }
-            Meaning::Pseudo(Nothing) | Meaning::Unknown(_) => return Order::Fixed,
+            Meaning::Pseudo(Nothing | ReadCycles) | Meaning::Unknown(_) => return Order::Fixed,
             Meaning::Pseudo(Fence) if data.flags.contains(Flags::SHARED_ONLY) => return Order::Store(Spaces::LDS),
-            Meaning::Pseudo(Fence) | Meaning::Real(Op::SBarrier | Op::SWaitcnt, _) => return Order::Store(Spaces::ANY),
+            Meaning::Pseudo(Fence) => return Order::Store(Spaces::ANY),
+            Meaning::Real(op, _) if is_wait(op) => return Order::Store(Spaces::ANY),
+            Meaning::Real(Op::GlobalLoadTrB64 | Op::GlobalLoadTrB128, _) => return Order::Load(Spaces::GLOBAL),
             Meaning::Real(_, suffixes) if suffixes.contains(Suffixes::POLICY) => {
                 return if data.effects == Effects::Reads {
                     Order::Load(Spaces::GLOBAL)

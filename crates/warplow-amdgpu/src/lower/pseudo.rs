@@ -66,6 +66,11 @@ impl Lowerer<'_> {
             Pseudo::AsyncWait => {
                 self.issue(Instr::new(Kind::Async(Async::Wait(operands[0].as_number() as u16)), Op::SNop))
             }
+            Pseudo::ReadCycles => self.read_cycles(),
+            // Nothing overwrites a trap register.
+            Pseudo::Input if (self.isa.sgpr_count().into()..256).contains(&imm) => {
+                self.compute(Op::SMovB32, &[reserved(Operand::sgpr(imm as u8))])
+            }
             Pseudo::Input => {
                 let register = self.code.fixed_temp(Operand::sgpr(0).plus(imm as u16), 1);
                 self.copy_out(register)
@@ -132,6 +137,15 @@ impl Lowerer<'_> {
     pub(super) fn active_lanes(&mut self, flag: Value) -> Words {
         let exec = Value::of(&[Word::Reserved(Operand::EXEC); 2][..flag.len.into()]);
         self.compute(if flag.len == 2 { Op::SAndB64 } else { Op::SAndB32 }, &[flag, exec])
+    }
+
+    /// If the low word has wrapped between two readings of the high one, it was zero at some time between them.
+    fn read_cycles(&mut self) -> Words {
+        const LOW: u32 = 0xf81d;
+        let [first, low, high] =
+            [LOW + 1, LOW, LOW + 1].map(|field| Value::of(&self.compute(Op::SGetregB32, &[Value::number(field)])));
+        self.compute(Op::SCmpEqU32, &[first, high]);
+        smallvec![self.compute(Op::SCselectB32, &[low, Value::number(0)])[0], high.words[0]]
     }
 
     fn set_register(&mut self, register: Operand, value: &Value) -> Words {

@@ -48,6 +48,10 @@ impl Descriptor {
         let preloaded = inputs.preloaded_words(config, &module.types, kernel.function);
         let has = |input| u32::from(inputs.intersects(input));
         let denormals = kernel.function.attrs.denormals;
+        let scratch_directive = match config.sets_up_scratch() {
+            true => "system_sgpr_private_segment_wavefront_offset",
+            false => "enable_private_segment",
+        };
         out.plain(&[
             ("group_segment_fixed_size", 0, resources.lds_bytes),
             ("private_segment_fixed_size", 32, resources.scratch_bytes),
@@ -58,17 +62,26 @@ impl Descriptor {
             ("user_sgpr_kernarg_segment_ptr", PROPERTIES + 3, has(Inputs::ARGUMENTS)),
             ("user_sgpr_dispatch_id", PROPERTIES + 4, has(Inputs::DISPATCH_ID)),
             ("uses_dynamic_stack", PROPERTIES + 11, resources.dynamic_stack.into()),
-            ("enable_private_segment", RSRC2, (resources.scratch_bytes > 0 || resources.dynamic_stack).into()),
+            (scratch_directive, RSRC2, (resources.scratch_bytes > 0 || resources.dynamic_stack).into()),
             ("system_sgpr_workgroup_id_x", RSRC2 + 7, has(Inputs::GROUP_X)),
             ("system_sgpr_workgroup_id_y", RSRC2 + 8, has(Inputs::GROUP_Y)),
             ("system_sgpr_workgroup_id_z", RSRC2 + 9, has(Inputs::GROUP_Z)),
             ("system_vgpr_workitem_id", RSRC2 + 11, has(Inputs::ITEM_Y).max(2 * has(Inputs::ITEM_Z))),
             ("float_denorm_mode_32", RSRC1 + 16, denormal_bits(denormals.float).unwrap_or(3)),
             ("float_denorm_mode_16_64", RSRC1 + 18, denormal_bits(denormals.other).unwrap_or(3)),
-            ("dx10_clamp", RSRC1 + 21, is_on(kernel.function, "amdgpu-dx10-clamp").into()),
-            ("ieee_mode", RSRC1 + 23, is_on(kernel.function, "amdgpu-ieee").into()),
         ]);
-
+        if config.has(Features::IEEE_MODE) {
+            out.plain(&[
+                ("dx10_clamp", RSRC1 + 21, is_on(kernel.function, "amdgpu-dx10-clamp").into()),
+                ("ieee_mode", RSRC1 + 23, is_on(kernel.function, "amdgpu-ieee").into()),
+            ]);
+        }
+        if config.sets_up_scratch() {
+            out.plain(&[
+                ("user_sgpr_private_segment_buffer", PROPERTIES, has(Inputs::SCRATCH_RESOURCE)),
+                ("user_sgpr_flat_scratch_init", PROPERTIES + 5, has(Inputs::SCRATCH_START)),
+            ]);
+        }
         if preloaded != 0 {
             out.plain(&[("user_sgpr_kernarg_preload_length", PROPERTIES + 16, preloaded)]);
         }

@@ -6,7 +6,7 @@
 use super::Kernel;
 use super::symbols::{Definition, Symbols};
 use crate::finish::FunctionCode;
-use crate::kernel::{Inputs, attribute_range, interface};
+use crate::kernel::{attribute_range, interface};
 use crate::linkage::is_replaceable;
 use crate::modes::config_of;
 use crate::occupancy::{Occupancy, least_occupancy, registers_for, waves_by_lds, waves_by_registers};
@@ -184,9 +184,8 @@ pub fn kernels<'a>(
         if version == 4 && total.dynamic_stack {
             (total.stack, total.dynamic_stack) = (total.stack.saturating_add(16384), false);
         }
-        let initial_sgprs = code.inputs.user_sgprs(config)
-            + code.inputs.preloaded_words(config, &module.types, function)
-            + (code.inputs & Inputs::GROUPS).bits().count_ones();
+        let initial_sgprs =
+            code.inputs.initial_sgprs(config, code.inputs.preloaded_words(config, &module.types, function));
         let mut resources = KernelResources {
             interface: interface(&module.types, symbols.all[*id].display_name().into_owned(), function),
             sgprs: total.sgprs.max(initial_sgprs) + config.processor.named_sgprs,

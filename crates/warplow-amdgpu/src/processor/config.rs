@@ -1,7 +1,7 @@
 //! A processor, with what the options choose for it.
 
 use super::features::Fact;
-use super::{Features, Processor};
+use super::{Features, Processor, ScratchBase};
 use warplow_amdgpu_isa::Isa;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,8 +42,8 @@ impl Config {
                 // How LLVM holds 16-bit values changes nothing that a program can see.
                 "real-true16" => {}
                 _ if let Some(lanes) = wave_size(name).filter(|_| on) => match config.isa.in_waves_of(lanes) {
-                    Some(isa) if processor.wave_sizes.contains(&lanes) => config.isa = isa,
-                    _ => return refuse(text),
+                    Some(isa) => config.isa = isa,
+                    None => return refuse(text),
                 },
                 _ if wave_size(name).is_some() => {}
                 _ => return refuse(text),
@@ -73,6 +73,16 @@ impl Config {
     /// Whether a memory instruction may run again after a page fault.
     pub fn replays(&self) -> bool {
         self.has(Features::XNACK) && self.xnack != Some(false)
+    }
+
+    /// Whether kernels must set up their scratch memory, as `scratch.rs` does.
+    pub fn sets_up_scratch(&self) -> bool {
+        self.processor.scratch_base != ScratchBase::Architected
+    }
+
+    /// Whether a wave runs each vector instruction as two halves, one after the other.
+    pub fn has_two_passes(&self) -> bool {
+        self.wave_size() > self.processor.isa.wave_size()
     }
 
     /// Whether a work-group may be spread over two compute units.

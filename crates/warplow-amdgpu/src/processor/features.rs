@@ -13,8 +13,8 @@ bitflags::bitflags! {
         const KERNARG_PRELOAD = 1 << 2;
         /// Compute units come in pairs, over which a work-group may be spread.
         const WORKGROUP_PROCESSORS = 1 << 3;
-        /// Stores are counted apart from loads, by `vscnt`.
-        const STORE_COUNTER = 1 << 4;
+        /// The mode register has the bits `ieee` and `dx10_clamp`. Without them, a minimum or maximum passes over any NaN.
+        const IEEE_MODE = 1 << 4;
         /// Below the system's scope, every atomic operation works in fine-grained and in remote memory.
         const COHERENT_ATOMICS = 1 << 5;
         /// A hardware register counts cycles, in 20 bits.
@@ -25,6 +25,18 @@ bitflags::bitflags! {
         const MULTIPLIES_INDICES = 1 << 8;
         /// A wave can give up its vector registers by a message.
         const RELEASES_REGISTERS = 1 << 9;
+        /// A kernel gets its work-item IDs in three registers, and not ten bits each in one.
+        const SEPARATE_ITEM_IDS = 1 << 10;
+        /// The work-group's IDs, and the wave's within it, are in trap registers, where any function can read them.
+        const IDS_IN_TRAP_REGISTERS = 1 << 11;
+        /// Two loads from memory may write their results in either order.
+        const UNORDERED_RESULTS = 1 << 12;
+        /// An atomic sum of floats in memory keeps subnormals.
+        const EXACT_ATOMIC_SUMS = 1 << 13;
+        /// Two hardware registers count cycles, in 64 bits.
+        const LONG_SHADER_CYCLES = 1 << 14;
+        /// `s_getpc_b64` gives 48 bits, and leaves their sign to the program.
+        const SHORT_PROGRAM_COUNTER = 1 << 15;
     }
 }
 
@@ -54,6 +66,16 @@ bitflags::bitflags! {
         const IGNORED_TRAP = 1 << 9;
         /// The initial scalar registers are wrong unless there are at least 16.
         const FEW_INITIAL_SGPRS = 1 << 10;
+        /// A pair of scalar registers that a vector instruction has ever read loses its interlock.
+        const SCALAR_WRITE = 1 << 11;
+        /// In waves of 64, so does one that a vector instruction has just read as a mask.
+        const MASK_WRITE = 1 << 12;
+        /// In waves of 64, two fresh results are not both forwarded if the execution mask changed between them.
+        const PARTIAL_FORWARDING = 1 << 13;
+        /// A plain store at the system's scope can pass earlier accesses.
+        const SYSTEM_STORE = 1 << 14;
+        /// `s_denorm_mode` can reach an atomic on floats that was issued just before it.
+        const EARLY_DENORMAL_MODE = 1 << 15;
     }
 }
 

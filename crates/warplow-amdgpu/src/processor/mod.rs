@@ -13,6 +13,7 @@ mod target_id;
 pub use config::{Config, Format};
 pub use features::{Errata, Features};
 pub use rows::PROCESSORS;
+pub use table_features::table_has;
 pub use target_id::{TargetId, is_own_triple, processor_of_triple};
 
 use warplow_amdgpu_isa::Isa;
@@ -28,12 +29,11 @@ pub struct Processor {
     pub elf_machine: u32,
     /// In its default waves. [`Config::isa`] has it in those that are compiled for.
     pub isa: Isa,
-    /// The sizes of wave whose hazards the compiler knows.
-    pub wave_sizes: &'static [u32],
     pub flags: Features,
     pub errata: Errata,
     pub hazards: Hazards,
     pub cache_control: CacheControl,
+    pub scratch_base: ScratchBase,
     /// In its default waves: the vector registers of one SIMD, how many a wave is given at a time, and how many a kernel
     /// descriptor counts as one.
     vector_registers: u32,
@@ -74,19 +74,39 @@ impl Processor {
 /// How instructions that depend on each other are kept apart. Each has a file in `finish/hazards/`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hazards {
-    /// By so many other instructions, as the CDNA manuals count them. On CDNA4, products of small types take one more.
-    WaitStates { late_products: bool },
+    /// By so many other instructions, as the manual of that generation counts them.
+    WaitStates(Cdna),
     /// By the hardware, but for matrix products and errata.
     Interlocked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cdna {
+    Two,
+    Three,
+    Four,
+}
+
+/// Where the address of a wave's scratch memory is kept. Unless the hardware sets it, the kernel must.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScratchBase {
+    Architected,
+    InScalarRegisters,
+    InHardwareRegisters,
 }
 
 /// How an access or a fence gets past the caches. Each is a memory model of AMDGPUUsage, and an arm in `lower/memory.rs`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CacheControl {
+    /// `glc` passes the first level. The second is written back and invalidated for the system: "Memory Model GFX90A".
+    FirstLevel,
     /// `sc0` and `sc1` name the scope, and the second-level cache must be written back: "Memory Model GFX942".
     Scopes,
-    /// `glc` and `dlc` each pass a level, and each level is invalidated by itself: "Memory Model GFX10-GFX11".
-    Levels,
+    /// Each level is invalidated by itself: "Memory Model GFX10-GFX11". `glc` passes the first. `dlc` passes the second
+    /// on RDNA2, and on RDNA3, where `glc` does that too, it keeps out of the last.
+    Levels { dlc_passes_second: bool },
+    /// Each instruction has a scope and a temporal hint: "Memory Model GFX12".
+    Hints,
 }
 
 /// What follows the last function, since the hardware fetches ahead.

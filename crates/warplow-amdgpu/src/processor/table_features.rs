@@ -9,6 +9,11 @@ pub fn table_has(isa: Isa, feature: &str) -> Option<bool> {
         "wave32" => isa.wave_size() == 32,
         "wave64" => isa.wave_size() == 64,
         "sdwa" => isa.row(Op::VMovB32).is_some_and(|row| row.traits.contains(Traits::SDWA)),
+        "half_results" => {
+            isa.row(Op::VCvtF16F32).is_some_and(|row| row.op_sel != 0 || row.traits.contains(Traits::SDWA))
+        }
+        "loads_into_lds" => isa.row(Op::BufferLoadB32).is_some_and(|row| row.traits.contains(Traits::TO_LDS)),
+        "lds_flag" => isa.row(Op::GlobalLoadB32).is_some_and(|row| row.traits.contains(Traits::TO_LDS)),
         // On RDNA3, each run of 16 lanes holds all of both factors.
         "repeated_wmma" => factor_words == Some(8),
         "wmma" => factor_words.is_some_and(|words| words < 8),
@@ -47,20 +52,21 @@ fn member_of(group: &str) -> Option<Op> {
         "mfma_xf32" => Op::VMfmaF3216x16x8Xf32,
         "mfma_wide_i8" => Op::VMfmaI3216x16x32I8,
         "mfma_fp8" => Op::VMfmaF3216x16x32Fp8Fp8,
-        "loads_into_lds" => Op::GlobalLoadLdsB32,
+        "lds_opcodes" => Op::GlobalLoadLdsB32,
         "wide_loads_into_lds" => Op::GlobalLoadLdsB128,
-        "transposed_loads" => Op::DsLoadB64TrB16,
         "mfma_long" => Op::VMfmaF3216x16x32F16,
         "mfma_scaled" => Op::VMfmaScaleF3216x16x128F8f6f4,
         "smfmac" => Op::VSmfmacF3216x16x32F16,
         "scaled_conversions" => Op::VCvtScalef32PkFp8F32,
-        "pair_conversions" => Op::VCvtPkBf16F32,
-        "permlane_swap" => Op::VPermlane32SwapB32,
-        "bitop3" => Op::VBitop3B32,
         "minimum3" => Op::VMinimum3F32,
-        "prng" => Op::VPrngB32,
-        "ashr_pk" => Op::VAshrPkI8I32,
+        "barrier" => Op::SBarrier,
+        "mfma_narrow" => Op::VMfmaI3216x16x16I8,
+        "atomic_add_f32" => Op::GlobalAtomicAddF32,
+        "flat_add_f32" => Op::FlatAtomicAddF32,
+        "packed_atomics" => Op::FlatAtomicPkAddBf16,
         "atomic_add_v2bf16" => Op::BufferAtomicPkAddBf16,
+        "cdna4_additions" => Op::VBitop3B32,
+        "rdna4_additions" => Op::SBarrierSignal,
         _ => return None,
     })
 }

@@ -37,7 +37,11 @@ pub fn assemble(
     operands: &[Temp],
 ) -> Result<Box<[Bundle]>, AsmError> {
     let mut named = operands.iter().flat_map(|temp| temp.vregs()).map(|vreg| code.register(vreg.into()));
-    if let Some(taken) = named.find(|&it| frame.points_with(it)) {
+    // A kernel's is only for its frame, and a function must keep its caller's.
+    let kept = if code.frame_base.is_some() || frame.is_used() { code.kept_sgprs } else { 0 };
+    let is_kept = |it: Operand| it.is_sgpr() && kept >> it.index() & 1 == 1;
+    let clobbered = statement.clobbers.iter().copied().find(|&it| is_kept(it));
+    if let Some(taken) = named.find(|&it| frame.points_with(it) || is_kept(it)).or(clobbered) {
         return Err(AsmError::ClaimsStackRegister(taken));
     }
     let registers = |&temp: &Temp| (if temp.is_present() { code.register(temp) } else { Operand::NONE }, temp.len);

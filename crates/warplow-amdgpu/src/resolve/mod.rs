@@ -7,12 +7,13 @@ mod whole_wave;
 pub use asm::{AsmError, assemble_with};
 
 use crate::abi::Lowering;
-use crate::code::{Code, Kind, RETURN_ADDRESS, STACK_REGISTERS, instruction, is_packed_float};
+use crate::code::{Code, Kind, RETURN_ADDRESS, instruction, is_packed_float};
 use crate::frame::Frame;
 use crate::kernel::Inputs;
 use crate::processor::Config;
 use crate::program::{Item, Program, Usage};
-use warplow_amdgpu_isa::{Bundle, Inst, Op, Operand};
+use crate::scratch;
+use warplow_amdgpu_isa::{Bundle, Inst, Isa, Op, Operand};
 use warplow_codegen::Dag;
 use warplow_ir::Pos;
 
@@ -30,7 +31,14 @@ pub fn resolve(
     if lowering.preloaded != 0 {
         items.push(preload_header(config, lowering));
     }
+    let sets_up_scratch = config.sets_up_scratch() && frame.is_used();
+    if sets_up_scratch && lowering.is_kernel {
+        scratch::set_up(config, lowering.inputs, lowering.preloaded, &mut |inst| items.push(Item::Inst(inst)));
+    } else if sets_up_scratch {
+        items.push(Item::Inst(scratch::unscale_pointer(isa)));
+    }
     frame.prologue(isa, &mut items);
+    let scaling = |inst: fn(Isa) -> Inst| sets_up_scratch.then(|| inst(isa));
     let mut positions = Vec::with_capacity(if code.has_lines { code.instrs.len() } else { 0 });
     let mut starts = Vec::new();
     let mut switch = whole_wave::Switch::new(isa, code);
@@ -50,6 +58,9 @@ pub fn resolve(
         switch.prepare_for(instr, &mut items);
         let inst = instr.with_registers(isa, |temp| code.register(temp));
         match instr.kind {
+            Kind::Machine if sets_up_scratch => {
+                scratch::with_legal_addresses(isa, inst, &mut |inst| items.push(Item::Inst(inst)))
+            }
             Kind::Machine => items.push(Item::Inst(inst)),
             Kind::Copy => copies::push(isa, inst, pairs_copies, &mut items),
             Kind::Label(label) => items.push(Item::Label(label)),
@@ -61,8 +72,16 @@ pub fn resolve(
             }
             Kind::Async(step) => items.push(Item::Async(step)),
             Kind::Marker | Kind::Barrier(_) | Kind::Group { .. } => {}
-            Kind::Call => items.push(Item::Inst(instruction(Op::SSwappcB64, &[RETURN_ADDRESS], &[RETURN_ADDRESS]))),
-            Kind::Return => frame.epilogue(isa, &mut items),
+            Kind::Call => {
+                let call = Some(instruction(Op::SSwappcB64, &[RETURN_ADDRESS], &[RETURN_ADDRESS]));
+                let steps = [scaling(scratch::scale_pointer), call, scaling(scratch::unscale_pointer)];
+                items.extend(steps.into_iter().flatten().map(Item::Inst));
+            }
+            Kind::Return => {
+                frame.epilogue(isa, &mut items);
+                items.extend(scaling(scratch::scale_pointer).map(Item::Inst));
+                items.push(Item::Inst(instruction(Op::SSetpcB64, &[], &[RETURN_ADDRESS])));
+            }
             Kind::Lane(lane) => {
                 let reloads = instr.dst[0].is_present();
                 let register = if reloads { inst.dst[0] } else { inst.src[0] };
@@ -72,9 +91,9 @@ pub fn resolve(
     }
 
     let granule = if names_spare_halves { 2 } else { 1 };
-    let initial =
-        if lowering.is_kernel { lowering.inputs.register(Inputs::GROUP_Z, config, lowering.preloaded) + 1 } else { 0 };
-    let reserved = if code.has_stack_registers() { STACK_REGISTERS.end } else { 0 };
+    let initial = if lowering.is_kernel { lowering.inputs.initial_sgprs(config, lowering.preloaded) } else { 0 };
+    let has_reserved = code.has_stack_registers() || sets_up_scratch;
+    let reserved = if has_reserved { u128::BITS - code.reserved_sgprs().leading_zeros() } else { 0 };
     let usage = Usage {
         sgprs: usage.sgprs.next_multiple_of(granule).max(initial).max(reserved),
         vgprs: usage.vgprs.next_multiple_of(granule),

@@ -2,7 +2,8 @@
 
 use super::graph::{Graph, NONE, Region};
 use crate::code::{Classes, Instr, Kind};
-use warplow_amdgpu_isa::{Isa, Op, Pipeline};
+use crate::counters::is_wait;
+use warplow_amdgpu_isa::{Isa, Pipeline};
 
 /// The one class of an instruction, if it has code. Memory instructions that neither load nor store are in none.
 pub fn class_of(isa: Isa, instr: &Instr) -> Classes {
@@ -13,7 +14,7 @@ pub fn class_of(isa: Isa, instr: &Instr) -> Classes {
     };
     let (loads, stores) = (instr.dst[0].is_present() || row.dst[0].is_present(), row.src[1].is_present());
     match row.pipeline {
-        Pipeline::Scalar if matches!(row.op, Op::SBarrier | Op::SWaitcnt | Op::SWaitcntVscnt) => Classes::OTHER,
+        Pipeline::Scalar if is_wait(row.op) => Classes::OTHER,
         Pipeline::Scalar => Classes::SCALAR,
         Pipeline::Matrix { .. } => Classes::MATRIX,
         Pipeline::Transcendental => Classes::TRANSCENDENTAL,

@@ -52,7 +52,8 @@ fn check_registers(isa: Isa, code: &Code, instr: &Instr) -> Result<(), &'static 
     for (index, vreg) in instr.writes().enumerate() {
         let (written, is_chosen) = (register(vreg), code.vregs[vreg].fixed.is_none());
         let is_for_stack = written.is_sgpr() && STACK_REGISTERS.contains(&written.index().into());
-        require(!(is_chosen && is_for_stack && code.has_stack_registers()), "it writes a stack register")?;
+        let is_reserved = written.is_sgpr() && code.reserved_sgprs() >> written.index() & 1 == 1;
+        require(!(is_chosen && is_reserved), "it writes a stack register")?;
         let is_kept_apart = code.lane_registers.contains(&written);
         require(!is_kept_apart || instr.is_whole_wave, "it writes a register whose lanes hold spills")?;
         require(

@@ -5,6 +5,7 @@
 
 use super::require;
 use crate::code::{Bank, Code, Instr, Kind, Temp, is_packed_float};
+use crate::scratch;
 use warplow_amdgpu_isa::{Class, Format, Inst, Isa, Operand, Row, Traits};
 
 /// The first stand-in, which is past the stack registers, and the distance between two.
@@ -68,7 +69,9 @@ fn check_machine(isa: Isa, code: &Code, instr: &Instr) -> Result<(), String> {
     require(has_widths(instr, row, &inst), "an operand has the wrong width")?;
     let is_named_twice = instr.tied && row.src[2].class == Class::Accumulator && instr.src[2].is_present();
     require(!is_named_twice, "it is tied, and names another accumulator")?;
-    isa.encode(&isa.shortest(inst)).map(drop).map_err(|error| error.to_string())
+    let mut legal = inst;
+    scratch::with_legal_addresses(isa, inst, &mut |step| legal = step);
+    isa.encode(&isa.shortest(legal)).map(drop).map_err(|error| error.to_string())
 }
 
 fn has_widths(instr: &Instr, row: &Row, inst: &Inst) -> bool {

@@ -57,8 +57,8 @@ type Built = Result<(Vec<u8>, Vec<KernelResources>), String>;
 
 /// The symbols come from `ir`, and the code of its functions from `functions`.
 fn build(isa: Isa, format: Format, ir: &str, functions: &[(&str, &str)]) -> Built {
-    let processor = *PROCESSORS.iter().find(|processor| processor.isa == isa).unwrap();
-    let config = Config::new(processor, "", format)?;
+    let processor = *PROCESSORS.iter().find(|processor| processor.isa.table_name() == isa.table_name()).unwrap();
+    let config = Config::new(processor, &format!("+wavefrontsize{}", isa.wave_size()), format)?;
     let module = warplow_ir::read(ir.as_bytes(), &mut |_, _| Ok(data_layout().unwrap())).unwrap().module;
     let (mut finisher, mut finished) = (Finisher::default(), Vec::new());
     for (name, text) in functions {

@@ -8,7 +8,7 @@ use warplow_amdgpu_isa::Isa;
 fn waits(isa: Isa, body: &str) -> String {
     let text = build(isa, Format::Assembly, KERNEL, &[("k", &format!("{body}; s_endpgm"))]).unwrap().0;
     let text = String::from_utf8(text).unwrap();
-    let only_waits = |line: &&str| ["s_waitcnt", "s_nop", "v_nop"].iter().any(|start| line.starts_with(start));
+    let only_waits = |line: &&str| ["s_wait", "s_nop", "v_nop"].iter().any(|start| line.starts_with(start));
     text.lines().map(str::trim).filter(only_waits).collect::<Vec<_>>().join("; ")
 }
 
@@ -17,8 +17,51 @@ const B: &str = "global_load_b32 v3, v0, s[0:1]";
 const USE_A: &str = "v_mov_b32 v4, v2";
 
 #[test]
+fn rdna4_counts_each_kind_apart() {
+    let lds = "ds_load_b32 v5, v0";
+    for (body, expected) in [
+        (format!("{A}; {B}; {USE_A}"), "s_wait_loadcnt 0x1"),
+        (format!("{lds}; ds_load_b32 v6, v0; s_load_b32 s4, s[0:1], 0; v_mov_b32 v4, v5"), "s_wait_dscnt 0x1"),
+        (format!("s_load_b32 s4, s[0:1], 0; {lds}; s_mov_b32 s5, s4"), "s_wait_kmcnt 0x0"),
+        (format!("{A}; {B}; {lds}; v_add_nc_u32 v4, v2, v5"), "s_wait_loadcnt_dscnt 0x100"),
+        // Its loads may write their results in either order.
+        (format!("{A}; {A}"), "s_wait_loadcnt 0x0"),
+    ] {
+        assert_eq!(waits(Isa::GFX1200, &body), expected, "{body}");
+    }
+}
+
+#[test]
+fn a_scalar_register_that_has_lost_its_interlock_is_waited_for() {
+    let wide = Isa::GFX1100.in_waves_of(64).unwrap();
+    let select = "v_cndmask_b32 v1, v2, v3, s[4:5]";
+    for (isa, body, expected) in [
+        // The example of the manual, and the same without the first read.
+        (Isa::GFX1200, "v_mov_b32 v0, s5; s_mov_b32 s4, 1; s_mov_b32 s2, s4", "s_wait_alu 0xfffe"),
+        (Isa::GFX1200, "s_mov_b32 s4, 1; s_mov_b32 s2, s4", ""),
+        (Isa::GFX1200, "0:; v_readfirstlane_b32 s4, v0; v_mov_b32 v1, s4; s_cbranch_scc0 0", "s_wait_alu 0xf1ff"),
+        (Isa::GFX1200, "v_mov_b32 v1, vcc_lo; v_cmp_eq_u32 vcc_lo, v0, v1; v_mov_b32 v1, vcc_lo", "s_wait_alu 0xfffd"),
+        (wide, &format!("{select}; s_mov_b32 s5, 1; s_mov_b32 s2, s5"), "s_waitcnt_depctr 0xfffe"),
+        (wide, &format!("{select}; v_cmp_eq_u32 s[4:5], v0, v1; {select}"), "s_waitcnt_depctr 0xf1ff"),
+        (wide, "v_mov_b32 v0, s5; s_mov_b32 s5, 1; s_mov_b32 s2, s5", ""),
+        (Isa::GFX1100, "v_cndmask_b32 v1, v2, v3, s4; s_mov_b32 s4, 1; s_mov_b32 s2, s4", ""),
+    ] {
+        assert_eq!(waits(isa, body), expected, "{body}");
+    }
+}
+
+#[test]
+fn results_from_both_sides_of_a_change_of_the_mask_are_waited_for() {
+    let wide = Isa::GFX1100.in_waves_of(64).unwrap();
+    let body = |change| format!("v_mov_b32 v1, 0; {change}; v_mov_b32 v2, 0; v_add_nc_u32 v3, v1, v2");
+    assert_eq!(waits(wide, &body("s_mov_b64 exec, -1")), "s_waitcnt_depctr 0xfff");
+    assert_eq!(waits(wide, &body("s_mov_b64 s[4:5], -1")), "");
+    assert_eq!(waits(Isa::GFX1100, &body("s_mov_b32 exec_lo, -1")), "");
+}
+
+#[test]
 fn counts_are_exact() {
-    for isa in Isa::ALL {
+    for isa in Isa::ALL.into_iter().filter(|&isa| isa != Isa::GFX1200) {
         for (body, expected) in [
             (format!("{A}; {B}; {USE_A}; {USE_A}; v_mov_b32 v3, 0"), "s_waitcnt vmcnt(1); s_waitcnt vmcnt(0)"),
             (format!("{A}; s_cbranch_execz 0; {B}; 0:; {USE_A}"), "s_waitcnt vmcnt(0)"),

@@ -27,10 +27,24 @@ use warplow_sim::{Arg, Array, Buffer, Element, Launch};
 
 /// Each processor, and the lanes of its waves.
 const PROCESSORS: [(&str, u32); 2] = [("gfx942", 64), ("gfx1100", 32)];
+/// One of each family, in each size of wave. A name that ends in `-w64` asks for waves of 64.
+const FAMILIES: [(&str, u32); 8] = [
+    ("gfx90a", 64),
+    ("gfx942", 64),
+    ("gfx1030", 32),
+    ("gfx1030-w64", 64),
+    ("gfx1100", 32),
+    ("gfx1100-w64", 64),
+    ("gfx1201", 32),
+    ("gfx1201-w64", 64),
+];
 const THREADS: u32 = 128;
 
 fn compile(source: &str, processor: &str, level: OptLevel, file_type: FileType) -> Result<Output, warplow::Error> {
-    let mut options = Options::for_processor(processor);
+    let mut options = Options::for_processor(processor.trim_end_matches("-w64"));
+    if processor.ends_with("-w64") {
+        options.features = "+wavefrontsize64".into();
+    }
     (options.opt_level, options.file_type) = (level, file_type);
     warplow::compile(source.as_bytes(), &options)
 }
@@ -56,7 +70,7 @@ struct Kernel<'a> {
 impl<'a> Kernel<'a> {
     fn new(body: &'a str, others: &'a str) -> Self {
         let (input, parameter) = ((0..1024).map(scramble).collect(), ("i32 %five", vec![5, 0, 0, 0]));
-        Self { body, others, attributes: "", input, parameter, dynamic_lds: 0, processors: &PROCESSORS }
+        Self { body, others, attributes: "", input, parameter, dynamic_lds: 0, processors: &FAMILIES }
     }
 
     fn source(&self) -> String {

@@ -6,8 +6,8 @@ use super::sites::Sites;
 use super::words::{NONE, Written};
 use crate::allocate::assign::Request;
 use crate::allocate::coalesce::Group;
+use crate::code::Bank;
 use crate::code::ranges::Ranges;
-use crate::code::{Bank, OFFSETS};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -30,12 +30,14 @@ pub struct Homes {
     homes: FxHashMap<(Bank, u32), Home>,
     pub lanes: u32,
     frame_start: u32,
+    /// How far an instruction's offset reaches.
+    reach: i64,
     pub frame_words: u32,
 }
 
 impl Homes {
-    pub fn new(frame_start: u32) -> Self {
-        Self { homes: FxHashMap::default(), lanes: 0, frame_start, frame_words: 0 }
+    pub fn new(frame_start: u32, reach: i64) -> Self {
+        Self { homes: FxHashMap::default(), lanes: 0, frame_start, reach, frame_words: 0 }
     }
 
     pub(super) fn of(&self, bank: Bank, word: u32) -> Home {
@@ -52,7 +54,7 @@ impl Homes {
             let quads = groups.iter().filter(|group| group.bank == bank).flat_map(|group| group.slots.chunks(QUAD));
             pack(quads.map(|quad| (hull(quad), quad.len() as u32, ())).collect(), |(), _| {})
         });
-        i64::from(self.frame_start + 4 * (words[0] + words[1])) > OFFSETS.end
+        i64::from(self.frame_start + 4 * (words[0] + words[1])) > self.reach
     }
 
     /// Gives spare accumulation registers to the words that are moved most often.

@@ -125,7 +125,7 @@ impl Placer<'_> {
         let mut cuts = Cuts::default();
         for Stretch { word, points } in stretches {
             let register = first + word - piece.words.start;
-            if self.request.reserved.contains(&register) {
+            if self.request.is_reserved(register) {
                 return None;
             }
             let calls = self.request.calls_that_write(register, points).iter().map(|&call| (NONE, call..call + 1));

@@ -4,7 +4,7 @@ use super::Split;
 use super::homes::{Home, Homes, QUAD};
 use super::moves::Turn;
 use crate::allocate::coalesce::Groups;
-use crate::code::{Bank, Code, Instr, Kind, OFFSETS, Temp, VReg};
+use crate::code::{Bank, Code, Instr, Kind, Temp, VReg};
 use warplow_amdgpu_isa::{Inst, Isa, Op, Operand};
 
 /// A move, as the code needs it.
@@ -150,7 +150,7 @@ impl Rewriter<'_> {
         let mut instr = Instr { is_spill: true, ..Instr::new(Kind::Machine, ops[usize::from(temp.len) - 1]) };
         instr.inst.src[Inst::BASE] = code.frame_base.unwrap_or(Operand::NONE);
         *if loads { &mut instr.dst[0] } else { &mut instr.src[Inst::DATA] } = temp;
-        match self.far_address.filter(|_| !OFFSETS.contains(&offset.into())) {
+        match self.far_address.filter(|_| !self.isa.global_offsets().contains(&offset.into())) {
             Some(register) => {
                 let address = code.temp(Bank::Vector, 1);
                 code.vregs[address.vreg(0)].assigned = Some(register as u8);

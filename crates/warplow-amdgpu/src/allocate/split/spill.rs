@@ -24,7 +24,7 @@ struct Idle {
 }
 
 pub fn relieve(code: &Code, sites: &Sites, groups: &Groups, request: &Request, words: &mut Words) {
-    let usable = || (0..request.limit).filter(|register| !request.reserved.contains(register));
+    let usable = || (0..request.limit).filter(|&register| !request.is_reserved(register));
     let limit = usable().count() as i32;
     let mut profile = Pressure::profile(&groups.groups, request.bank, code.instrs.len());
     let lost = usable().filter(|&register| !request.clobbers.spares(request.bank, register)).count() as i32;

@@ -1,12 +1,10 @@
-//! The hazards of RDNA3 in waves of 32: the manual's rule for WMMA, and those that `llc` guards against.
-//!
-//! Distance is counted in vector ALU instructions. The hazards of partial forwarding and of lane-mask writes arise
-//! only in waves of 64.
+//! The hazards of RDNA that last for a few vector instructions: the manuals' rule for WMMA, and those that `llc` guards
+//! against.
 
 use super::{Recent, Source};
-use crate::finish::entry::{Entry, Separator, Span};
+use crate::finish::entry::{Entry, Results, Separator, Span};
 use crate::processor::Errata;
-use warplow_amdgpu_isa::{Op, Pipeline};
+use warplow_amdgpu_isa::{Isa, Op, Pipeline, Traits};
 
 /// A transcendental result can be read after so many vector instructions, or so many more transcendentals.
 const TRANSCENDENTAL_REACH: (u8, u8) = (6, 2);
@@ -24,11 +22,13 @@ pub fn cross(errata: Errata, recent: &mut Recent, entries: &mut [Entry], index: 
         match first.pipeline {
             Pipeline::Transcendental => drains |= leaves || first.writes[0].overlaps_any(&entry.reads),
             Pipeline::Matrix { .. } => {
-                let is_factor = matches!(entry.pipeline, Pipeline::Matrix { .. })
-                    && first.writes[0].overlaps_any(&entry.reads[..2]);
+                // A sparse product adds to its destination, and its third source is an index.
+                let factors = &entry.reads[..if entry.reads[Entry::OLD_RESULT] == Span::NONE { 2 } else { 3 }];
+                let is_factor =
+                    matches!(entry.pipeline, Pipeline::Matrix { .. }) && first.writes[0].overlaps_any(factors);
                 separator = separator.or((leaves || is_factor).then_some(Separator::VectorNop));
             }
-            _ if leaves || matches!(entry.inst.op, Op::VPermlane16B32 | Op::VPermlanex16B32 | Op::VPermlane64B32) => {
+            _ if leaves || permutes_lanes(entry.inst.op) => {
                 separator = Some(Separator::VectorFiller);
             }
             _ => {}
@@ -57,7 +57,23 @@ pub fn cross(errata: Errata, recent: &mut Recent, entries: &mut [Entry], index: 
         }
         _ => {}
     }
-    (entries[index].drains_results, entries[index].separator) = (drains, separator);
+    entries[index].drains.set(Results::VGPRS, drains);
+    entries[index].separator = separator;
+}
+
+fn permutes_lanes(op: Op) -> bool {
+    use Op::*;
+    matches!(op, VPermlane16B32 | VPermlanex16B32 | VPermlane64B32 | VPermlane16VarB32 | VPermlanex16VarB32)
+}
+
+/// Three wait states must part an atomic on floats from `s_denorm_mode`. Few functions have both, so each gets them.
+pub fn delay_denormal_modes(isa: Isa, entries: &mut [Entry]) {
+    let is_atomic = |entry: &Entry| isa.row(entry.inst.op).is_some_and(|row| row.traits.contains(Traits::FLOAT));
+    if entries.iter().any(|entry| entry.is_call() || entry.pipeline.is_vector_memory() && is_atomic(entry)) {
+        for entry in entries.iter_mut().filter(|entry| entry.inst.op == Op::SDenormMode) {
+            entry.separator = entry.separator.or(Some(Separator::Nops(3)));
+        }
+    }
 }
 
 /// A 64-bit multiply-add writes the low half of its result before it has read its factors and its addend's low half

@@ -4,7 +4,9 @@
 //! The file for each kind of [`Hazards`] says which entries matter, for how long, and what parts them from a later one.
 //! Nothing is left pending at a call or a return, so functions need not know each other.
 
+mod forwarding;
 mod interlocked;
+mod scalar_writes;
 mod wait_states;
 
 use super::dataflow::{Solver, State};
@@ -24,7 +26,7 @@ struct Source {
 }
 
 #[derive(Clone, Default)]
-pub struct Recent {
+struct Recent {
     sources: SmallVec<[Source; 6]>,
     /// Too many paths join to track their sources, so the next entry is taken to conflict with anything.
     overflowed: bool,
@@ -57,21 +59,44 @@ impl State for Recent {
     }
 }
 
-pub fn avoid(config: &Config, listing: &mut Listing, solver: &mut Solver<Recent>) -> Result<(), String> {
+#[derive(Default)]
+pub struct Solvers {
+    recent: Solver<Recent>,
+    forwarding: Solver<forwarding::Fresh>,
+    scalars: Solver<scalar_writes::Exposed>,
+}
+
+pub fn avoid(config: &Config, is_kernel: bool, listing: &mut Listing, solvers: &mut Solvers) -> Result<(), String> {
     if config.has(Errata::MULTIPLY_ADD_OVERLAP)
         && let Some(entry) = listing.entries.iter().find(|entry| interlocked::overwrites_own_source(entry))
     {
         let text = config.isa().print(&entry.inst.into());
         return Err(format!("the result of `{text}` overlaps a source, which this processor gets wrong"));
     }
-    let errata = config.processor.errata;
+    let (errata, solver) = (config.processor.errata, &mut solvers.recent);
     match config.processor.hazards {
-        Hazards::WaitStates { late_products } => solver.solve(listing, Recent::default(), |recent, entries, index| {
-            wait_states::cross(late_products.into(), recent, entries, index)
+        Hazards::WaitStates(generation) => solver.solve(listing, Recent::default(), |recent, entries, index| {
+            wait_states::cross(generation, recent, entries, index)
         }),
         Hazards::Interlocked => solver.solve(listing, Recent::default(), |recent, entries, index| {
             interlocked::cross(errata, recent, entries, index)
         }),
+    }
+    if config.has_two_passes() && config.has(Errata::PARTIAL_FORWARDING) {
+        solvers.forwarding.solve(listing, Default::default(), |fresh, entries, index| fresh.cross(&mut entries[index]));
+    }
+    let exposed = scalar_writes::Exposed::on_entry(is_kernel);
+    if config.has(Errata::SCALAR_WRITE) {
+        solvers
+            .scalars
+            .solve(listing, exposed, |exposed, entries, index| exposed.cross(config.isa(), &mut entries[index]));
+    } else if config.has_two_passes() && config.has(Errata::MASK_WRITE) {
+        solvers
+            .scalars
+            .solve(listing, exposed, |exposed, entries, index| exposed.cross_masks(config.isa(), &mut entries[index]));
+    }
+    if config.has(Errata::EARLY_DENORMAL_MODE) {
+        interlocked::delay_denormal_modes(config.isa(), &mut listing.entries);
     }
     if config.replays() {
         wait_states::break_clauses(&mut listing.entries);

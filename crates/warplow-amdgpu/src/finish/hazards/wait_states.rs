@@ -1,19 +1,26 @@
-//! The wait states of CDNA3 and CDNA4: chapters 4 and 7 of their manuals, or what `llc` leaves where that is more.
+//! The wait states of CDNA: chapters 4 and 7 of its manuals, or what `llc` leaves where that is more.
 //!
-//! Every instruction is one wait state, and `s_nop N` is N + 1. `late` is the state that CDNA4 adds after most products.
+//! Every instruction is one wait state, and `s_nop N` is N + 1.
 
 use super::{Recent, Source};
-use crate::finish::entry::{Entry, Role, Separator, Span, Wait};
+use crate::counters::Wait;
+use crate::finish::entry::{Entry, Role, Separator, Span};
+use crate::processor::Cdna;
 use warplow_amdgpu_isa::{Extension, Inst, MatrixUnit, Op, Operand, Pipeline, Select};
 
 const LONGEST: u8 = 19;
 
+/// The state that CDNA4 adds after most products.
+fn late(cdna: Cdna) -> u8 {
+    u8::from(cdna == Cdna::Four)
+}
+
 /// Gives an entry the wait states that it needs, and takes the state across it.
 #[inline]
-pub fn cross(late: u8, recent: &mut Recent, entries: &mut [Entry], index: usize) {
+pub fn cross(cdna: Cdna, recent: &mut Recent, entries: &mut [Entry], index: usize) {
     let entry = &entries[index];
     let refreshes_vccz = recent.vccz_is_stale && matches!(entry.inst.op, Op::SCbranchVccz | Op::SCbranchVccnz);
-    let mut needed = if std::mem::take(&mut recent.overflowed) { LONGEST + late } else { 0 };
+    let mut needed = if std::mem::take(&mut recent.overflowed) { LONGEST + late(cdna) } else { 0 };
     // A call is itself a wait state, and so is the wait that every function starts with.
     let leaves = 2 * u8::from(entry.is_call()) + u8::from(entry.is_return());
     for source in &recent.sources {
@@ -21,7 +28,7 @@ pub fn cross(late: u8, recent: &mut Recent, entries: &mut [Entry], index: usize)
             needed = needed.max(source.left.saturating_sub(leaves));
         } else if source.signature & entry.touched != 0 || source.signature == u64::MAX {
             let first = &entries[source.entry as usize];
-            needed = needed.max((between(late, first, entry) + source.left).saturating_sub(reach(late, first)));
+            needed = needed.max((between(cdna, first, entry) + source.left).saturating_sub(reach(cdna, first)));
         }
     }
     let given = u8::from(entry.wait != Wait::NONE);
@@ -35,7 +42,7 @@ pub fn cross(late: u8, recent: &mut Recent, entries: &mut [Entry], index: usize)
         source.left = source.left.saturating_sub(elapsed);
         source.left > 0
     });
-    let left = reach(late, entry);
+    let left = reach(cdna, entry);
     if left > 0 {
         recent.sources.push(Source { entry: index as u32, left, transcendentals_left: 0, signature: affected(entry) });
     }
@@ -58,10 +65,10 @@ fn swaps_lanes(entry: &Entry) -> bool {
 
 /// The most wait states that anything needs after an entry.
 #[inline]
-fn reach(late: u8, entry: &Entry) -> u8 {
+fn reach(cdna: Cdna, entry: &Entry) -> u8 {
     match entry.pipeline {
         Pipeline::Matrix { unit: MatrixUnit::Dgemm, passes } => (passes + 3).max(18),
-        Pipeline::Matrix { passes, .. } => passes + 3 + late,
+        Pipeline::Matrix { passes, .. } => passes + 3 + late(cdna),
         Pipeline::Dot => 3,
         pipeline if pipeline.is_vector_alu() => 2 + 3 * u8::from(entry.writes.iter().any(|span| span.is_scalar())),
         Pipeline::VectorMemory | Pipeline::Flat if entry.reads[Inst::DATA].len() > 2 => 2,
@@ -90,7 +97,7 @@ fn most<const N: usize>(rules: [(bool, u8); N]) -> u8 {
 }
 
 /// The wait states needed between two entries, of which the first has some [`reach`].
-fn between(late: u8, first: &Entry, second: &Entry) -> u8 {
+fn between(cdna: Cdna, first: &Entry, second: &Entry) -> u8 {
     let is_matrix = matches!(second.pipeline, Pipeline::Matrix { .. });
     match first.pipeline {
         // Another compiler's function may write its result just before it returns.
@@ -105,18 +112,18 @@ fn between(late: u8, first: &Entry, second: &Entry) -> u8 {
         Pipeline::VectorMemory | Pipeline::Flat => {
             most([(second.pipeline.is_vector_alu() && first.reads[Inst::DATA].overlaps_any(&second.writes), 2)])
         }
-        Pipeline::Matrix { unit, passes } => after_matrix(late, first, unit, passes, second),
+        Pipeline::Matrix { unit, passes } => after_matrix(cdna, first, unit, passes, second),
         _ if matches!(second.pipeline, Pipeline::Scalar | Pipeline::ScalarMemory) => 0,
         _ => first.writes.iter().fold(0, |states, &span| match span {
             Span::NONE => states,
-            _ if span.is_scalar() => states.max(after_scalar_write(span, second)),
-            _ => states.max(after_vector_write(first, span, second)),
+            _ if span.is_scalar() => states.max(after_scalar_write(cdna, span, second)),
+            _ => states.max(after_vector_write(cdna, first, span, second)),
         }),
     }
 }
 
 /// After a vector ALU instruction writes scalar registers.
-fn after_scalar_write(span: Span, second: &Entry) -> u8 {
+fn after_scalar_write(cdna: Cdna, span: Span, second: &Entry) -> u8 {
     let (op, is_read) = (second.inst.op, span.overlaps_any(&second.reads));
     if !second.pipeline.is_vector_alu() {
         return most([(is_read && second.pipeline.is_vector_memory(), 5)]);
@@ -124,7 +131,7 @@ fn after_scalar_write(span: Span, second: &Entry) -> u8 {
     let (is_vcc, is_exec) = (span.overlaps(Span::VCC), span.overlaps(Span::EXEC));
     let names_lane = matches!(op, Op::VReadlaneB32 | Op::VWritelaneB32);
     most([
-        (is_read, 2),
+        (is_read && cdna > Cdna::Two, 2),
         (names_lane && span.overlaps(second.reads[1]), 4),
         (is_vcc && second.reads[Entry::UNNAMED] == Span::VCC, 4),
         (
@@ -139,7 +146,7 @@ fn after_scalar_write(span: Span, second: &Entry) -> u8 {
 }
 
 /// After a vector ALU instruction writes vector registers.
-fn after_vector_write(first: &Entry, span: Span, second: &Entry) -> u8 {
+fn after_vector_write(cdna: Cdna, first: &Entry, span: Span, second: &Entry) -> u8 {
     let (op, is_read) = (second.inst.op, span.overlaps_any(&second.reads));
     if !is_read && !span.overlaps_any(&second.writes) {
         return 0;
@@ -151,11 +158,12 @@ fn after_vector_write(first: &Entry, span: Span, second: &Entry) -> u8 {
         || matches!(first.inst.op, Op::VCvtSrFp8F32 | Op::VCvtSrBf8F32 | Op::VFmaMixhiF16);
     let accumulates = op == first.inst.op && !span.overlaps_any(&second.reads[..2]);
     most([
-        (is_alu && moves_its_result, 1),
+        (is_alu && moves_its_result && cdna > Cdna::Two, 1),
         (is_read && matches!(op, Op::VReadlaneB32 | Op::VReadfirstlaneB32), 1),
         (
             is_read
                 && is_alu
+                && cdna > Cdna::Two
                 && first.pipeline == Pipeline::Transcendental
                 && second.pipeline != Pipeline::Transcendental,
             1,
@@ -174,8 +182,11 @@ fn matrix_sources(entry: &Entry) -> (Span, &[Span]) {
     }
 }
 
-fn after_matrix(late: u8, first: &Entry, unit: MatrixUnit, passes: u8, second: &Entry) -> u8 {
-    let result = first.writes[0];
+fn after_matrix(cdna: Cdna, first: &Entry, unit: MatrixUnit, passes: u8, second: &Entry) -> u8 {
+    let (result, late) = (first.writes[0], late(cdna));
+    // CDNA2 has one unit for all but doubles.
+    let unit = if (cdna, unit) == (Cdna::Two, MatrixUnit::Sgemm) { MatrixUnit::Xdl } else { unit };
+    let is_memory = second.pipeline == Pipeline::Lds || second.pipeline.is_vector_memory();
     // Until the result can be used by the ALU, by memory, as part of an accumulator, and as a whole one.
     let (for_alu, for_memory, for_overlap, for_chain) = match (unit, passes) {
         (MatrixUnit::Dgemm, 4) => (6, 9, 4, 4),
@@ -198,6 +209,8 @@ fn after_matrix(late: u8, first: &Entry, unit: MatrixUnit, passes: u8, second: &
         (result.overlaps_any(&second.writes), for_alu),
         (unit == MatrixUnit::Xdl && matrix_sources(first).0.overlaps_any(&second.writes), passes - 1),
         (unit == MatrixUnit::Dgemm && matches!(second.inst.op, Op::VFmaF64 | Op::VFmacF64), 2),
+        // The product does not count as a wait state between a vector result and an access that reads it.
+        (unit == MatrixUnit::Dgemm && cdna == Cdna::Two && is_memory, 1),
     ])
 }
 

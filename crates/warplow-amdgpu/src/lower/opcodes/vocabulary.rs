@@ -132,6 +132,8 @@ vocabulary! {
         Interleave "interleave",
         AsyncMark "async_mark",
         AsyncWait "async_wait",
+        /// From the two hardware registers that count them.
+        ReadCycles "read_cycles",
         Input "input",
         LoadArguments "load_arguments",
         Aperture "aperture",
