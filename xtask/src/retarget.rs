@@ -15,7 +15,6 @@ pub struct Retarget {
 }
 
 const WIDENED: &str = "-w64";
-pub const WAVES_OF_64: &str = "-mattr=+wavefrontsize64";
 
 impl FromStr for Retarget {
     type Err = Infallible;
@@ -34,7 +33,7 @@ impl fmt::Display for Retarget {
 impl Retarget {
     /// What either compiler needs besides `-mcpu`.
     pub fn flag(&self) -> Option<&'static str> {
-        self.is_widened.then_some(WAVES_OF_64)
+        self.is_widened.then_some("-mattr=+wavefrontsize64")
     }
 
     /// A function's own processor would win over the option. Of its features, only those that are a choice stay.

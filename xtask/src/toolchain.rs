@@ -192,6 +192,11 @@ impl Toolchain {
         self.retarget.as_ref().map_or_else(|| self.cpu.to_string(), |to| to.processor.clone())
     }
 
+    /// Whether it is for waves of 64 on RDNA.
+    pub fn is_widened(&self) -> bool {
+        self.retarget.as_ref().is_some_and(|to| to.flag().is_some())
+    }
+
     fn all_flags(&self) -> Vec<&str> {
         self.flags.iter().map(String::as_str).chain(self.retarget.as_ref().and_then(Retarget::flag)).collect()
     }

@@ -202,6 +202,10 @@ impl Isa {
             has_literal = true;
         }
         len += u32::from(has_literal);
+        // llc sets gfx942's scope bits in gfx90a's write-back, which has none.
+        if bundle.first.op == Op::BufferWbl2 && !self.has_scope_bits() {
+            bundle.first.flags = crate::Flags::empty();
+        }
         self.encode_bundle(&bundle)?;
         Ok((bundle, 4 * len as usize))
     }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use warplow_sim::{Launch, Options, Stats};
 
-use crate::toolchain::{self, Compiler, Selection, Toolchain};
+use crate::toolchain::{self, Compiler, Cpu, Selection, Toolchain};
 use crate::tools;
 
 #[derive(clap::Args)]
@@ -32,8 +32,7 @@ pub struct Args {
 /// A case that llc 22.1.8 fails through a fault of its own. It is still run, and must fail in just this way.
 pub struct LlcFailure {
     case: &'static str,
-    /// How their names start.
-    processors: &'static str,
+    affects: fn(&Toolchain) -> bool,
     levels: &'static [u8],
     /// A part of the error.
     symptom: &'static str,
@@ -45,24 +44,51 @@ const EVERY_LEVEL: &[u8] = &[0, 1, 2, 3];
 const TRUE16_BYTE_SWAP: &str = "for llvm.bswap.i64 llc copies 16 bits of each dword (v_mov_b16) and then permutes all \
                                 32; with -mattr=-real-true16 the case is right";
 
+fn has_true16(toolchain: &Toolchain) -> bool {
+    toolchain.processor().starts_with("gfx11")
+}
+
+const SPILLED_LANES: &str = "llc's registers of spilled SGPRs go wrong when it spills those too; with \
+                             -amdgpu-prealloc-sgpr-spill-vgprs or -amdgpu-spill-sgpr-to-vgpr=0 the case is right";
+
+/// The processors that start with 16 SGPRs happen to get other lanes for their spills.
+fn misplaces_spills(toolchain: &Toolchain) -> bool {
+    let is_spared = ["gfx1100", "gfx1102", "gfx11-generic"].contains(&toolchain.processor().as_str());
+    toolchain.cpu == Cpu::Gfx1100 && !toolchain.is_widened() && !is_spared
+}
+
 const LLC_FAILURES: &[LlcFailure] = &[
     LlcFailure {
+        case: "flow-irreducible14",
+        affects: misplaces_spills,
+        levels: &[0],
+        symptom: "elements differ",
+        evidence: SPILLED_LANES,
+    },
+    LlcFailure {
+        case: "flow-uniform9",
+        affects: misplaces_spills,
+        levels: &[0],
+        symptom: "elements differ",
+        evidence: SPILLED_LANES,
+    },
+    LlcFailure {
         case: "arith-convert128",
-        processors: "sm_",
+        affects: |toolchain| !toolchain.cpu.is_amd(),
         levels: EVERY_LEVEL,
         symptom: "unsupported library call operation",
         evidence: "llc aborts on conversions between i128 and floating point",
     },
     LlcFailure {
         case: "memory-global_cycle",
-        processors: "sm_",
+        affects: |toolchain| !toolchain.cpu.is_amd(),
         levels: EVERY_LEVEL,
         symptom: "Circular dependency found",
         evidence: "llc aborts on an initialiser that points into its own variable",
     },
     LlcFailure {
         case: "memory-global_aggregates",
-        processors: "sm_",
+        affects: |toolchain| !toolchain.cpu.is_amd(),
         levels: EVERY_LEVEL,
         symptom: "elements differ",
         evidence: "llc's initialiser of `recs` gives <3 x float> 12 bytes and its code 16: the `i8 9` that is read \
@@ -70,14 +96,14 @@ const LLC_FAILURES: &[LlcFailure] = &[
     },
     LlcFailure {
         case: "arith-bits128",
-        processors: "gfx11",
+        affects: has_true16,
         levels: &[0],
         symptom: "elements differ",
         evidence: TRUE16_BYTE_SWAP,
     },
     LlcFailure {
         case: "arith-int64",
-        processors: "gfx11",
+        affects: has_true16,
         levels: &[0],
         symptom: "elements differ",
         evidence: TRUE16_BYTE_SWAP,
@@ -86,9 +112,7 @@ const LLC_FAILURES: &[LlcFailure] = &[
 
 pub fn llc_failure(case: &str, toolchain: &Toolchain) -> Option<&'static LlcFailure> {
     let matches = |known: &&LlcFailure| {
-        known.case == case
-            && toolchain.processor().starts_with(known.processors)
-            && known.levels.contains(&toolchain.level)
+        known.case == case && (known.affects)(toolchain) && known.levels.contains(&toolchain.level)
     };
     LLC_FAILURES.iter().find(matches).filter(|_| toolchain.compiler == Compiler::Llc)
 }

@@ -6,6 +6,10 @@ use crate::code_object::Kernel;
 
 const ALL: &[Isa] = &Isa::ALL;
 
+fn before_rdna4() -> Vec<Isa> {
+    Isa::ALL.into_iter().filter(|cpu| !cpu.has_temporal_hints()).collect()
+}
+
 /// An instruction, the values of v4, v5 and v6 (and of s4, s5 and s6), and v2 afterwards. v2 starts as 0xdddddddd.
 type Case = (&'static str, [u32; 3], u32);
 
@@ -40,10 +44,12 @@ fn scalar_operations() {
         ("s_add_i32 s4, s4, s5; v_mov_b32 v2, src_scc", [0x7fff_ffff, 1, 0], 1),
         ("s_add_u32 s4, s4, s5; v_mov_b32 v2, src_scc", [0x7fff_ffff, 1, 0], 0),
         ("s_lshl2_add_u32 s4, s4, s5; v_mov_b32 v2, src_scc", [0x4000_0000, 0, 0], 1),
-        ("s_cmpk_lt_i32 s4, 0xffff; v_mov_b32 v2, src_scc", [5, 0, 0], 0),
-        ("s_cmpk_lt_u32 s4, 0xffff; s_cmovk_i32 s4, 0x8000; v_mov_b32 v2, s4", [5, 0, 0], 0xffff_8000),
         ("s_mov_b32 m0, 2; s_nop 0; s_movrels_b32 s7, s4; v_mov_b32 v2, s7", [1, 2, 3], 3),
         ("s_call_b64 s[8:9], f; s_branch end; f: v_mov_b32 v2, 7; s_setpc_b64 s[8:9]; end:", [0; 3], 7),
+    ]);
+    check(&before_rdna4(), &[
+        ("s_cmpk_lt_i32 s4, 0xffff; v_mov_b32 v2, src_scc", [5, 0, 0], 0),
+        ("s_cmpk_lt_u32 s4, 0xffff; s_cmovk_i32 s4, 0x8000; v_mov_b32 v2, s4", [5, 0, 0], 0xffff_8000),
     ]);
 }
 
@@ -92,7 +98,6 @@ fn float_operations() {
         ("v_add_f32 v2, v4, v5 clamp", [NAN, 0, 0], 0),
         ("v_min_f32 v2, v4, v5", [0, 0x8000_0000, 0], 0x8000_0000),
         ("v_max_f32 v2, v4, v5", [NAN, ONE, 0], ONE),
-        ("v_max_f32 v2, v4, v5", [0x7f80_0001, ONE, 0], NAN + 1),
         ("v_med3_f32 v2, v4, v5, v6", [TWO, NAN, ONE], ONE),
         ("v_fract_f32 v2, v4", [0x8000_0001, 0, 0], ONE - 1),
         ("v_frexp_exp_i32_f32 v2, v4", [1, 0, 0], -148i32 as u32),
@@ -117,6 +122,9 @@ fn float_operations() {
         ("v_add_f32 v2, v4, v5", [1, 1, 0], 2),
         ("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 2), 0; v_add_f32 v2, v4, v5", [1, 1, 0], 0),
         ("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1; v_add_f32 v2, v4, v5", [ONE, 1, 0], ONE + 1),
+    ]);
+    check(&before_rdna4(), &[
+        ("v_max_f32 v2, v4, v5", [0x7f80_0001, ONE, 0], NAN + 1),
         // An output modifier works only with denormals and IEEE mode off.
         ("v_add_f32 v2, v4, v5 mul:2", [ONE, 0, 0], ONE),
         ("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 6), 0; v_add_f32 v2, v4, v5 mul:2", [ONE, 0, 0], TWO),
@@ -136,7 +144,7 @@ fn memory_operations() {
         ("ds_store_b32 v1, v4; ds_mskor_b32 v1, v5, v6; ds_load_b32 v2, v1", [0xfff, 0xf0, 0x1020], 0x1f2f),
         ("ds_store_b32 v1, v4; ds_dec_u32 v1, v5; ds_load_b32 v2, v1", [0, 9, 0], 9),
         ("ds_store_b32 v1, v4; ds_min_f32 v1, v5; ds_load_b32 v2, v1", [NAN, ONE, 0], ONE),
-        ("scratch_store_d16_hi_b8 off, v4, off; scratch_load_i8 v2, off, off", [0x80_0000, 0, 0], 0xffff_ff80),
+        ("scratch_store_d16_hi_b8 off, v4, s5; scratch_load_i8 v2, off, s5", [0x80_0000, 0, 0], 0xffff_ff80),
     ]);
     check(&[Isa::GFX942], &[
         ("ds_write_b32 v1, v4; ds_cmpst_b32 v1, v4, v5; ds_read_b32 v2, v1", [1, 2, 0], 2),
@@ -159,9 +167,9 @@ pub fn check_lanes(cpus: &[Isa], body: &str, want: impl Fn(u32) -> u32) {
 
 #[test]
 fn a_buffer_checks_the_range_of_each_dword() {
-    let resource = "s_mov_b64 s[4:5], s[2:3]; s_movk_i32 s6, 40; s_mov_b32 s7, 0x31027000";
+    let resource = "s_mov_b64 s[4:5], s[2:3]; s_movk_i32 s6, 40; s_mov_b32 s7, 0x31027000; s_mov_b32 s8, 0";
     let body =
-        format!("{resource}; buffer_load_b64 v[4:5], v1, s[4:7], 0 offen; s_waitcnt 0; v_lshl_or_b32 v2, v5, 8, v4");
+        format!("{resource}; buffer_load_b64 v[4:5], v1, s[4:7], s8 offen; s_waitcnt 0; v_lshl_or_b32 v2, v5, 8, v4");
     check_lanes(ALL, &body, |lane| (u32::from(lane < 9) * (lane + 1)) << 8 | (u32::from(lane < 10) * lane));
 }
 

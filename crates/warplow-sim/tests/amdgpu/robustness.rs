@@ -37,6 +37,9 @@ fn example(cpu: Isa, row: &Row) -> Vec<u8> {
     if row.format.is_vector_alu() && row.src[0].class == Class::Any {
         inst.src = std::array::from_fn(|index| operand(row.src[index], 8 + 4 * index as u8));
     }
+    if row.format == Format::Scratch && !cpu.has_two_scratch_addresses() {
+        inst.src[Inst::ADDRESS] = Operand::NONE;
+    }
     if row.is_scaled() {
         inst.extension = Extension::Scaled { cbsz: 0, blgp: 0, accumulator: inst.dst[0] };
     }

@@ -21,7 +21,7 @@ use timing::Timing;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Searched for files named NAME.gfx942.ll or NAME.gfx1100.ll
+    /// Searched for files named NAME.CPU.ll, for gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1151 or gfx1201
     dir: PathBuf,
     /// Only the modules whose FOLDER/NAME.CPU contains one of these
     filters: Vec<String>,
@@ -74,12 +74,15 @@ impl Module {
     /// The object is kept, under a hash of all that decides it.
     fn by_llc(&self, llc: &Path, version: &[u8]) -> Result<Vec<Kernel>> {
         let (text, mut hasher) = (std::fs::read_to_string(&self.path)?, DefaultHasher::new());
-        (&text, &self.flags, version).hash(&mut hasher);
+        // Where scratch is not architected, llc would reach it by buffer instructions, which are not told from others.
+        let by_scratch = (!self.timing.isa.has_two_scratch_addresses()).then_some("-mattr=+enable-flat-scratch");
+        let flags: Vec<_> = self.flags.iter().map(String::as_str).chain(by_scratch).collect();
+        (&text, &flags, version).hash(&mut hasher);
         let folder = tools::target_dir().join("heavy");
         let path = folder.join(format!("{:016x}.o", hasher.finish()));
         if !path.is_file() {
             let text = if text.contains("target triple = \"amdgpu") { downgrade::for_llvm_22(&text) } else { text };
-            let object = tools::output(Command::new(llc).args(&self.flags), text.as_bytes())?;
+            let object = tools::output(Command::new(llc).args(flags), text.as_bytes())?;
             std::fs::create_dir_all(&folder)?;
             let whole = tempfile::NamedTempFile::new_in(&folder)?;
             std::fs::write(&whole, object)?;

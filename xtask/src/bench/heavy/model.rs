@@ -14,6 +14,7 @@ pub enum Stall {
     MatrixPipe,
     Vmcnt,
     Lgkmcnt,
+    Kmcnt,
     Vscnt,
     Nop,
     Jump,
@@ -93,11 +94,13 @@ struct Wave<'a> {
     vector_free: u64,
     transcendental_free: u64,
     matrix_free: u64,
-    vector_done: u64,
+    /// When all the vector ALU's results are there, all those in SGPRs, and all the scalar ALU's.
+    done: [u64; 3],
     lds: Queue,
     memory: Queue,
     vmcnt: Counter,
     lgkmcnt: Counter,
+    kmcnt: Counter,
     vscnt: Counter,
 }
 
@@ -111,11 +114,12 @@ impl<'a> Wave<'a> {
             vector_free: 0,
             transcendental_free: 0,
             matrix_free: 0,
-            vector_done: 0,
+            done: [0; 3],
             lds: Queue::default(),
             memory: Queue::default(),
             vmcnt: Counter::default(),
             lgkmcnt: Counter::default(),
+            kmcnt: Counter::default(),
             vscnt: Counter::default(),
         }
     }
@@ -134,11 +138,15 @@ impl<'a> Wave<'a> {
         let operands = halves().flat_map(|(inst, row)| reads(inst, row)).flatten().map(|code| self.ready[code]);
         self.wait(operands.max().unwrap_or(0), Stall::Operand);
         let latency = match row.pipeline {
-            Pipeline::Scalar => self.scalar(inst, jumps),
+            Pipeline::Scalar => self.scalar(inst, row, jumps),
             pipeline if pipeline.is_vector_alu() => self.vector(inst, row),
             _ => self.access(inst, row),
         };
         for registers in halves().flat_map(|(inst, row)| writes(inst, row)) {
+            if !registers.is_empty() && registers.end <= Operand::M0.code().into() {
+                let done = &mut self.done[if row.pipeline == Pipeline::Scalar { 2 } else { 1 }];
+                *done = (self.now + latency).max(*done);
+            }
             self.ready[registers].fill(self.now + latency);
         }
         let issue =
@@ -153,27 +161,52 @@ impl<'a> Wave<'a> {
         self.wait(lgkm, Stall::Lgkmcnt);
     }
 
+    fn wait_for_scalar_loads(&mut self, count: u8) {
+        let until = self.kmcnt.down_to(count);
+        self.wait(until, Stall::Kmcnt);
+    }
+
+    fn wait_for_stores(&mut self, count: u8) {
+        let until = self.vscnt.down_to(count);
+        self.wait(until, Stall::Vscnt);
+    }
+
     /// This and the next two wait until the instruction can issue, and give the latency of its ALU results.
-    fn scalar(&mut self, inst: &Inst, jumps: bool) -> u64 {
-        let timing = self.timing;
+    fn scalar(&mut self, inst: &Inst, row: &Row, jumps: bool) -> u64 {
+        let (timing, none) = (self.timing, Waitcnt::none(self.timing.isa));
+        let (low, high) = (inst.imm as u8, (inst.imm >> 8) as u8);
         match inst.op {
             Op::SNop => self.wait(self.now + timing.issue * (inst.imm as u64 & 15), Stall::Nop),
             Op::SWaitcnt => self.wait_for_counts(Waitcnt::from_imm(timing.isa, inst.imm)),
-            Op::SWaitcntVscnt => {
-                let until = self.vscnt.down_to(inst.imm as u8);
-                self.wait(until, Stall::Vscnt);
+            Op::SWaitLoadcnt => self.wait_for_counts(Waitcnt { vm: low, ..none }),
+            Op::SWaitDscnt => self.wait_for_counts(Waitcnt { lgkm: low, ..none }),
+            Op::SWaitLoadcntDscnt => self.wait_for_counts(Waitcnt { vm: high, lgkm: low, ..none }),
+            Op::SWaitKmcnt => self.wait_for_scalar_loads(low),
+            Op::SWaitcntVscnt | Op::SWaitStorecnt => self.wait_for_stores(low),
+            Op::SWaitStorecntDscnt => {
+                self.wait_for_stores(high);
+                self.wait_for_counts(Waitcnt { lgkm: low, ..none });
             }
-            // `va_vdst(0)`
-            Op::SWaitcntDepctr if inst.imm >> 12 & 15 == 0 => self.wait(self.vector_done, Stall::Operand),
+            Op::SWaitcntDepctr => {
+                // `va_vdst`; `va_sdst` and `va_vcc`, which are taken as one; and `sa_sdst`.
+                let [vectors, masks, scalars] = self.done;
+                for (field, done) in [(15 << 12, vectors), (7 << 9, masks), (2, masks), (1, scalars)] {
+                    self.wait(if inst.imm & field == 0 { done } else { 0 }, Stall::Operand);
+                }
+            }
             // A function starts by waiting for everything. Its body is not timed.
             Op::SSwappcB64 => {
                 self.wait_for_counts(Waitcnt { vm: 0, exp: 0, lgkm: 0 });
+                self.wait_for_scalar_loads(0);
                 self.wait(self.now + 2 * timing.jump, Stall::Jump);
             }
-            op if jumps || op == Op::SBarrier => self.wait(self.now + timing.jump, Stall::Jump),
+            op if jumps || matches!(op, Op::SBarrier | Op::SBarrierWait) => {
+                self.wait(self.now + timing.jump, Stall::Jump)
+            }
             _ => {}
         }
-        timing.scalar.latency
+        // The scalar unit's floats take twice as long as its integers.
+        timing.scalar.latency << u32::from(matches!(row.dst[0].ty, Type::F16 | Type::F32))
     }
 
     fn vector(&mut self, inst: &Inst, row: &Row) -> u64 {
@@ -182,7 +215,7 @@ impl<'a> Wave<'a> {
         let multiplies =
             matches!(inst.op, Op::VMulLoU32 | Op::VMulHiU32 | Op::VMulHiI32 | Op::VMadU64U32 | Op::VMadI64I32);
         self.wait(self.vector_free, Stall::VectorPipe);
-        let (busy, latency) = match row.pipeline {
+        let (busy, latency) = match row.pipeline_of(inst) {
             Pipeline::Matrix { unit, passes } => {
                 let cycles = timing.matrix_cycles(inst.op, passes);
                 self.wait(self.matrix_free, Stall::MatrixPipe);
@@ -210,7 +243,7 @@ impl<'a> Wave<'a> {
             }
         };
         self.vector_free = self.now + busy;
-        self.vector_done = self.vector_done.max(self.now + latency);
+        self.done[0] = self.done[0].max(self.now + latency);
         latency
     }
 
@@ -226,8 +259,12 @@ impl<'a> Wave<'a> {
         });
 
         let bytes = |dwords: u8| u64::from(dwords) * 4 * u64::from(timing.isa.wave_size());
-        let (loaded, stored) = (bytes(row.dst[0].dwords), bytes(row.src[Inst::DATA].dwords));
+        // A load into LDS may have no registers to tell its size.
+        let into_lds = [("_b128", 4), ("_b96", 3), ("", 1)].into_iter().find(|size| inst.op.name().ends_with(size.0));
+        let into_lds = into_lds.filter(|_| inst.op.name().contains("_lds_")).map_or(0, |size| size.1);
+        let (loaded, stored) = (bytes(row.dst[0].dwords.max(into_lds)), bytes(row.src[Inst::DATA].dwords));
         match row.pipeline {
+            Pipeline::ScalarMemory if timing.has_scalar_counter => self.kmcnt.0.push(self.now + timing.scalar_memory),
             Pipeline::ScalarMemory => self.lgkmcnt.0.push(self.now + timing.scalar_memory),
             Pipeline::Lds => {
                 let busy = (loaded + 2 * (stored + bytes(row.src[Inst::BASE].dwords))) / timing.lds_bandwidth;
@@ -264,7 +301,12 @@ fn unnamed(set: Implicit) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn reads(inst: &Inst, row: &Row) -> impl Iterator<Item = Range<usize>> {
-    let tied = row.traits.contains(Traits::TIED).then(|| registers(inst.dst[0], row.dst[0].dwords));
+    let added_to = if row.is_scaled() {
+        Some(inst.accumulator())
+    } else {
+        row.traits.contains(Traits::TIED).then_some(inst.dst[0])
+    };
+    let tied = added_to.map(|first| registers(first, row.dst[0].dwords));
     let mask = if row.pipeline == Pipeline::Scalar { Implicit::empty() } else { Implicit::EXEC };
     let named = (0..4).map(|index| registers(inst.src[index], row.src_dwords(inst, index)));
     named.chain(tied).chain(unnamed(row.reads | mask))

@@ -50,6 +50,33 @@ fn a_wait_lasts_until_the_counter_is_down() {
 }
 
 #[test]
+fn rdna4_waits_for_each_counter_apart() {
+    let rdna4 = Timing::of("gfx1201").unwrap();
+    let loads = "s_load_b32 s4, s[0:1], 0; ds_load_b32 v0, v1; global_load_b32 v2, v1, s[0:1]";
+    // The wait ends 40 cycles after the first, 41 after the second or 401 after the third.
+    for (wait, ends) in [("kmcnt 0", 40.0), ("dscnt 0", 42.0), ("loadcnt 0", 403.0), ("loadcnt_dscnt 0x3f00", 42.0)] {
+        assert_eq!(cycles(rdna4, &format!("{loads}; s_wait_{wait}")), ends + 1.0 + 13.0, "{wait}");
+    }
+    assert_eq!(cycles(rdna4, "v_cmp_eq_u32 s4, v0, v1; s_wait_alu depctr_va_sdst(0)"), 6.0 + 13.0);
+    assert_eq!(cycles(rdna4, "v_cmp_eq_u32 s4, v0, v1; s_wait_alu depctr_sa_sdst(0)"), 2.0 + 13.0);
+}
+
+#[test]
+fn each_processor_has_its_rate_of_products() {
+    for (cpu, product, want) in [
+        ("gfx90a", "v_mfma_f32_32x32x8f16 a[0:15], v[0:1], v[2:3], a[0:15]", 64.0),
+        ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 a[0:15], v[0:7], v[0:7], a[0:15]", 64.0),
+        ("gfx950", "v_mfma_f32_32x32x64_f8f6f4 a[0:15], v[0:3], v[0:3], a[0:15] cbsz:4 blgp:4", 32.0),
+        ("gfx1151", "v_wmma_i32_16x16x16_iu8 v[0:7], v[8:11], v[8:11], v[0:7]", 32.0),
+        ("gfx1201", "v_wmma_f32_16x16x16_f16 v[0:7], v[8:11], v[8:11], v[0:7]", 16.0),
+        ("gfx1201", "v_swmmac_f32_16x16x32_fp8_bf8 v[0:7], v[8:9], v[8:11], v12", 8.0),
+    ] {
+        let [two, three] = [2, 3].map(|count| cycles(Timing::of(cpu).unwrap(), &vec![product; count].join("; ")));
+        assert_eq!(three - two, want, "{product}");
+    }
+}
+
+#[test]
 fn the_main_loop_is_the_innermost_with_matrices() {
     let text = format!(
         "outer:; scratch_load_dword v9, off, s2; s_branch head; latch:; {MFMA}; s_cbranch_scc1 done; head:; s_nop 0; \

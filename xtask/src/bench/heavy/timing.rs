@@ -43,6 +43,10 @@ pub struct Timing {
     pub lds_bandwidth: u64,
     pub memory_bandwidth: u64,
     pub has_store_counter: bool,
+    /// Whether scalar loads have a counter apart from that of LDS.
+    pub has_scalar_counter: bool,
+    /// Multiply-adds a cycle in a WMMA, of factors of 16, 8 and 4 bits.
+    wmma_rates: [u64; 3],
     registers_per_simd: u32,
     register_granule: u32,
     waves_per_simd: u32,
@@ -68,6 +72,8 @@ pub const CDNA3: Timing = Timing {
     lds_bandwidth: 128,
     memory_bandwidth: 64,
     has_store_counter: false,
+    has_scalar_counter: false,
+    wmma_rates: [0; 3],
     registers_per_simd: 512,
     register_granule: 8,
     waves_per_simd: 8,
@@ -92,28 +98,48 @@ pub const RDNA3: Timing = Timing {
     lds_bandwidth: 128,
     memory_bandwidth: 128,
     has_store_counter: true,
+    has_scalar_counter: false,
+    wmma_rates: [128, 128, 256],
     registers_per_simd: 1536,
     register_granule: 24,
     waves_per_simd: 16,
     lds_bytes: 128 << 10,
 };
 
+const CDNA2: Timing = Timing { isa: Isa::GFX90A, multiply: cost(16, 16), ..CDNA3 };
+
+const CDNA4: Timing = Timing { isa: Isa::GFX950, lds_bandwidth: 256, lds_bytes: 160 << 10, ..CDNA3 };
+
+const RDNA2: Timing =
+    Timing { isa: Isa::GFX1030, double: cost(16, 20), registers_per_simd: 1024, register_granule: 16, ..RDNA3 };
+
+const RDNA3_5: Timing = Timing { isa: Isa::GFX1150, ..RDNA3 };
+
+const RDNA4: Timing = Timing { isa: Isa::GFX1200, has_scalar_counter: true, wmma_rates: [256, 512, 1024], ..RDNA3 };
+
 impl Timing {
     pub fn of(cpu: &str) -> Option<&'static Self> {
         match cpu {
+            "gfx90a" => Some(&CDNA2),
             "gfx942" => Some(&CDNA3),
+            "gfx950" => Some(&CDNA4),
+            "gfx1030" => Some(&RDNA2),
             "gfx1100" => Some(&RDNA3),
+            "gfx1151" => Some(&RDNA3_5),
+            "gfx1201" => Some(&RDNA4),
             _ => None,
         }
     }
 
-    /// An MFMA takes four cycles a pass. A WMMA does 4,096 multiply-adds at 128 a cycle, or at 256 of four bits.
+    /// An MFMA takes four cycles a pass. A WMMA does 256 multiply-adds for each step of its depth, or half as many if it
+    /// is sparse, and takes at least 8 cycles.
     pub fn matrix_cycles(&self, op: Op, passes: u8) -> u64 {
-        match op {
-            _ if self.has_matrix_pipe => 4 * u64::from(passes),
-            Op::VWmmaI3216x16x16Iu4 => 16,
-            _ => 32,
-        }
+        let Some((kind, rest)) = op.name().split_once("_16x16x").filter(|_| !self.has_matrix_pipe) else {
+            return 4 * u64::from(passes);
+        };
+        let depth = rest[..2].parse::<u64>().unwrap_or(16) >> u32::from(kind.starts_with("v_swmmac"));
+        let rate = self.wmma_rates[["16", "8"].iter().position(|bits| rest.ends_with(bits)).unwrap_or(2)];
+        (256 * depth / rate).max(8)
     }
 
     /// Waves a SIMD, for work-groups of so many lanes.

@@ -1,23 +1,25 @@
 //! `cargo xtask hazards`: LLVM's own passes judge the waits and nops of Warplow's AMD objects.
 //!
-//! Each object becomes machine IR, and `llc` runs `si-insert-waitcnts` and `post-RA-hazard-rec` on it. Whatever they
+//! Each object becomes machine IR, and `llc` runs its passes for waits and hazards on it. Whatever they
 //! add, Warplow has left out. The IR of a module that fails is left under `target/hazards`.
 //!
 //! LLVM waits for a count of zero while any operation that keeps no order is outstanding, even for the result of one
 //! that does. That is not needed, so a wait counts only if LLVM also adds it with one of the two kinds hidden.
 
+mod controls;
+mod masks;
 mod mir;
 
 use crate::corpus::{Compiler, Input, Selection, Vendor, amd::Amd, progress, without_refused};
 use crate::tools;
 use anyhow::{Context, Result, bail, ensure};
-use mir::View;
+use mir::{Function, Target, View};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::process::Command;
-use warplow_amdgpu_isa::{Isa, Waitcnt};
+use std::sync::Mutex;
+use warplow_amdgpu_isa::{Isa, Op, Waitcnt};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,22 +32,13 @@ pub struct Args {
     sample: NonZeroUsize,
 }
 
-/// It needs a wait for its load, and a nop or a wait for its reciprocal.
-const CONTROL: &str = "define amdgpu_kernel void @k(ptr addrspace(1) %p) {
-  %t = call i32 @llvm.amdgcn.workitem.id.x()
-  %at = getelementptr float, ptr addrspace(1) %p, i32 %t
-  %x = load float, ptr addrspace(1) %at
-  %y = call float @llvm.amdgcn.rcp.f32(float %x)
-  %z = fmul float %y, %y
-  store float %z, ptr addrspace(1) %at
-  ret void
-}";
-
 /// What stands between an instruction and the one before it.
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Gap {
     /// The least count that is waited for on each counter.
     counts: BTreeMap<&'static str, u8>,
+    /// The counters of `s_waitcnt_depctr` that are waited down to zero.
+    drained: BTreeSet<&'static str>,
     wait_states: u32,
     /// Any other instruction, by its opcode.
     others: Vec<String>,
@@ -66,7 +59,23 @@ impl Gap {
                 wait("vmcnt", counts.vm, most.vm);
                 wait("lgkmcnt", counts.lgkm, most.lgkm);
             }
-            "S_WAITCNT_VSCNT" => wait("vscnt", number? as u8, 63),
+            "S_WAITCNT_VSCNT" | "S_WAIT_STORECNT" => wait("vscnt", number? as u8, 63),
+            "S_WAIT_LOADCNT" => wait("vmcnt", number? as u8, 63),
+            "S_WAIT_DSCNT" => wait("lgkmcnt", number? as u8, 63),
+            "S_WAIT_KMCNT" => wait("kmcnt", number? as u8, 31),
+            joint @ ("S_WAIT_LOADCNT_DSCNT" | "S_WAIT_STORECNT_DSCNT") => {
+                wait(if joint.contains("LOAD") { "vmcnt" } else { "vscnt" }, (number? >> 8) as u8, 63);
+                wait("lgkmcnt", number? as u8, 63);
+            }
+            "S_WAIT_SAMPLECNT" => wait("samplecnt", number? as u8, 63),
+            "S_WAIT_BVHCNT" => wait("bvhcnt", number? as u8, 7),
+            "S_WAIT_EXPCNT" => wait("expcnt", number? as u8, 7),
+            "S_WAITCNT_DEPCTR" => {
+                for (counter, field) in masks::COUNTERS.into_iter().chain([("va_vdst", 15 << 12), ("vm_vsrc", 7 << 2)])
+                {
+                    self.drained.extend((number? & field == 0).then_some(counter));
+                }
+            }
             "S_NOP" => self.wait_states += 1 + number? as u32,
             _ => self.others.push(opcode.into()),
         }
@@ -76,6 +85,7 @@ impl Gap {
     /// What this has and `ours` lacks.
     fn beyond(mut self, ours: &Gap) -> Gap {
         self.counts.retain(|counter, count| ours.counts.get(counter).is_none_or(|own| own > count));
+        self.drained = &self.drained - &ours.drained;
         self.wait_states = self.wait_states.saturating_sub(ours.wait_states);
         self.others.drain(..ours.others.len().min(self.others.len()));
         self
@@ -84,7 +94,8 @@ impl Gap {
     fn describe(&self) -> String {
         let counts = self.counts.iter().map(|(counter, count)| format!("{counter}({count})"));
         let nops = self.wait_states.checked_sub(1).map(|operand| format!("s_nop {operand}"));
-        counts.chain(nops).chain(self.others.iter().cloned()).collect::<Vec<_>>().join(" and ")
+        let drained = self.drained.iter().map(|counter| format!("{counter}(0)"));
+        counts.chain(drained).chain(nops).chain(self.others.iter().cloned()).collect::<Vec<_>>().join(" and ")
     }
 }
 
@@ -104,81 +115,69 @@ fn gaps(cpu: Isa, text: &str) -> Result<BTreeMap<usize, Gap>> {
     Ok(gaps)
 }
 
-/// What LLVM adds before each instruction of a module.
-fn additions(cpu: Isa, module: &mir::Module) -> Result<BTreeMap<usize, Gap>> {
-    let mut llc = Command::new(tools::llvm("llc")?);
-    llc.args(["-x=mir", "-mtriple=amdgcn-amd-amdhsa", "-run-pass=si-insert-waitcnts,post-RA-hazard-rec", "-o=-"]);
-    let output =
-        String::from_utf8(tools::output(llc.arg(format!("-mcpu={}", cpu.table_name())), module.text.as_bytes())?)?;
-    let (ours, theirs) = (gaps(cpu, &module.text)?, gaps(cpu, &output)?);
+/// What LLVM adds before each instruction, with some memory instructions hidden.
+fn additions(target: Target, functions: &[Function], view: View) -> Result<BTreeMap<usize, Gap>> {
+    let (mut llc, module) = (target.command("llc")?, mir::translate(target, functions, view)?);
+    llc.args(["-x=mir", "-mtriple=amdgcn-amd-amdhsa", "-o=-"]);
+    llc.arg("-run-pass=si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wait-sgpr-hazards");
+    let output = String::from_utf8(tools::output(&mut llc, module.as_bytes())?)?;
+    let (ours, theirs) = (gaps(target.isa, &module)?, gaps(target.isa, &output)?);
     ensure!(ours.keys().eq(theirs.keys()), "llc's output has other instructions");
     Ok(theirs.into_iter().map(|(number, gap)| (number, gap.beyond(&ours[&number]))).collect())
 }
 
-/// What a module lacks. `in_view` gives it with some memory instructions hidden.
-fn judge(cpu: Isa, module: &mir::Module, in_view: impl Fn(View) -> Result<mir::Module>) -> Result<Vec<String>> {
-    let mut added = additions(cpu, module)?;
+/// What some functions lack.
+fn judge(target: Target, functions: &[Function]) -> Result<Vec<String>> {
+    let mut added = additions(target, functions, View::All)?;
     if added.values().any(|gap| !gap.counts.is_empty()) {
         added.values_mut().for_each(|gap| gap.counts.clear());
         for view in [View::Ordered, View::Unordered] {
-            for (number, gap) in additions(cpu, &in_view(view)?)? {
+            for (number, gap) in additions(target, functions, view)? {
                 added.entry(number).or_default().counts.extend(gap.counts);
             }
         }
     }
-    // A wave that ends needs nothing. LLVM frees its registers early there.
-    added.retain(|number, gap| *gap != Gap::default() && !module.places[number - 1].ends_with("`s_endpgm`"));
-    Ok(added.iter().map(|(number, gap)| format!("{} before {}", gap.describe(), module.places[number - 1])).collect())
-}
-
-fn compile(input: &Input, warplow: &Path) -> Result<(Isa, Vec<u8>)> {
-    let table = match input.cpu.as_str() {
-        name if name.starts_with("gfx115") => "gfx1150",
-        name if name.starts_with("gfx11") => "gfx1100",
-        name => name,
-    };
-    let cpu = Isa::from_table_name(table).context("the processor is unknown")?;
-    Ok((cpu, tools::run(&mut input.command(warplow, Path::new("-")))?.stdout))
-}
-
-/// Fails unless LLVM misses a wait, and a nop, that is taken out of a small kernel.
-fn check_the_judge(warplow: &Path, folder: &Path) -> Result<()> {
-    for (cpu, separator) in [("gfx942", "S_NOP "), ("gfx1100", "S_WAITCNT_DEPCTR ")] {
-        let (cpu, object) = compile(&Input::generated(&Amd, cpu, folder, "control", CONTROL)?, warplow)?;
-        for opcode in ["S_WAITCNT ", separator] {
-            let damaged = |view| {
-                let module = mir::translate(cpu, &object, view)?;
-                let (before, after) = module.text.rsplit_once(opcode).context("the control lacks a wait")?;
-                let text = [before.trim_end(), after.trim_start_matches(|c| c != '\n')].concat();
-                Ok(mir::Module { text, ..module })
-            };
-            let missing = judge(cpu, &damaged(View::All)?, damaged)?;
-            let [missed] = &missing[..] else { bail!("without its last {opcode}the control lacks {missing:?}") };
-            println!("control on {}: without its last {opcode}LLVM adds {missed}", cpu.table_name());
+    let places: Vec<_> = functions.iter().flat_map(|it| (0..it.code.len()).map(move |index| (it, index))).collect();
+    let (mut missing, mut previous) = (Vec::new(), 0);
+    for (number, mut gap) in added {
+        let ((function, index), (writer, write)) = (places[number - 1], places[previous]);
+        previous = number - 1;
+        if target.has_mask_writes() {
+            let is_mask_wait = |counter: &&str| masks::COUNTERS.iter().any(|entry| entry.0 == *counter);
+            let needed = gap.drained.iter().any(is_mask_wait).then(|| masks::unguarded(writer, write)).flatten();
+            gap.drained.retain(|counter| !is_mask_wait(counter) || Some(*counter) == needed);
+        }
+        let mir::Instruction { offset, bundle, .. } = &function.code[index];
+        // A wave that ends needs nothing. LLVM frees its registers early there.
+        if gap != Gap::default() && bundle.first.op != Op::SEndpgm {
+            let (name, text) = (&function.name, target.isa.print(bundle));
+            missing.push(format!("{} before {name}+{offset:#x}: `{text}`", gap.describe()));
         }
     }
-    Ok(())
+    Ok(missing)
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let (warplow, folder) = (args.compiler.path()?, tools::target_dir().join("hazards"));
     std::fs::create_dir_all(&folder)?;
-    check_the_judge(&warplow, &folder)?;
     let of_amd = args.selection.by_vendor()?.into_iter().find(|(vendor, _)| vendor.name() == Amd.name());
     let inputs = without_refused(&Amd, of_amd.context("no module is for AMD")?.1, &warplow)?;
     let inputs: Vec<_> = inputs.into_iter().step_by(args.sample.get()).collect();
     let bar = progress(&Amd, inputs.len())?;
+    let targets = Mutex::new(Vec::new());
     let check = |input: &Input| -> Result<usize> {
         let input = if args.selection.optimize { input.with_optimize() } else { input.clone() };
-        let (cpu, object) = compile(&input, &warplow)?;
-        let module = mir::translate(cpu, &object, View::All)?;
-        let verdict =
-            judge(cpu, &module, |view| mir::translate(cpu, &object, view)).and_then(|missing| match &missing[..] {
-                [] => Ok(module.places.len()),
-                all => bail!("LLVM adds {} waits or nops:\n    {}", all.len(), all[..all.len().min(5)].join("\n    ")),
-            });
+        let object = tools::run(&mut input.command(&warplow, Path::new("-")))?.stdout;
+        let target = Target::of(&object)?;
+        targets.lock().expect("no thread has panicked").push(target);
+        let functions = mir::functions(target.isa, &object)?;
+        let verdict = judge(target, &functions).and_then(|missing| match &missing[..] {
+            [] => Ok(functions.iter().map(|function| function.code.len()).sum()),
+            all => bail!("LLVM adds {} waits or nops:\n    {}", all.len(), all[..all.len().min(5)].join("\n    ")),
+        });
         if verdict.is_err() {
-            std::fs::write(folder.join(format!("{}.mir", input.label.replace('/', "-"))), &module.text)?;
+            let path = folder.join(format!("{}.mir", input.label.replace('/', "-")));
+            std::fs::write(path, mir::translate(target, &functions, View::All)?)?;
         }
         verdict
     };
@@ -187,6 +186,10 @@ pub fn run(args: &Args) -> Result<()> {
     });
     let sizes: Vec<usize> = judged.collect();
     bar.finish_and_clear();
+    let mut targets = targets.into_inner().expect("no thread has panicked");
+    targets.sort_by_key(Target::to_string);
+    targets.dedup();
+    targets.into_par_iter().try_for_each(controls::check_the_judge)?;
     println!(
         "LLVM adds nothing to {} of {} modules, with {} instructions",
         sizes.len(),

@@ -150,7 +150,8 @@ impl Kernel {
         let has_fixed_modes = cpu.architecture == Architecture::Rdna4;
         let nan_modes = if has_fixed_modes { 0 } else { field(rsrc1 + 21, 1) | field(rsrc1 + 23, 1) << 1 };
         // VCC, XNACK_MASK and FLAT_SCRATCH come in that order from the top of a gfx9 wave's allocation.
-        let has_flat_scratch = cpu.has_architected_scratch() || field(properties, 7) & FLAT_SCRATCH_INIT != 0;
+        let sets_flat_scratch = field(properties, 7) & FLAT_SCRATCH_INIT != 0 && field(rsrc2, 1) == 1;
+        let has_flat_scratch = cpu.has_architected_scratch() || sets_flat_scratch;
         let named_sgprs = if has_flat_scratch { 6 } else { 2 + 2 * u32::from(image.xnack) };
         let registers = (field(rsrc1, 6) + 1) * if cpu.runs_in_halves() { 4 } else { 8 };
         let vgprs = if cpu.isa.has_agprs() { 4 * (field(rsrc3, 6) + 1) } else { registers };

@@ -78,8 +78,10 @@ impl ScalarWrites {
             return Ok(());
         }
         if step.unit.is_memory() {
-            // These wait for every scalar result.
-            if any_read_exposes && matches!(step.row.format, Format::Smem | Format::Mubuf) {
+            if !any_read_exposes {
+                self.exposed &= !set([step.result()]);
+            } else if matches!(step.row.format, Format::Smem | Format::Mubuf) {
+                // These wait for every scalar result.
                 (self.by_scalar, self.by_vector) = (0, 0);
             }
             return Ok(());
