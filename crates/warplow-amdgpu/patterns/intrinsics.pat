@@ -45,7 +45,7 @@ intrinsic pinned amdgcn.strict.wwm.i32(i32) -> i32 => whole_wave;
 // The wave.
 intrinsic writes amdgcn.s.barrier() if barrier => s_barrier();
 amdgcn.s.barrier() if rdna4_additions => s_barrier_wait(s_barrier_signal:glue(-1), -1);
-amdgcn.s.barrier() if one_wave => nothing();
+priority 1 amdgcn.s.barrier() if one_wave => nothing();
 for name in signal wait {
     intrinsic writes amdgcn.s.barrier.<name>(imm) if rdna4_additions => s_barrier_<name>;
 }

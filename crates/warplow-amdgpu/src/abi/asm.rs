@@ -3,6 +3,7 @@
 use crate::code::{ALIGNED_POINTER, Bank, FRAME_POINTER, STACK_POINTER};
 use crate::hooks::node;
 use crate::intrinsics::{from_words, to_words};
+use crate::processor::Config;
 use warplow_amdgpu_isa::{Isa, Operand};
 use warplow_codegen::{AsmStatement, Builder, Nodes, Op, Vt};
 use warplow_ir::Effects;
@@ -24,15 +25,12 @@ pub enum AsmOperand {
 pub struct AsmInfo {
     pub template: String,
     pub outputs: usize,
-    /// The outputs, the inputs, and then a register to keep each of the [`stack_pointers`] in.
+    /// The outputs, the inputs, and then a register to keep each of `stack_registers` in.
     pub operands: Vec<AsmOperand>,
     pub clobbers: Vec<Operand>,
+    /// Those of the clobbers that the stack may need.
+    pub stack_registers: Vec<Operand>,
     pub effects: Effects,
-}
-
-/// Those of a statement's clobbers that may point into the stack.
-pub fn stack_pointers(clobbers: &[Operand]) -> impl DoubleEndedIterator<Item = Operand> {
-    [STACK_POINTER, FRAME_POINTER, ALIGNED_POINTER].into_iter().filter(|pointer| clobbers.contains(pointer))
 }
 
 /// `v3` or `s[4:7]`, as its first register and its length.
@@ -109,7 +107,8 @@ fn registers(b: &mut Builder, isa: Isa, constraint: &[u8], ty: warplow_ir::Type)
     AsmOperand::Registers { bank, words: words.min(32) as u8, fixed }
 }
 
-pub fn lower(b: &mut Builder, isa: Isa, statement: &AsmStatement, statements: &mut Vec<AsmInfo>) -> Nodes {
+pub fn lower(b: &mut Builder, config: &Config, statement: &AsmStatement, statements: &mut Vec<AsmInfo>) -> Nodes {
+    let isa = config.isa();
     let mut operands: Vec<_> =
         statement.outputs.iter().map(|&(constraint, ty)| registers(b, isa, constraint, ty)).collect();
     let width =
@@ -133,7 +132,10 @@ pub fn lower(b: &mut Builder, isa: Isa, statement: &AsmStatement, statements: &m
     let clobbered = statement.clobbers.iter().filter_map(|name| named_registers(isa, name));
     let clobbers: Vec<_> =
         clobbered.flat_map(|(_, first, count)| (0..count).map(move |index| first.plus(index.into()))).collect();
-    for _ in stack_pointers(&clobbers) {
+    let resource = (0..4).map(Operand::sgpr).filter(|_| config.sets_up_scratch());
+    let needed = resource.chain([STACK_POINTER, FRAME_POINTER, ALIGNED_POINTER]);
+    let stack_registers: Vec<_> = needed.filter(|register| clobbers.contains(register)).collect();
+    for _ in &stack_registers {
         operands.push(AsmOperand::Registers { bank: Bank::Scalar, words: 1, fixed: None });
         words.push(b.leaf(Op::Undef, Vt::I32, 0));
     }
@@ -152,6 +154,6 @@ pub fn lower(b: &mut Builder, isa: Isa, statement: &AsmStatement, statements: &m
         next += words.len();
     }
     let (outputs, effects) = (statement.outputs.len(), statement.effects);
-    statements.push(AsmInfo { template: template(statement), outputs, operands, clobbers, effects });
+    statements.push(AsmInfo { template: template(statement), outputs, operands, clobbers, stack_registers, effects });
     values
 }

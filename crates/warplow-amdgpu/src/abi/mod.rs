@@ -9,7 +9,7 @@ mod record;
 mod registers;
 mod words;
 
-pub use asm::{AsmInfo, AsmOperand, stack_pointers};
+pub use asm::{AsmInfo, AsmOperand};
 
 use crate::hooks::{intrinsic, node};
 use crate::kernel::{ArgumentSegment, Inputs};
@@ -372,7 +372,7 @@ impl Abi for Lowering {
     }
 
     fn inline_asm(&mut self, b: &mut Builder, statement: &AsmStatement) -> Nodes {
-        asm::lower(b, self.config.isa(), statement, &mut self.asm)
+        asm::lower(b, &self.config, statement, &mut self.asm)
     }
 
     fn intrinsic(&mut self, b: &mut Builder, name: &str, args: &[Argument], result: Type) -> Option<Nodes> {

@@ -184,6 +184,7 @@ const fn rdna2(name: &'static str, elf_machine: u32) -> Processor {
             .difference(Features::RELEASES_REGISTERS.union(Features::SHADER_CYCLES))
             .union(Features::SEPARATE_ITEM_IDS),
         errata: Errata::DPP_REVERSED_SUBTRACTION
+            .union(Errata::DPP_REVERSED_SHIFT)
             .union(Errata::PERMUTE_AFTER_COMPARE)
             .union(Errata::EARLY_DENORMAL_MODE),
         cache_control: CacheControl::Levels { dlc_passes_second: true },

@@ -1,6 +1,6 @@
 //! Assembles a statement of inline assembly, once its operands have registers.
 
-use crate::abi::{AsmInfo, AsmOperand, stack_pointers};
+use crate::abi::{AsmInfo, AsmOperand};
 use crate::code::{Code, Temp, instruction};
 use crate::frame::Frame;
 use std::fmt::{self, Write};
@@ -39,15 +39,14 @@ pub fn assemble(
     let mut named = operands.iter().flat_map(|temp| temp.vregs()).map(|vreg| code.register(vreg.into()));
     // A kernel's is only for its frame, and a function must keep its caller's.
     let kept = if code.frame_base.is_some() || frame.is_used() { code.kept_sgprs } else { 0 };
-    let is_kept = |it: Operand| it.is_sgpr() && kept >> it.index() & 1 == 1;
-    let clobbered = statement.clobbers.iter().copied().find(|&it| is_kept(it));
-    if let Some(taken) = named.find(|&it| frame.points_with(it) || is_kept(it)).or(clobbered) {
+    let is_taken = |it: Operand| frame.points_with(it) || it.is_sgpr() && kept >> it.index() & 1 == 1;
+    if let Some(taken) = named.find(|&it| is_taken(it)) {
         return Err(AsmError::ClaimsStackRegister(taken));
     }
     let registers = |&temp: &Temp| (if temp.is_present() { code.register(temp) } else { Operand::NONE }, temp.len);
     let mut bundles = assemble_with(isa, statement, &operands.iter().map(registers).collect::<Vec<_>>())?.into_vec();
-    for (pointer, &keeper) in stack_pointers(&statement.clobbers).rev().zip(operands.iter().rev()) {
-        if frame.points_with(pointer) {
+    for (&pointer, &keeper) in statement.stack_registers.iter().rev().zip(operands.iter().rev()) {
+        if is_taken(pointer) {
             bundles.insert(0, instruction(Op::SMovB32, &[code.register(keeper)], &[pointer]).into());
             bundles.push(instruction(Op::SMovB32, &[pointer], &[code.register(keeper)]).into());
         }
