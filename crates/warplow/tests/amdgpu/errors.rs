@@ -58,7 +58,7 @@ fn what_would_be_compiled_wrongly_is_refused() {
         "define void @f(ptr addrspace(8) %p) { store i32 1, ptr addrspace(8) %p  ret void }",
         "define ptr @f(ptr addrspace(7) %p) { %r = addrspacecast ptr addrspace(7) %p to ptr  ret ptr %r }",
         "@address = addrspace(1) global ptr addrspacecast (ptr addrspace(3) null to ptr)",
-        r#"define amdgpu_kernel void @k() "target-features"="+dpp,+wavefrontsize64" { ret void }"#,
+        r#"define void @f() "target-features"="+wavefrontsize64" { ret void } define void @k() "target-features"="+wavefrontsize32" { ret void }"#,
         "define void @f(ptr %callee) { call amdgpu_gfx void %callee(i32 inreg 1)  ret void }",
         r#"define void @f() { call void asm sideeffect "s_nop 0", "{s32}"(i32 0)  ret void }"#,
         r#"define void @f() { call void asm sideeffect "s_nop ${0:x}", "i"(i32 1)  ret void }"#,
@@ -70,7 +70,7 @@ fn what_would_be_compiled_wrongly_is_refused() {
         access to address space 8 is not supported, in function `f` for gfx1100
         a pointer cannot be cast from address space 7 to 0, in function `f` for gfx1100
         this initialiser has an expression that is neither a number nor an address plus a number
-        the feature `+wavefrontsize64` is not supported, in function `k` for gfx1100
+        the feature `+wavefrontsize32` differs from the size of wave compiled for, in function `k` for gfx1100
         a call with calling convention 100 is not supported
         inline assembly claims s32, which points into the stack, in function `f` for gfx1100
         inline assembly has `${0:x}`, whose modifier is not supported, in function `f` for gfx1100
