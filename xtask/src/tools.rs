@@ -141,7 +141,13 @@ pub fn assemble(assembly: &[u8], cpu: &str, flags: &[impl AsRef<str>]) -> Result
     // The text names the halves of registers, however the compiler was told to hold 16-bit values.
     let features =
         flags.iter().filter_map(|flag| flag.as_ref().strip_prefix("-mattr=")).flat_map(|list| list.split(','));
-    let features: Vec<_> = features.filter(|feature| !feature.ends_with("real-true16")).collect();
+    let mut features: Vec<_> = features.filter(|feature| !feature.ends_with("real-true16")).collect();
+    // The module's own functions may have set these, and `llvm-mc` wants to be told the same.
+    let target = String::from_utf8_lossy(
+        assembly.split(|&byte| byte == b'\n').find(|line| line.starts_with(b"\t.amdgcn_target")).unwrap_or_default(),
+    );
+    let settings = [(":xnack+", "+xnack"), (":xnack-", "-xnack"), (":sramecc+", "+sramecc"), (":sramecc-", "-sramecc")];
+    features.extend(settings.into_iter().filter(|setting| target.contains(setting.0)).map(|setting| setting.1));
     output(mc.arg(format!("-mattr={}", features.join(","))), assembly)
 }
 

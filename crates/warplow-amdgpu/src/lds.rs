@@ -5,8 +5,9 @@
 
 use crate::space;
 use cranelift_entity::{EntitySet, SecondaryMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use warplow_ir::{Align, Body, Convention, Error, GlobalId, Linkage, Module, Op, Result, Variable};
 
@@ -35,8 +36,9 @@ struct Demand {
 impl Layout {
     /// Also makes internal each function that relies on the layout, since a kernel of another object has another.
     pub fn new(module: &mut Module, bodies: &[(GlobalId, Body)]) -> Result<Self> {
-        let held = held_by_initialisers(module);
-        let (mut requests, dependents) = gather(module, bodies, &held);
+        let holders = held_by_initialisers(module);
+        let held: BTreeSet<GlobalId> = holders.iter().map(|entry| entry.1).collect();
+        let (mut requests, dependents) = gather(module, bodies, &holders, &held);
         dependents.into_iter().for_each(|function| module.globals[function].linkage = Linkage::Internal);
         let mut layout = Self::default();
         let mut taken: SecondaryMap<GlobalId, Vec<Range<u64>>> = SecondaryMap::new();
@@ -65,7 +67,7 @@ impl Layout {
         layout.place_dynamic(module, &dynamic)?;
         for inst in module.constants.insts.values_mut().filter(|_| !held.is_empty()) {
             if let Op::Global(id) = inst.op
-                && held.binary_search(&id).is_ok()
+                && held.contains(&id)
             {
                 inst.op = Op::Bits(layout.addresses[&(None, id)]);
             }
@@ -107,25 +109,40 @@ impl Layout {
     }
 }
 
-/// The variables whose addresses are in the module's data, in order. Any kernel may come to use those.
-fn held_by_initialisers(module: &Module) -> Vec<GlobalId> {
+/// Each variable from whose initialiser an address in LDS can be reached, with the variable at that address. In order.
+fn held_by_initialisers(module: &Module) -> Vec<(GlobalId, GlobalId)> {
     let is_in_lds = |id: GlobalId| module.globals[id].address_space == space::LDS && variable(module, id).is_some();
-    let data = module.globals.values().filter(|global| !global.name.starts_with(b"llvm."));
-    let mut work: Vec<_> = data.filter_map(|global| global.as_variable()?.initializer).collect();
-    let (mut seen, mut held) = (EntitySet::new(), Vec::new());
-    while let Some(value) = work.pop() {
-        match module.constants[value].op {
-            Op::Global(id) if is_in_lds(id) => held.push(id),
-            _ => work.extend(module.constants.operands(value).iter().filter(|&&operand| seen.insert(operand))),
+    if !module.globals.keys().any(is_in_lds) {
+        return Vec::new();
+    }
+    let mut holders: FxHashMap<GlobalId, Vec<GlobalId>> = FxHashMap::default();
+    for (holder, global) in module.globals.iter().filter(|(_, global)| !global.name.starts_with(b"llvm.")) {
+        let mut work = Vec::from_iter(global.as_variable().and_then(|variable| variable.initializer));
+        let mut seen = FxHashSet::default();
+        while let Some(value) = work.pop() {
+            match module.constants[value].op {
+                Op::Global(id) => holders.entry(id).or_default().push(holder),
+                _ => work.extend(module.constants.operands(value).iter().filter(|&&operand| seen.insert(operand))),
+            }
         }
     }
-    held.sort_unstable();
-    held.dedup();
-    held
+    let mut held = BTreeSet::new();
+    for &variable in holders.keys().filter(|&&id| is_in_lds(id)) {
+        let mut work = vec![variable];
+        while let Some(inner) = work.pop() {
+            work.extend(holders.get(&inner).into_iter().flatten().filter(|&&holder| held.insert((holder, variable))));
+        }
+    }
+    held.into_iter().collect()
 }
 
 /// The variables that are used, and the functions that rely on where they are put.
-fn gather(module: &Module, bodies: &[(GlobalId, Body)], held: &[GlobalId]) -> (Vec<Demand>, Vec<GlobalId>) {
+fn gather(
+    module: &Module,
+    bodies: &[(GlobalId, Body)],
+    holders: &[(GlobalId, GlobalId)],
+    held: &BTreeSet<GlobalId>,
+) -> (Vec<Demand>, Vec<GlobalId>) {
     let is_in_lds = |id: GlobalId| module.globals[id].address_space == space::LDS && variable(module, id).is_some();
     if !module.globals.keys().any(is_in_lds) {
         return Default::default();
@@ -134,18 +151,21 @@ fn gather(module: &Module, bodies: &[(GlobalId, Body)], held: &[GlobalId]) -> (V
     for (user, body) in bodies {
         let named =
             body.values.insts.values().filter_map(|inst| if let Op::Global(id) = inst.op { Some(id) } else { None });
-        uses.extend(named.filter(|&id| is_in_lds(id)).map(|variable| (variable, *user)));
+        let behind = |id: GlobalId| {
+            let own =
+                holders[holders.partition_point(|entry| entry.0 < id)..].iter().take_while(move |entry| entry.0 == id);
+            own.map(|entry| entry.1).chain(is_in_lds(id).then_some(id))
+        };
+        uses.extend(named.flat_map(behind).map(|variable| (variable, *user)));
     }
     uses.sort_unstable();
     uses.dedup();
     let (mut graph, mut requests, mut dependents) = (None, Vec::new(), EntitySet::new());
-    for &variable in held {
-        let kernels = bodies.iter().map(|entry| entry.0).filter(|&id| is_kernel(module, id)).collect();
-        requests.push(Demand { variable, owner: None, kernels });
-    }
+    let unused = held.iter().filter(|&&variable| uses.binary_search_by_key(&variable, |entry| entry.0).is_err());
+    requests.extend(unused.map(|&variable| Demand { variable, owner: None, kernels: Vec::new() }));
     for uses in uses.chunk_by(|a, b| a.0 == b.0) {
         let (variable, users) = (uses[0].0, uses.iter().map(|entry| entry.1));
-        let is_held = held.binary_search(&variable).is_ok();
+        let is_held = held.contains(&variable);
         if !is_held && users.clone().all(|user| is_kernel(module, user)) {
             requests.extend(users.map(|kernel| Demand { variable, owner: Some(kernel), kernels: vec![kernel] }));
             continue;
@@ -155,7 +175,7 @@ fn gather(module: &Module, bodies: &[(GlobalId, Body)], held: &[GlobalId]) -> (V
         if address(module, variable).is_none() {
             functions.into_iter().for_each(|function| _ = dependents.insert(function));
         }
-        requests.extend((!is_held).then_some(Demand { variable, owner: None, kernels }));
+        requests.push(Demand { variable, owner: None, kernels });
     }
     (requests, bodies.iter().map(|entry| entry.0).filter(|&id| dependents.contains(id)).collect())
 }

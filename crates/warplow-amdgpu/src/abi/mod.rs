@@ -146,7 +146,7 @@ impl Lowering {
                     }
                 });
                 let words: Nodes = words.collect();
-                b.regroup(&placed.iter().map(|word| word.0).collect::<Vec<_>>(), &words, &parts)
+                words::join(b, placed.iter().map(|word| word.0).zip(words), &parts)
             }
         }
     }
@@ -360,7 +360,7 @@ impl Abi for Lowering {
         let parts = b.parts(call.result);
         match memory {
             Some(memory) => b.load(call.result, memory),
-            None => b.regroup(&words.unwrap_or_default(), &results, &parts),
+            None => words::join(b, words.into_iter().flatten().zip(results), &parts),
         }
     }
 

@@ -2,8 +2,9 @@
 
 use crate::intrinsics::word_parts;
 use crate::processor::Config;
+use crate::space;
 use warplow_amdgpu_isa::Operand;
-use warplow_codegen::Part;
+use warplow_codegen::{Builder, Node, Nodes, Part};
 use warplow_ir::{Align, ParamAttrs, ParamFlags, Type, Types};
 
 /// A result of more words than this is returned through memory.
@@ -11,7 +12,8 @@ pub const RESULT_REGISTERS: usize = 32;
 /// The last of the 32 carries the work-item IDs.
 const ARGUMENT_VGPRS: u8 = 31;
 
-/// The words of a value. Each lane of a vector has its own, except that 16-bit lanes go in pairs.
+/// The words of a value. Each lane of a vector has its own, except that 16-bit lanes go in pairs. The offsets of
+/// fat pointers come after their resources.
 pub fn split(types: &Types, ty: Type) -> Vec<Part> {
     let (mut words, mut pending) = (Vec::new(), vec![(ty, 0)]);
     while let Some((ty, start)) = pending.pop() {
@@ -24,6 +26,7 @@ pub fn split(types: &Types, ty: Type) -> Vec<Part> {
                 .map(|(member, offset)| (member, start + 8 * offset)),
         );
         let (runs, run_bits) = if bits == 16 { (1, types.bits(ty)) } else { (u64::from(ty.lanes().max(1)), bits) };
+        let first = words.len();
         for run in 0..runs {
             words.extend(
                 word_parts(run_bits)
@@ -31,8 +34,19 @@ pub fn split(types: &Types, ty: Type) -> Vec<Part> {
                     .map(|word| Part { offset: start + run * run_bits + word.offset, ..word }),
             );
         }
+        if ty.address_space() == Some(space::BUFFER_FAT) {
+            words[first..].sort_by_key(|word| (word.offset - start).is_multiple_of(bits));
+        }
     }
     words
+}
+
+/// The parts of a value, from what its words hold.
+pub fn join(b: &mut Builder, words: impl Iterator<Item = (Part, Node)>, parts: &[Part]) -> Nodes {
+    let mut words: Vec<_> = words.collect();
+    words.sort_by_key(|word| word.0.offset);
+    let (words, nodes): (Vec<_>, Vec<_>) = words.into_iter().unzip();
+    b.regroup(&words, &nodes, parts)
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -130,6 +130,9 @@ fn a_pointer_is_an_integer_of_its_resource_and_offset() {
 fn pointers_pass_through_memory_calls_and_vectors() {
     let step = "define P @step(P %a, i32 %n) noinline { %b = getelementptr i32, P %a, i32 %n\nret P %b }";
     check("%a = call P @step(P %own, i32 %five)\n%r = load i32, P %a", step, |t| q(t + 5));
+    // As with LLVM, the resource comes first.
+    let fifth = "define i32 @fifth(i128 %resource, i32 %offset) { ret i32 %offset }";
+    check("%r = call i32 @fifth(P %own)", fifth, |t| 4 * t);
     let through_memory = "%slot = alloca [2 x P], addrspace(5)\nstore volatile P %own, ptr addrspace(5) %slot
         %word = load volatile i32, ptr addrspace(5) %slot\n%a = load volatile P, ptr addrspace(5) %slot
         %x = load i32, P %a\n%r = add i32 %x, %word";
