@@ -200,7 +200,13 @@ fn divide(b: &mut Builder, op: Op, x: Node, y: Node) -> Node {
         }
         build!(b, FpToUi: I64 (FMul inverse {2f64.powi(64) - 2f64.powi(16)}))
     };
-    let estimate = if vt == I32 { b.target_node(node::SETTLE, &[I32], &[estimate], 0) } else { estimate };
+    let settle = |b: &mut Builder, word| b.target_node(node::SETTLE, &[I32], &[word], 0);
+    let estimate = if vt == I32 {
+        settle(b, estimate)
+    } else {
+        let [low, high] = halves(b, estimate).map(|half| settle(b, half));
+        build!(b, Pack low high)
+    };
     let inverse = build!(b, Add estimate (UMulHi estimate (Mul (Sub 0 y) estimate)));
     let mut quotient = build!(b, UMulHi x inverse);
     let mut remainder = build!(b, Sub x (Mul quotient y));

@@ -17,10 +17,11 @@ pub fn configure(
     };
     let functions = || module.globals.values().filter_map(|global| global.as_function()).filter(applies);
     // Functions that ask for different sizes of wave are refused one by one.
-    let asks_for = |size| switch(features, size).is_none() && functions().any(|it| feature(it, size) == Some(true));
+    let asks_for = |name| switch(features, name).is_none() && functions().any(|it| feature(it, name) == Some(true));
     if switch(features, "wavefrontsize32") != Some(true) && asks_for("wavefrontsize64") {
         config = Config::new(processor, &format!("{features},+wavefrontsize64"), format)?;
     }
+    config.flat_scratch |= asks_for("enable-flat-scratch");
     let (has_xnack, has_sramecc) = (config.has(Features::XNACK), config.has(Features::SRAMECC));
     for (name, exists, setting) in
         [("xnack", has_xnack, &mut config.xnack), ("sramecc", has_sramecc, &mut config.sramecc)]

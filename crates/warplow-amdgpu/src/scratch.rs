@@ -3,6 +3,7 @@
 //! There LLVM reaches the stack through a buffer resource in s0 to s3, and its stack pointer counts the bytes of a whole
 //! wave. Warplow uses scratch instructions, which see the same memory, and counts the bytes of one lane. So that the
 //! two can call each other, the resource is passed along untouched, and the pointer is scaled at each call.
+//! `+enable-flat-scratch` drops both, for LLVM as for Warplow.
 
 use crate::code::{FRAME_POINTER, STACK_POINTER, instruction, with_constant};
 use crate::kernel::Inputs;
@@ -14,7 +15,7 @@ const ZERO_BASE: Operand = FRAME_POINTER;
 
 /// The scalar registers that must not be given to values, a bit each.
 pub fn kept_registers(config: &Config, is_kernel: bool, inputs: Inputs) -> u128 {
-    let has_resource = config.sets_up_scratch() && (!is_kernel || inputs.contains(Inputs::SCRATCH_RESOURCE));
+    let has_resource = config.passes_scratch_resource() && (!is_kernel || inputs.contains(Inputs::SCRATCH_RESOURCE));
     let has_zero = is_kernel && !config.isa().has_constant_scratch_addresses();
     (0xf * u128::from(has_resource)) | u128::from(has_zero) << ZERO_BASE.index()
 }

@@ -121,6 +121,8 @@ pub struct Body {
     pub calls: PrimaryMap<CallId, CallSite>,
     pub asms: PrimaryMap<AsmId, InlineAsm>,
     pub alias_scopes: crate::AliasScopes,
+    /// It has a `noalias.scope.decl`, so a scope may hold for only one round of a loop.
+    pub declares_scopes: bool,
 }
 
 impl Body {

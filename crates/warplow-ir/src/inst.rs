@@ -325,5 +325,8 @@ bitflags::bitflags! {
         const NO_DUPLICATE = 1 << 24;
         /// A fence that orders only the accesses to the memory of the work-group.
         const SHARED_ONLY = 1 << 25;
+        /// A read of shared memory that overlaps nothing that its function's intrinsics copy there. Only the code
+        /// generator sets it.
+        const APART_FROM_COPIES = 1 << 26;
     }
 }

@@ -357,9 +357,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
         // Installed now, before threads ask for it.
         _ = if ours.cpu.is_amd() { tools::llvm("ld.lld")? } else { tools::ptxas()? };
-        let (mut llc, bar) = (llc.for_target_of(&ours), tools::progress(batches.len()));
-        // Where scratch is not architected, llc would otherwise pass a buffer resource and scale the stack pointer.
-        llc.flags.extend(ours.cpu.is_amd().then(|| "-mattr=+enable-flat-scratch".to_owned()));
+        let (llc, bar) = (llc.for_target_of(&ours), tools::progress(batches.len()));
         let results = batches.par_iter().map(|seeds| check_batch(seeds.clone(), &ours, &llc)).inspect(|_| bar.inc(1));
         let (failed, unjudged) = results.reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
         bar.finish_and_clear();

@@ -132,7 +132,7 @@ pub fn lower(b: &mut Builder, config: &Config, statement: &AsmStatement, stateme
     let clobbered = statement.clobbers.iter().filter_map(|name| named_registers(isa, name));
     let clobbers: Vec<_> =
         clobbered.flat_map(|(_, first, count)| (0..count).map(move |index| first.plus(index.into()))).collect();
-    let resource = (0..4).map(Operand::sgpr).filter(|_| config.sets_up_scratch());
+    let resource = (0..4).map(Operand::sgpr).filter(|_| config.passes_scratch_resource());
     let needed = resource.chain([STACK_POINTER, FRAME_POINTER, ALIGNED_POINTER]);
     let stack_registers: Vec<_> = needed.filter(|register| clobbers.contains(register)).collect();
     for _ in &stack_registers {

@@ -84,7 +84,10 @@ impl Lowering {
         }
         // Whether a kernel spills is known only later, so it always asks where its scratch memory is.
         inputs.set(Inputs::SCRATCH_START, is_kernel && config.sets_up_scratch());
-        inputs.set(Inputs::SCRATCH_RESOURCE, inputs.contains(Inputs::SCRATCH_RESOURCE) && config.sets_up_scratch());
+        inputs.set(
+            Inputs::SCRATCH_RESOURCE,
+            inputs.contains(Inputs::SCRATCH_RESOURCE) && config.passes_scratch_resource(),
+        );
         let (calls, asm, received) = Default::default();
         let config = config_of(config, function);
         let preloaded = if is_kernel { inputs.preloaded_words(&config, types, function) } else { 0 };

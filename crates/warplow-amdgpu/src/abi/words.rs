@@ -76,7 +76,7 @@ pub struct Assigner {
 impl Assigner {
     pub fn new(config: &Config) -> Self {
         // The first four may hold the resource for scratch memory.
-        Self { sgprs: if config.sets_up_scratch() { 4 } else { 0 }, vgprs: 0, stack_bytes: 0 }
+        Self { sgprs: if config.passes_scratch_resource() { 4 } else { 0 }, vgprs: 0, stack_bytes: 0 }
     }
 
     pub fn place(&mut self, types: &Types, ty: Type, attrs: &ParamAttrs) -> Placement {

@@ -169,6 +169,8 @@ pub enum Kind {
 pub enum Async {
     /// The next load into LDS is one.
     Load,
+    /// The next instruction reads none of what any load into LDS writes.
+    Apart,
     Mark,
     /// For all those before the marks but the latest so many.
     Wait(u16),
@@ -263,6 +265,8 @@ pub struct Instr {
     pub alias: Alias,
     /// It moves with the instruction before it.
     pub is_joined: bool,
+    /// It reads LDS, but none that a load into LDS writes.
+    pub is_apart_from_copies: bool,
     /// It is a scratch access that the allocator added, to spill or reload.
     pub is_spill: bool,
     /// It runs with all lanes on.
@@ -283,6 +287,7 @@ impl Instr {
             order: Order::Fixed,
             alias: Alias::default(),
             is_joined: false,
+            is_apart_from_copies: false,
             is_spill: false,
             is_whole_wave: false,
         }

@@ -141,6 +141,7 @@ impl Code {
             Kind::Lane(lane) => format!("lane({lane})"),
             Kind::Barrier(classes) => format!("barrier({})", classes.bits()),
             Kind::Async(Async::Load) => "async_load".into(),
+            Kind::Async(Async::Apart) => "async_apart".into(),
             Kind::Async(Async::Mark) => "async_mark".into(),
             Kind::Async(Async::Wait(marks)) => format!("async_wait({marks})"),
             Kind::Group { classes, .. } => format!("group({})", classes.bits()),

@@ -92,6 +92,7 @@ pub fn pair_lds(code: &mut Code) {
             && let Some((op, imm, base)) = joined(ops, bytes, pair.map(|instr| instr.inst.imm))
         {
             (instr.inst.op, instr.inst.imm, instr.alias) = (op, imm, pair[0].alias.with(pair[1].alias));
+            instr.is_apart_from_copies = pair.iter().all(|half| half.is_apart_from_copies);
             if base != 0 {
                 instr.src[Inst::ADDRESS] = moved_address(code, &mut moved, &instr, base);
             }

@@ -40,6 +40,8 @@ pub struct Listing {
     asked: Option<Wait>,
     /// The next load into LDS is asynchronous.
     expects_async_load: bool,
+    /// The next entry need not wait for any.
+    next_is_apart: bool,
 }
 
 pub fn row(isa: Isa, op: Op) -> Result<&'static Row, String> {
@@ -129,6 +131,11 @@ impl Listing {
         let row = row(isa, inst.op)?;
         let asked = self.asked.take().unwrap_or(Wait::NONE);
         self.entries.push(Entry { asked, ..Entry::new(inst, row, role) });
+        if std::mem::take(&mut self.next_is_apart)
+            && let Some(read) = self.entries.last_mut().filter(|entry| entry.reads[Entry::UNNAMED] == Span::LDS)
+        {
+            read.reads[Entry::UNNAMED] = Span::NONE;
+        }
         if self.expects_async_load
             && let Some(load) = self.entries.last_mut().filter(|entry| entry.loads_into_lds())
         {
@@ -142,6 +149,7 @@ impl Listing {
         let mut entry = Entry::new(nop.inst(&[], &[]), nop, Role::Empty);
         match step {
             Async::Load => self.expects_async_load = true,
+            Async::Apart => self.next_is_apart = true,
             Async::Mark => entry.writes[0] = Span::ASYNC,
             Async::Wait(marks) => {
                 let start = Span::UNMARKED.end.saturating_add(marks).min(Span::ASYNC.end - 1);
@@ -149,7 +157,7 @@ impl Listing {
                 (entry.touched, entry.asked) = (u64::MAX, self.asked.take().unwrap_or(Wait::NONE));
             }
         }
-        self.entries.extend((step != Async::Load).then_some(entry));
+        self.entries.extend(matches!(step, Async::Mark | Async::Wait(_)).then_some(entry));
         Ok(())
     }
 

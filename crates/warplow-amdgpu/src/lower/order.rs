@@ -17,6 +17,7 @@ impl Lowerer<'_> {
         let order = self.order(meaning);
         let alias =
             if self.dag[self.node].op.accesses_memory() { self.dag.mem(self.node).alias } else { Alias::default() };
+        let is_apart = self.dag[self.node].flags.contains(Flags::APART_FROM_COPIES);
         let instrs = &mut self.code.instrs[first..];
         let is_plain = |operand: &Operand| {
             matches!(*operand, Operand::NONE | Operand::VCC) || matches!(meaning, Meaning::Pseudo(Pseudo::SetM0))
@@ -32,6 +33,7 @@ impl Lowerer<'_> {
         for (index, instr) in instrs.iter_mut().enumerate() {
             (instr.order, instr.is_joined) = (if index < constants { Order::Free } else { order }, index > constants);
             instr.alias = alias;
+            instr.is_apart_from_copies = is_apart && instr.kind == Kind::Machine;
         }
     }
 

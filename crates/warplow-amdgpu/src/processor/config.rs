@@ -24,12 +24,22 @@ pub struct Config {
     pub sramecc: Option<bool>,
     /// A work-group keeps to one compute unit of a pair.
     pub cu_mode: bool,
+    /// Functions are called as on the processors whose hardware sets up scratch memory.
+    pub flat_scratch: bool,
 }
 
 impl Config {
     /// `features` is in the form of `-mattr`.
     pub fn new(processor: Processor, features: &str, format: Format) -> Result<Self, String> {
-        let mut config = Self { processor, isa: processor.isa, format, xnack: None, sramecc: None, cu_mode: false };
+        let mut config = Self {
+            processor,
+            isa: processor.isa,
+            format,
+            xnack: None,
+            sramecc: None,
+            cu_mode: false,
+            flat_scratch: false,
+        };
         let refuse = |feature| Err(format!("the feature `{feature}` is not supported on {}", processor.name));
         let features = features.split(',').map(str::trim).filter(|feature| !feature.is_empty());
         let switches = features.map(|text| (text, text.trim_start_matches(['+', '-']), !text.starts_with('-')));
@@ -38,6 +48,7 @@ impl Config {
                 "xnack" if config.has(Features::XNACK) => config.xnack = Some(on),
                 "sramecc" if config.has(Features::SRAMECC) => config.sramecc = Some(on),
                 "xnack" | "sramecc" if !on => {}
+                "enable-flat-scratch" => config.flat_scratch = on,
                 "cumode" => config.cu_mode = on,
                 // How LLVM holds 16-bit values changes nothing that a program can see.
                 "real-true16" => {}
@@ -78,6 +89,11 @@ impl Config {
     /// Whether kernels must set up their scratch memory, as `scratch.rs` does.
     pub fn sets_up_scratch(&self) -> bool {
         self.processor.scratch_base != ScratchBase::Architected
+    }
+
+    /// Whether calls keep to the convention of code that reaches its stack through a buffer resource.
+    pub fn passes_scratch_resource(&self) -> bool {
+        self.sets_up_scratch() && !self.flat_scratch
     }
 
     /// Whether a wave runs each vector instruction as two halves, one after the other.

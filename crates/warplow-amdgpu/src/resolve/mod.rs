@@ -7,7 +7,7 @@ mod whole_wave;
 pub use asm::{AsmError, assemble_with};
 
 use crate::abi::Lowering;
-use crate::code::{Code, Kind, RETURN_ADDRESS, instruction, is_packed_float};
+use crate::code::{Async, Code, Kind, RETURN_ADDRESS, instruction, is_packed_float};
 use crate::frame::Frame;
 use crate::kernel::Inputs;
 use crate::processor::Config;
@@ -34,11 +34,10 @@ pub fn resolve(
     let sets_up_scratch = config.sets_up_scratch() && frame.is_used();
     if sets_up_scratch && lowering.is_kernel {
         scratch::set_up(config, lowering.inputs, lowering.preloaded, &mut |inst| items.push(Item::Inst(inst)));
-    } else if sets_up_scratch {
-        items.push(Item::Inst(scratch::unscale_pointer(isa)));
     }
+    let scaling = |inst: fn(Isa) -> Inst| (sets_up_scratch && config.passes_scratch_resource()).then(|| inst(isa));
+    items.extend(scaling(scratch::unscale_pointer).filter(|_| !lowering.is_kernel).map(Item::Inst));
     frame.prologue(isa, &mut items);
-    let scaling = |inst: fn(Isa) -> Inst| sets_up_scratch.then(|| inst(isa));
     let mut positions = Vec::with_capacity(if code.has_lines { code.instrs.len() } else { 0 });
     let mut starts = Vec::new();
     let mut switch = whole_wave::Switch::new(isa, code);
@@ -57,6 +56,7 @@ pub fn resolve(
         }
         switch.prepare_for(instr, &mut items);
         let inst = instr.with_registers(isa, |temp| code.register(temp));
+        items.extend(instr.is_apart_from_copies.then_some(Item::Async(Async::Apart)));
         match instr.kind {
             Kind::Machine if sets_up_scratch => {
                 scratch::with_legal_addresses(isa, inst, &mut |inst| items.push(Item::Inst(inst)))

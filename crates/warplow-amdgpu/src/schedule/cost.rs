@@ -23,6 +23,8 @@ pub struct Cost {
     pub unit: Unit,
     /// It brings a result from LDS or from further away.
     pub is_load: bool,
+    /// It is a matrix or dot product.
+    pub multiplies: bool,
     pub delay: Delay,
     /// For how long it keeps the matrix unit or a memory pipe.
     pub busy: u16,
@@ -30,7 +32,7 @@ pub struct Cost {
 
 impl Cost {
     pub const NOTHING: Self =
-        Self { unit: Unit::Scalar, is_load: false, delay: Delay { issue: 0, result: 0 }, busy: 0 };
+        Self { unit: Unit::Scalar, is_load: false, multiplies: false, delay: Delay { issue: 0, result: 0 }, busy: 0 };
 
     pub fn of(config: &Config, code: &Code, instr: &Instr) -> Self {
         let timing = &config.processor.timing;
@@ -50,6 +52,7 @@ impl Cost {
                 is_load: row.dst[0].is_present() && (instr.dst[0].is_present() || row.traits.contains(Traits::LOAD)),
                 delay,
                 busy,
+                multiplies: false,
             }
         };
         match row.pipeline_of(&instr.inst) {
@@ -63,7 +66,14 @@ impl Cost {
             Pipeline::VectorMemory | Pipeline::Flat => access(Unit::Memory, timing.vector_memory, timing.memory_bytes),
             Pipeline::Matrix { passes, .. } => {
                 let busy = timing.matrix_pass * u16::from(passes);
-                Self { busy, ..plain(Unit::Matrix, Delay { result: busy + timing.after_matrix, ..timing.vector }) }
+                Self {
+                    busy,
+                    multiplies: true,
+                    ..plain(Unit::Matrix, Delay { result: busy + timing.after_matrix, ..timing.vector })
+                }
+            }
+            Pipeline::Dot if row.format == Format::Vop3p => {
+                Self { multiplies: true, ..plain(Unit::Packed, timing.vector) }
             }
             _ if row.dst[0].ty == Type::F64 => plain(Unit::Vector, timing.double),
             Pipeline::Transcendental => plain(Unit::Vector, timing.slow),
@@ -84,6 +94,7 @@ impl Cost {
         Self {
             unit: self.unit.max(next.unit),
             is_load: self.is_load || next.is_load,
+            multiplies: self.multiplies || next.multiplies,
             delay: Delay { issue: self.delay.issue.saturating_add(next.delay.issue), result },
             busy: self.busy.max(next.busy),
         }

@@ -45,6 +45,8 @@ struct Readiness {
     ready: u32,
     /// It is a load, or on the way to one, that nothing but its operands holds back.
     is_urgent: bool,
+    /// That load is from memory, and so goes before those from LDS.
+    is_far: bool,
     /// The first of the matrix instructions in sight that needs it, counted from 1.
     feeds: u32,
     is_placed: bool,
@@ -162,11 +164,13 @@ impl List {
         if cost.is_load && load < self.front + if cost.unit == Unit::Lds { NEAR_REACH } else { FAR_REACH } {
             self.stack.push(load);
         }
+        let is_far = cost.unit == Unit::Memory;
         while let Some(place) = self.stack.pop() {
             let state = &mut self.states[place as usize];
             if state.is_placed || state.blockers != 0 || std::mem::replace(&mut state.is_urgent, true) {
                 continue;
             }
+            state.is_far = is_far;
             if state.awaited == 0 {
                 self.enqueue(task, place);
             }
@@ -196,7 +200,7 @@ impl List {
         let (queue, rank) = match self.cost(task, place).unit {
             _ if state.ready > self.clock.now => return self.pending.push(Reverse((state.ready, place))),
             Unit::Matrix => (MATRIX, 0),
-            _ if state.is_urgent => (LOADING, 0),
+            _ if state.is_urgent => (LOADING, u32::from(!state.is_far)),
             Unit::Packed if !self.products.is_empty() => {
                 (PACKED, if state.feeds == 0 { u32::MAX } else { state.feeds })
             }

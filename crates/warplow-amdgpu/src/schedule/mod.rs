@@ -18,7 +18,6 @@ mod upward;
 use crate::code::{Code, Kind, Liveness, Order, Spaces};
 use crate::occupancy::Occupancy;
 use crate::processor::Config;
-use cost::Unit;
 use graph::{Graph, Pressure, Region, VECTOR};
 use latency::{Limit, Task};
 
@@ -58,8 +57,7 @@ impl Scheduler {
         }
         let graph = &self.graph;
         // Waves that share a matrix unit gain less from one more of them than from keeping it fed.
-        let (needed, multiplies) =
-            ((peak + SLACK.0).max(0) as u32, graph.bundles.iter().any(|it| it.cost.unit == Unit::Matrix));
+        let (needed, multiplies) = ((peak + SLACK.0).max(0) as u32, graph.bundles.iter().any(|it| it.cost.multiplies));
         let free =
             less_slack(if multiplies { occupancy.cheap_registers(needed) } else { occupancy.free_registers(needed) });
         let spare = if needed > occupancy.vector_limit { AMONG_ACCUMULATORS } else { 0 };

@@ -3,7 +3,8 @@
 use super::FunctionTranslator;
 use crate::Alias;
 use smallvec::SmallVec;
-use warplow_ir::{self as ir, AliasScope, GlobalId, Value};
+use std::sync::Arc;
+use warplow_ir::{self as ir, AliasScope, Flags, GlobalId, Type, Value};
 
 /// The low bits of an [`Alias`] stand for variables, and the rest for scopes.
 const VARIABLE_BITS: usize = 6;
@@ -17,9 +18,36 @@ pub(super) struct AliasBits {
     variables: SmallVec<[GlobalId; VARIABLE_BITS]>,
     /// Each is all the scopes of one domain that some access is in.
     scopes: Vec<Vec<AliasScope>>,
+    /// For the whole function: the scopes that every copy into shared memory is in, if they are all in the same.
+    of_copies: Option<Arc<[AliasScope]>>,
 }
 
 impl FunctionTranslator<'_, '_> {
+    /// A copy is an intrinsic that takes a pointer to shared memory and has no result.
+    pub(super) fn find_scopes_of_copies(&mut self) {
+        let body = self.body;
+        let is_copy = |&&call: &&Value| {
+            matches!(body.values[call].op, ir::Op::TargetIntrinsic(_))
+                && body.values[call].ty == Type::VOID
+                && body.values.operands(call).iter().any(|&arg| self.ty(arg).address_space() == Some(ir::SHARED_SPACE))
+        };
+        let trusted = if body.alias_scopes.is_empty() || body.declares_scopes { &[] } else { &body.code[..] };
+        let mut all =
+            trusted.iter().filter(is_copy).map(|call| body.alias_scopes.get(call).map(|scopes| &scopes.within));
+        let common = all.next().flatten().filter(|&first| all.all(|other| other == Some(first))).cloned();
+        self.tables.alias_bits.of_copies = common;
+    }
+
+    /// The flag, if a read of shared memory excludes those scopes.
+    pub(super) fn apart_from_copies(&self, read: Value) -> Flags {
+        let is_apart = self.tables.alias_bits.of_copies.as_ref().is_some_and(|within| {
+            let excluded = self.body.alias_scopes.get(&read).map_or(&[][..], |scopes| &scopes.excluded);
+            let is_excluded = |set: &[AliasScope]| set.iter().all(|scope| excluded.binary_search(scope).is_ok());
+            within.chunk_by(|a, b| a.domain == b.domain).any(is_excluded)
+        });
+        if is_apart { Flags::APART_FROM_COPIES } else { Flags::empty() }
+    }
+
     pub(super) fn share_out_alias_bits(&mut self) {
         let (bits, body) = (&mut self.tables.alias_bits, self.body);
         bits.variables.clear();

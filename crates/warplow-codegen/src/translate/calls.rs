@@ -30,7 +30,13 @@ impl FunctionTranslator<'_, '_> {
         if self.b.error.is_some() { Nodes::new() } else { self.abi.call(self.b, &call) }
     }
 
-    pub(super) fn target_intrinsic(&mut self, id: TargetIntrinsicId, inst: &Inst, operands: &[Value]) -> Nodes {
+    pub(super) fn target_intrinsic(
+        &mut self,
+        id: TargetIntrinsicId,
+        own: Value,
+        inst: &Inst,
+        operands: &[Value],
+    ) -> Nodes {
         let result = inst.ty;
         let args: Vec<Argument> = operands.iter().map(|&arg| self.argument(arg)).collect();
         let name = &self.b.module.target_intrinsics[id].name;
@@ -39,6 +45,10 @@ impl FunctionTranslator<'_, '_> {
                 let nodes = self.b.declared_intrinsic(declared.op, &args, result);
                 if let (Some(&[node]), Some(bound)) = (nodes.as_deref(), declared.bound) {
                     self.b.assume_less(node, bound);
+                }
+                if let Some(&first) = nodes.as_deref().and_then(<[_]>::first) {
+                    let (producer, flags) = (self.b.dag.producer(first), self.apart_from_copies(own));
+                    self.b.dag.nodes[producer].flags |= flags;
                 }
                 (nodes, "is called with the wrong types")
             }

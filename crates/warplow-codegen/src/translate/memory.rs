@@ -62,7 +62,7 @@ impl FunctionTranslator<'_, '_> {
                 self.b.atomic_store(self.ty(operands[1]), &value, address);
             }
             ir::Op::Load(access) => {
-                let address = self.address(operands[0], access, inst.flags);
+                let address = self.address(operands[0], access, inst.flags | self.apart_from_copies(own));
                 let address = Address { alias: self.alias(own, operands[0]), ..address };
                 let parts = self.b.load(inst.ty, address);
                 self.b.dag.most_loaded_parts = self.b.dag.most_loaded_parts.max(parts.len());

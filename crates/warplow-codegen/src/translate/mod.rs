@@ -131,6 +131,7 @@ fn label_of(block: Block) -> Label {
 impl FunctionTranslator<'_, '_> {
     fn run(&mut self) -> Result<()> {
         let body = self.body;
+        self.find_scopes_of_copies();
         for block in body.blocks.keys() {
             self.block = block;
             self.share_out_alias_bits();
@@ -278,7 +279,7 @@ impl FunctionTranslator<'_, '_> {
             Call(_) | TargetIntrinsic(_) | Asm(_) if !self.can_afford_all(operands.iter().copied()) => Nodes::new(),
             Call(call) => self.call(ty, operands, &self.body.calls[call]),
             Intrinsic(intrinsic) => self.intrinsic(intrinsic, inst, operands),
-            TargetIntrinsic(id) => self.target_intrinsic(id, inst, operands),
+            TargetIntrinsic(id) => self.target_intrinsic(id, value, inst, operands),
             Asm(asm) => self.inline_asm(ty, operands, &self.body.asms[asm]),
 
             Branch(_) | Switch(_) | Return | Unreachable => {

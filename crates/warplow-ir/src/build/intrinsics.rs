@@ -14,6 +14,7 @@ pub enum Meaning {
     Memory(MemOp),
     /// Nothing to a back end. A result is undefined.
     Hint,
+    ScopeDeclaration,
     FirstOperand,
     Constant(u64),
     ObjectSize,
@@ -88,13 +89,13 @@ fn generic_meaning(name: &str) -> Option<Meaning> {
         | "sideeffect"
         | "prefetch"
         | "va_end"
-        | "noalias.scope.decl"
         | "var.annotation"
         | "codeview.annotation"
         | "pseudoprobe"
         | "fake.use"
         | "convergence.entry"
         | "convergence.anchor" => Meaning::Hint,
+        "noalias.scope.decl" => Meaning::ScopeDeclaration,
         "expect"
         | "expect.with.probability"
         | "ssa.copy"
@@ -164,6 +165,10 @@ impl Builder {
             _ => {
                 let value = match meaning {
                     Meaning::Hint => (result != Type::VOID).then(|| self.undef(result)),
+                    Meaning::ScopeDeclaration => {
+                        self.body.declares_scopes = true;
+                        (result != Type::VOID).then(|| self.undef(result))
+                    }
                     Meaning::FirstOperand if self.type_of(argument(self, 0)?) == result => {
                         Some(self.same_value(argument(self, 0)?, pos))
                     }

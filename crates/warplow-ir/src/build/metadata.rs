@@ -73,9 +73,12 @@ impl Attachment {
     /// Whether its node is worth reading for this instruction.
     #[inline]
     pub fn concerns(self, body: &Body, value: Value) -> bool {
-        let is_in_shared = || body.values[body.values.operands(value)[0]].ty.address_space() == Some(SHARED_SPACE);
-        !matches!(self, Self::Scopes { .. })
-            || (matches!(body.values[value].op, Op::Load(_) | Op::Store(_)) && is_in_shared())
+        let is_shared = |&operand: &Value| body.values[operand].ty.address_space() == Some(SHARED_SPACE);
+        match (self, body.values[value].op) {
+            (Self::Scopes { .. }, Op::Load(_) | Op::Store(_)) => is_shared(&body.values.operands(value)[0]),
+            (Self::Scopes { .. }, Op::TargetIntrinsic(_)) => body.values.operands(value).iter().any(is_shared),
+            (attachment, _) => !matches!(attachment, Self::Scopes { .. }),
+        }
     }
 }
 
