@@ -48,7 +48,7 @@ fn has_true16(toolchain: &Toolchain) -> bool {
     toolchain.processor().starts_with("gfx11")
 }
 
-const SPILLED_LANES: &str = "llc's registers of spilled SGPRs go wrong when it spills those too; with \
+const SPILLED_LANES: &str = "the answer depends on how llc spills SGPRs to lanes; with \
                              -amdgpu-prealloc-sgpr-spill-vgprs or -amdgpu-spill-sgpr-to-vgpr=0 the case is right";
 
 /// The processors that start with 16 SGPRs happen to get other lanes for their spills.

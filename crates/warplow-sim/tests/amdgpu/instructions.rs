@@ -62,6 +62,8 @@ fn integer_operations() {
         ("v_mad_i32_i24 v2, v4, v5, v6", [0x01ff_ffff, 5, 2], -3i32 as u32),
         ("v_mul_hi_i32_i24 v2, v4, v5", [0x80_0000, 0x40_0000, 0], -0x2000i32 as u32),
         ("v_mad_i32_i16 v2, v4, v5, v6 op_sel:[1,0,0,0]", [0xfffe_0000, 3, 0x1_0000], 0xfffa),
+        ("v_qsad_pk_u16_u8 v[2:3], v[4:5], v6, 1", [0x0403_0201, 5, 0x0101_0001], 0xb_0008),
+        ("v_mqsad_pk_u16_u8 v[2:3], v[4:5], v6, 1", [0x0403_0201, 5, 0x0101_0001], 0x8_0006),
         ("v_med3_i32 v2, v4, v5, v6", [9, u32::MAX, 4], 4),
         ("v_alignbyte_b32 v2, v4, v5, 5", [0x1122_3344, 0x5566_7788, 0], 0x4455_6677),
         ("v_perm_b32 v2, v4, v5, v6", [0x1122_3344, 0x5566_8788, 0x0c08_0704], 0x00ff_1144),
@@ -111,6 +113,10 @@ fn float_operations() {
         ("v_sin_f32 v2, v4", [0x3e80_0000, 0, 0], ONE),
         ("v_cos_f32 v2, v4", [0x3f00_0000, 0, 0], 0xbf80_0000),
         ("v_exp_f32 v2, v4", [0xc302_0000, 0, 0], 0),
+        ("v_cubeid_f32 v2, v4, -v5, v6", [ONE, TWO, ONE], 0x4040_0000),
+        ("v_cubesc_f32 v2, -v4, v5, v6", [TWO, 0, ONE], ONE),
+        ("v_cubetc_f32 v2, v4, v5, v6", [ONE, ONE, TWO], 0xbf80_0000),
+        ("v_cubema_f32 v2, v4, v5, v6", [ONE, TWO, 0], 0x4080_0000),
         ("v_trig_preop_f64 v[2:3], 1.0, 1", [0; 3], 0x9d5f_47d4),
         ("v_pk_fma_f16 v2, v4, v5, 1.0 op_sel_hi:[1,1,0] neg_hi:[1,0,0]", [0x4000_4000, 0x4200_4000, 0], 0xc500_4500),
         ("v_fma_mixhi_f16 v2, v4, v5, v6 op_sel:[1,0,0] op_sel_hi:[1,0,0]", [0x4000_0000, TWO, ONE], 0x4500_dddd),
@@ -234,6 +240,8 @@ fn older_processors() {
         ("v_add_f16 v2, v4, v4", [0x3c00, 0, 0], 0x4000),
     ]);
     check(&[Isa::GFX1030], &[
+        ("v_mullit_f32 v2, v4, v5, v6", [TWO, TWO, ONE], 0x4080_0000),
+        ("v_mullit_f32 v2, v4, v5, v6", [TWO, TWO, 0], 0xff7f_ffff),
         ("v_add_f16 v2, v4, v4", [0x3c00, 0, 0], 0xdddd_4000),
         ("v_add_nc_u32_sdwa v2, v4, sext(v5) dst_sel:BYTE_1 dst_unused:UNUSED_PAD src1_sel:BYTE_1", [5, 0xff00, 0], 0x400),
         ("s_max_i32 s4, s4, s5; v_mov_b32 v2, src_scc", [5, 5, 0], 0),

@@ -136,7 +136,7 @@ fn transposed_loads_give_each_lane_a_column() {
         format!("v_lshlrev_b32 v3, 4, v0; global_load_tr_b128 {registers}, v3, s[2:3]; s_wait_idle; v_mov_b32 v2, v9")
     };
     let pair = |row: u32, lane: u32| {
-        if lane % 2 == 0 { (4 * (lane & 24 | row) + lane % 8 / 2) * 0x1_0001 + 0x4_0000 } else { 0 }
+        if lane.is_multiple_of(2) { (4 * (lane & 24 | row) + lane % 8 / 2) * 0x1_0001 + 0x4_0000 } else { 0 }
     };
     check_lanes(&[Isa::GFX1200], &load("v[8:11]"), |lane| pair(2, lane));
     check_lanes(&[wide(Isa::GFX1200)], &load("v[8:9]"), |lane| pair(2 + lane / 32 * 4, lane));

@@ -103,9 +103,14 @@ impl Gap {
 fn gaps(cpu: Isa, text: &str) -> Result<BTreeMap<usize, Gap>> {
     let (mut gaps, mut gap) = (BTreeMap::new(), Gap::default());
     for body in text.split("\nbody:").skip(1) {
-        let lines = body.lines().skip(1).take_while(|line| *line != "...").filter_map(|line| line.strip_prefix("    "));
+        let lines = body.lines().skip(1).take_while(|line| *line != "...").map(str::trim);
         for line in lines.filter(|line| !line.is_empty() && !line.starts_with("successors:")) {
+            // At the end of a block LLVM waits only to take a wait out of the loop that follows.
+            if ["bb.", "S_BRANCH", "S_CBRANCH"].iter().any(|start| line.starts_with(start)) {
+                gap.counts.remove("vmcnt");
+            }
             match line.split_once(mir::NUMBER) {
+                None if line.starts_with("bb.") => {}
                 Some((_, number)) => _ = gaps.insert(number.parse()?, std::mem::take(&mut gap)),
                 None => gap.add(cpu, line).with_context(|| format!("`{line}` is not understood"))?,
             }

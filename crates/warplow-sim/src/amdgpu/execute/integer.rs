@@ -44,6 +44,14 @@ impl Lane {
         self.fit(self.z() + sum)
     }
 
+    /// Four sums of differences, of the second source from each window on the first. Each adds a part of the third.
+    fn slide(&self, skips_zeros: bool) -> u64 {
+        let byte = |raw, index| self.from.element(raw, index);
+        let counted = || (0..4).filter(|&index| !skips_zeros || byte(self.b, index) != 0);
+        let sum = |start| counted().map(|index| byte(self.a, start + index).abs_diff(byte(self.b, index))).sum::<u64>();
+        (0..4).map(|start| ((sum(start) + self.to.element(self.c, start)) & 0xffff) << (16 * start)).sum()
+    }
+
     fn float(&self, value: u64) -> u64 {
         F32.round_int(value.into(), self.round)
     }
@@ -128,6 +136,8 @@ pub(super) fn function(stem: &str, from: Number) -> Option<Function> {
         "sad" => |l| l.accumulate([false; 2], |x, y| (x - y).abs()),
         "sad_hi" => |l| l.accumulate([false; 2], |x, y| (x - y).abs() << 16),
         "msad" => |l| l.accumulate([false; 2], |x, y| if y == 0 { 0 } else { (x - y).abs() }),
+        "qsad_pk" => |l| l.slide(false),
+        "mqsad_pk" => |l| l.slide(true),
         "lerp" => |l| {
             let byte = |raw, index| l.from.element(raw, index);
             (0..4).map(|index| (byte(l.a, index) + byte(l.b, index) + (byte(l.c, index) & 1)) >> 1 << (8 * index)).sum()

@@ -130,6 +130,18 @@ impl Lane {
         format.flush(format.add(format.flush(format.mul(a, b, self.round)), c, self.round))
     }
 
+    /// The face of a cube map that the sources point at, their two coordinates on it, and twice the major one.
+    fn cube(&self) -> [u64; 4] {
+        let [x, y, z] = [self.a, self.b, self.c].map(|raw| self.real(F32.flush(raw)));
+        let flipped = |value: f64, major: f64| if major < 0.0 { -value } else { value };
+        let (axis, s, t, major) = match (x.abs(), y.abs(), z.abs()) {
+            (width, height, depth) if depth >= width && depth >= height => (2.0, flipped(x, z), -y, z),
+            (width, height, _) if height >= width => (1.0, x, flipped(z, y), y),
+            _ => (0.0, flipped(-z, x), -y, x),
+        };
+        [2.0 * axis + f64::from(major < 0.0), s, t, 2.0 * major].map(|value| self.rounded(value))
+    }
+
     /// The first source rounded by the second, which is random.
     fn stochastic(&self) -> u64 {
         round_stochastically(self.to.format, self.mode, self.real(self.a), self.b as u32)
@@ -247,6 +259,15 @@ pub(super) fn function(stem: &str, to: Number, from: Number) -> Option<Function>
         "log" | "log_legacy" => |l| l.approximate(f64::log2, Round::NearestEven),
         "sin" => |l| l.rounded(sine_of_turns(l.real(l.a))),
         "cos" => |l| l.rounded(sine_of_turns(l.real(l.a).fract() + 0.25)),
+        "cubeid" => |l| l.cube()[0],
+        "cubesc" => |l| l.cube()[1],
+        "cubetc" => |l| l.cube()[2],
+        "cubema" => |l| l.cube()[3],
+        "mullit" => |l| match (l.real(l.b) > l.real(F32.largest(true)), l.real(l.c) > 0.0) {
+            (true, true) if F32.is_zero(l.a) || F32.is_zero(l.b) => 0,
+            (true, true) => F32.mul(l.a, l.b, l.round),
+            _ => F32.largest(true),
+        },
         "trig_preop" => trig_preop,
         "div_scale" => div_scale,
         "div_fmas" => div_fmas,
