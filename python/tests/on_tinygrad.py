@@ -18,7 +18,7 @@ from tinygrad.runtime.support.elf import elf_loader
 
 import warplow
 
-DEVICES = {"gfx942": "AMD", "gfx1100": "AMD:1"}
+DEVICES = {"gfx942": "AMD", "gfx1100": "AMD:1", "gfx950": "AMD:2", "gfx1201": "AMD:3"}
 KERNEL_ARGUMENTS_ONLY = 1 << 3
 
 

@@ -32,7 +32,7 @@ def renderer(arch):
     return AMDLLVMRenderer(Target("AMD", "LLVM", arch))
 
 
-@pytest.mark.parametrize("processor", ["gfx942", "gfx1100"])
+@pytest.mark.parametrize("processor", on_tinygrad.DEVICES)
 @pytest.mark.parametrize("workload", on_tinygrad.WORKLOADS)
 def test_kernels_give_numpys_answers(workload, processor):
     with gpu(processor) as launched:
@@ -91,8 +91,8 @@ print(abs(got - want).max() < tolerance, len(launched) > 1, {binary[16] for bina
 
 
 def test_what_cannot_be_served_is_refused(monkeypatch):
-    with pytest.raises(CompileError, match="unknown processor `gfx1201`"):
-        renderer("gfx1201").compiler.compile(SOURCE)
+    with pytest.raises(CompileError, match="unknown processor `gfx1250`"):
+        renderer("gfx1250").compiler.compile(SOURCE)
     with gpu("gfx942", renderer="HIP"), pytest.raises(warplow.Error, match="cannot compile for AMD:HIP"):
         _ = Device["AMD"].renderer
     warplow.tinygrad.disable()

@@ -41,8 +41,11 @@ def is_ours(kernel):
     return kernel.asm["hsaco"] == warplow.compile(kernel.asm["llir"], kernel.metadata.arch, fp_contract=contract).code
 
 
-@pytest.mark.parametrize("processor", ["sm_80", "gfx942", "gfx1100"])
-@pytest.mark.parametrize("workload", on_triton.WORKLOADS)
+@pytest.mark.parametrize(
+    ("workload", "processor"),
+    [(workload, processor) for workload in on_triton.WORKLOADS for processor in ("sm_80", "gfx942", "gfx1100")]
+    + [(on_triton.matmul, processor) for processor in ("gfx90a", "gfx950", "gfx1030", "gfx1151", "gfx1201")],
+)
 def test_kernels_give_numpys_answers(workload, processor, compiled):
     with gpu(processor):
         got, want, tolerance = workload()
@@ -127,8 +130,8 @@ def test_a_users_hook_still_runs_and_may_change_the_assembly(monkeypatch):
 
 
 def test_what_cannot_be_served_is_refused(monkeypatch):
-    with pytest.raises(warplow.Error, match="unknown processor `gfx90a`"):
-        compile_axpy(GPUTarget("hip", "gfx90a", 64))
+    with pytest.raises(warplow.Error, match="unknown processor `gfx908`"):
+        compile_axpy(GPUTarget("hip", "gfx908", 64))
     warplow.triton.disable()
     for version in "3.4.0", "3.10.0", "unknown":
         monkeypatch.setattr(triton, "__version__", version)

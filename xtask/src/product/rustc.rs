@@ -1,7 +1,7 @@
 //! `cargo xtask rustc`: builds `examples/rust` with `warplow-linker`, and checks its kernels on the simulator.
 //!
 //! Nearly all the time goes into building `core`. So by default that is done once for each vendor, and only the
-//! kernel crate is built again, unoptimised and for gfx1100.
+//! kernel crate is built again, unoptimised and for other processors.
 
 use crate::tools;
 use anyhow::{Context, Result, ensure};
@@ -25,6 +25,8 @@ pub struct Args {
     warplow: Option<PathBuf>,
 }
 
+/// The first is the one that the example is set up for.
+const AMD_PROCESSORS: [&str; 5] = ["gfx942", "gfx90a", "gfx1030", "gfx1100", "gfx1201"];
 const NVPTX: &str = "nvptx64-nvidia-cuda";
 const AMDGPU: &str = "amdgcn-amd-amdhsa";
 const UNOPTIMISED: &[&str] = &["-Copt-level=0", "-Cdebuginfo=2", "-Cdebug-assertions", "-Cstrip=none"];
@@ -69,19 +71,20 @@ impl Example {
     }
 
     fn check(&self, triple: &str, all: bool) -> Result<()> {
-        let whole_gfx1100 = format!("target.{AMDGPU}.rustflags = ['-Ctarget-cpu=gfx1100']");
-        let processors: &[&str] = if triple == NVPTX { &["sm_80"] } else { &["gfx942", "gfx1100"] };
+        let processors: &[&str] = if triple == NVPTX { &["sm_80"] } else { &AMD_PROCESSORS };
         for (&cpu, is_debug) in processors.iter().flat_map(|cpu| [(cpu, false), (cpu, true)]) {
+            let for_all_crates = format!("target.{AMDGPU}.rustflags = ['-Ctarget-cpu={cpu}']");
+            let for_linker = format!("-Clink-arg=-mcpu={cpu}");
             let (mut profile, mut cargo_flags, mut crate_flags) = ("release", Vec::new(), Vec::new());
             match (is_debug, all) {
                 (true, true) => profile = "dev",
                 (true, false) => crate_flags.extend(UNOPTIMISED),
                 (false, _) => {}
             }
-            match (cpu, all) {
-                ("gfx1100", true) => cargo_flags.extend(["--config", &whole_gfx1100]),
-                ("gfx1100", false) => crate_flags.push("-Clink-arg=-mcpu=gfx1100"),
-                _ => {}
+            match all {
+                _ if cpu == processors[0] => {}
+                true => cargo_flags.extend(["--config", &for_all_crates]),
+                false => crate_flags.push(for_linker.as_str()),
             }
             let name = format!("{cpu}, {}", if is_debug { "unoptimised" } else { "optimised" });
             let module = self.build(triple, profile, &cargo_flags, &crate_flags);

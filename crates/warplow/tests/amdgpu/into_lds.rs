@@ -1,6 +1,6 @@
 //! Loads from memory straight into LDS.
 
-use crate::{Kernel, PROCESSORS, compile, listing, repeat, scramble};
+use crate::{Kernel, compile, listing, repeat, scramble};
 use warplow::{FileType, OptLevel};
 
 const TILE: &str = "@tile = addrspace(3) global [2048 x i32] undef";
@@ -12,7 +12,7 @@ const SYNCHRONISE: &str = r#"fence syncscope("workgroup") release
 /// that a thread of the other wave has loaded, `offset` bytes on.
 fn body(load: &str, offset: u32) -> String {
     format!(
-        "%words = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %in, i16 0, i64 8192, i32 159744)
+        "%words = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) %in, i16 0, i64 8192, i32 822243328)
         %at = shl i32 %t, 2\n%source = getelementptr i32, ptr addrspace(1) %in, i32 %t
         %first = and i32 %t, 64\n%target = getelementptr i32, ptr addrspace(3) @tile, i32 %first
         {load}\n{SYNCHRONISE}
@@ -22,7 +22,11 @@ fn body(load: &str, offset: u32) -> String {
 }
 
 fn kernel(body: &str) -> Kernel<'_> {
-    Kernel { processors: &PROCESSORS[..1], input: (0..2048).map(scramble).collect(), ..Kernel::new(body, TILE) }
+    Kernel {
+        processors: &[("gfx90a", 64), ("gfx942", 64), ("gfx1030-w64", 64)],
+        input: (0..2048).map(scramble).collect(),
+        ..Kernel::new(body, TILE)
+    }
 }
 
 #[test]
@@ -100,5 +104,25 @@ fn a_wait_for_marks_leaves_the_later_loads_in_flight() {
         let text = listing(&kernel(&body).source(), "gfx942");
         assert_eq!(text.matches("vmcnt").count(), 1, "{text}");
         assert!(text.contains(&format!("vmcnt({left})")), "{text}");
+    }
+}
+
+#[test]
+fn a_read_waits_unless_its_scopes_exclude_every_load() {
+    let scopes = "!0 = !{!1}\n!1 = distinct !{!1, !2}\n!2 = distinct !{!2}";
+    let load =
+        "call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %in, ptr addrspace(3) @tile, i32 4, i32 0, i32 0)";
+    let (scoped, excludes) = (format!("{load}, !alias.scope !0"), ", !noalias !0");
+    for (loads, tags, waits) in [
+        (scoped.clone(), excludes, false),
+        (scoped.clone(), "", true),
+        (format!("{scoped}\n{load}"), excludes, true),
+        (format!("call void @llvm.experimental.noalias.scope.decl(metadata !0)\n{scoped}"), excludes, true),
+    ] {
+        let body = format!(
+            "{loads}\n%word = getelementptr i32, ptr addrspace(3) @tile, i32 %t\n%r = load i32, ptr addrspace(3) %word{tags}"
+        );
+        let text = listing(&Kernel::new(&body, &format!("{TILE}\n{scopes}")).source(), "gfx942");
+        assert_eq!(text.split("ds_read").next().unwrap().contains("vmcnt"), waits, "{text}");
     }
 }

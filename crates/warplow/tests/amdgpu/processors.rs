@@ -1,8 +1,9 @@
 //! What sets each processor apart. The expected numbers are AMDGPUUsage's, and those of `llc` 22.
 
 use crate::pressure::{hash, keep_alive, resources, vector};
-use crate::{Kernel, compile, listing, scramble};
+use crate::{FAMILIES, Kernel, compile, listing, repeat, scramble};
 use warplow::{FileType, Input, OptLevel, Options};
+use warplow_sim::{Arg, Array, Buffer, Element, Launch};
 
 const RDNA3: [&str; 4] = ["gfx1100", "gfx1101", "gfx1102", "gfx1103"];
 
@@ -82,4 +83,68 @@ fn gfx950_has_more_lds() {
     let kernel = Kernel::new(body, "@tile = addrspace(3) global [40960 x i32] poison");
     assert!(compile(&kernel.source(), "gfx9-4-generic", OptLevel::O2, FileType::Object).is_err());
     Kernel { processors: &[("gfx950", 64)], ..kernel }.check(|t, _| t);
+}
+
+#[test]
+fn a_module_chooses_its_waves_unless_the_options_do() {
+    let kernel = Kernel::new("%r = call i32 @llvm.amdgcn.wavefrontsize()", "");
+    kernel.check(|_, wave| wave);
+    Kernel { attributes: r#""target-features"="+wavefrontsize64""#, ..kernel }.check(|_, _| 64);
+}
+
+#[test]
+fn a_callee_knows_its_place_in_the_grid() {
+    let ids = ["workitem.id.x", "workitem.id.y", "workitem.id.z", "workgroup.id.x", "workgroup.id.y", "workgroup.id.z"];
+    let digits = repeat(6, |at| {
+        let (id, next) = (ids[at as usize], at + 1);
+        format!(
+            "%id{at} = call i32 @llvm.amdgcn.{id}()  %up{at} = mul i32 %n{at}, 3  %n{next} = add i32 %up{at}, %id{at}"
+        )
+    });
+    let number = format!("%n0 = add i32 0, 0\n{digits}");
+    let source = format!(
+        "define internal i32 @number() noinline {{ {number} ret i32 %n6 }}
+        define amdgpu_kernel void @k(ptr addrspace(1) %out) {{ {number}
+            %same = call i32 @number()
+            %at = getelementptr i32, ptr addrspace(1) %out, i32 %n6
+            store i32 %same, ptr addrspace(1) %at
+            ret void
+        }}"
+    );
+    let initial = Array::new(Element::Unsigned(4), vec![0xff; 4 * 729]);
+    let args = vec![Arg::Buffer(Buffer { name: "out".into(), initial, expect: None, tolerance: None })];
+    let launch = Launch { kernel: "k".into(), grid: [3; 3], block: [3; 3], shared_bytes: 0, args };
+    for (processor, _) in FAMILIES {
+        let object = compile(&source, processor, OptLevel::O2, FileType::Loadable).unwrap().bytes;
+        let out = warplow_sim::run(&object, &launch, Default::default()).unwrap().buffers[0].take().unwrap();
+        assert!(out.into_iter().eq((0..729u32).flat_map(u32::to_le_bytes)), "{processor}");
+    }
+}
+
+#[test]
+fn rdna4_numbers_its_waves_and_counts_cycles_in_64_bits() {
+    let processors = &[("gfx1201", 32), ("gfx1201-w64", 64)];
+    Kernel { processors, ..Kernel::new("%r = call i32 @llvm.amdgcn.wave.id()", "") }.check(|t, wave| t / wave);
+    let body = "%first = call i64 @llvm.readcyclecounter()  %second = call i64 @llvm.readcyclecounter()
+        %later = icmp ugt i64 %second, %first  %r = zext i1 %later to i32";
+    Kernel { processors, ..Kernel::new(body, "") }.check(|_, _| 1);
+}
+
+#[test]
+fn a_function_spills_beyond_the_reach_of_an_offset() {
+    let array = "%array = alloca [2000 x i32], addrspace(5)  store volatile i32 %t, ptr addrspace(5) %array";
+    let callee = format!(
+        "define internal i32 @far(ptr addrspace(1) %in, i32 %t) noinline {{ {array}\n{}\nret i32 %r }}",
+        keep_alive(300, vector, "")
+    );
+    let kernel = Kernel::new("%r = call i32 @far(ptr addrspace(1) %in, i32 %t)", &callee);
+    kernel.check(|t, _| hash(t, (t..t + 300).map(scramble)));
+}
+
+#[test]
+fn assembly_may_clobber_the_scratch_resource() {
+    let callee = r#"define void @f() { call void asm sideeffect "s_mov_b32 s1, 0", "~{s1}"()  ret void }"#;
+    let text = listing(callee, "gfx90a");
+    let (before, after) = text.split_once("s_mov_b32 s1, 0").unwrap();
+    assert!(before.contains(", s1\n") && after.contains("s_mov_b32 s1, s"), "{text}");
 }
