@@ -21,10 +21,11 @@ mod wave;
 use warplow_amdgpu_isa::Inst;
 
 use self::barrier::Barrier;
+pub use self::check::check_paths;
 use self::check::errata::{self, Erratum, Findings};
-pub use self::check::{check_paths, target_of};
 use self::execute::Flow;
 pub(crate) use self::load::signatures;
+pub use self::load::target_of;
 use self::load::{Dispatch, Image};
 use self::program::{DecodedText, Step};
 use self::wave::{State, Wave};

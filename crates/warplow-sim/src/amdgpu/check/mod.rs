@@ -9,5 +9,5 @@ mod waits;
 
 pub(super) use barriers::{Stores, Unpublished};
 pub(super) use hazards::{Hazards, ScalarWrites};
-pub use paths::{check_paths, target_of};
+pub use paths::check_paths;
 pub(super) use waits::{Counter, LdsLoads, Reached, Scoreboard, count_awaited};

@@ -10,16 +10,14 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use object::read::elf::{ElfFile64, FileHeader};
-use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
-use warplow_amdgpu_isa::{Bundle, Immediate, Isa, Op, Operand, Traits};
+use warplow_amdgpu_isa::{Bundle, Immediate, Op, Operand, Traits};
 
 use super::errata::{FEW_INITIAL_SGPRS, Findings, IGNORED_TRAP, Watch};
 use super::waits::{self, Counter, Reached};
 use super::{Hazards, ScalarWrites};
 use crate::amdgpu::Stop;
-use crate::amdgpu::load::{damaged, initial_sgprs, processor_of, wave_size};
+use crate::amdgpu::load::{Contents, initial_sgprs};
 use crate::amdgpu::processor::{Architecture, Processor};
 use crate::amdgpu::program::{Pipeline, RegisterRange, Step};
 use crate::{Error, Outcome};
@@ -57,68 +55,9 @@ struct Code {
     return_sites: Vec<usize>,
 }
 
-type File<'a> = ElfFile64<'a, LittleEndian>;
-
-/// A symbol's name and bytes.
-type Defined<'a> = (&'a [u8], &'a [u8]);
-
-/// The descriptors, by the names of their kernels, and the functions.
-fn definitions<'a>(file: &File<'a>) -> Result<[Vec<Defined<'a>>; 2], Error> {
-    let (mut descriptors, mut functions, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-    for symbol in file.symbols().filter(|symbol| symbol.size() > 0) {
-        let Some(section) = symbol.section_index() else { continue };
-        let name = symbol.name_bytes().map_err(damaged)?;
-        let (list, name) = match name.strip_suffix(b".kd") {
-            Some(kernel) if symbol.size() == 64 => (&mut descriptors, kernel),
-            _ if symbol.kind() == SymbolKind::Text && seen.insert((section, symbol.address())) => {
-                (&mut functions, name)
-            }
-            _ => continue,
-        };
-        let bytes =
-            file.section_by_index(section).and_then(|section| section.data_range(symbol.address(), symbol.size()));
-        list.push((name, bytes.map_err(damaged)?.ok_or_else(|| damaged("a symbol lies outside its section"))?));
-    }
-    Ok([descriptors, functions])
-}
-
-/// An object says how wide its waves are only in its descriptors. Without any, a mask of 64 bits shows it.
-fn processor(file: &File, [descriptors, functions]: &[Vec<Defined>; 2]) -> Result<&'static Processor, Error> {
-    let cpu = processor_of(file.elf_header())?;
-    let has_wide_mask = |&(_, mut code): &Defined| {
-        while let Ok((bundle, size)) = cpu.isa.decode(code) {
-            let (inst, name) = (bundle.first, bundle.first.op.name());
-            let names_mask = inst.dst.iter().chain(&inst.src).any(|it| matches!(*it, Operand::EXEC | Operand::EXEC_HI));
-            if name.ends_with("exec_b64") || name.starts_with("s_") && name.ends_with("_b64") && names_mask {
-                return true;
-            }
-            code = &code[size..];
-        }
-        false
-    };
-    let lanes = match descriptors.first() {
-        Some(descriptor) => wave_size(descriptor.1),
-        None if functions.iter().any(has_wide_mask) => 64,
-        None => cpu.isa.wave_size(),
-    };
-    if descriptors.iter().any(|descriptor| wave_size(descriptor.1) != lanes) {
-        return Err(Error::Unsupported("waves of both sizes in one object".into()));
-    }
-    cpu.in_waves_of(lanes).ok_or_else(|| damaged("the wave size is wrong"))
-}
-
-/// The processor that an AMD object is for, and its instructions in the object's size of wave.
-pub fn target_of(module: &[u8]) -> Result<(&'static str, Isa), Error> {
-    let file = File::parse(module).map_err(damaged)?;
-    processor(&file, &definitions(&file)?).map(|cpu| (cpu.name, cpu.isa))
-}
-
 /// Checks the waits, hazards and errata of an AMD object, linked or not, along every path. Gives how many instructions it has.
 pub fn check_paths(module: &[u8]) -> Result<usize, Error> {
-    let file = File::parse(module).map_err(damaged)?;
-    let definitions = definitions(&file)?;
-    let (cpu, [descriptors, functions]) = (processor(&file, &definitions)?, definitions);
-    let xnack = file.elf_header().e_flags(LittleEndian) >> 8 & 1 == 1;
+    let Contents { cpu, xnack, descriptors, functions } = Contents::read(module)?;
     let mut code = Code { cpu, names: vec![], nodes: vec![], entries: vec![], return_sites: vec![] };
     let (mut kernels, mut findings) = (FxHashSet::default(), Findings::default());
     for (name, descriptor) in descriptors {

@@ -194,7 +194,7 @@ fn metadata(header: &Header, module: &[u8]) -> Result<Vec<Metadata>, Error> {
     kernels.ok_or_else(|| damaged("it has no metadata note"))
 }
 
-pub(in crate::amdgpu) fn processor_of(header: &Header) -> Result<&'static Processor, Error> {
+pub(super) fn processor_of(header: &Header) -> Result<&'static Processor, Error> {
     if header.e_machine(Le) != elf::EM_AMDGPU || header.e_ident.os_abi != ELFOSABI_AMDGPU_HSA {
         return Err(damaged("it is an ELF file, but not one for amdgcn-amd-amdhsa"));
     }

@@ -109,7 +109,7 @@ const PRIVATE_SEGMENT_BUFFER: u32 = 1;
 const FLAT_SCRATCH_INIT: u32 = 1 << 5;
 
 /// The lanes in the waves that a descriptor of 64 bytes asks for.
-pub(in crate::amdgpu) fn wave_size(descriptor: &[u8]) -> u32 {
+pub(super) fn wave_size(descriptor: &[u8]) -> u32 {
     64 >> (descriptor[57] >> 2 & 1)
 }
 
