@@ -138,3 +138,27 @@ def test_what_cannot_be_served_is_refused(monkeypatch):
         with pytest.raises(warplow.Error, match=f"supports Triton .* but this is {version}"):
             warplow.triton.enable()
         assert not warplow.triton.is_enabled()
+
+
+def test_a_variable_switches_each_process_that_imports_triton(python, tmp_path):
+    (tmp_path / "worker.py").write_text("""
+import importlib.util, sys
+assert importlib.util.find_spec("triton") and "triton" not in sys.modules
+import triton, triton.language as tl
+from triton.backends.compiler import GPUTarget
+
+@triton.jit
+def clear(x):
+    tl.store(x, 0)
+
+def maker():
+    kernel = triton.compile(triton.compiler.ASTSource(clear, {"x": "*i32"}), GPUTarget("hip", "gfx942", 64))
+    return getattr(kernel.metadata, "warplow", "llvm")
+""")
+    script = """
+import multiprocessing
+with multiprocessing.get_context("spawn").Pool(1) as pool:
+    print(pool.apply(eval, ["__import__('worker').maker()"]))
+"""
+    assert python(script, WARPLOW_TRITON="1").startswith("warplow")
+    assert python("import sys; print('warplow' in sys.modules)", WARPLOW_TRITON="0") == "False\n"
