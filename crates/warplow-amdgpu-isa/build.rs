@@ -17,9 +17,9 @@ const TABLES: [(&str, &[u32]); 8] = [
     ("gfx1150", &[32, 64]),
     ("gfx1200", &[32, 64]),
 ];
-const FORMATS: [&str; 17] = [
+const FORMATS: [&str; 18] = [
     "sop1", "sop2", "sopk", "sopc", "sopp", "smem", "vop1", "vop2", "vopc", "vop3", "vop3p", "mai", "ds", "flat",
-    "scratch", "global", "mubuf",
+    "scratch", "global", "mubuf", "mimg",
 ];
 
 /// One line of a table: a mnemonic, then words and `key=value` pairs.
@@ -63,7 +63,7 @@ impl<'a> Line<'a> {
             "smem" => "scalar_memory",
             "ds" => "lds",
             "flat" => "flat",
-            "scratch" | "global" | "mubuf" => "vector_memory",
+            "scratch" | "global" | "mubuf" | "mimg" => "vector_memory",
             format if format.starts_with("sop") => "scalar",
             _ => "vector",
         };

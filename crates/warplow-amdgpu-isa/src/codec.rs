@@ -2,7 +2,9 @@
 
 use crate::layout::{self, Mover};
 use crate::validate::illegal;
-use crate::{Bundle, Class, Encoding, Error, Extension, Format, Inst, Isa, Op, Operand, Row};
+use crate::{
+    Bundle, Class, Dimension, Encoding, Error, Extension, Format, Image, ImageModes, Inst, Isa, Op, Operand, Row,
+};
 
 /// The words of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +64,8 @@ fn header(encoding: Encoding, format: Format) -> Header {
         Format::Scratch => segment(1),
         Format::Global => segment(2),
         Format::Mubuf if encoding == Encoding::Gfx12 => (0xfc00_0000, 0xc400_0000, 14, 8),
-        Format::Mubuf => (0xfc00_0000, 0xe000_0000, 18, since_gfx10(7, 8)),
+        // `layout::image` has the opcodes of images, and of typed accesses.
+        Format::Mubuf | Format::Mimg => (0xfc00_0000, 0xe000_0000, 18, since_gfx10(7, 8)),
     };
     Header { mask, value, code_at, code_width }
 }
@@ -84,7 +87,9 @@ fn length(encoding: Encoding, format: Format, extension: Extension) -> u32 {
     let narrow = format.is_scalar_alu() || matches!(format, Format::Vop1 | Format::Vop2 | Format::Vopc);
     match extension {
         _ if encoding == Encoding::Gfx12 && format.is_vector_memory() => 3,
-        Extension::None | Extension::Broadcast { .. } => 2 - u32::from(narrow),
+        Extension::None | Extension::Broadcast { .. } | Extension::Typed(_) | Extension::Image(_) => {
+            2 - u32::from(narrow)
+        }
         Extension::Scaled { .. } => 4,
         _ => 3 - u32::from(narrow),
     }
@@ -128,7 +133,13 @@ impl Isa {
         };
         let header = header(self.encoding(), format);
         let opcode = |code: u16| u128::from(header.value | u32::from(code) << header.code_at);
-        let bits = if row.is_scaled() { opcode(code - SCALED_CODES) << 64 | u128::from(SCALES) } else { opcode(code) };
+        let bits = match format {
+            Format::Mai if row.is_scaled() => opcode(code - SCALED_CODES) << 64 | u128::from(SCALES),
+            Format::Mubuf | Format::Mimg if format == Format::Mimg || row.is_typed() => {
+                layout::image::opcode(self.encoding(), row)
+            }
+            _ => opcode(code),
+        };
         let mut mover = Mover::<false>::new(self, bits);
         let mut rest = *inst;
         // Where the opcode says that an operand is an AGPR, the field holds a VGPR's number.
@@ -212,8 +223,19 @@ impl Isa {
 
     fn decode_single(self, word: impl Fn(u32) -> Result<u32, Error>) -> Result<(Inst, u32), Error> {
         let first = word(0)?;
-        if first >> 26 == 0x36 && first >> (header(self.encoding(), Format::Ds).code_at - 1) & 1 == 1 {
+        let lds_code = first >> (header(self.encoding(), Format::Ds).code_at - 1);
+        if first >> 26 == 0x36
+            && lds_code & 1 == 1
+            && !self.row_by_code(Format::Ds, lds_code as u16 >> 1 & 255).is_some_and(Row::is_grid_sync)
+        {
             return Err(Error::UnsupportedFormat("global data share (gds)"));
+        }
+        if let Some(row) = layout::image::row_of(self, u64::from(first) | u64::from(word(1).unwrap_or(0)) << 32) {
+            let len = length(self.encoding(), row.format, Extension::None);
+            let bits = (0..len).try_fold(0, |bits, index| Ok(bits | u128::from(word(index)?) << (32 * index)))?;
+            let image = Extension::Image(Image::new(row, 0, Dimension::Line, ImageModes::empty()));
+            let inst = Inst { extension: if row.is_typed() { Extension::None } else { image }, ..blank(row) };
+            return Ok((self.decode_fields(row, inst, bits ^ layout::image::opcode(self.encoding(), row))?, len));
         }
         if first & 0xffff_0000 == SCALES && self.row(Op::VMfmaScaleF3216x16x128F8f6f4).is_some() {
             let bits = (0..4).try_fold(0, |bits, index| Ok(bits | u128::from(word(index)?) << (32 * index)))?;
@@ -283,10 +305,6 @@ impl Isa {
 
     fn unknown(self, word: u32) -> Error {
         Error::UnsupportedFormat(match (self.encoding(), word >> 24) {
-            (Encoding::Gfx12, 0xc4) if word >> 21 & 1 == 1 => "typed buffer (tbuffer_*)",
-            (Encoding::Gfx12, 0xd0..=0xd3 | 0xe4..=0xe7) => "image (image_*)",
-            (Encoding::Gfx9 | Encoding::Gfx10 | Encoding::Gfx11, 0xe8..=0xeb) => "typed buffer (tbuffer_*)",
-            (Encoding::Gfx9 | Encoding::Gfx10 | Encoding::Gfx11, 0xf0..=0xf3) => "image (image_*)",
             (Encoding::Gfx10 | Encoding::Gfx11 | Encoding::Gfx12, 0xf8..=0xfb) => "export (exp)",
             (Encoding::Gfx10, 0xc8..=0xcb) | (Encoding::Gfx11 | Encoding::Gfx12, 0xcd) => "interpolation (v_interp_*)",
             (Encoding::Gfx11 | Encoding::Gfx12, 0xce) => "direct LDS (lds_*)",

@@ -39,7 +39,7 @@ impl Inst {
     pub const DATA: usize = 1;
     /// The scalar base or buffer resource; for LDS, the second data operand.
     pub const BASE: usize = 2;
-    /// The scalar offset of a scalar or buffer access.
+    /// The scalar offset of a scalar or buffer access; for an image, the sampler.
     pub const OFFSET: usize = 3;
     /// The destination's bit in `op_sel`.
     pub const DST_HIGH: u8 = 8;
@@ -124,6 +124,9 @@ pub enum Extension {
         blgp: u8,
         accumulator: Operand,
     },
+    /// The format of a typed buffer access. Without this it is 1, which is `8_UNORM`.
+    Typed(u8),
+    Image(crate::Image),
 }
 
 impl Extension {

@@ -21,19 +21,23 @@
 //! ```
 
 mod codec;
+mod image;
 mod inst;
 mod isa;
 mod layout;
 mod operand;
 mod syntax;
 mod table;
+mod typed;
 mod validate;
 
 pub use codec::Encoded;
+pub use image::{Dimension, Image, ImageModes};
 pub use inst::{Bundle, Extension, Flags, Inst, Select, Unused, Waitcnt};
 use isa::Encoding;
 pub use isa::Isa;
 pub use operand::Operand;
+pub use syntax::Numbers;
 pub use table::{Class, Format, Immediate, Implicit, MatrixUnit, Op, Pipeline, Row, Slot, Traits, Type};
 
 /// Why an instruction could not be encoded, decoded or parsed.

@@ -47,7 +47,10 @@ pub enum Format {
     Flat,
     Scratch,
     Global,
+    /// With the typed accesses, which the manuals call MTBUF.
     Mubuf,
+    /// With gfx12's VIMAGE and VSAMPLE.
+    Mimg,
 }
 
 impl Format {
@@ -59,7 +62,7 @@ impl Format {
         (Format::Vop1..=Format::Mai).contains(&self)
     }
 
-    /// Flat, scratch, global and buffer access.
+    /// Flat, scratch, global, buffer and image access.
     pub fn is_vector_memory(self) -> bool {
         self >= Format::Flat
     }
@@ -254,7 +257,8 @@ pub struct Row {
     pub op: Op,
     name: Name,
     pub format: Format,
-    /// That of a [scaled product](Self::is_scaled) has 128 added.
+    /// That of a [scaled product](Self::is_scaled) has 128 added, and that of a [typed access](Self::is_typed) or of one
+    /// in the VSAMPLE format has 256.
     pub code: u16,
     /// The VOP3 opcode of a VOP1, VOP2 or VOPC instruction.
     pub vop3_code: Option<u16>,
@@ -325,6 +329,26 @@ impl Row {
         matches!(self.pipeline, Pipeline::Matrix { .. }) && self.traits.contains(Traits::TIED)
     }
 
+    /// Whether it is a buffer access that names the format of its data. It takes [`Extension::Typed`].
+    #[inline]
+    pub fn is_typed(&self) -> bool {
+        self.format == Format::Mubuf && self.code >= 256
+    }
+
+    /// Whether it is one of the instructions that synchronise the waves of a grid. They are written with `gds`.
+    pub fn is_grid_sync(&self) -> bool {
+        self.format == Format::Ds && self.op.name().starts_with("ds_gws_")
+    }
+
+    /// How many registers destination `index` of `inst` covers.
+    #[inline]
+    pub fn dst_dwords(&self, inst: &Inst, index: usize) -> u8 {
+        match inst.extension {
+            Extension::Image(image) if self.dst[index].is_present() => image.data_dwords(self),
+            _ => self.dst[index].dwords,
+        }
+    }
+
     /// What executes `inst`. A product with no 8-bit factor takes half of its row's passes.
     #[inline]
     pub fn pipeline_of(&self, inst: &Inst) -> Pipeline {
@@ -349,6 +373,11 @@ impl Row {
             Format::Mubuf if index == Inst::ADDRESS => {
                 u8::from(inst.flags.contains(Flags::OFFEN)) + u8::from(inst.flags.contains(Flags::IDXEN))
             }
+            Format::Mimg if let Extension::Image(image) = inst.extension => match index {
+                Inst::ADDRESS => image.address,
+                Inst::DATA if self.src[index].is_present() => image.data_dwords(self),
+                _ => self.src[index].dwords,
+            },
             Format::Mai if index < 2 && self.traits.contains(Traits::FORMATS) => {
                 let format = inst.extension.matrix_controls()[2 * index];
                 Extension::factor_dwords(format.into()).unwrap_or(self.src[index].dwords)

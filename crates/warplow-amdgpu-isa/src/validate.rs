@@ -71,7 +71,7 @@ impl Isa {
                 let is_odd = inst.op == Op::DsLoadB96TrB6 && operand.is_vector() && operand.index() % 2 == 1;
                 match is_odd {
                     true => require(operand.index() < 254, "a register tuple runs past the last register")?,
-                    false => self.operand(operand, slot)?,
+                    false => self.operand(operand, Slot { dwords: row.dst_dwords(inst, index), ..slot })?,
                 }
             }
         }
@@ -141,7 +141,19 @@ impl Isa {
     }
 
     fn other_rules(self, row: &Row, inst: &Inst) -> Verdict {
-        require(!inst.wide && inst.extension == Extension::None, "only vector ALU instructions have other encodings")?;
+        let has_form = match inst.extension {
+            Extension::None => row.format != Format::Mimg,
+            Extension::Typed(_) => row.is_typed(),
+            Extension::Image(image) => row.format == Format::Mimg && image.check(self, row).map(|()| true)?,
+            _ => false,
+        };
+        require(!inst.wide && has_form, "it has no such encoding")?;
+        if row.reads.contains(Implicit::M0) && self.aligns_tuples() && row.is_grid_sync() {
+            require(
+                inst.src[0] == Operand::NONE || inst.src[0].index().is_multiple_of(2),
+                "its register must be even",
+            )?;
+        }
         if matches!(inst.op, Op::SBarrierSignal | Op::SBarrierSignalIsfirst | Op::SGetBarrierState) {
             let barrier = inst.src[0];
             return require(barrier == Operand::M0 || barrier.inline_int().is_some(), "a barrier is a number, or m0");
@@ -274,6 +286,7 @@ impl Isa {
     fn extension(self, row: &Row, inst: &Inst, wide: bool) -> Verdict {
         match inst.extension {
             Extension::None => return Ok(()),
+            Extension::Typed(_) | Extension::Image(_) => return Err("it has no such encoding"),
             Extension::Broadcast { .. } | Extension::Scaled { .. } => {
                 return require(row.format == Format::Mai, "it takes no such broadcast");
             }

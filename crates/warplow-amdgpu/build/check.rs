@@ -115,7 +115,7 @@ fn suits(row: &Row, slot: Slot, vt: Vt) -> bool {
 fn check_pseudo(pseudo: Pseudo, operands: &[Argument]) -> Verdict {
     use Pseudo::*;
     let wanted = match pseudo {
-        Call | InlineAsm | Return => return Ok(()),
+        Call | InlineAsm | Image | Return => return Ok(()),
         Nothing | ReadCycles | Input | Aperture | FrameAddress | GlobalAddress | StackSave | Fence | Jump
         | AsyncMark => 0,
         Low | High | UpperHalf | Negated | Absolute | AnyLane | ActiveLanes | FirstLane | WholeWave => 1,

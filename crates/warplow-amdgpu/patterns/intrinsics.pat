@@ -88,14 +88,18 @@ intrinsic writes amdgcn.unreachable() => nothing();
 intrinsic writes amdgcn.endpgm() => s_endpgm();
 
 // Buffer accesses that convert. The third operand is an offset, or for a structured buffer an index and an offset.
-for size in "" _d16, lanes in x xy xyz xyzw {
-    node reads buffer_load<size>_format_<lanes>(i64, i64, ptr, i32, imm);
-    node writes buffer_store<size>_format_<lanes>(i64, i64, ptr, i32, imm, ...);
-    buffer_load<size>_format_<lanes>(low, high, buffer_offset(lane, offset), wave, policy)
-        => buffer_load<size>_format_<lanes>.policy(lane, low, high, wave, offset, policy);
-    buffer_store<size>_format_<lanes>(low, high, buffer_offset(lane, offset), wave, policy, values...)
-        => buffer_store<size>_format_<lanes>.policy(lane, values..., low, high, wave, offset, policy);
+// The policy of a typed one also holds its format.
+for t in "" t, size in "" _d16, lanes in x xy xyz xyzw {
+    node reads <t>buffer_load<size>_format_<lanes>(i64, i64, ptr, i32, imm);
+    node writes <t>buffer_store<size>_format_<lanes>(i64, i64, ptr, i32, imm, ...);
+    <t>buffer_load<size>_format_<lanes>(low, high, buffer_offset(lane, offset), wave, policy)
+        => <t>buffer_load<size>_format_<lanes>.policy(lane, low, high, wave, offset, policy);
+    <t>buffer_store<size>_format_<lanes>(low, high, buffer_offset(lane, offset), wave, policy, values...)
+        => <t>buffer_store<size>_format_<lanes>.policy(lane, values..., low, high, wave, offset, policy);
 }
+
+// Its number in the `Lowering`. The operands are the words of its data, address, resource and sampler, and its cache policy.
+node writes image(...) => image;
 
 // Buffer atomics, with the operands of a buffer store.
 for (name op s) in (swap swap b) (cmpswap cmpswap b) (add add u) (sub sub u) (and and b) (or or b) (xor xor b)

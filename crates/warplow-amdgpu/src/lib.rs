@@ -37,6 +37,7 @@ mod lds;
 mod linkage;
 mod lower;
 mod modes;
+mod module_asm;
 mod narrow;
 mod occupancy;
 mod ocml;
@@ -79,7 +80,7 @@ pub fn compile(
     survey::add_implied_kernels(&mut unit)?;
     enqueue::add_handles(&mut unit);
     printf::expand(&mut unit)?;
-    let Unit { mut module, bodies } = unit;
+    let Unit { mut module, mut bodies } = unit;
     modes::settle_denormals(&mut module)?;
     let lds = lds::Layout::new(&mut module, &bodies)?;
     let intrinsics = intrinsics::resolve(&mut module, config.isa());
@@ -88,7 +89,9 @@ pub fn compile(
     let is_imported = |global: &Global| !global.has_definition() || linkage::is_replaceable(&config, global);
     let imports = module.globals.values().any(|global| global.as_function().is_some() && is_imported(global));
     let clobbers = clobbers::KnownClobbers::new(&config, &module, &bodies);
-    let backend = target::Amdgpu { module: &module, config, settings, imports, clobbers, survey, lds, intrinsics };
+    let assembled = module_asm::define(config.isa(), &mut module, &mut bodies)?;
+    let backend =
+        target::Amdgpu { assembled, module: &module, config, settings, imports, clobbers, survey, lds, intrinsics };
     let (file, kernels) = warplow_codegen::compile(&backend, &module, bodies, settings, trace)?;
     if let Some(records) = &mut trace.records {
         record::describe_output(records, &config, &module, &file, &kernels);

@@ -31,6 +31,8 @@ pub struct Amdgpu<'a> {
     pub clobbers: crate::clobbers::KnownClobbers,
     pub survey: Survey,
     pub lds: lds::Layout,
+    /// The functions of `module asm`.
+    pub assembled: Vec<(GlobalId, FunctionCode)>,
     pub intrinsics: Vec<Option<DeclaredIntrinsic>>,
 }
 
@@ -371,7 +373,8 @@ impl Backend for Amdgpu<'_> {
             .run(emitter, trace)
     }
 
-    fn finish(&self, functions: Vec<(GlobalId, FunctionCode)>) -> Result<Self::Output> {
+    fn finish(&self, mut functions: Vec<(GlobalId, FunctionCode)>) -> Result<Self::Output> {
+        functions.extend_from_slice(&self.assembled);
         output::write(&self.config, self.module, &functions)
     }
 }

@@ -1,6 +1,6 @@
 //! Compile speed, start-up time and peak memory. Times are CPU times of whole processes, from text to output file.
 
-use crate::corpus::{Compiler, Cost, Input, Selection, least_costs, progress, without_refused};
+use crate::corpus::{Compiler, Cost, Input, Selection, least_costs, progress};
 use crate::tools;
 use anyhow::Result;
 use std::path::Path;
@@ -45,7 +45,6 @@ pub fn run(args: &Args) -> Result<()> {
         let empty = Input::generated(vendor, &inputs[0].cpu, folder.path(), "empty", "")?;
         let start_up = both(&empty, args.runs * 5)?.map(|cost| cost.seconds);
 
-        let inputs = without_refused(vendor, inputs, &warplow)?;
         let bar = progress(vendor, inputs.len())?;
         let mut measured: Vec<(&Input, u64, [Cost; 2])> = Vec::new();
         // The least of many runs is below the least of a few, and the machine's speed drifts. So start-up is also timed

@@ -1,6 +1,6 @@
 //! Checks that a module gives the same bytes as bitcode and as text, and times the two.
 
-use crate::corpus::{Compiler, Input, Selection, least_costs, progress, without_refused};
+use crate::corpus::{Compiler, Input, Selection, least_costs, progress};
 use crate::tools;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -43,7 +43,6 @@ pub fn run(args: &Args) -> Result<()> {
     let (warplow, folder) = (args.compiler.path()?, tempfile::tempdir()?);
     tools::llvm("llvm-as")?;
     for (vendor, inputs) in args.selection.by_vendor()? {
-        let inputs = without_refused(vendor, inputs, &warplow)?;
         let bar = progress(vendor, inputs.len())?;
         let checked = inputs.par_iter().map(|input| {
             bar.inc(1);

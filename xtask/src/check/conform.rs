@@ -3,7 +3,7 @@
 //! Both compilers' outputs are left under `target/conform` for reading. What the vendor's tools say of an output is
 //! cached there too, by its content, since they are far slower than either compiler.
 
-use crate::corpus::{Compiler, Input, Inspection, Selection, Vendor, is_raw, progress, without_refused};
+use crate::corpus::{Compiler, Input, Inspection, Selection, Vendor, is_raw, progress};
 use crate::tools;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
@@ -71,7 +71,6 @@ pub fn run(args: &Args) -> Result<()> {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(args.jobs).build()?;
     let (mut failures, mut worst_mean) = (0, 0f64);
     for (vendor, inputs) in vendors {
-        let inputs = if args.may_refuse > 0.0 { inputs } else { without_refused(vendor, inputs, &warplow)? };
         let folder = tools::target_dir().join("conform");
         std::fs::create_dir_all(folder.join("cache"))?;
         let judge = Judge {

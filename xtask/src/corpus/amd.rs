@@ -33,10 +33,6 @@ impl Vendor for Amd {
         flags
     }
 
-    fn is_out_of_scope(&self, ir: &[u8]) -> bool {
-        String::from_utf8_lossy(ir).contains("@llvm.amdgcn.image.")
-    }
-
     fn tool_versions(&self) -> Result<String> {
         Ok(String::from_utf8(tools::run(Command::new(tools::llvm("llvm-objdump")?).arg("--version"))?.stdout)?)
     }

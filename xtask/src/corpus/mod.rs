@@ -29,10 +29,6 @@ pub trait Vendor: Sync {
     fn validate(&self, output: &Path, cpu: &str) -> Result<Inspection> {
         self.inspect(output, cpu)
     }
-    /// Whether a module uses what Warplow leaves to graphics compilers. It must be refused, and is not measured.
-    fn is_out_of_scope(&self, _ir: &[u8]) -> bool {
-        false
-    }
     /// The project's own checks, which either compiler's output must pass.
     fn check_code(&self, _output: &Path) -> Result<()> {
         Ok(())
@@ -128,22 +124,6 @@ impl Selection {
 /// Whether a module is as its front end made it, before any optimiser.
 pub fn is_raw(label: &str) -> bool {
     label.starts_with("numba/") || label.contains("_noopt")
-}
-
-/// Leaves out the modules that are out of Warplow's scope, after checking that it refuses them with a message.
-pub fn without_refused(vendor: &dyn Vendor, inputs: Vec<Input>, warplow: &Path) -> Result<Vec<Input>> {
-    let mut kept = Vec::new();
-    for input in inputs {
-        if !vendor.is_out_of_scope(&std::fs::read(&input.path)?) {
-            kept.push(input);
-            continue;
-        }
-        let output = input.command(warplow, Path::new("-")).output()?;
-        ensure!(output.status.code() == Some(1), "{} should be refused, but warplow {}", input.label, output.status);
-        let message = String::from_utf8_lossy(&output.stderr);
-        println!("{} is refused: {}", input.label, message.lines().next().unwrap_or_default());
-    }
-    Ok(kept)
 }
 
 /// What one run of a compiler cost.

@@ -1,6 +1,6 @@
 //! Damages one line of a module, and checks that Warplow refuses it, with a position, wherever `llvm-as` does.
 
-use crate::corpus::{Compiler, Input, Selection, progress, without_refused};
+use crate::corpus::{Compiler, Input, Selection, progress};
 use crate::tools;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -79,7 +79,6 @@ pub fn run(args: &Args) -> Result<()> {
     let (warplow, mut failures) = (args.compiler.path()?, 0);
     tools::llvm("llvm-as")?;
     for (vendor, inputs) in args.selection.by_vendor()? {
-        let inputs = without_refused(vendor, inputs, &warplow)?;
         let seeds = args.seed..args.seed + args.count;
         let trials: Vec<_> = inputs.iter().flat_map(|input| seeds.clone().map(move |seed| (input, seed))).collect();
         let bar = progress(vendor, trials.len())?;

@@ -1,14 +1,15 @@
 //! The fields of memory instructions, which each generation has moved.
 
 use super::Mover;
-use crate::{Encoding, Flags as F, Format, Immediate, Inst, Operand, Row};
+use crate::{Encoding, Flags as F, Format, Immediate, Implicit, Inst, Operand, Row};
 
 /// gfx12's scope and temporal hint, in a vector memory instruction.
-const POLICY: [(u32, F); 5] = [(50, F::SCOPE_SE), (51, F::SCOPE_DEV), (52, F::GLC), (53, F::SLC), (54, F::DLC)];
+pub(super) const POLICY: [(u32, F); 5] =
+    [(50, F::SCOPE_SE), (51, F::SCOPE_DEV), (52, F::GLC), (53, F::SLC), (54, F::DLC)];
 
 impl<const DECODE: bool> Mover<DECODE> {
     /// The one field that holds what is stored, what is loaded, or both (an atomic that returns its old value).
-    fn shared_data(&mut self, inst: &mut Inst, mut place: impl FnMut(&mut Self, &mut Operand)) {
+    pub(super) fn shared_data(&mut self, inst: &mut Inst, mut place: impl FnMut(&mut Self, &mut Operand)) {
         if inst.src[Inst::DATA] == Operand::NONE {
             return place(self, &mut inst.dst[0]);
         }
@@ -19,7 +20,7 @@ impl<const DECODE: bool> Mover<DECODE> {
 
     /// Moves the flags, and drops the destination that they say is not there.
     #[inline(always)]
-    fn memory_flags(&mut self, row: &Row, inst: &mut Inst, places: [&[(u32, F)]; 4]) {
+    pub(super) fn memory_flags(&mut self, row: &Row, inst: &mut Inst, places: [&[(u32, F)]; 4]) {
         self.flags(&mut inst.flags, self.encoding.pick(places));
         if DECODE && !crate::validate::has_result(row, inst) {
             inst.dst[0] = Operand::NONE;
@@ -52,7 +53,11 @@ impl<const DECODE: bool> Mover<DECODE> {
         self.signed(32, self.encoding.pick([21, 21, 21, 24]), &mut inst.imm);
     }
 
-    pub(super) fn lds(&mut self, inst: &mut Inst) {
+    pub(super) fn lds(&mut self, row: &Row, inst: &mut Inst) {
+        if row.reads.contains(Implicit::M0) && row.is_grid_sync() {
+            let is_global = self.boolean(self.encoding.pick([16, 17, 17, 17]), true);
+            self.fits &= is_global;
+        }
         let [address, data, second_data, _] = &mut inst.src;
         if self.encoding == Encoding::Gfx9 {
             self.file(25, [&mut inst.dst[0], &mut *data, &mut *second_data]);
@@ -127,7 +132,10 @@ impl<const DECODE: bool> Mover<DECODE> {
 
     pub(super) fn buffer(&mut self, row: &Row, inst: &mut Inst) {
         let places: [&[_]; 4] = [
-            &[(12, F::OFFEN), (13, F::IDXEN), (14, F::GLC), (15, F::SC1), (16, F::LDS), (17, F::SLC)],
+            match row.is_typed() {
+                true => &[(12, F::OFFEN), (13, F::IDXEN), (14, F::GLC), (53, F::SC1), (54, F::SLC)],
+                false => &[(12, F::OFFEN), (13, F::IDXEN), (14, F::GLC), (15, F::SC1), (16, F::LDS), (17, F::SLC)],
+            },
             &[(12, F::OFFEN), (13, F::IDXEN), (14, F::GLC), (15, F::DLC), (16, F::LDS), (54, F::SLC)],
             &[(54, F::OFFEN), (55, F::IDXEN), (14, F::GLC), (12, F::SLC), (13, F::DLC)],
             &[(62, F::OFFEN), (63, F::IDXEN), POLICY[0], POLICY[1], POLICY[2], POLICY[3], POLICY[4]],
@@ -136,9 +144,13 @@ impl<const DECODE: bool> Mover<DECODE> {
         if DECODE && row.src_dwords(inst, Inst::ADDRESS) == 0 {
             inst.src[Inst::ADDRESS] = Operand::NONE;
         }
-        if self.encoding == Encoding::Gfx12 {
+        if row.is_typed() {
+            self.typed(inst);
+        } else if self.encoding == Encoding::Gfx12 {
             // Only a typed access reads the format. LLVM gives the others 1, since 0 is not a valid one.
             self.field(55, 1, 1);
+        }
+        if self.encoding == Encoding::Gfx12 {
             self.unsigned(72, 23, &mut inst.imm);
             self.vector(64, &mut inst.src[Inst::ADDRESS]);
             self.shared_data(inst, |mover, data| mover.vector(32, data));

@@ -3,6 +3,7 @@
 //! A [`Mover`] *moves* fields between an instruction and its bits, clearing the side that it reads. Whatever is
 //! left on that side afterwards has no place in the encoding, and is an error.
 
+pub(crate) mod image;
 mod memory;
 
 use crate::{Class, Encoding, Extension, Flags, Format, Immediate, Inst, Isa, Operand, Row, Select, Traits, Unused};
@@ -152,9 +153,10 @@ impl<const DECODE: bool> Mover<DECODE> {
             Format::Vop3p => self.packed_alu(row, inst),
             Format::Mai if row.is_scaled() => self.scaled_matrix(inst),
             Format::Mai => self.matrix(inst),
-            Format::Ds => self.lds(inst),
+            Format::Ds => self.lds(row, inst),
             Format::Flat | Format::Scratch | Format::Global => self.flat(row, inst),
             Format::Mubuf => self.buffer(row, inst),
+            Format::Mimg => self.image(row, inst),
         }
     }
 

@@ -35,37 +35,75 @@ impl Isa {
     /// Assembles lines of instructions, `label:`s, and `name = value` or `.set name, value`. Only a branch can name a
     /// label. Comments start with `;`, `//` or a leading `#`, or lie between `/*` and `*/`.
     pub fn assemble(self, text: &str) -> Result<Vec<u8>, Error> {
-        let text = without_comments(text);
+        let text = Self::without_comments(text);
         let (mut labels, mut code) = (Labels::default(), Vec::new());
         // No instruction's length depends on a label, so the first pass finds them all.
         for first_pass in [true, false] {
             code.clear();
-            let mut numbers = HashMap::new();
+            let mut numbers = Numbers::default();
             for (index, mut line) in text.lines().map(str::trim).enumerate().filter(|(_, line)| !line.starts_with('#'))
             {
                 let at_line = |error| Error::AtLine(index + 1, Box::new(error));
                 let here = code.len() as i64 / 4;
-                while let Some((label, rest)) = line.split_once(':').filter(|(label, _)| is_name(label.trim_end())) {
+                while let Some((label, rest)) = Self::split_label(line) {
                     if first_pass {
-                        labels.define(label.trim_end(), index, here).map_err(at_line)?;
+                        labels.define(label, index, here).map_err(at_line)?;
                     }
-                    line = rest.trim();
+                    line = rest;
                 }
                 let distance =
                     |label: &str| if first_pass { Some(0) } else { Some(labels.find(label, index)? - here - 1) };
-                if let Some((name, value)) = assignment(line) {
+                if let Some((name, value)) = Numbers::assignment(line) {
                     let fault = || at_line(Error::Syntax(format!("the value of `{name}` is not a constant integer")));
-                    numbers.insert(name, integer(&substitute(value, &numbers)).ok_or_else(fault)?);
+                    numbers.set(name, numbers.evaluate(value).ok_or_else(fault)?);
                 } else if line.starts_with('.') {
                     let name = line.split_whitespace().next().unwrap_or(line);
                     return Err(at_line(Error::Syntax(format!("the directive `{name}` is not supported"))));
                 } else if !line.is_empty() {
-                    let bundle = self.parse_with_labels(&substitute(line, &numbers), &distance).map_err(at_line)?;
+                    let bundle = self.parse_with_labels(&numbers.substitute(line), &distance).map_err(at_line)?;
                     code.extend(self.encode_bundle(&bundle)?.bytes());
                 }
             }
         }
         Ok(code)
+    }
+
+    /// The label that a line starts with, and the rest.
+    pub fn split_label(line: &str) -> Option<(&str, &str)> {
+        line.split_once(':').map(|(label, rest)| (label.trim_end(), rest.trim())).filter(|(label, _)| is_name(label))
+    }
+
+    /// A comment that starts with `#` stays.
+    pub fn without_comments(mut text: &str) -> String {
+        let mut kept = String::with_capacity(text.len());
+        while let Some(at) = text.find([';', '/', '"']) {
+            kept += &text[..at];
+            text = match &text.as_bytes()[at..] {
+                [b';', ..] | [b'/', b'/', ..] => text[at..].trim_start_matches(|c| c != '\n'),
+                [b'"', inside @ ..] => {
+                    let mut is_escaped = false;
+                    let ends = |&byte: &u8| {
+                        let was_escaped = std::mem::replace(&mut is_escaped, false);
+                        is_escaped = byte == b'\\' && !was_escaped;
+                        byte == b'\n' || byte == b'"' && !was_escaped
+                    };
+                    let end = inside.iter().position(ends).map_or(text.len(), |length| at + length + 2);
+                    kept += &text[at..end];
+                    &text[end..]
+                }
+                [b'/', b'*', ..] => {
+                    kept.push(' ');
+                    // One that is never closed stays, and is refused as an operand.
+                    let Some((_, rest)) = text[at + 2..].split_once("*/") else { return kept + &text[at..] };
+                    rest
+                }
+                _ => {
+                    kept.push('/');
+                    &text[at + 1..]
+                }
+            };
+        }
+        kept + text
     }
 }
 
@@ -81,48 +119,50 @@ fn is_numeric(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-fn without_comments(mut text: &str) -> String {
-    let mut kept = String::with_capacity(text.len());
-    while let Some(at) = text.find([';', '/']) {
-        kept += &text[..at];
-        text = match &text.as_bytes()[at..] {
-            [b';', ..] | [b'/', b'/', ..] => text[at..].trim_start_matches(|c| c != '\n'),
-            [b'/', b'*', ..] => {
-                kept.push(' ');
-                // One that is never closed stays, and is refused as an operand.
-                let Some((_, rest)) = text[at + 2..].split_once("*/") else { return kept + &text[at..] };
-                rest
-            }
-            _ => {
-                kept.push('/');
-                &text[at + 1..]
-            }
-        };
-    }
-    kept + text
-}
+/// The numbers that have been given names.
+#[derive(Default)]
+pub struct Numbers<'a>(HashMap<&'a str, i64>);
 
-fn assignment(line: &str) -> Option<(&str, &str)> {
-    let (name, value) = match line.split_once(char::is_whitespace) {
-        Some((".set" | ".equ", rest)) => rest.split_once(','),
-        _ => line.split_once('='),
-    }?;
-    Some((name.trim(), value)).filter(|(name, _)| is_name(name) && !name.starts_with(|c: char| c.is_ascii_digit()))
-}
-
-/// Writes out each named number. A word before a colon, outside brackets, is a modifier's name.
-fn substitute<'a>(line: &'a str, numbers: &HashMap<&str, i64>) -> Cow<'a, str> {
-    if numbers.is_empty() {
-        return line.into();
+impl<'a> Numbers<'a> {
+    /// The name and the value's text, if the line is `name = value`, `.set name, value` or `.equ name, value`.
+    pub fn assignment(line: &str) -> Option<(&str, &str)> {
+        let (name, value) = match line.split_once(char::is_whitespace) {
+            Some((".set" | ".equ", rest)) => rest.split_once(','),
+            _ => line.split_once('='),
+        }?;
+        Some((name.trim(), value)).filter(|(name, _)| is_name(name) && !name.starts_with(|c: char| c.is_ascii_digit()))
     }
-    let (mut text, mut in_brackets) = (String::new(), false);
-    for piece in line.split_inclusive(|c| !is_in_name(c)) {
-        let (word, end) = piece.split_at(piece.trim_end_matches(|c| !is_in_name(c)).len());
-        match numbers.get(word).filter(|_| end != ":" || in_brackets) {
-            Some(value) => text.extend([&format!("({value})"), end]),
-            None => text += piece,
+
+    pub fn set(&mut self, name: &'a str, value: i64) {
+        self.0.insert(name, value);
+    }
+
+    /// Those that a text names, with repeats.
+    pub fn named_in(&self, text: &str) -> impl Iterator<Item = (&'a str, i64)> {
+        text.split(|c| !is_in_name(c))
+            .filter_map(|word| self.0.get_key_value(word))
+            .map(|(&name, &value)| (name, value))
+    }
+
+    /// The value of an integer expression.
+    pub fn evaluate(&self, text: &str) -> Option<i64> {
+        integer(&self.substitute(text))
+    }
+
+    /// Writes out each named number. A word before a colon, outside brackets, is a modifier's name.
+    pub fn substitute<'t>(&self, line: &'t str) -> Cow<'t, str> {
+        if self.0.is_empty() {
+            return line.into();
         }
-        in_brackets = end == "[" || in_brackets && end != "]";
+        let (mut text, mut in_brackets) = (String::new(), false);
+        for piece in line.split_inclusive(|c| !is_in_name(c)) {
+            let (word, end) = piece.split_at(piece.trim_end_matches(|c| !is_in_name(c)).len());
+            match self.0.get(word).filter(|_| end != ":" || in_brackets) {
+                Some(value) => text.extend([&format!("({value})"), end]),
+                None => text += piece,
+            }
+            in_brackets = end == "[" || in_brackets && end != "]";
+        }
+        text.into()
     }
-    text.into()
 }

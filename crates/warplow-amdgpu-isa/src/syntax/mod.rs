@@ -2,6 +2,7 @@
 
 mod assemble;
 mod expression;
+mod image;
 mod immediate;
 mod parse;
 mod policy;
@@ -9,6 +10,7 @@ mod print;
 
 use crate::validate::has_result;
 use crate::{Encoding, Flags, Format, Immediate, Inst, Isa, Op, Operand, Row, Slot, Traits};
+pub use assemble::Numbers;
 use expression::integer;
 pub(crate) use policy::temporal_hint;
 
@@ -30,7 +32,7 @@ fn positions(row: &Row, inst: &Inst) -> impl Iterator<Item = Position> + use<> {
     let data = if row.src[Inst::DATA].is_present() { Src(Inst::DATA) } else { Dst(0) };
     let order = match row.format {
         Format::Smem => vec![data, Src(Inst::BASE), ScalarOffset],
-        Format::Mubuf => vec![data, Src(Inst::ADDRESS), Src(Inst::BASE), Src(Inst::OFFSET)],
+        Format::Mubuf | Format::Mimg => vec![data, Src(Inst::ADDRESS), Src(Inst::BASE), Src(Inst::OFFSET)],
         Format::Ds | Format::Flat | Format::Scratch | Format::Global => vec![Dst(0), Src(0), Src(1), Src(2)],
         Format::Mai if row.is_scaled() => vec![Dst(0), Src(0), Src(1), Accumulator, Src(2), Src(3)],
         _ if matches!(row.op, Op::SSetregB32 | Op::SSetregImm32B32) => vec![Imm, Src(0)],

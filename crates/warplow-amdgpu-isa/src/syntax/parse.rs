@@ -1,7 +1,7 @@
 //! The text of one instruction.
 
 use super::*;
-use crate::{Bundle, Class, Error, Extension, Select, Type, Unused};
+use crate::{Bundle, Class, Dimension, Error, Extension, Image, ImageModes, Select, Type, Unused};
 
 impl Isa {
     /// Parses one legal instruction. Any processor's mnemonic for an operation will do, and without a suffix the
@@ -45,6 +45,9 @@ impl Isa {
         let mut parser = Parser { isa: self, row, inst: row.inst(&[], &[]) };
         if suffix == "_sdwa" {
             parser.inst.extension = Extension::WHOLE_DWORDS;
+        }
+        if row.format == Format::Mimg {
+            parser.inst.extension = Extension::Image(Image::new(row, 0, Dimension::Line, ImageModes::empty()));
         }
         parser.operands(rest.trim(), dual, labels).map_err(|cause| Error::Syntax(format!("{mnemonic}: {cause}")))?;
         let inst = parser.inst;
@@ -127,7 +130,7 @@ impl Parser {
                 }
             }
         }
-        if matches!(row.format, Format::Smem | Format::Mubuf)
+        if matches!(row.format, Format::Smem | Format::Mubuf | Format::Mimg)
             && row.src[Inst::DATA].is_present()
             && has_result(row, &self.inst)
         {
@@ -139,7 +142,13 @@ impl Parser {
     fn position(&mut self, position: Position, word: &str, labels: &dyn Fn(&str) -> Option<i64>) -> Option<()> {
         let row = self.row;
         match position {
-            Position::Dst(index) => self.inst.dst[index] = self.register(word, row.dst[index], Inst::DST_HIGH)?,
+            Position::Dst(index) => {
+                let slot = Slot { dwords: row.dst_dwords(&self.inst, index), ..row.dst[index] };
+                self.inst.dst[index] = self.register(word, slot, Inst::DST_HIGH)?;
+            }
+            Position::Src(Inst::ADDRESS) if let Extension::Image(image) = &mut self.inst.extension => {
+                (self.inst.src[Inst::ADDRESS], image.address) = image::parse_address(self.isa, word)?;
+            }
             Position::Src(index) => self.inst.src[index] = self.source(word, index)?,
             Position::Accumulator => {
                 let [cbsz, 0, blgp] = self.inst.extension.matrix_controls() else { return None };
@@ -230,6 +239,14 @@ impl Parser {
         let per_source = || packed_list(value, 1, 0..3).map(|mask| mask as u8);
         match name {
             _ if flag.is_some() => inst.flags |= flag?,
+            _ if let Extension::Image(image) = &mut inst.extension
+                && image::parse_modifier(self.isa, image, name, value).is_some() => {}
+            "format" if row.is_typed() => {
+                let named = value.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+                let format = named.map_or_else(|| small(127), |names| self.isa.parse_format(names))?;
+                inst.extension = if format == 1 { Extension::None } else { Extension::Typed(format) };
+            }
+            "gds" if row.is_grid_sync() && value.is_empty() => {}
             "clamp" if value.is_empty() => inst.flags |= Flags::CLAMP,
             // Both values ask for zeroes: `bound_ctrl:0` is the older spelling.
             "bound_ctrl" => inst.flags |= small(1).map(|_| Flags::BOUND_CTRL)?,
@@ -325,7 +342,7 @@ fn float_bits(ty: Type, value: f64) -> Option<u64> {
 }
 
 /// A register and its width, if its name fixes one.
-fn register(isa: Isa, word: &str) -> Option<(Operand, Option<u8>)> {
+pub(super) fn register(isa: Isa, word: &str) -> Option<(Operand, Option<u8>)> {
     if let Some(special) = named(&SPECIALS, word).or_else(|| named(&SPECIALS, &format!("src_{word}"))) {
         return Some((special, (special == Operand::M0).then_some(1)));
     }

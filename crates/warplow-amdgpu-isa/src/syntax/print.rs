@@ -101,7 +101,14 @@ impl Printer<'_, '_> {
     fn position(&mut self, position: Position) -> fmt::Result {
         let (row, inst) = (self.row, self.inst);
         match position {
-            Position::Dst(index) => self.operand(inst.dst[index], row.dst[index], Inst::DST_HIGH),
+            Position::Dst(index) => self.operand(
+                inst.dst[index],
+                Slot { dwords: row.dst_dwords(inst, index), ..row.dst[index] },
+                Inst::DST_HIGH,
+            ),
+            Position::Src(Inst::ADDRESS) if let Extension::Image(image) = inst.extension => {
+                self.out.write_str(&image::print_address(self.isa, row, inst.src[Inst::ADDRESS], image.address))
+            }
             Position::Src(index) => {
                 let slot = Slot { dwords: row.src_dwords(inst, index), ..row.src[index] };
                 let has = |mask: u8| mask >> index & 1 != 0;
@@ -211,7 +218,7 @@ impl Printer<'_, '_> {
             write!(self.out, " {word}")?;
         }
         match inst.extension {
-            Extension::None => {}
+            Extension::None | Extension::Typed(_) | Extension::Image(_) => {}
             Extension::Sdwa { dst, unused, src } => {
                 if sdwa_selects_result(row) {
                     write!(self.out, " dst_sel:{} dst_unused:{}", SELECTS[dst as usize], UNUSED[unused as usize])?;
@@ -246,6 +253,15 @@ impl Printer<'_, '_> {
 
     fn memory_modifiers(&mut self) -> fmt::Result {
         let (row, imm) = (self.row, self.inst.imm);
+        let [early, late] = match self.inst.extension {
+            Extension::Typed(format) if format != 1 => {
+                [format!(" format:{}", self.isa.print_format(format)), String::new()]
+            }
+            Extension::Image(image) => image::print_modifiers(self.isa, image),
+            _ if row.is_grid_sync() => [String::new(), " gds".into()],
+            _ => Default::default(),
+        };
+        self.out.write_str(&early)?;
         self.flags(&ADDRESS_FLAGS)?;
         match row.imm {
             Immediate::Offset if row.format != Format::Smem => self.numbers(&[("offset", imm)])?,
@@ -256,6 +272,7 @@ impl Printer<'_, '_> {
         if self.isa.has_temporal_hints() {
             policy::words(row, self.inst.flags).try_for_each(|(key, name)| write!(self.out, " {key}:{name}"))?;
         }
-        self.flags(memory_flags(self.isa, row))
+        self.flags(memory_flags(self.isa, row))?;
+        self.out.write_str(&late)
     }
 }

@@ -4,6 +4,7 @@
 //! registers, then its allocas, and then what the allocator adds.
 
 mod asm;
+mod grid_sync;
 mod inputs;
 mod record;
 mod registers;
@@ -50,6 +51,8 @@ pub struct Lowering {
     /// It calls an intrinsic that does.
     pub loads_into_lds: bool,
     pub has_whole_wave: bool,
+    /// Each image instruction, without its operands.
+    pub images: Vec<warplow_amdgpu_isa::Inst>,
     /// The stack arguments that it receives, and the most that it passes.
     pub incoming_bytes: u64,
     pub outgoing_bytes: u64,
@@ -108,6 +111,7 @@ impl Lowering {
             realigns: false,
             loads_into_lds: false,
             has_whole_wave: false,
+            images: Vec::new(),
             result_address: None,
             variadic: None,
             exit: None,
@@ -391,7 +395,13 @@ impl Abi for Lowering {
             }
             None if name == crate::printf::RECORD => crate::printf::record(b, self.received(Inputs::HIDDEN)?, args),
             None if name.contains("_register.") => registers::access(self, b, name, args, result),
-            None => intrinsics::lower(b, name, args, result, self.config.isa().wave_size()),
+            None if let Some(name) = name.strip_prefix("llvm.amdgcn.image.") => {
+                intrinsics::image::lower(b, self.config.isa(), name, args, result, &mut self.images)
+            }
+            None if let Some(name) = name.strip_prefix("llvm.amdgcn.ds.gws.") => {
+                grid_sync::lower(self, b, name, args, result)
+            }
+            None => intrinsics::lower(b, name, args, result, self.config.isa()),
         }
     }
 }

@@ -331,7 +331,9 @@ impl Instr {
         // Matrix instructions and buffer atomics name their tied destination as a source too.
         match self.tied.then(|| isa.row(inst.op)).flatten() {
             Some(row) if row.src[2].class == Class::Accumulator => inst.src[2] = inst.dst[0],
-            Some(row) if row.format == Format::Mubuf => inst.src[Inst::DATA] = inst.dst[0],
+            Some(row) if matches!(row.format, Format::Mubuf | Format::Mimg) && row.traits.contains(Traits::ATOMIC) => {
+                inst.src[Inst::DATA] = inst.dst[0]
+            }
             Some(row) if row.traits.contains(Traits::SWAP) => inst.src[0] = inst.dst[0].plus(1),
             Some(_) if let Extension::Scaled { accumulator, .. } = &mut inst.extension => *accumulator = inst.dst[0],
             _ => {}

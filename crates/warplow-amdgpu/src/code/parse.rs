@@ -4,7 +4,7 @@ use super::print::{BANKS, operand_name, usual_op};
 use super::{Async, Bank, Block, Classes, Code, Instr, Kind, Order, Predecessor, Spaces, Temp, VReg, VRegData};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use warplow_amdgpu_isa::{Extension, Flags, Isa, Op, Operand, Select, Unused};
+use warplow_amdgpu_isa::{Dimension, Extension, Flags, Image, ImageModes, Isa, Op, Operand, Select, Unused};
 use warplow_codegen::Node;
 use warplow_ir::GlobalId;
 
@@ -260,6 +260,13 @@ fn set_attribute(instr: &mut Instr, name: &str, value: &str) -> Result<()> {
         "broadcast" => {
             let [cbsz, abid, blgp] = numbers(value)?;
             inst.extension = Extension::Broadcast { cbsz, abid, blgp };
+        }
+        "typed" => inst.extension = numbers(value).map(|[format]| Extension::Typed(format))?,
+        "image" => {
+            let [dmask, dimension, address, modes]: [u8; 4] = numbers(value)?;
+            let (dimension, modes) =
+                (Dimension::ALL[usize::from(dimension & 7)], ImageModes::from_bits_truncate(modes));
+            inst.extension = Extension::Image(Image { dmask, dimension, address, modes });
         }
         "wide" => inst.wide = true,
         "tied" => instr.tied = true,

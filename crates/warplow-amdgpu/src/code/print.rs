@@ -3,7 +3,7 @@
 use super::{Async, Bank, Clobbers, Code, Instr, Kind, Order, Temp, VReg, VRegData};
 use cranelift_entity::EntityRef;
 use std::fmt::Write;
-use warplow_amdgpu_isa::{Extension, Isa, Op, Operand, Type};
+use warplow_amdgpu_isa::{Extension, Image, Isa, Op, Operand, Type};
 use warplow_codegen::Alias;
 
 pub(super) const BANKS: [(char, Bank); 3] = [('s', Bank::Scalar), ('v', Bank::Vector), ('a', Bank::Accumulator)];
@@ -188,6 +188,10 @@ fn instr_attributes(instr: &Instr) -> Attributes {
         Extension::Dpp8([a, b, c]) => Some(format!("dpp8={a}:{b}:{c}")),
         Extension::Scaled { cbsz, blgp, .. } => Some(format!("formats={cbsz}:{blgp}")),
         Extension::Broadcast { cbsz, abid, blgp } => Some(format!("broadcast={cbsz}:{abid}:{blgp}")),
+        Extension::Typed(format) => Some(format!("typed={format}")),
+        Extension::Image(Image { dmask, dimension, address, modes }) => {
+            Some(format!("image={dmask}:{}:{address}:{}", dimension as u8, modes.bits()))
+        }
     });
     attributes.flag("wide", inst.wide);
     attributes.flag("tied", instr.tied);

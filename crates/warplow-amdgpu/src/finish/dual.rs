@@ -28,7 +28,7 @@ impl Touched {
                 .for_each(|code| set[usize::from(code >> 7).saturating_sub(1) % 3] |= 1 << (code & 127));
         };
         (0..4).for_each(|index| add(&mut touched.reads, Span::new(inst.src[index], row.src_dwords(inst, index))));
-        (0..2).for_each(|index| add(&mut touched.writes, Span::new(inst.dst[index], row.dst[index].dwords)));
+        (0..2).for_each(|index| add(&mut touched.writes, Span::new(inst.dst[index], row.dst_dwords(inst, index))));
         if row.traits.contains(Traits::TIED) || inst.extension.is_dpp() {
             add(&mut touched.reads, Span::new(inst.dst[0], row.dst[0].dwords));
         }

@@ -143,7 +143,7 @@ impl Entry {
     #[inline]
     pub fn new(inst: Inst, row: &Row, role: Role) -> Self {
         let source = |index| Span::new(inst.src[index], row.src_dwords(&inst, index));
-        let result = |index: usize| Span::new(inst.dst[index], row.dst[index].dwords);
+        let result = |index: usize| Span::new(inst.dst[index], row.dst_dwords(&inst, index));
         let keeps_result = row.traits.contains(Traits::TIED)
             || matches!(inst.extension, Extension::Sdwa { unused: Unused::Preserve, .. } if row.format != Format::Vopc)
             || inst.op_sel & Inst::DST_HIGH != 0

@@ -17,13 +17,15 @@ use crate::occupancy::waves_by_registers;
 use crate::processor::{Config, Features, Timing};
 use crate::program::Program;
 use smallvec::SmallVec;
-use warplow_amdgpu_isa::{Isa, Op, Pipeline, Traits};
+use warplow_amdgpu_isa::{Isa, Op, Pipeline, Row, Traits};
 
 #[derive(Clone, Copy)]
 struct Load {
     span: Span,
     counter: Counter,
     in_order: bool,
+    /// What goes through the sampler is counted in order with other loads, but may write its registers out of it.
+    samples: bool,
     /// The count that proves it done.
     count: u8,
     /// When it has very likely arrived, by [`InFlight::clock`]. Only speed depends on that.
@@ -32,7 +34,8 @@ struct Load {
 
 impl Load {
     fn is_like(&self, other: &Self) -> bool {
-        (self.span, self.counter, self.in_order) == (other.span, other.counter, other.in_order)
+        (self.span, self.counter, self.in_order, self.samples)
+            == (other.span, other.counter, other.in_order, other.samples)
     }
 }
 
@@ -97,6 +100,10 @@ impl<'a> Counting<'a> {
             has_ordered_results: !config.has(Features::UNORDERED_RESULTS),
         }
     }
+
+    fn samples(&self, entry: &Entry) -> bool {
+        entry.pipeline == Pipeline::VectorMemory && self.isa.row(entry.inst.op).is_some_and(Row::samples)
+    }
 }
 
 /// Whether a kernel gains by giving up its vector registers before its last stores complete. One with scratch must not,
@@ -153,7 +160,9 @@ impl InFlight {
             // A load from memory may overwrite the result of one that must complete before it. LLVM waits for LDS.
             let follows = counting.has_ordered_results
                 && load.in_order
-                && (load.counter, entry.pipeline) == (Counter::Load, Pipeline::VectorMemory);
+                && (load.counter, entry.pipeline) == (Counter::Load, Pipeline::VectorMemory)
+                && !load.samples
+                && !counting.samples(entry);
             if load.span.overlaps_any(&entry.reads) || !follows && load.span.overlaps_any(&entry.writes) {
                 wait.require(load.counter, load.count);
             }
@@ -198,6 +207,7 @@ impl InFlight {
         // Twice the latency leaves room for other waves, and for the loads to queue.
         let delay = if entry.pipeline == Pipeline::Lds { timing.lds } else { timing.vector_memory };
         let due = self.clock + 2 * i64::from(delay.result);
+        let samples = counting.samples(entry);
         let mut raise = |counter: Counter, in_order: bool| {
             self.busy |= 1 << counter as u8;
             if in_order {
@@ -207,7 +217,7 @@ impl InFlight {
             }
             // Which parts of LDS its own loads fill, and when it needs them, only the program knows.
             if span != Span::NONE && (span, entry.role) != (Span::LDS, Role::Verbatim) {
-                let load = Load { span, counter, in_order, count: 0, due };
+                let load = Load { span, counter, in_order, samples, count: 0, due };
                 self.loads.retain(|known| !known.is_like(&load));
                 self.loads.push(load);
                 self.signature |= span.signature();
@@ -221,7 +231,7 @@ impl InFlight {
                 // Cache controls are not known to keep a place in the order.
                 let moves_data = Traits::LOAD | Traits::STORE | Traits::ATOMIC;
                 let is_control = isa.row(op).is_none_or(|row| !row.traits.intersects(moves_data));
-                raise(memory, !is_control);
+                raise(if samples { Counter::Sample.on(isa) } else { memory }, !is_control);
             }
             (Pipeline::Flat, _) => {
                 raise(memory, false);

@@ -3,11 +3,15 @@
 use super::{combine, from_words, to_words};
 use crate::hooks::node;
 use smallvec::smallvec;
+use warplow_amdgpu_isa::Isa;
 use warplow_codegen::{Argument, Builder, Node, Nodes, Op, Vt, build};
 use warplow_ir::{Effects, Type};
 
 /// The bit of a cache policy that makes the access volatile.
 pub const VOLATILE_POLICY: u64 = 1 << 31;
+
+/// Where the policy of a typed access holds its format.
+pub const FORMAT_SHIFT: u32 = 16;
 
 /// Those on bits, of which every processor has both widths.
 const ATOMICS: [(&str, u16); 13] = [
@@ -38,14 +42,29 @@ const CONVERTING: [(u16, u16); 8] = [
     (node::BUFFER_LOAD_D16_FORMAT_XYZW, node::BUFFER_STORE_D16_FORMAT_XYZW),
 ];
 
+/// The same, from a format that the instruction names.
+const TYPED: [(u16, u16); 8] = [
+    (node::TBUFFER_LOAD_FORMAT_X, node::TBUFFER_STORE_FORMAT_X),
+    (node::TBUFFER_LOAD_FORMAT_XY, node::TBUFFER_STORE_FORMAT_XY),
+    (node::TBUFFER_LOAD_FORMAT_XYZ, node::TBUFFER_STORE_FORMAT_XYZ),
+    (node::TBUFFER_LOAD_FORMAT_XYZW, node::TBUFFER_STORE_FORMAT_XYZW),
+    (node::TBUFFER_LOAD_D16_FORMAT_X, node::TBUFFER_STORE_D16_FORMAT_X),
+    (node::TBUFFER_LOAD_D16_FORMAT_XY, node::TBUFFER_STORE_D16_FORMAT_XY),
+    (node::TBUFFER_LOAD_D16_FORMAT_XYZ, node::TBUFFER_STORE_D16_FORMAT_XYZ),
+    (node::TBUFFER_LOAD_D16_FORMAT_XYZW, node::TBUFFER_STORE_D16_FORMAT_XYZW),
+];
+
 /// `name` is what follows `raw` or `struct`. A structured buffer takes an index before its offsets.
 pub fn lower(b: &mut Builder, is_structured: bool, name: &[&str], args: &[Argument], result: Type) -> Option<Nodes> {
+    if name.contains(&"tbuffer") {
+        return typed(b, is_structured, name, args, result);
+    }
     let (values, place) = args.split_at_checked(args.len().checked_sub(4 + usize::from(is_structured))?)?;
     let place = Place::new(b, place)?;
     match (name.strip_prefix(&["ptr"]).unwrap_or(name), values) {
-        (["buffer", "load", "format", ..], []) => convert(b, &place, None, result),
+        (["buffer", "load", "format", ..], []) => convert(b, &place, &CONVERTING, None, result),
         (["buffer", "store", "format", ..], [value]) if result == Type::VOID => {
-            convert(b, &place, Some(value), value.ty)
+            convert(b, &place, &CONVERTING, Some(value), value.ty)
         }
         (["buffer", "load"] | ["buffer", "load", _], []) => transfer(b, &place, None, result),
         (["atomic", "buffer", "load", ..], []) => transfer(b, &Place { is_observable: true, ..place }, None, result),
@@ -57,6 +76,52 @@ pub fn lower(b: &mut Builder, is_structured: bool, name: &[&str], args: &[Argume
         (["buffer", "atomic", op] | ["buffer", "atomic", op, _], _) => update(b, &place, op, values, result),
         _ => None,
     }
+}
+
+fn number(b: &Builder, argument: &Argument) -> Option<u64> {
+    b.dag.as_constant(*argument.parts.first()?)
+}
+
+fn word(b: &mut Builder, bits: u64) -> Argument {
+    Argument { ty: Type::I32, parts: smallvec![b.constant(Vt::I32, bits)] }
+}
+
+/// Its format comes before its policy.
+fn typed(b: &mut Builder, is_structured: bool, name: &[&str], args: &[Argument], result: Type) -> Option<Nodes> {
+    let [others @ .., format, policy] = args else { return None };
+    let (format, policy) = (number(b, format).filter(|&format| format < 128)?, number(b, policy)?);
+    let (values, place) = others.split_at_checked(others.len().checked_sub(3 + usize::from(is_structured))?)?;
+    let policy = word(b, policy & !(127 << FORMAT_SHIFT) | format << FORMAT_SHIFT);
+    let place = Place::new(b, &[place, &[policy]].concat())?;
+    match (name.strip_prefix(&["ptr"]).unwrap_or(name), values) {
+        (["tbuffer", "load", ..], []) => convert(b, &place, &TYPED, None, result),
+        (["tbuffer", "store", ..], [value]) if result == Type::VOID => {
+            convert(b, &place, &TYPED, Some(value), value.ty)
+        }
+        _ => None,
+    }
+}
+
+/// The intrinsics that LLVM had until version 19, which are neither `raw` nor `struct`. An index of zero stands for none.
+pub fn lower_older(b: &mut Builder, isa: Isa, name: &[&str], args: &[Argument], result: Type) -> Option<Nodes> {
+    let (is_atomic, is_typed) = (name.get(1) == Some(&"atomic"), name[0] == "tbuffer");
+    // `glc` and `slc`, or for an atomic only the second.
+    let (args, bits) = args.split_at_checked(args.len().checked_sub(2 - usize::from(is_atomic))?)?;
+    let policy =
+        bits.iter().rev().try_fold(0, |policy, bit| Some(policy << 1 | number(b, bit)? & 1))? << u32::from(is_atomic);
+    let (first, index, rest) = match args {
+        [first @ .., index, lane, wave, offset, layout, kind] if is_typed && lane.ty == Type::I32 => {
+            let format = isa.typed_format(number(b, layout)?.try_into().ok()?, number(b, kind)?.try_into().ok()?)?;
+            let lane =
+                Argument { ty: Type::I32, parts: smallvec![build!(b, Add {lane.parts[0]} {number(b, offset)?})] };
+            (first, index, vec![lane, wave.clone(), word(b, format.into())])
+        }
+        [first @ .., index, offset] if !is_typed => (first, index, vec![offset.clone(), word(b, 0)]),
+        _ => return None,
+    };
+    let index = Some(index.clone()).filter(|index| number(b, index) != Some(0));
+    let args = [first, index.as_slice(), &rest, &[word(b, policy)]].concat();
+    lower(b, index.is_some(), name, &args, result)
 }
 
 /// An atomic on a value of one or two words. If no instruction does it, it is a loop of compare-and-swap.
@@ -115,7 +180,7 @@ fn update(b: &mut Builder, place: &Place, name: &str, values: &[Argument], ty: T
 
 /// A load that the scalar unit could do. The vector unit gives the same.
 pub fn scalar_load(b: &mut Builder, [resource, offset, policy]: &[Argument; 3], result: Type) -> Option<Nodes> {
-    let zero = Argument { ty: Type::I32, parts: smallvec![b.constant(Vt::I32, 0)] };
+    let zero = word(b, 0);
     let place = Place::new(b, &[resource.clone(), offset.clone(), zero, policy.clone()])?;
     transfer(b, &place, None, result)
 }
@@ -165,12 +230,18 @@ fn access(
     (0..count).map(|index| first.result(index)).collect()
 }
 
-fn convert(b: &mut Builder, place: &Place, stored: Option<&Argument>, ty: Type) -> Option<Nodes> {
+fn convert(
+    b: &mut Builder,
+    place: &Place,
+    nodes: &[(u16, u16); 8],
+    stored: Option<&Argument>,
+    ty: Type,
+) -> Option<Nodes> {
     let (bits, lanes) = (b.module.types.scalar_bits(ty), ty.lanes().max(1));
     if !matches!((bits, lanes), (16 | 32, ..=4)) {
         return None;
     }
-    let ops = CONVERTING[(lanes - 1 + if bits == 16 { 4 } else { 0 }) as usize];
+    let ops = nodes[(lanes - 1 + if bits == 16 { 4 } else { 0 }) as usize];
     let data = stored.map(|value| to_words(b, value)).unwrap_or_default();
     let words = access(b, place, 0, ops, &data, (bits * lanes).div_ceil(32) as usize);
     Some(if stored.is_some() { words } else { from_words(b, &words, ty) })

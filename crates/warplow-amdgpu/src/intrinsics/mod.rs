@@ -2,12 +2,13 @@
 
 mod atomic;
 mod buffer;
+pub mod image;
 mod into_lds;
 mod matrix;
 mod overload;
 mod reduce;
 
-pub use buffer::VOLATILE_POLICY;
+pub use buffer::{FORMAT_SHIFT, VOLATILE_POLICY};
 pub use into_lds::ASYNC_POLICY;
 
 use crate::hooks::{TABLE, intrinsic, node};
@@ -114,7 +115,8 @@ pub fn from_words(b: &mut Builder, words: &[Node], ty: Type) -> Nodes {
     b.regroup(&word_parts(32 * words.len() as u64), words, &parts)
 }
 
-pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_size: u32) -> Option<Nodes> {
+pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, isa: Isa) -> Option<Nodes> {
+    let wave_size = isa.wave_size();
     let name = match (name, args, result) {
         ("llvm.get.rounding", [], Type::I32) => return Some(smallvec![rounding(b)]),
         // The other bits are not about floats.
@@ -191,6 +193,7 @@ pub fn lower(b: &mut Builder, name: &str, args: &[Argument], result: Type, wave_
         (["mfma", "scale", "f32", shape, "f8f6f4", ..], _) => matrix::scaled(b, shape, args.try_into().ok()?, result),
         (["swmmac", rest @ ..], _) => matrix::sparse(b, rest, args, result, wave_size),
         ([kind @ ("raw" | "struct"), name @ ..], _) => buffer::lower(b, *kind == "struct", name, args, result),
+        (["buffer" | "tbuffer", ..], _) => buffer::lower_older(b, isa, &words, args, result),
         (["wave", "reduce", op] | ["wave", "reduce", op, _], [value, _]) if value.ty == result => {
             reduce::lower(b, op, value)
         }

@@ -140,10 +140,10 @@ fn writes_late(isa: Isa, outputs: &[(Operand, u8)], lines: &[Line]) -> bool {
     // The counters that such loads have raised, a bit each.
     let mut pending = 0u8;
     for (inst, row) in lines {
-        let [start, end] = [inst.dst[0], inst.dst[0].plus(row.dst[0].dwords.into())];
+        let [start, end] = [inst.dst[0], inst.dst[0].plus(row.dst_dwords(inst, 0).into())];
         if outputs.iter().any(|&(first, words)| start < first.plus(words.into()) && first < end) {
             let raised = [
-                (Counter::Load, row.pipeline.is_vector_memory()),
+                (if row.samples() { Counter::Sample.on(isa) } else { Counter::Load }, row.pipeline.is_vector_memory()),
                 (Counter::Lds, matches!(row.pipeline, Pipeline::Lds | Pipeline::Flat)),
                 (Counter::Scalar.on(isa), row.pipeline == Pipeline::ScalarMemory),
             ];

@@ -4,6 +4,7 @@ use super::opcodes::{Suffix, Suffixes, commuted, storing_upper_half};
 use super::{Lowerer, Value, Word, Words};
 use crate::code::{Bank, Instr, Kind, Temp, VReg, is_long_shift, with_constant};
 use crate::hooks::SIGN_EXTENDS;
+use crate::intrinsics::FORMAT_SHIFT;
 use crate::processor::{Config, Errata};
 use cranelift_entity::EntityRef;
 use warplow_amdgpu_isa::{
@@ -559,12 +560,16 @@ fn apply_suffix(inst: &mut Inst, row: &Row, suffix: Suffix, config: &Config, num
             inst.extension =
                 if cbsz | abid | blgp == 0 { Extension::None } else { Extension::Broadcast { cbsz, abid, blgp } };
         }
+        Suffix::Policy if row.is_typed() => {
+            inst.flags |= cache_policy(config.isa(), row, first);
+            inst.extension = Extension::Typed((first >> FORMAT_SHIFT) as u8 & 127);
+        }
         Suffix::Policy | Suffix::ToLds => inst.flags |= cache_policy(config.isa(), row, first),
     }
 }
 
 /// The flags for the bits of a buffer intrinsic's last operand. Those that the processor lacks are only hints.
-fn cache_policy(isa: Isa, row: &Row, policy: u32) -> Flags {
+pub(super) fn cache_policy(isa: Isa, row: &Row, policy: u32) -> Flags {
     let rest: &[_] = match () {
         _ if isa.has_temporal_hints() => &[(4, Flags::DLC), (8, Flags::SCOPE_SE), (16, Flags::SCOPE_DEV)],
         _ if isa.has_scope_bits() => &[(16, Flags::SC1)],

@@ -100,6 +100,7 @@ impl Lowerer<'_> {
             Pseudo::StackSave => self.compute(Op::SMovB32, &[reserved(STACK_POINTER)]),
             Pseudo::StackRestore => self.set_register(STACK_POINTER, &operands[0]),
             Pseudo::Fence => self.fence(),
+            Pseudo::Image => self.image(imm as usize, operands),
             Pseudo::Call => self.call(imm as usize, operands, inst.results.into()),
             Pseudo::InlineAsm => self.inline_asm(imm as usize, operands),
         };

@@ -117,6 +117,7 @@ impl Lowerer<'_> {
                 Meaning::Real(op, suffixes) => {
                     self.divergent_resource(op, suffixes, self.machine.operands(inst).len()).is_none()
                 }
+                Meaning::Pseudo(Pseudo::Image) => self.divergent_image(self.dag[inst.node].imm as usize).is_none(),
                 Meaning::Pseudo(pseudo) => !matches!(pseudo, Pseudo::Call | Pseudo::InlineAsm),
                 Meaning::Unknown(_) => false,
             }

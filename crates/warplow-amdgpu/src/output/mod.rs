@@ -51,9 +51,6 @@ pub fn write(
     module: &Module,
     functions: &[(GlobalId, FunctionCode)],
 ) -> Result<(Vec<u8>, Vec<KernelResources>)> {
-    if !module.asm.trim_ascii().is_empty() {
-        return Err(Error::at(Pos::UNKNOWN, "`module asm` is not supported on AMD processors"));
-    }
     let version = version(module)?;
     if version < 6 && config.processor.stands_for.is_some() {
         let message =

@@ -77,7 +77,7 @@ fn check_machine(isa: Isa, code: &Code, instr: &Instr) -> Result<(), String> {
 fn has_widths(instr: &Instr, row: &Row, inst: &Inst) -> bool {
     // A buffer atomic returns the old value over its data, which may be the wider.
     let holds_data = instr.tied && row.format == Format::Mubuf && row.traits.contains(Traits::ATOMIC);
-    let own = row.dst[0].dwords << u8::from(row.traits.contains(Traits::SWAP));
+    let own = row.dst_dwords(inst, 0) << u8::from(row.traits.contains(Traits::SWAP));
     let results = [if holds_data { row.src[Inst::DATA].dwords } else { own }, row.dst[1].dwords];
     let fits_source = |(index, temp): (usize, &Temp)| {
         [0, row.src_dwords(inst, index)].contains(&temp.len) || (temp.len == 1 && is_packed_float(row.op))

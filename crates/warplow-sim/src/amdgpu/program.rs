@@ -134,7 +134,7 @@ impl Step {
 
         let mask = |register| RegisterRange::new(register, (cpu.isa.wave_size() / 32) as u8);
         step.reads = (0..4).map(|index| step.source(index)).collect();
-        step.writes = (0..2).map(|index| RegisterRange::new(inst.dst[index], row.dst[index].dwords)).collect();
+        step.writes = (0..2).map(|index| RegisterRange::new(inst.dst[index], row.dst_dwords(&inst, index))).collect();
         if row.traits.contains(Traits::TIED)
             || matches!(inst.extension, Extension::Sdwa { unused: Unused::Preserve, .. } if row.format != Format::Vopc)
         {
@@ -180,7 +180,7 @@ impl Step {
 
     /// The first destination.
     pub fn result(&self) -> RegisterRange {
-        RegisterRange::new(self.inst.dst[0], self.row.dst[0].dwords)
+        RegisterRange::new(self.inst.dst[0], self.row.dst_dwords(&self.inst, 0))
     }
 
     /// What a product adds to. A sparse one adds in place.

@@ -1,6 +1,8 @@
 //! No instruction and no file can crash the simulator, and what it leaves out is known.
 
-use warplow_amdgpu_isa::{Class, Extension, Flags, Format, Inst, Isa, Operand, Row, Slot, Traits};
+use warplow_amdgpu_isa::{
+    Class, Dimension, Extension, Flags, Format, Image, ImageModes, Inst, Isa, Op, Operand, Row, Slot, Traits,
+};
 use warplow_sim::Error;
 
 use crate::code_object::{Kernel, every_isa, run};
@@ -43,6 +45,11 @@ fn example(cpu: Isa, row: &Row) -> Vec<u8> {
     if row.is_scaled() {
         inst.extension = Extension::Scaled { cbsz: 0, blgp: 0, accumulator: inst.dst[0] };
     }
+    if row.format == Format::Mimg {
+        let dimension = if row.op == Op::ImageMsaaLoad { Dimension::Multisampled } else { Dimension::Line };
+        let dmask = if row.op.name().ends_with("cmpswap") { 3 } else { 1 };
+        inst.extension = Extension::Image(Image::new(row, dmask, dimension, ImageModes::empty()));
+    }
     cpu.encode(&inst).unwrap().bytes().collect()
 }
 
@@ -57,7 +64,7 @@ fn around(cpu: Isa, instruction: &[u8], value: &str) -> Kernel {
 #[test]
 fn only_these_instructions_are_left_out() {
     let left_out = [
-        "_format_",
+        "ds_gws",
         "s_atomic",
         "s_buffer_atomic",
         "^s_store",
@@ -88,6 +95,16 @@ fn only_these_instructions_are_left_out() {
         "s_endpgm_",
         "s_wait_event",
     ];
+    let has_image = |name: &str| {
+        let on_integers = name.starts_with("atomic_")
+            && !name.starts_with("atomic_f")
+            && !name.ends_with("16")
+            && !name.ends_with("flt");
+        on_integers
+            || "load load_mip store store_mip sample sample_l sample_lz gather4 gather4_l gather4_lz get_resinfo"
+                .split(' ')
+                .any(|it| it == name)
+    };
     for cpu in every_isa() {
         for row in cpu.rows() {
             let outcome = around(cpu, &example(cpu, row), "0").run();
@@ -95,7 +112,8 @@ fn only_these_instructions_are_left_out() {
                 matches!(outcome, Err(Error::Unsupported(what)) if what.starts_with(&format!("`{}`", row.mnemonic())));
             assert_eq!(
                 refused,
-                left_out.iter().any(|part| format!("^{}", row.op.name()).contains(part)),
+                left_out.iter().any(|part| format!("^{}", row.op.name()).contains(part))
+                    || row.op.name().strip_prefix("image_").is_some_and(|name| !has_image(name)),
                 "{}",
                 row.mnemonic()
             );

@@ -262,7 +262,7 @@ impl<'a> Wave<'a> {
         // A load into LDS may have no registers to tell its size.
         let into_lds = [("_b128", 4), ("_b96", 3), ("", 1)].into_iter().find(|size| inst.op.name().ends_with(size.0));
         let into_lds = into_lds.filter(|_| inst.op.name().contains("_lds_")).map_or(0, |size| size.1);
-        let (loaded, stored) = (bytes(row.dst[0].dwords.max(into_lds)), bytes(row.src[Inst::DATA].dwords));
+        let (loaded, stored) = (bytes(row.dst_dwords(inst, 0).max(into_lds)), bytes(row.src_dwords(inst, Inst::DATA)));
         match row.pipeline {
             Pipeline::ScalarMemory if timing.has_scalar_counter => self.kmcnt.0.push(self.now + timing.scalar_memory),
             Pipeline::ScalarMemory => self.lgkmcnt.0.push(self.now + timing.scalar_memory),
@@ -313,5 +313,5 @@ fn reads(inst: &Inst, row: &Row) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn writes(inst: &Inst, row: &Row) -> impl Iterator<Item = Range<usize>> {
-    (0..2).map(|index| registers(inst.dst[index], row.dst[index].dwords)).chain(unnamed(row.writes))
+    (0..2).map(|index| registers(inst.dst[index], row.dst_dwords(inst, index))).chain(unnamed(row.writes))
 }

@@ -10,7 +10,7 @@ mod controls;
 mod masks;
 mod mir;
 
-use crate::corpus::{Compiler, Input, Selection, Vendor, amd::Amd, progress, without_refused};
+use crate::corpus::{Compiler, Input, Selection, Vendor, amd::Amd, progress};
 use crate::tools;
 use anyhow::{Context, Result, bail, ensure};
 use mir::{Function, Target, View};
@@ -166,7 +166,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (warplow, folder) = (args.compiler.path()?, tools::target_dir().join("hazards"));
     std::fs::create_dir_all(&folder)?;
     let of_amd = args.selection.by_vendor()?.into_iter().find(|(vendor, _)| vendor.name() == Amd.name());
-    let inputs = without_refused(&Amd, of_amd.context("no module is for AMD")?.1, &warplow)?;
+    let inputs = of_amd.context("no module is for AMD")?.1;
     let inputs: Vec<_> = inputs.into_iter().step_by(args.sample.get()).collect();
     let bar = progress(&Amd, inputs.len())?;
     let targets = Mutex::new(Vec::new());

@@ -172,6 +172,13 @@ impl Sampler {
                 Extension::Dpp { control, row_mask: self.below(16) as u8, bank_mask: self.below(16) as u8 }
             }
             Form::Dpp8 { .. } => Extension::Dpp8([0; 3].map(|_| self.below(256) as u8)),
+            _ if row.is_typed() => Extension::Typed(self.below(128) as u8),
+            _ if row.format == Format::Mimg => {
+                let modes = ImageModes::from_bits_truncate((self.below(32) & self.below(32)) as u8);
+                let image = Image::new(row, self.below(16) as u8, self.pick(&Dimension::ALL), modes);
+                // gfx9's encoding does not hold the width of the address.
+                Extension::Image(if self.cpu.has_agprs() { Image { address: 1, ..image } } else { image })
+            }
             _ if row.is_scaled() => Extension::Scaled {
                 cbsz: self.below(5) as u8,
                 blgp: self.below(5) as u8,
@@ -184,11 +191,17 @@ impl Sampler {
             },
             _ => Extension::None,
         };
+        if row.format == Format::Mimg {
+            [inst.src[Inst::BASE], inst.src[Inst::OFFSET]] = [Inst::BASE, Inst::OFFSET].map(|index| {
+                if row.src[index].is_present() { Operand::sgpr(4 * self.below(26) as u8) } else { Operand::NONE }
+            });
+        }
         if !row.format.is_vector_alu() && !row.format.is_scalar_alu() {
             for operand in inst.dst.iter_mut().chain(&mut inst.src) {
                 *operand = self.pick(&[*operand, *operand, *operand, Operand::NONE]);
             }
-            if matches!(row.format, Format::Smem | Format::Mubuf) && row.traits.contains(Traits::ATOMIC) {
+            if matches!(row.format, Format::Smem | Format::Mubuf | Format::Mimg) && row.traits.contains(Traits::ATOMIC)
+            {
                 inst.dst[0] = self.pick(&[inst.src[Inst::DATA], Operand::NONE]);
             }
             inst.flags =

@@ -20,7 +20,7 @@ const VGPR: u128 = 256;
 const FILLER: u32 = 0xbf80_0001;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Generation {
+pub enum Generation {
     Gfx9,
     Gfx10,
     Gfx11,
@@ -29,7 +29,7 @@ enum Generation {
 use Generation::*;
 
 impl Generation {
-    fn of(cpu: &str) -> Self {
+    pub fn of(cpu: &str) -> Self {
         let all = [("gfx10", Gfx10), ("gfx11", Gfx11), ("gfx12", Gfx12)];
         all.into_iter().find(|entry| cpu.starts_with(entry.0)).map_or(Gfx9, |entry| entry.1)
     }
@@ -322,7 +322,7 @@ fn lines(cpu: &str) -> Result<Vec<String>> {
         add_dual_codes(target, &mut lines)?;
     }
     let scaled: Vec<_> = lines.iter().filter(|line| line.op.ends_with("f8f6f4")).map(Line::with_scales).collect();
-    Ok(lines.iter().chain(&scaled).map(|line| line.render(cpu)).collect())
+    Ok(lines.iter().chain(&scaled).map(|line| line.render(cpu)).chain(super::uniform::lines(cpu)?).collect())
 }
 
 fn add_dual_codes(target: mc::Target, lines: &mut [Line]) -> Result<()> {

@@ -5,6 +5,7 @@ mod facts;
 mod generate;
 mod mc;
 mod names;
+mod uniform;
 
 use std::collections::BTreeSet;
 use std::fs;

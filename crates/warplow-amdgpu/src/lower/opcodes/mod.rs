@@ -14,6 +14,7 @@ impl Meaning {
             Self::Pseudo(Pseudo::Jump | Pseudo::Branch | Pseudo::Return) => Some("lower/control.rs"),
             Self::Pseudo(Pseudo::Fence) => Some("lower/memory.rs"),
             Self::Pseudo(Pseudo::InlineAsm) => Some("lower/asm.rs"),
+            Self::Pseudo(Pseudo::Image) => Some("lower/resources.rs"),
             Self::Pseudo(_) => Some("lower/pseudo.rs"),
             _ => None,
         }

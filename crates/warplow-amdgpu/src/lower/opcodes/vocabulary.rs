@@ -143,6 +143,7 @@ vocabulary! {
         StackSave "stack_save",
         StackRestore "stack_restore",
         Fence "fence",
+        Image "image",
         Call "call",
         InlineAsm "inline_asm",
         Jump "jump",

@@ -244,7 +244,8 @@ impl Code {
             }
             let touches = |spans: &[RegisterRange]| load.awaited().overlaps_any(spans);
             // The lanes of a flat load that go to memory keep their order there, and `llc` relies on it.
-            let may_overwrite = waits::follows_in_order(self.cpu, step, counter, unordered && counter != Counter::Vm);
+            let may_overtake = unordered && counter != Counter::Vm;
+            let may_overwrite = waits::follows_in_order(self.cpu, step, counter, may_overtake, load.row.samples());
             if touches(&step.reads) || touches(&step.writes) && !may_overwrite || matches!(exit, Exit::Return) {
                 let (text, offset) = (self.cpu.isa.print(&load.inst.into()), self.nodes[source].offset);
                 return Err(self.report(index, &format!("missing wait: `{text}` at +{offset:#x} may be in flight")));

@@ -20,21 +20,23 @@ pub(in crate::amdgpu) enum Counter {
     Lgkm,
     /// RDNA4's count of scalar loads and messages.
     Km,
+    /// RDNA4's count of what goes through the sampler.
+    Sample,
     /// RDNA's count of stores.
     Vs,
 }
 
 impl Counter {
-    pub const ALL: [Self; 4] = [Self::Vm, Self::Lgkm, Self::Km, Self::Vs];
-    pub const OF_RESULTS: [Self; 3] = [Self::Vm, Self::Lgkm, Self::Km];
+    pub const ALL: [Self; 5] = [Self::Vm, Self::Lgkm, Self::Km, Self::Sample, Self::Vs];
+    pub const OF_RESULTS: [Self; 4] = [Self::Vm, Self::Lgkm, Self::Km, Self::Sample];
 
     /// The instruction that waits until at most `count` operations are outstanding.
     pub fn instruction(self, cpu: &Processor, count: u64) -> String {
         match self {
             _ if cpu.architecture == Architecture::Rdna4 => {
-                format!("s_wait_{}cnt {count}", ["load", "ds", "km", "store"][self as usize])
+                format!("s_wait_{}cnt {count}", ["load", "ds", "km", "sample", "store"][self as usize])
             }
-            Self::Vm => format!("s_waitcnt vmcnt({count})"),
+            Self::Vm | Self::Sample => format!("s_waitcnt vmcnt({count})"),
             Self::Lgkm | Self::Km => format!("s_waitcnt lgkmcnt({count})"),
             Self::Vs => format!("s_waitcnt_vscnt null, {count}"),
         }
@@ -49,6 +51,7 @@ const DEPTH: usize = 64;
 pub(in crate::amdgpu) struct Ticket {
     number: u64,
     unordered: bool,
+    samples: bool,
 }
 
 /// Operations on one counter. The arrays are for those in order and for the others.
@@ -77,14 +80,14 @@ impl Queue {
             self.times.push_back(time);
         }
         self.issued[usize::from(unordered)] += 1;
-        Ticket { number: self.issued[usize::from(unordered)], unordered }
+        Ticket { number: self.issued[usize::from(unordered)], unordered, samples: false }
     }
 }
 
 pub(in crate::amdgpu) struct Scoreboard {
-    queues: [Queue; 4],
+    queues: [Queue; 5],
     /// For each operand number, the load that last wrote it, on each counter of results.
-    loads: Vec<[Ticket; 3]>,
+    loads: Vec<[Ticket; 4]>,
 }
 
 impl Default for Scoreboard {
@@ -104,14 +107,14 @@ impl Scoreboard {
     /// Refuses an instruction that reads or overwrites a register that a load may yet write.
     #[inline]
     pub fn check(&self, cpu: &Processor, step: &Step) -> Result<(), String> {
-        if self.queues[..3].iter().all(|queue| queue.issued == queue.retired) {
+        if self.queues[..4].iter().all(|queue| queue.issued == queue.retired) {
             return Ok(());
         }
         for (spans, is_write) in [(&step.reads[..], false), (&step.writes[..], true)] {
             for register in spans.iter().flat_map(|span| span.registers()) {
                 for (counter, ticket) in Counter::OF_RESULTS.into_iter().zip(self.loads[usize::from(register.code())]) {
                     if self.is_pending(counter, ticket)
-                        && !(is_write && follows_in_order(cpu, step, counter, ticket.unordered))
+                        && !(is_write && follows_in_order(cpu, step, counter, ticket.unordered, ticket.samples))
                     {
                         return Err(self.complain(cpu, register, counter, is_write));
                     }
@@ -142,6 +145,7 @@ impl Scoreboard {
             let counted = needed || flat && !gfx9;
             let ticket = if counted { self.queues[counter as usize].push(unordered, time) } else { Ticket::default() };
             if needed && counter != Counter::Vs {
+                let ticket = Ticket { samples: step.row.samples(), ..ticket };
                 step.awaited().codes().for_each(|code| self.loads[code][counter as usize] = ticket);
             }
             ticket
@@ -156,7 +160,7 @@ impl Scoreboard {
 
     /// The ticket that the next ordered operation on `counter` will get.
     pub fn next_ticket(&self, counter: Counter) -> Ticket {
-        Ticket { number: self.queues[counter as usize].issued[0] + 1, unordered: false }
+        Ticket { number: self.queues[counter as usize].issued[0] + 1, ..Ticket::default() }
     }
 
     pub fn is_pending(&self, counter: Counter, ticket: Ticket) -> bool {
@@ -181,6 +185,7 @@ pub(super) fn counters(cpu: &Processor, step: &Step, reached: Reached) -> ([(Cou
     let (gfx9, flat) = (cpu.is_cdna(), step.row.format == Format::Flat);
     let loads = step.result().dwords != 0 || step.has(Traits::LOAD) || step.inst.op == Op::GlobalInv;
     let vm = if gfx9 || loads { Counter::Vm } else { Counter::Vs };
+    let vm = if cpu.architecture == Architecture::Rdna4 && step.row.samples() { Counter::Sample } else { vm };
     let is_scalar = !matches!(step.unit, Pipeline::Lds | Pipeline::VectorMemory);
     let lgkm = if is_scalar && cpu.architecture == Architecture::Rdna4 { Counter::Km } else { Counter::Lgkm };
     let on_vm = step.unit == Pipeline::VectorMemory && (reached.other || !reached.lds);
@@ -207,6 +212,7 @@ pub(in crate::amdgpu) fn count_awaited(cpu: &Processor, step: &Step, counter: Co
         | (Op::SWaitStorecnt, Counter::Vs)
         | (Op::SWaitDscnt | Op::SWaitLoadcntDscnt | Op::SWaitStorecntDscnt, Counter::Lgkm) => below(imm, 63),
         (Op::SWaitLoadcntDscnt, Counter::Vm) | (Op::SWaitStorecntDscnt, Counter::Vs) => below(imm >> 8, 63),
+        (Op::SWaitSamplecnt, Counter::Sample) => below(imm, 63),
         (Op::SWaitKmcnt, Counter::Km) => below(imm, 31),
         (Op::SWaitIdle, _) => Some(0),
         _ => None,
@@ -214,9 +220,17 @@ pub(in crate::amdgpu) fn count_awaited(cpu: &Processor, step: &Step, counter: Co
 }
 
 /// Whether `step` is a load that must complete after an earlier one, so that it may share its register.
-pub(super) fn follows_in_order(cpu: &Processor, step: &Step, counter: Counter, earlier_is_unordered: bool) -> bool {
+pub(super) fn follows_in_order(
+    cpu: &Processor,
+    step: &Step,
+    counter: Counter,
+    earlier_is_unordered: bool,
+    earlier_samples: bool,
+) -> bool {
     match (counter, step.unit) {
         // RDNA4 counts its loads in order, but may write their registers in any.
+        // So may any processor, where one goes through the sampler and another does not.
+        _ if step.row.samples() != earlier_samples => false,
         (Counter::Vm, Pipeline::VectorMemory) => !earlier_is_unordered && cpu.architecture != Architecture::Rdna4,
         (Counter::Lgkm, Pipeline::Lds) => !earlier_is_unordered,
         _ => false,

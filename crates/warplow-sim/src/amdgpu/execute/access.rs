@@ -40,7 +40,7 @@ pub(in crate::amdgpu) struct Operation {
 }
 
 #[derive(Clone, Copy)]
-enum Destination {
+pub(super) enum Destination {
     Global(u64),
     Lds(u64),
     Scratch(u64),
@@ -308,35 +308,36 @@ impl Operation {
                 }
                 _ => Destination::Global(moved(vector)),
             },
-            _ => {
-                let (index, vector) = if inst.flags.contains(Flags::IDXEN) {
-                    (Some(vector & 0xffff_ffff), vector >> 32)
-                } else {
-                    (None, vector)
-                };
-                let scalar = wave.scalar(inst.src[Inst::OFFSET], step.row.src[Inst::OFFSET], 0);
-                Resource::read(wave, inst.src[Inst::BASE]).place(
-                    wave,
-                    lane,
-                    index,
-                    moved(vector) & 0xffff_ffff,
-                    scalar,
-                    size as u64,
-                )?
-            }
+            _ => buffer_place(wave, step, lane, offset, size)?,
         })
     }
 }
 
-/// A buffer resource descriptor.
-struct Resource(u128);
+/// Where `size` bytes of a lane's buffer access lie, `offset` past its own address.
+pub(super) fn buffer_place(
+    wave: &Wave,
+    step: &Step,
+    lane: usize,
+    offset: i32,
+    size: usize,
+) -> Result<Destination, String> {
+    let inst = &step.inst;
+    let mut address = step.source(Inst::ADDRESS).registers().map(|register| wave.vector(register)[lane]);
+    let index = inst.flags.contains(Flags::IDXEN).then(|| address.next().unwrap_or(0).into());
+    let offset = address.next().unwrap_or(0).wrapping_add_signed(offset);
+    let scalar = wave.scalar(inst.src[Inst::OFFSET], step.row.src[Inst::OFFSET], 0);
+    Resource::read(wave, inst.src[Inst::BASE]).place(wave, lane, index, offset.into(), scalar, size as u64)
+}
+
+/// A buffer resource descriptor, a sampler, or half of an image's resource.
+pub(super) struct Resource(pub u128);
 
 impl Resource {
-    fn read(wave: &Wave, first: Operand) -> Self {
+    pub fn read(wave: &Wave, first: Operand) -> Self {
         Resource(u128::from(wave.sgpr(first, 2)) | u128::from(wave.sgpr(first.plus(2), 2)) << 64)
     }
 
-    fn field(&self, at: u32, width: u32) -> u64 {
+    pub fn field(&self, at: u32, width: u32) -> u64 {
         (self.0 >> at) as u64 & ((1 << width) - 1)
     }
 
@@ -404,7 +405,13 @@ impl Resource {
 
 impl Block<'_> {
     #[inline]
-    fn load(&mut self, wave: &mut Wave, lane: usize, place: Destination, data: &mut [u8]) -> Result<(), String> {
+    pub(super) fn load(
+        &mut self,
+        wave: &mut Wave,
+        lane: usize,
+        place: Destination,
+        data: &mut [u8],
+    ) -> Result<(), String> {
         let size = data.len();
         data.copy_from_slice(match place {
             Destination::Global(address) => {
@@ -423,7 +430,13 @@ impl Block<'_> {
     }
 
     #[inline]
-    fn store(&mut self, wave: &mut Wave, lane: usize, place: Destination, data: &[u8]) -> Result<(), String> {
+    pub(super) fn store(
+        &mut self,
+        wave: &mut Wave,
+        lane: usize,
+        place: Destination,
+        data: &[u8],
+    ) -> Result<(), String> {
         let size = data.len();
         let bytes = match place {
             Destination::Global(address) => {

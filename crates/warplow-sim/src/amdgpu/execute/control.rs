@@ -88,6 +88,7 @@ pub(super) fn execute(block: &mut Block, wave: &mut Wave, step: &Step) -> Result
         | Op::SWaitStorecnt
         | Op::SWaitDscnt
         | Op::SWaitKmcnt
+        | Op::SWaitSamplecnt
         | Op::SWaitLoadcntDscnt
         | Op::SWaitStorecntDscnt => {
             for counter in Counter::ALL {
@@ -158,7 +159,7 @@ pub(super) fn execute(block: &mut Block, wave: &mut Wave, step: &Step) -> Result
         Op::SDcacheInv | Op::SDcacheInvVol | Op::SDcacheWb | Op::SDcacheWbVol | Op::SGl1Inv | Op::DsNop => {}
         Op::BufferInv | Op::BufferWbl2 | Op::BufferGl0Inv | Op::BufferGl1Inv => {}
         Op::BufferInvl2 | Op::BufferWbinvl1 | Op::BufferWbinvl1Vol => {}
-        Op::SWaitSamplecnt | Op::SWaitBvhcnt | Op::SWaitExpcnt => {}
+        Op::SWaitBvhcnt | Op::SWaitExpcnt => {}
         _ => return Err(step.unsupported()),
     }
     Ok(Flow::Next)

@@ -8,17 +8,20 @@ mod access;
 mod atomic;
 mod control;
 mod crosslane;
+mod formatted;
+mod image;
 mod integer;
 mod matrix;
 mod number;
 mod real;
 mod scalar;
 mod scaled;
+mod texel;
 mod transpose;
 mod vector;
 
 pub(super) use matrix::{Pipe, Shape};
-use warplow_amdgpu_isa::{Inst, Row};
+use warplow_amdgpu_isa::{Format, Inst, Row};
 
 use super::processor::Processor;
 use super::program::Step;
@@ -42,6 +45,9 @@ pub(super) enum Action {
     ScalarFloat(scalar::FloatOperation),
     Vector(vector::Operation),
     Access(access::Operation),
+    /// A buffer access that converts.
+    Formatted,
+    Image(image::Operation),
     Matrix(Shape),
     Scaled(scaled::Conversion),
     /// Control flow, cross-lane moves, or nothing that is modelled.
@@ -59,6 +65,10 @@ impl Action {
                 .map(Action::Matrix)
                 .or_else(|| scaled::Conversion::of(cpu, row).map(Action::Scaled))
                 .or_else(|| vector::Operation::of(cpu, row, inst).map(Action::Vector))
+        } else if row.format == Format::Mimg {
+            image::Operation::of(row).map(Action::Image)
+        } else if row.op.name().contains("_format_") {
+            Some(Action::Formatted)
         } else {
             access::Operation::of(row, inst).map(Action::Access)
         };
@@ -73,6 +83,8 @@ pub(super) fn execute(block: &mut Block, wave: &mut Wave, step: &Step) -> Result
         Action::ScalarFloat(operation) => operation.execute(wave, step),
         Action::Vector(operation) => operation.execute(block.cpu, wave, step)?,
         Action::Access(operation) => operation.execute(block, wave, step)?,
+        Action::Formatted => formatted::execute(block, wave, step)?,
+        Action::Image(operation) => operation.execute(block, wave, step)?,
         Action::Matrix(shape) => shape.execute(wave, step)?,
         Action::Scaled(conversion) => conversion.execute(wave, step),
         Action::Other if crosslane::execute(block.cpu, wave, step) => {}
