@@ -124,14 +124,15 @@ impl Image {
             _ => self == Self::new(row, self.dmask, self.dimension, self.modes),
         };
         let reports = row.dst[0].is_present() && !row.src[Inst::DATA].is_present() && !isa.has_agprs();
+        let has_samples = matches!(self.dimension, Dimension::Multisampled | Dimension::MultisampledArray);
         Err(match () {
             () if !masks.contains(&self.dmask) => "it does not take that `dmask`",
             () if !has_address => "its address has the wrong width",
             () if has(ImageModes::D16) && is_raw => "it converts no data, so it takes no `d16`",
             () if has(ImageModes::TFE | ImageModes::LWE) && !reports => "it reports no status",
-            () if row.op == Op::ImageMsaaLoad && (self.dimension as u8) < Dimension::Multisampled as u8 => {
-                "it needs a multisampled image"
-            }
+            () if row.op == Op::ImageMsaaLoad && !has_samples => "it needs a multisampled image",
+            () if has_samples && (row.src[Inst::OFFSET].is_present() || row.has_word("mip")) => "a multisampled image has no sampler and no levels",
+            () if row.gathers() && self.data_dwords(row) == 3 && row.op != Op::ImageMsaaLoad => "it takes only one of `d16` and `tfe`",
             () => return Ok(()),
         })
     }

@@ -60,7 +60,7 @@ fn damage_is_named() {
         (DESCRIPTOR + 52, 0x85, "at least 16"),
         (DESCRIPTOR + 57, 0, "wave size"),
         (CODE + 3, 0xff, "illegal instruction"),
-        (CODE + 3, 0xf0, "does not model image"),
+        (CODE + 3, 0xf8, "does not model export"),
     ] {
         let mut module = kernel.bytes();
         module[at] = value;

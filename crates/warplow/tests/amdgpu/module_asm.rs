@@ -39,29 +39,26 @@ fn data_lies_as_its_directives_say() {
 fn functions_and_numbers_serve_calls_and_inline_assembly() {
     let text = "STEP = 3
         .text
-        .globl count_down
+        .globl add_ten
         .p2align 8
-        .type count_down, @function
-        count_down:
+        .type add_ten, @function
+        add_ten:
           s_waitcnt 0
-          s_mov_b32 s4, STEP + 1
           v_mov_b32 v100, v0
-        .Lagain:
-          v_lshl_add_u32 v100, v100, 0, s4
-          s_sub_u32 s4, s4, 1
-          s_cmp_lg_u32 s4, 0
-          s_cbranch_scc1 .Lagain
-          v_mov_b32 v0, v100
+          s_branch .Lsum
+          v_mov_b32 v100, 0
+        .Lsum:
+          v_lshl_add_u32 v0, v100, 0, 3 * STEP + 1
           s_setpc_b64 s[30:31]
         .Lend:
-        .size count_down, .Lend - count_down
-        .set twin, count_down";
-    let others = module_asm(text) + "declare i32 @count_down(i32)\ndeclare i32 @twin(i32)";
-    let body = r#"%once = call i32 @count_down(i32 %t)
+        .size add_ten, .Lend - add_ten
+        .set twin, add_ten";
+    let others = module_asm(text) + "declare i32 @add_ten(i32)\ndeclare i32 @twin(i32)";
+    let body = r#"%once = call i32 @add_ten(i32 %t)
         %twice = call i32 @twin(i32 %once)
         %r = call i32 asm "v_lshlrev_b32 $0, STEP, $1", "=v,v"(i32 %twice)"#;
     Kernel::new(body, &others).check(|t, _| (t + 20) << 3);
-    Kernel::new("%r = call i32 @count_down(i32 %t)", &others).check(|t, _| t + 10);
+    Kernel::new("%r = call i32 @add_ten(i32 %t)", &others).check(|t, _| t + 10);
 }
 
 #[test]
