@@ -19,12 +19,13 @@ pub(crate) const OPTIMIZED_VALUE_STEPS: usize = 72;
 pub(crate) const EXHAUSTED: &str = "the module expands to far more code than its size accounts for; use loops in place \
     of very long vectors, wide integers or large aggregates";
 
-/// About how many bytes a module was read from. Positions count them, and what is copied keeps its position.
+/// About how many bytes a module was read from. Positions count them.
 pub(crate) fn source_bytes(module: &Module, bodies: &[(GlobalId, Body)]) -> usize {
     let ends = bodies.iter().flat_map(|(_, body)| {
         body.blocks.keys().filter_map(|block| body.insts(block).last()).map(|&end| body.values[end].pos)
     });
-    let positions = module.globals.values().map(|global| global.pos).chain(ends);
+    let positions =
+        module.globals.values().map(|global| global.pos).chain(ends.map(|pos| module.lines.copies.origin(pos)));
     positions.filter(|&pos| pos != Pos::UNKNOWN).max().map_or(0, |last| last.0 as usize)
 }
 

@@ -67,7 +67,13 @@ impl<'a> Compilation<'a> {
             warplow_opt::inline_and_fold(&mut unit, &|_| true).map_err(fault)?;
             trace.after("inline", || print_functions(&unit));
         }
-        let (bytes, kernels) = target.compile(unit, self.options.settings(), trace).map_err(fault)?;
+        let copies = unit.module.lines.copies.clone();
+        let (bytes, kernels) = target.compile(unit, self.options.settings(), trace).map_err(|mut error| {
+            error.pos = copies.origin(error.pos);
+            fault(error)
+        })?;
+        let values = trace.records.iter_mut().flatten().flat_map(|function| &mut function.values);
+        values.for_each(|value| value.pos = copies.origin(value.pos));
         let (times, dumps) = (std::mem::take(&mut trace.times), std::mem::take(&mut trace.dumps));
         Ok((Output { bytes, kernels, times, dumps }, target))
     }

@@ -12,7 +12,7 @@ use crate::processor::{Config, Errata, Features};
 use std::fmt::Write;
 use std::ops::Range;
 use warplow_amdgpu_isa::{Bundle, Error, Inst, Isa, Op, Operand};
-use warplow_ir::Location;
+use warplow_ir::Pos;
 
 /// The most words that the jump of a long branch takes.
 const JUMP_WORDS: u32 = 11;
@@ -73,7 +73,7 @@ pub struct Encoder {
     words: Vec<u32>,
     references: Vec<Reference>,
     /// As the listing's, by word.
-    pub lines: Vec<(u32, Location)>,
+    pub lines: Vec<(u32, Pos)>,
     /// If the listing is recorded, the words of each entry, without its prelude.
     pub spans: Vec<Range<u32>>,
     branches: Vec<Branch>,
@@ -123,13 +123,13 @@ impl Encoder {
         for region in 0..listing.region_count() {
             self.regions.push((self.words.len() as u32, self.branches.len() as u32));
             for (entry, index) in listing.entries[listing.region(region)].iter().zip(listing.region(region)) {
-                while let [(first, location), ref rest @ ..] = *lines
+                while let [(first, pos), ref rest @ ..] = *lines
                     && first as usize <= index
                 {
                     // The first location also covers the prologue.
                     let word = if self.lines.is_empty() { 0 } else { self.words.len() as u32 };
                     self.lines.pop_if(|previous| previous.0 == word);
-                    self.lines.push((word, location));
+                    self.lines.push((word, pos));
                     lines = rest;
                 }
                 if entry.has_prelude() {

@@ -14,7 +14,7 @@ use crate::program::{Item, Program};
 use std::fmt::Write;
 use std::ops::Range;
 use warplow_amdgpu_isa::{Bundle, Error, Extension, Immediate, Inst, Isa, Op, Operand, Row, Select, Unused};
-use warplow_ir::{GlobalId, Location, Module};
+use warplow_ir::{GlobalId, Module, Pos};
 
 #[derive(Clone, Copy, PartialEq)]
 enum LabelState {
@@ -29,7 +29,7 @@ pub struct Listing {
     /// The second halves of VOPD pairs.
     pub partners: Vec<Inst>,
     /// The entries at which the place in the source changes.
-    pub lines: Vec<(u32, Location)>,
+    pub lines: Vec<(u32, Pos)>,
     /// If the program is recorded, the first entry of each item.
     pub item_starts: Vec<u32>,
     pub has_assembly: bool,
@@ -88,7 +88,7 @@ impl Listing {
             while let [(first, pos), ref rest @ ..] = *positions
                 && first as usize <= index
             {
-                self.lines.extend(lines.change_at(pos).map(|location| (self.entries.len() as u32, location)));
+                self.lines.extend(lines.change_at(pos).map(|_| (self.entries.len() as u32, pos)));
                 positions = rest;
             }
             if !program.recorded.is_empty() {

@@ -20,7 +20,7 @@ use listing::Listing;
 use warplow_amdgpu_isa::{Isa, Op};
 use warplow_codegen::Trace;
 use warplow_codegen::record::{Line, Purpose};
-use warplow_ir::{GlobalId, Location, Module};
+use warplow_ir::{GlobalId, Module, Pos};
 
 pub(crate) use dual::pair;
 pub(crate) use encode::disassemble;
@@ -36,7 +36,7 @@ pub struct FunctionCode {
     /// In order of position.
     pub(crate) references: Vec<Reference>,
     /// The words at which the place in the source changes.
-    pub(crate) lines: Vec<(u32, Location)>,
+    pub(crate) lines: Vec<(u32, Pos)>,
     pub(crate) usage: Usage,
     pub(crate) inputs: Inputs,
     pub(crate) lds_bytes: u32,

@@ -10,7 +10,7 @@ use cranelift_entity::EntityRef;
 use std::io::Write;
 use warplow_amdgpu_isa::{Immediate, Isa};
 use warplow_codegen::Initializer;
-use warplow_ir::{Error, GlobalId, Location, Result};
+use warplow_ir::{Error, GlobalId, Lines, Location, Result};
 
 /// Writing to a vector cannot fail.
 macro_rules! put {
@@ -20,12 +20,13 @@ macro_rules! put {
 struct Printer<'a> {
     isa: Isa,
     symbols: &'a Symbols<'a>,
+    lines: &'a Lines,
     out: Vec<u8>,
 }
 
 pub(super) fn print(contents: &Contents) -> Result<Vec<u8>> {
     let symbols = &contents.symbols;
-    let mut printer = Printer { isa: contents.config.isa(), symbols, out: Vec::new() };
+    let mut printer = Printer { isa: contents.config.isa(), symbols, lines: contents.lines, out: Vec::new() };
     put!(printer, "\t.amdgcn_target \"{}\"\n", target_id(contents.config));
     put!(printer, "\t.amdhsa_code_object_version {}\n\t.text\n", contents.version);
     for (id, file) in contents.lines.files() {
@@ -124,12 +125,14 @@ impl Printer<'_> {
         labels.sort_unstable();
         labels.dedup();
         let (mut placed, mut references) = ((0..).zip(&labels).peekable(), code.references.iter().peekable());
-        let mut lines = code.lines.iter().peekable();
+        let (mut lines, mut cursor) = (code.lines.iter().peekable(), self.lines.cursor());
         for (words, bundle) in &instructions {
             if let Some((label, _)) = placed.next_if(|(_, word)| **word == words.start) {
                 put!(self, ".LBB{number}_{label}:\n");
             }
-            if let Some((_, Location { file, line, column })) = lines.next_if(|line| line.0 <= words.start) {
+            if let Some(frames) = lines.next_if(|line| line.0 <= words.start).and_then(|line| cursor.change_at(line.1))
+            {
+                let Location { file, line, column, .. } = frames.own;
                 put!(self, "\t.loc {} {line} {column}\n", file.index() + 1);
             }
             put!(self, "\t{}", isa.print(bundle));

@@ -1,12 +1,13 @@
-//! DWARF line tables, with the one compilation unit through which tools find them.
+//! DWARF line tables, and one compilation unit that says which function, inlined or not, each instruction is of.
 
 use super::Contents;
 use super::sections::Sections;
 use super::symbols::Definition;
 use gimli::write::{Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString};
-use gimli::write::{RelocateWriter, Relocation, RelocationTarget};
+use gimli::write::{FileId, RelocateWriter, Relocation, RelocationTarget, Unit, UnitEntryId};
 use gimli::{Encoding, Format, LineEncoding, LittleEndian, SectionId};
-use warplow_ir::{Error, Pos, Result};
+use rustc_hash::FxHashMap;
+use warplow_ir::{Error, Frames, Lines, NameId, Pos, Result};
 
 /// The sections, of which only the last names the others.
 pub const SECTIONS: [SectionId; 3] = [SectionId::DebugAbbrev, SectionId::DebugLine, SectionId::DebugInfo];
@@ -86,14 +87,17 @@ pub(super) fn describe(contents: &Contents, sections: &Sections) -> Result<Vec<D
     let (Some(&(low, first)), Some(&(last_start, last))) = (functions.first(), functions.last()) else {
         return Ok(Vec::new());
     };
-    let in_text = |offset: u64| Address::Symbol { symbol: 0, addend: offset as i64 };
     // DWARF's strings end at a zero, and here an empty one ends a list.
     let string = |text: &[u8], if_empty: &str| match text.split(|&byte| byte == 0).next() {
         Some(text @ [_, ..]) => text.to_vec(),
         _ => if_empty.into(),
     };
     let sources = contents.lines.files();
-    let main = &sources[first.lines[0].1.file];
+    let Some(main) = contents.lines.cursor().change_at(first.lines[0].1).map(|it| *it.calls.first().unwrap_or(&it.own))
+    else {
+        return Ok(Vec::new());
+    };
+    let main = &sources[main.file];
     let (directory, name) = (string(&main.directory, "."), string(&main.name, "<unknown>"));
 
     let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
@@ -105,18 +109,29 @@ pub(super) fn describe(contents: &Contents, sections: &Sections) -> Result<Vec<D
         program.add_file(LineString::String(string(&file.name, "<unknown>")), directory, None)
     };
     let files: Vec<_> = sources.values().map(add_file).collect();
+    let mut dwarf = DwarfUnit::new(encoding);
+    let mut subroutines = Subroutines {
+        unit: &mut dwarf.unit,
+        lines: contents.lines,
+        files: &files,
+        origins: FxHashMap::default(),
+        open: Vec::new(),
+    };
     for &(start, code) in &functions {
+        let (mut cursor, size) = (contents.lines.cursor(), 4 * code.words.len() as u64);
         program.begin_sequence(Some(in_text(start)));
-        for &(word, location) in &code.lines {
+        for &(word, pos) in &code.lines {
+            let Some(frames) = cursor.change_at(pos) else { continue };
             let row = program.row();
-            (row.address_offset, row.file) = (4 * u64::from(word), files[location.file.as_u32() as usize]);
-            (row.line, row.column) = (location.line.into(), location.column.into());
+            (row.address_offset, row.file) = (4 * u64::from(word), files[frames.own.file.as_u32() as usize]);
+            (row.line, row.column) = (frames.own.line.into(), frames.own.column.into());
+            subroutines.move_to(&frames, start + row.address_offset);
             program.generate_row();
         }
-        program.end_sequence(4 * code.words.len() as u64);
+        program.end_sequence(size);
+        subroutines.close(0, start + size);
     }
 
-    let mut dwarf = DwarfUnit::new(encoding);
     dwarf.unit.line_program = program;
     let root = dwarf.unit.get_mut(dwarf.unit.root());
     root.set(gimli::DW_AT_name, AttributeValue::String(name));
@@ -126,4 +141,58 @@ pub(super) fn describe(contents: &Contents, sections: &Sections) -> Result<Vec<D
     let mut written = gimli::write::Sections::new(DebugSection::new());
     dwarf.write(&mut written).map_err(|error| Error::at(Pos::UNKNOWN, format!("cannot write the lines: {error}")))?;
     Ok(vec![written.debug_abbrev.0, written.debug_line.0, written.debug_info.0])
+}
+
+fn in_text(offset: u64) -> Address {
+    Address::Symbol { symbol: 0, addend: offset as i64 }
+}
+
+/// Makes an entry for each function, and for each unbroken run of an inlined call's code.
+struct Subroutines<'a> {
+    unit: &'a mut Unit,
+    lines: &'a Lines,
+    files: &'a [FileId],
+    /// The entries that hold the names.
+    origins: FxHashMap<NameId, UnitEntryId>,
+    /// The function and the calls that the code is in, each with its start.
+    open: Vec<(UnitEntryId, u64)>,
+}
+
+impl Subroutines<'_> {
+    fn move_to(&mut self, frames: &Frames, offset: u64) {
+        if self.open.is_empty() {
+            self.enter(gimli::DW_TAG_subprogram, frames.calls.first().unwrap_or(&frames.own).function, offset);
+        }
+        self.close(1 + frames.kept, offset);
+        for (call, inside) in frames.entered() {
+            let id = self.enter(gimli::DW_TAG_inlined_subroutine, inside.function, offset);
+            let entry = self.unit.get_mut(id);
+            entry.set(gimli::DW_AT_call_file, AttributeValue::FileIndex(Some(self.files[call.file.as_u32() as usize])));
+            entry.set(gimli::DW_AT_call_line, AttributeValue::Udata(call.line.into()));
+            entry.set(gimli::DW_AT_call_column, AttributeValue::Udata(call.column.into()));
+        }
+    }
+
+    fn enter(&mut self, tag: gimli::DwTag, name: NameId, offset: u64) -> UnitEntryId {
+        let root = self.unit.root();
+        let origin = *self.origins.entry(name).or_insert_with(|| {
+            let id = self.unit.add(root, gimli::DW_TAG_subprogram);
+            let entry = self.unit.get_mut(id);
+            entry.set(gimli::DW_AT_name, AttributeValue::String(self.lines.name(name).into()));
+            entry.set(gimli::DW_AT_inline, AttributeValue::Inline(gimli::DW_INL_inlined));
+            id
+        });
+        let id = self.unit.add(self.open.last().map_or(root, |outer| outer.0), tag);
+        let entry = self.unit.get_mut(id);
+        entry.set(gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(origin));
+        entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(in_text(offset)));
+        self.open.push((id, offset));
+        id
+    }
+
+    fn close(&mut self, kept: usize, end: u64) {
+        for (id, start) in self.open.drain(kept.min(self.open.len())..) {
+            self.unit.get_mut(id).set(gimli::DW_AT_high_pc, AttributeValue::Udata(end - start));
+        }
+    }
 }

@@ -74,7 +74,7 @@ impl Reader<'_> {
     fn instructions(&mut self, id: GlobalId, extent: Extent) -> Result<()> {
         let (mut stream, mut operands) = (self.enter(extent), Vec::with_capacity(64));
         // Where the current block starts, and where the latest instruction is if it left any code.
-        let (mut start, mut latest, mut location) = (0, None, [0; 3]);
+        let (mut start, mut latest, mut location) = (0, None, [0; 4]);
         loop {
             let code = match stream.next(&mut operands)? {
                 Entry::Record(code) => code,
@@ -96,7 +96,7 @@ impl Reader<'_> {
                 LOCATION | SAME_LOCATION => {
                     location = if code == LOCATION { record.take_array()? } else { location };
                     if let Some(pos) = latest.take() {
-                        self.set_location(pos, location);
+                        self.set_location(pos, location)?;
                     }
                 }
                 OPERAND_BUNDLE => self.locals.bundles.push(record.take()?),

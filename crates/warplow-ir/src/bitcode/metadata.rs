@@ -1,11 +1,12 @@
-//! Metadata. Plain nodes are kept as lists of numbers, and of debug information only what leads to a file's name.
+//! Metadata. Plain nodes are kept as lists of numbers, and of debug information only what leads to a place in the source.
 
 use super::constants::{Constant, POISON, UNDEF};
 use super::stream::{Extent, Record, Stream, chars};
 use super::{Reader, malformed};
 use crate::build::global_metadata::GlobalAttachment;
 use crate::build::metadata::{Attachment, Effect, Item, List, Nodes};
-use crate::{FileId, GlobalId, Location, Module, Pos, Result};
+use crate::build::places::{DebugNodes, Enclosing, LocationNode, Places};
+use crate::{FileId, GlobalId, Lines, Module, Pos, Result};
 use rustc_hash::FxHashMap;
 
 const OLD_STRING: u64 = 1;
@@ -14,6 +15,7 @@ const NODE: u64 = 3;
 const NAME: u64 = 4;
 const DISTINCT_NODE: u64 = 5;
 const KIND: u64 = 6;
+const LOCATION: u64 = 7;
 const NAMED_NODE: u64 = 10;
 const FILE: u64 = 16;
 const SUBPROGRAM: u64 = 21;
@@ -35,8 +37,19 @@ enum Node<'a> {
         directory: u64,
         id: Option<FileId>,
     },
-    Scope {
+    Subprogram {
         file: u64,
+        name: u64,
+    },
+    LexicalBlock {
+        file: u64,
+        outer: u64,
+    },
+    Location {
+        line: u32,
+        column: u32,
+        scope: u64,
+        inlined_at: u64,
     },
     Other,
 }
@@ -50,6 +63,7 @@ pub(super) struct MetadataTable<'a> {
     /// The number of a variable or a declaration, then pairs of a kind and a node.
     on_globals: Vec<Vec<u64>>,
     effects: FxHashMap<(Attachment, u64), Effect>,
+    places: Places<u64>,
 }
 
 impl<'a> MetadataTable<'a> {
@@ -60,6 +74,7 @@ impl<'a> MetadataTable<'a> {
     /// Forgets the nodes of a function.
     pub fn truncate(&mut self, len: usize) {
         self.nodes.truncate(len);
+        self.places = Places::default();
         if !self.effects.is_empty() {
             self.effects = FxHashMap::default();
         }
@@ -85,8 +100,20 @@ impl<'a> Reader<'a> {
                 VALUE => table.nodes.push(Node::Value(record.at(0), record.at(1))),
                 NODE | DISTINCT_NODE => table.nodes.push(Node::Plain(operands[..].into())),
                 FILE => table.nodes.push(Node::File { name: record.at(1), directory: record.at(2), id: None }),
-                SUBPROGRAM => table.nodes.push(Node::Scope { file: record.at(4) }),
-                LEXICAL_BLOCK | LEXICAL_BLOCK_FILE => table.nodes.push(Node::Scope { file: record.at(2) }),
+                SUBPROGRAM => table.nodes.push(Node::Subprogram {
+                    file: record.at(4),
+                    name: if record.at(3) == 0 { record.at(2) } else { record.at(3) },
+                }),
+                LEXICAL_BLOCK | LEXICAL_BLOCK_FILE => {
+                    table.nodes.push(Node::LexicalBlock { file: record.at(2), outer: record.at(1) })
+                }
+                LOCATION => table.nodes.push(Node::Location {
+                    line: record.at(1) as u32,
+                    column: record.at(2) as u32,
+                    // It cannot be absent, so it is written as the number itself.
+                    scope: record.at(3).wrapping_add(1),
+                    inlined_at: record.at(4),
+                }),
                 KIND => {
                     let (number, name) = (record.take()?, chars(record.rest).collect::<Vec<_>>());
                     table.kinds.extend(Attachment::named(&name).map(|attachment| (number, attachment)));
@@ -165,22 +192,59 @@ impl<'a> Reader<'a> {
 
     /// Gives a location to the instruction at `pos`.
     #[inline]
-    pub(super) fn set_location(&mut self, pos: Pos, [line, column, scope]: [u64; 3]) {
-        let location = self.file_of(scope).map(|file| Location { file, line: line as u32, column: column as u32 });
-        self.ir.module.lines.set_from(pos, location);
+    pub(super) fn set_location(&mut self, pos: Pos, [line, column, scope, inlined_at]: [u64; 4]) -> Result<()> {
+        let mut places = std::mem::take(&mut self.metadata.places);
+        let place = places.place(self, &location_node(line as u32, column as u32, scope, inlined_at))?;
+        self.metadata.places = places;
+        self.ir.module.lines.set_from(pos, place);
+        Ok(())
     }
 
     pub(super) fn end_locations(&mut self, pos: Pos) {
         self.ir.module.lines.set_from(pos, None);
     }
+}
 
-    fn file_of(&mut self, scope: u64) -> Option<FileId> {
+fn location_node(line: u32, column: u32, scope: u64, inlined_at: u64) -> LocationNode<u64> {
+    let [scope, inlined_at] = [scope, inlined_at].map(|operand| Some(operand).filter(|&it| it != 0));
+    LocationNode { line, column, scope, inlined_at }
+}
+
+impl DebugNodes for Reader<'_> {
+    /// As an operand.
+    type Node = u64;
+
+    fn lines(&mut self) -> &mut Lines {
+        &mut self.ir.module.lines
+    }
+
+    fn location_node(&mut self, node: u64) -> Result<LocationNode<u64>> {
+        Ok(match self.metadata.operand(node) {
+            Some(&Node::Location { line, column, scope, inlined_at }) => location_node(line, column, scope, inlined_at),
+            _ => location_node(0, 0, 0, 0),
+        })
+    }
+
+    fn file_of(&mut self, scope: u64) -> Result<Option<FileId>> {
         let table = &mut self.metadata;
-        let &Node::Scope { file } = table.operand(scope)? else { return None };
-        let &Node::File { name, directory, id } = table.operand(file)? else { return None };
+        let Some(&(Node::Subprogram { file, .. } | Node::LexicalBlock { file, .. })) = table.operand(scope) else {
+            return Ok(None);
+        };
+        let Some(&Node::File { name, directory, id }) = table.operand(file) else { return Ok(None) };
         let id = id.unwrap_or_else(|| self.ir.module.lines.file(table.string(directory), table.string(name)));
         table.nodes[file as usize - 1] = Node::File { name, directory, id: Some(id) };
-        Some(id)
+        Ok(Some(id))
+    }
+
+    fn enclosing(&mut self, scope: u64) -> Result<Option<Enclosing<u64>>> {
+        Ok(match self.metadata.operand(scope) {
+            Some(&Node::Subprogram { name, .. }) => {
+                self.ir.spend(self.metadata.string(name).len(), Pos::UNKNOWN)?;
+                Some(Enclosing::Function(self.ir.module.lines.function(self.metadata.string(name))))
+            }
+            Some(&Node::LexicalBlock { outer, .. }) => Some(Enclosing::Scope(outer)),
+            _ => None,
+        })
     }
 }
 

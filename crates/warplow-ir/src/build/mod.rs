@@ -9,6 +9,7 @@ pub mod global_metadata;
 mod instructions;
 pub mod intrinsics;
 pub mod metadata;
+pub(crate) mod places;
 mod upgrades;
 
 pub use instructions::{check_bundle, exchange_ordering, scope_named};

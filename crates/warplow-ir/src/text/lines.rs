@@ -1,17 +1,11 @@
-//! Follows each `!dbg` to its line, column and file. Nothing else of the debug information is read.
+//! Follows each `!dbg` to its line, column, file, function and inlined calls. Nothing else of the debug information is read.
 
 use super::Reader;
 use super::cursor::{Name, unescape};
 use super::metadata::Node;
 use super::names::Numbered;
-use crate::{FileId, Location, Pos, Result};
-
-/// What has been found for each numbered node.
-#[derive(Default)]
-struct Known {
-    locations: Numbered<Option<Option<Location>>>,
-    files: Numbered<Option<Option<FileId>>>,
-}
+use crate::build::places::{DebugNodes, Enclosing, LocationNode, Places};
+use crate::{FileId, Lines, Pos, Result};
 
 impl Reader<'_> {
     #[inline]
@@ -22,63 +16,28 @@ impl Reader<'_> {
     }
 
     pub(super) fn apply_locations(&mut self) -> Result<()> {
-        let mut known = Known::default();
+        let (mut places, mut known) = (Places::default(), Numbered::default());
         for (pos, node) in std::mem::take(&mut self.locations) {
-            let location = match node {
+            let place = match node {
                 None => None,
-                Some(Node::Numbered(number)) if let Some(location) = *known.locations.slot(number) => location,
-                Some(node) => self.location(node, &mut known)?,
+                Some(Node::Numbered(number)) if let Some(place) = *known.slot(number) => place,
+                Some(node) => {
+                    let fields = self.location_node(node)?;
+                    let place = places.place(self, &fields)?;
+                    if let Node::Numbered(number) = node {
+                        *known.slot(number) = Some(place);
+                    }
+                    place
+                }
             };
-            self.ir.module.lines.set_from(pos, location);
+            self.ir.module.lines.set_from(pos, place);
         }
         Ok(())
     }
 
-    fn location(&mut self, node: Node, known: &mut Known) -> Result<Option<Location>> {
-        let (mut line, mut column, mut scope) = (0, 0, None);
-        self.fields(node, |this, name| {
-            match name {
-                b"line" => line = this.text.small_number()?,
-                b"column" => column = this.text.small_number()?,
-                b"scope" if this.text.peek() == b'!' => scope = Some(this.node()?),
-                _ => {}
-            }
-            Ok(scope.is_some() && line != 0 && column != 0)
-        })?;
-        let file = match scope {
-            None => None,
-            Some(Node::Numbered(number)) if let Some(file) = *known.files.slot(number) => file,
-            Some(scope) => self.file_of(scope, known)?,
-        };
-        let location = file.map(|file| Location { file, line, column });
-        if let Node::Numbered(number) = node {
-            *known.locations.slot(number) = Some(location);
-        }
-        Ok(location)
-    }
-
-    fn file_of(&mut self, scope: Node, known: &mut Known) -> Result<Option<FileId>> {
-        let (mut node, mut id) = (None, None);
-        self.fields(scope, |this, name| {
-            node = if name == b"file" && this.text.peek() == b'!' { Some(this.node()?) } else { None };
-            Ok(node.is_some())
-        })?;
-        if let Some(node) = node {
-            let (mut directory, mut file) = (&[][..], &[][..]);
-            self.fields(node, |this, name| {
-                match name {
-                    b"directory" => directory = this.text.string()?,
-                    b"filename" => file = this.text.string()?,
-                    _ => {}
-                }
-                Ok(false)
-            })?;
-            id = Some(self.ir.module.lines.file(&unescape(directory), &unescape(file)));
-        }
-        if let Node::Numbered(number) = scope {
-            *known.files.slot(number) = Some(id);
-        }
-        Ok(id)
+    /// A field's value, unless that is `null`.
+    fn node_field(&mut self) -> Result<Option<Node>> {
+        (self.text.peek() == b'!').then(|| self.node()).transpose()
     }
 
     /// Calls `field` at the value of each field of a specialised node, until it says that it has enough. What it leaves
@@ -101,5 +60,67 @@ impl Reader<'_> {
             }
         }
         self.ir.spend(self.text.at() - start.0 as usize, start)
+    }
+}
+
+impl DebugNodes for Reader<'_> {
+    type Node = Node;
+
+    fn lines(&mut self) -> &mut Lines {
+        &mut self.ir.module.lines
+    }
+
+    fn location_node(&mut self, node: Node) -> Result<LocationNode<Node>> {
+        let mut found = LocationNode { line: 0, column: 0, scope: None, inlined_at: None };
+        self.fields(node, |this, name| {
+            match name {
+                b"line" => found.line = this.text.small_number()?,
+                b"column" => found.column = this.text.small_number()?,
+                b"scope" => found.scope = this.node_field()?,
+                b"inlinedAt" => found.inlined_at = this.node_field()?,
+                _ => {}
+            }
+            Ok(false)
+        })?;
+        Ok(found)
+    }
+
+    fn file_of(&mut self, scope: Node) -> Result<Option<FileId>> {
+        let mut node = None;
+        self.fields(scope, |this, name| {
+            node = if name == b"file" { this.node_field()? } else { None };
+            Ok(node.is_some())
+        })?;
+        let Some(node) = node else { return Ok(None) };
+        let (mut directory, mut file) = (&[][..], &[][..]);
+        self.fields(node, |this, name| {
+            match name {
+                b"directory" => directory = this.text.string()?,
+                b"filename" => file = this.text.string()?,
+                _ => {}
+            }
+            Ok(false)
+        })?;
+        Ok(Some(self.ir.module.lines.file(&unescape(directory), &unescape(file))))
+    }
+
+    fn enclosing(&mut self, scope: Node) -> Result<Option<Enclosing<Node>>> {
+        self.go_to(scope)?;
+        let is_function = self.text.peek_word() == b"DISubprogram";
+        let (mut plain, mut mangled, mut outer) = (&[][..], &[][..], None);
+        self.fields(scope, |this, name| {
+            match name {
+                b"name" => plain = this.text.string()?,
+                b"linkageName" => mangled = this.text.string()?,
+                b"scope" if !is_function => outer = this.node_field()?,
+                _ => {}
+            }
+            Ok(outer.is_some() || !mangled.is_empty())
+        })?;
+        if !is_function {
+            return Ok(outer.map(Enclosing::Scope));
+        }
+        let name = unescape(if mangled.is_empty() { plain } else { mangled });
+        Ok(Some(Enclosing::Function(self.ir.module.lines.function(&name))))
     }
 }

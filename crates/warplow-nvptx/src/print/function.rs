@@ -15,7 +15,9 @@ use crate::target::Nvptx;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use warplow_codegen::record::FunctionRecord;
 use warplow_codegen::{Dag, Label, MachineFunction, MachineInst, Operand, Reg, Selected, Vt};
-use warplow_ir::{Convention, Error, GlobalId, LineCursor, Location, Result};
+use warplow_ir::{Convention, Error, Frames, GlobalId, LineCursor, Location, NameId, Result};
+
+const INLINED_AT_VERSION: u32 = 72;
 
 /// The register classes: type, and the prefix of their names.
 const CLASSES: [(&str, &str); 5] = [("pred", "%p"), ("b16", "%rs"), ("b32", "%r"), ("b64", "%rd"), ("b128", "%rq")];
@@ -34,6 +36,8 @@ pub struct FunctionText {
     pub(crate) text: Vec<u8>,
     /// The globals that it names, with repeats.
     pub(super) named: Vec<GlobalId>,
+    /// The functions of the source that its lines say were inlined, with repeats.
+    pub(super) inlined: Vec<NameId>,
     pub(super) version: u32,
     pub(super) frame_bytes: u64,
 }
@@ -98,6 +102,7 @@ pub(super) struct FunctionPrinter<'a> {
     pub line: &'a mut Vec<u8>,
     pub templates: &'a mut Templates,
     pub named: Vec<GlobalId>,
+    inlined: Vec<NameId>,
     pub version: Version,
     pub error: Option<Box<Error>>,
     /// The block that is being printed, and the one after it.
@@ -135,6 +140,7 @@ impl Printer {
             line: &mut self.line,
             templates: &mut self.templates,
             named: Vec::new(),
+            inlined: Vec::new(),
             version: Version(features::version_of(machine.features_used)),
             error: None,
             block: (dag.layout[0], None),
@@ -144,7 +150,7 @@ impl Printer {
             causes: Vec::new(),
         };
         printer.print_blocks();
-        let FunctionPrinter { named, mut version, counts, error, causes, .. } = printer;
+        let FunctionPrinter { named, inlined, mut version, counts, error, causes, .. } = printer;
         error.map_or(Ok(()), Err)?;
         if counts[class_of(Vt::I128)] != 0 {
             version.require(target, 83, "a register of 128 bits", target.module.globals[id].pos)?;
@@ -170,7 +176,7 @@ impl Printer {
             let printed = Printed { text: &text, body_start, causes: &causes, registers: &self.registers };
             record::fill(record, target, selected, &printed);
         }
-        Ok(FunctionText { text, named, version: version.0, frame_bytes: dag.frame_size })
+        Ok(FunctionText { text, named, inlined, version: version.0, frame_bytes: dag.frame_size })
     }
 }
 
@@ -230,9 +236,26 @@ impl FunctionPrinter<'_> {
     #[inline]
     fn locate(&mut self, lines: &mut LineCursor, inst: &MachineInst) {
         if !lines.is_empty()
-            && let Some(Location { file, line, column }) = lines.change_at(self.dag[inst.node].pos)
+            && let Some(frames) = lines.change_at(self.dag[inst.node].pos)
         {
-            put!(self.body, "\t.loc ", file.as_u32() + 1, " ", line, " ", column, "\n");
+            self.print_frames(&frames);
+        }
+    }
+
+    /// A call must have had its own `.loc` before one can be inlined at it.
+    fn print_frames(&mut self, frames: &Frames) {
+        let has_calls = !frames.calls.is_empty() && self.target.config.allow(INLINED_AT_VERSION, "").is_ok();
+        let calls = if has_calls { frames.calls } else { &[] };
+        for depth in frames.kept.min(calls.len())..=calls.len() {
+            let Location { file, line, column, function } = *calls.get(depth).unwrap_or(&frames.own);
+            put!(self.body, "\t.loc ", file.as_u32() + 1, " ", line, " ", column);
+            if let Some(&Location { file, line, column, .. }) = calls[..depth].last() {
+                put!(self.body, ", function_name $L__name", function.as_u32());
+                put!(self.body, ", inlined_at ", file.as_u32() + 1, " ", line, " ", column);
+                self.inlined.push(function);
+                self.version.0 = self.version.0.max(INLINED_AT_VERSION);
+            }
+            put!(self.body, "\n");
         }
     }
 

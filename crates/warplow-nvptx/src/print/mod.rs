@@ -22,7 +22,7 @@ pub use names::Names;
 
 use crate::target::{Nvptx, has_separate_samplers};
 use cranelift_entity::EntitySet;
-use warplow_ir::{Convention, Error, Global, GlobalId, GlobalKind, Linkage, Pos, Result};
+use warplow_ir::{Convention, Error, Global, GlobalId, GlobalKind, Linkage, Module, Pos, Result};
 
 /// The PTX version that the text so far needs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -94,7 +94,26 @@ pub fn module(target: &Nvptx, functions: &[(GlobalId, FunctionText)]) -> Result<
     for (id, file) in module.lines.files() {
         put!(out, ".file ", id.as_u32() + 1, " \"", file.escaped_path().as_str(), "\"\n");
     }
+    inlined_names(out, module, functions);
     Ok(text)
+}
+
+/// The names that `.loc` gives to inlined functions.
+fn inlined_names(out: &mut Vec<u8>, module: &Module, functions: &[(GlobalId, FunctionText)]) {
+    let mut names = EntitySet::new();
+    functions.iter().flat_map(|(_, function)| &function.inlined).for_each(|&name| _ = names.insert(name));
+    if names.is_empty() {
+        return;
+    }
+    put!(out, ".section .debug_str {\n");
+    for name in names.iter() {
+        put!(out, "$L__name", name.as_u32(), ":\n.b8 ");
+        for &byte in module.lines.name(name) {
+            put!(out, u32::from(byte), ",");
+        }
+        put!(out, "0\n");
+    }
+    put!(out, "}\n");
 }
 
 /// Exports the aliases of functions. Code and initialisers name what an alias stands for, so no other needs a symbol.

@@ -6,7 +6,7 @@
 use crate::edit::copy_values::{Layout, copy_values};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use warplow_ir::{Block, Body, Flags, GlobalId, Inst, Intrinsic, MemOp, Module, Op, Span, Type, Value};
+use warplow_ir::{Block, Body, Flags, GlobalId, InlinedCopies, Inst, Intrinsic, MemOp, Module, Op, Span, Type, Value};
 
 /// Whether the instruction at this index of the code is an alloca that has a place in the frame.
 pub(super) fn is_fixed_slot(body: &Body, index: usize) -> bool {
@@ -17,10 +17,10 @@ pub(super) fn is_fixed_slot(body: &Body, index: usize) -> bool {
 }
 
 /// `calls` are in the order of the code.
-pub(super) fn expand(module: &Module, body: &mut Body, calls: &[(Value, GlobalId, &Body)]) {
+pub(super) fn expand(module: &Module, copies: &mut InlinedCopies, body: &mut Body, calls: &[(Value, GlobalId, &Body)]) {
     let old_terminators: Vec<Value> = body.blocks.keys().map(|block| body.terminator(block)).collect();
     let mut inliner =
-        Inliner { module, body, layout: Layout::default(), slots: Vec::new(), shared: FxHashMap::default() };
+        Inliner { module, copies, body, layout: Layout::default(), slots: Vec::new(), shared: FxHashMap::default() };
     // The entry is a new block for the allocas, which are known only at the end.
     inliner.layout.end_block();
     let (mut calls, mut parts, mut phis) = (calls.iter().peekable(), Vec::new(), Vec::new());
@@ -52,6 +52,7 @@ pub(super) fn expand(module: &Module, body: &mut Body, calls: &[(Value, GlobalId
 
 struct Inliner<'a> {
     module: &'a Module,
+    copies: &'a mut InlinedCopies,
     body: &'a mut Body,
     layout: Layout,
     slots: Vec<Value>,
@@ -96,6 +97,10 @@ impl Inliner<'_> {
         for span in callee.blocks.values() {
             for index in span.range() {
                 let (original, copy) = (callee.code[index], copies[callee.code[index].index()]);
+                if !self.module.lines.is_empty() {
+                    self.body.values[copy].pos =
+                        self.copies.add(callee.values[original].pos, self.body.values[call].pos);
+                }
                 if is_fixed_slot(callee, index) {
                     let slot = *self.shared.entry((id, original)).or_insert(copy);
                     if slot == copy {

@@ -33,7 +33,7 @@ const FOLDING_ROUNDS: u32 = 4;
 /// Dropping a global numbers the others anew.
 pub fn inline_and_fold(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool) -> Result<()> {
     let Unit { module, bodies, .. } = unit;
-    let mut places = SecondaryMap::new();
+    let (mut places, mut copies) = (SecondaryMap::new(), std::mem::take(&mut module.lines.copies));
     bodies.iter().enumerate().for_each(|(place, (id, _))| places[*id] = Some(place));
     let (mut policy, mut folder, mut verifier) = (Policy::new(module, bodies), Folder::default(), Verifier::default());
     for place in callees_first(bodies, &places) {
@@ -53,7 +53,7 @@ pub fn inline_and_fold(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool)
                 break;
             }
             let with_body = |&(call, callee): &(_, GlobalId)| Some((call, callee, &bodies[places[callee]?].1));
-            inline::expand(module, &mut body, &calls.iter().filter_map(with_body).collect::<Vec<_>>());
+            inline::expand(module, &mut copies, &mut body, &calls.iter().filter_map(with_body).collect::<Vec<_>>());
             folder.fold(module, function, &mut body);
         }
         if is_folded {
@@ -64,6 +64,7 @@ pub fn inline_and_fold(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool)
         }
         bodies[place].1 = body;
     }
+    module.lines.copies = copies;
     dead_globals::run(unit);
     Ok(())
 }
