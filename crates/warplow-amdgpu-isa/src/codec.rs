@@ -87,6 +87,7 @@ fn length(encoding: Encoding, format: Format, extension: Extension) -> u32 {
     let narrow = format.is_scalar_alu() || matches!(format, Format::Vop1 | Format::Vop2 | Format::Vopc);
     match extension {
         _ if encoding == Encoding::Gfx12 && format.is_vector_memory() => 3,
+        Extension::Image(image) if image.modes.contains(ImageModes::SCATTERED) => 3,
         Extension::None | Extension::Broadcast { .. } | Extension::Typed(_) | Extension::Image(_) => {
             2 - u32::from(narrow)
         }
@@ -231,7 +232,8 @@ impl Isa {
             return Err(Error::UnsupportedFormat("global data share (gds)"));
         }
         if let Some(row) = layout::image::row_of(self, u64::from(first) | u64::from(word(1).unwrap_or(0)) << 32) {
-            let len = length(self.encoding(), row.format, Extension::None);
+            let is_scattered = !row.is_typed() && layout::image::is_scattered(self.encoding(), first);
+            let len = length(self.encoding(), row.format, Extension::None) + u32::from(is_scattered);
             let bits = (0..len).try_fold(0, |bits, index| Ok(bits | u128::from(word(index)?) << (32 * index)))?;
             let image = Extension::Image(Image::new(row, 0, Dimension::Line, ImageModes::empty()));
             let inst = Inst { extension: if row.is_typed() { Extension::None } else { image }, ..blank(row) };

@@ -1,6 +1,6 @@
 //! The controls of image instructions, and the widths of the operands that follow from them.
 
-use crate::{Encoding, Format, Inst, Isa, Op, Row, Traits};
+use crate::{Encoding, Extension, Format, Inst, Isa, Op, Operand, Row, Traits};
 
 /// In the order of the `dim` field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,6 +54,8 @@ bitflags::bitflags! {
         /// One more register says whether a texel was not resident.
         const TFE = 1 << 3;
         const LWE = 1 << 4;
+        /// The address does not lie in a row. Its registers after the first are the bytes of [`Inst::literal`].
+        const SCATTERED = 1 << 5;
     }
 }
 
@@ -62,7 +64,7 @@ pub struct Image {
     /// The components that are moved, a bit each.
     pub dmask: u8,
     pub dimension: Dimension,
-    /// The registers of the address, which lie in a row. On gfx9 the encoding does not say, so it decodes as the fewest.
+    /// How many registers the address has. On gfx9 the encoding does not say, so it decodes as the fewest.
     pub address: u8,
     pub modes: ImageModes,
 }
@@ -93,6 +95,12 @@ impl Row {
     }
 }
 
+impl Inst {
+    pub fn has_scattered_address(&self) -> bool {
+        matches!(self.extension, Extension::Image(image) if image.modes.contains(ImageModes::SCATTERED))
+    }
+}
+
 impl Image {
     /// With as wide an address as the instruction reads.
     pub fn new(row: &Row, dmask: u8, dimension: Dimension, modes: ImageModes) -> Self {
@@ -101,6 +109,26 @@ impl Image {
         let address =
             single + 2 * packed(slopes, row.has_word("g16")) + packed(coordinates, modes.contains(ImageModes::A16));
         Self { dmask, dimension, address, modes }
+    }
+
+    /// How many registers of the address are named one by one, if any are. The last of them starts the rest.
+    pub(crate) fn named(self, row: &Row) -> u8 {
+        self.address.min(if row.code < 256 { 5 } else { 4 })
+    }
+
+    /// Each of those, with how many registers it stands for.
+    pub fn address_runs(self, row: &Row, inst: &Inst) -> impl Iterator<Item = (Operand, u8)> + use<> {
+        let (named, first, later) = (self.named(row), inst.src[Inst::ADDRESS], inst.literal.to_le_bytes());
+        (0..named).map(move |index| {
+            let is_scattered = index > 0 && self.modes.contains(ImageModes::SCATTERED);
+            let start =
+                if is_scattered { Operand::vgpr(later[usize::from(index) - 1]) } else { first.plus(index.into()) };
+            (start, if index + 1 == named { self.address - index } else { 1 })
+        })
+    }
+
+    pub(crate) fn lies_in_a_row(self, row: &Row, inst: &Inst) -> bool {
+        self.address_runs(row, inst).zip(0..).all(|((start, _), index)| start == inst.src[Inst::ADDRESS].plus(index))
     }
 
     pub fn data_dwords(self, row: &Row) -> u8 {
@@ -125,14 +153,22 @@ impl Image {
         };
         let reports = row.dst[0].is_present() && !row.src[Inst::DATA].is_present() && !isa.has_agprs();
         let has_samples = matches!(self.dimension, Dimension::Multisampled | Dimension::MultisampledArray);
+        let most_scattered = if isa.encoding() == Encoding::Gfx10 { 5 } else { u8::MAX };
         Err(match () {
+            () if has(ImageModes::SCATTERED) && !(2..=most_scattered).contains(&self.address) => {
+                "its address must lie in a row"
+            }
             () if !masks.contains(&self.dmask) => "it does not take that `dmask`",
             () if !has_address => "its address has the wrong width",
             () if has(ImageModes::D16) && is_raw => "it converts no data, so it takes no `d16`",
             () if has(ImageModes::TFE | ImageModes::LWE) && !reports => "it reports no status",
             () if row.op == Op::ImageMsaaLoad && !has_samples => "it needs a multisampled image",
-            () if has_samples && (row.src[Inst::OFFSET].is_present() || row.has_word("mip")) => "a multisampled image has no sampler and no levels",
-            () if row.gathers() && self.data_dwords(row) == 3 && row.op != Op::ImageMsaaLoad => "it takes only one of `d16` and `tfe`",
+            () if has_samples && (row.src[Inst::OFFSET].is_present() || row.has_word("mip")) => {
+                "a multisampled image has no sampler and no levels"
+            }
+            () if row.gathers() && self.data_dwords(row) == 3 && row.op != Op::ImageMsaaLoad => {
+                "it takes only one of `d16` and `tfe`"
+            }
             () => return Ok(()),
         })
     }

@@ -15,6 +15,7 @@ pub struct Inst {
     pub dst: [Operand; 2],
     pub src: [Operand; 4],
     /// The value of every [`Operand::LITERAL`].
+    /// An image instruction keeps a [scattered address](crate::ImageModes::SCATTERED) here.
     pub literal: u32,
     /// The row's [`Immediate`](crate::Immediate).
     pub imm: i32,

@@ -374,6 +374,7 @@ impl Row {
                 u8::from(inst.flags.contains(Flags::OFFEN)) + u8::from(inst.flags.contains(Flags::IDXEN))
             }
             Format::Mimg if let Extension::Image(image) = inst.extension => match index {
+                Inst::ADDRESS if image.modes.contains(crate::ImageModes::SCATTERED) => 1,
                 Inst::ADDRESS => image.address,
                 Inst::DATA if self.src[index].is_present() => image.data_dwords(self),
                 _ => self.src[index].dwords,

@@ -2,7 +2,7 @@
 
 use super::Mover;
 use super::memory::POLICY;
-use crate::{Dimension, Encoding, Extension, Flags as F, Format, Image, ImageModes as M, Inst, Isa, Operand, Row};
+use crate::{Dimension, Encoding, Extension, Flags as F, Format, Image, ImageModes as M, Inst, Isa, Row};
 
 /// The bits that mark the format and hold the opcode, for a row of `Mimg` or a typed one.
 pub(crate) fn opcode(encoding: Encoding, row: &Row) -> u128 {
@@ -53,8 +53,8 @@ impl<const DECODE: bool> Mover<DECODE> {
         self.memory_flags(row, inst, policy);
         let modes: [&[_]; 4] = [
             &[(12, M::UNORM), (15, M::A16), (63, M::D16)],
-            &[(12, M::UNORM), (62, M::A16), (63, M::D16), (16, M::TFE), (17, M::LWE)],
-            &[(7, M::UNORM), (16, M::A16), (17, M::D16), (53, M::TFE), (54, M::LWE)],
+            &[(12, M::UNORM), (62, M::A16), (63, M::D16), (16, M::TFE), (17, M::LWE), (1, M::SCATTERED)],
+            &[(7, M::UNORM), (16, M::A16), (17, M::D16), (53, M::TFE), (54, M::LWE), (0, M::SCATTERED)],
             match row.code < 256 {
                 true => &[(6, M::A16), (5, M::D16), (55, M::TFE)],
                 false => &[(13, M::UNORM), (6, M::A16), (5, M::D16), (3, M::TFE), (40, M::LWE)],
@@ -63,7 +63,9 @@ impl<const DECODE: bool> Mover<DECODE> {
         let placed =
             self.encoding.pick(modes).iter().filter(|&&(at, mode)| self.boolean(at, image.modes.contains(mode)));
         let modes: M = placed.map(|place| place.1).collect();
-        self.fits &= DECODE || modes == image.modes;
+        // gfx12 has no bit for this.
+        let implied = if self.encoding == Encoding::Gfx12 { M::SCATTERED } else { M::empty() };
+        self.fits &= DECODE || modes == image.modes - implied;
         let dmask = self.field(self.encoding.pick([8, 8, 8, 22]), 4, image.dmask.into()) as u8;
         let dimension = match self.encoding {
             Encoding::Gfx9 => {
@@ -74,34 +76,43 @@ impl<const DECODE: bool> Mover<DECODE> {
         if DECODE {
             image = Image::new(row, dmask, dimension, modes);
             image.address = if self.encoding == Encoding::Gfx9 { 1 } else { image.address };
-            inst.extension = Extension::Image(image);
         }
+        self.image_address(row, image, inst);
 
         if self.encoding == Encoding::Gfx12 {
-            self.listed_address(row, image.address, &mut inst.src[Inst::ADDRESS]);
             self.shared_data(inst, |mover, data| mover.vector(32, data));
             self.source(41, 7, &mut inst.src[Inst::BASE]);
             return self.source(55, 7, &mut inst.src[Inst::OFFSET]);
         }
-        self.vector(32, &mut inst.src[Inst::ADDRESS]);
         self.shared_data(inst, |mover, data| mover.vector(40, data));
         self.shifted(48, 5, 2, &mut inst.src[Inst::BASE]);
         self.shifted(self.encoding.pick([53, 53, 58, 0]), 5, 2, &mut inst.src[Inst::OFFSET]);
     }
 
-    /// gfx12 names each register of an address, as far as it has fields. They must be in a row here.
-    fn listed_address(&mut self, row: &Row, dwords: u8, first: &mut Operand) {
-        let given = *first;
-        self.vector(64, first);
-        let start = u32::from(if DECODE { *first } else { given }.index());
-        for (at, step) in [72, 80, 88, 56].into_iter().zip(1..u32::from(dwords.min(address_fields(row)))) {
-            let register = self.field(at, 8, start + step);
-            self.fits &= register == start + step;
+    /// gfx12 names the registers of every address. The others have a third word for those of a scattered one.
+    fn image_address(&mut self, row: &Row, mut image: Image, inst: &mut Inst) {
+        let (is_gfx12, given) = (self.encoding == Encoding::Gfx12, image.address_runs(row, inst));
+        self.vector(if is_gfx12 { 64 } else { 32 }, &mut inst.src[Inst::ADDRESS]);
+        if is_gfx12 || image.modes.contains(M::SCATTERED) {
+            let mut later = [0; 4];
+            for (index, (start, dwords)) in given.skip(1).enumerate() {
+                let at = if is_gfx12 { [72, 80, 88, 56][index] } else { 64 + 8 * index as u32 };
+                later[index] = self.field(at, 8, start.index().into()) as u8;
+                self.fits &= u32::from(later[index]) + u32::from(dwords) <= 256;
+            }
+            inst.literal = u32::from_le_bytes(later);
+            image.modes |= M::SCATTERED;
+        }
+        if DECODE {
+            if is_gfx12 && image.lies_in_a_row(row, inst) {
+                (image.modes, inst.literal) = (image.modes - M::SCATTERED, 0);
+            }
+            inst.extension = Extension::Image(image);
         }
     }
 }
 
-/// On gfx12. The last holds the rest of the address.
-pub(crate) fn address_fields(row: &Row) -> u8 {
-    if row.code < 256 { 5 } else { 4 }
+/// Whether an image instruction before gfx12 has that third word.
+pub(crate) fn is_scattered(encoding: Encoding, first_word: u32) -> bool {
+    first_word & encoding.pick([0, 2, 1, 0]) != 0
 }

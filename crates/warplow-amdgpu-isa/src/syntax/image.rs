@@ -1,32 +1,38 @@
 //! The address and the modifiers of an image instruction, as text.
 
 use super::{integer, named, parse, split_outside};
-use crate::layout::image::address_fields;
-use crate::{Dimension, Encoding, Image, ImageModes, Isa, Operand, Row};
+use crate::{Dimension, Encoding, Extension, Image, ImageModes, Inst, Isa, Operand, Row};
 
 /// Those that are written after the cache policy.
 const LATE_MODES: [(&str, ImageModes); 3] =
     [("a16", ImageModes::A16), ("tfe", ImageModes::TFE), ("lwe", ImageModes::LWE)];
 
-pub(super) fn print_address(isa: Isa, row: &Row, first: Operand, dwords: u8) -> String {
-    if isa.encoding() != Encoding::Gfx12 || dwords == 1 {
-        return isa.register_name(first, dwords).to_string();
+pub(super) fn print_address(isa: Isa, row: &Row, inst: &Inst, image: Image) -> String {
+    if !image.modes.contains(ImageModes::SCATTERED) && (isa.encoding() != Encoding::Gfx12 || image.address == 1) {
+        return isa.register_name(inst.src[Inst::ADDRESS], image.address).to_string();
     }
-    let fields = dwords.min(address_fields(row));
-    let name =
-        |field: u8| isa.register_name(first.plus(field.into()), if field + 1 == fields { dwords - field } else { 1 });
-    format!("[{}]", (0..fields).map(|field| name(field).to_string()).collect::<Vec<_>>().join(", "))
+    let names: Vec<_> =
+        image.address_runs(row, inst).map(|(start, dwords)| isa.register_name(start, dwords).to_string()).collect();
+    format!("[{}]", names.join(", "))
 }
 
-/// A tuple, or a list of registers that lie in a row.
-pub(super) fn parse_address(isa: Isa, word: &str) -> Option<(Operand, u8)> {
+/// A tuple, or a list of registers.
+pub(super) fn parse_address(isa: Isa, row: &Row, inst: &mut Inst, mut image: Image, word: &str) -> Option<()> {
     let list = word.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(word);
-    let mut items = split_outside(list, |c| c == ',').map(|item| parse::register(isa, item.trim()));
-    let (first, dwords) = items.next()??;
-    let dwords = items.try_fold(dwords?, |dwords, item| {
-        item.filter(|item| item.0 == first.plus(dwords.into())).and_then(|item| dwords.checked_add(item.1?))
-    });
-    Some((first, dwords?))
+    let run = |item: &str| parse::register(isa, item.trim()).and_then(|(start, dwords)| Some((start, dwords?)));
+    let runs: Vec<(Operand, u8)> = split_outside(list, |c| c == ',').map(run).collect::<Option<_>>()?;
+    inst.src[Inst::ADDRESS] = runs.first()?.0;
+    image.address = runs.iter().try_fold(0u8, |sum, run| sum.checked_add(run.1))?;
+    if runs.len() > 1 {
+        inst.literal = runs[1..].iter().rev().fold(0, |later, run| later << 8 | u32::from(run.0.index()));
+        image.modes |= ImageModes::SCATTERED;
+        image.address_runs(row, inst).eq(runs).then_some(())?;
+        if isa.encoding() == Encoding::Gfx12 && image.lies_in_a_row(row, inst) {
+            (image.modes, inst.literal) = (image.modes - ImageModes::SCATTERED, 0);
+        }
+    }
+    inst.extension = Extension::Image(image);
+    Some(())
 }
 
 /// The words before the cache policy, and those after it.

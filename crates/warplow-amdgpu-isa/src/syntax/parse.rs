@@ -146,8 +146,8 @@ impl Parser {
                 let slot = Slot { dwords: row.dst_dwords(&self.inst, index), ..row.dst[index] };
                 self.inst.dst[index] = self.register(word, slot, Inst::DST_HIGH)?;
             }
-            Position::Src(Inst::ADDRESS) if let Extension::Image(image) = &mut self.inst.extension => {
-                (self.inst.src[Inst::ADDRESS], image.address) = image::parse_address(self.isa, word)?;
+            Position::Src(Inst::ADDRESS) if let Extension::Image(image) = self.inst.extension => {
+                image::parse_address(self.isa, row, &mut self.inst, image, word)?;
             }
             Position::Src(index) => self.inst.src[index] = self.source(word, index)?,
             Position::Accumulator => {

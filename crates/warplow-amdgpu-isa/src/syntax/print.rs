@@ -107,7 +107,7 @@ impl Printer<'_, '_> {
                 Inst::DST_HIGH,
             ),
             Position::Src(Inst::ADDRESS) if let Extension::Image(image) = inst.extension => {
-                self.out.write_str(&image::print_address(self.isa, row, inst.src[Inst::ADDRESS], image.address))
+                self.out.write_str(&image::print_address(self.isa, row, inst, image))
             }
             Position::Src(index) => {
                 let slot = Slot { dwords: row.src_dwords(inst, index), ..row.src[index] };

@@ -28,6 +28,7 @@ pub fn lower(
         words.iter().enumerate().find_map(|(at, word)| Some((at, DIMENSIONS.iter().position(|it| it == word)?)))?;
     let (mnemonic, dimension) =
         (format!("image_{}", words[..at].join("_").replace("get", "get_")), Dimension::ALL[dimension]);
+    let mnemonic = mnemonic.replace("min_flt", "fmin").replace("max_flt", "fmax");
     let mut row = isa.row(Op::from_name(&mnemonic)?)?;
     let (is_atomic, has_sampler) = (row.traits.contains(Traits::ATOMIC), row.src[Inst::OFFSET].is_present());
 

@@ -11,7 +11,7 @@ use crate::program::Usage;
 use crate::space;
 use read::{Assembly, Function, Target};
 use rustc_hash::FxHashMap;
-use warplow_amdgpu_isa::{Format, Isa, Op};
+use warplow_amdgpu_isa::{Extension, Format, Isa, Op};
 use warplow_ir::{self as ir, Align, Body, Compound, Convention, Error, Flags, Global, GlobalId, GlobalKind, Linkage};
 use warplow_ir::{Module, Pos, Result, Span, Type, Variable, Visibility};
 
@@ -79,7 +79,12 @@ fn assemble(isa: Isa, function: &Function) -> std::result::Result<FunctionCode, 
     for inst in bundles.iter().flat_map(|(_, bundle)| [bundle.first].into_iter().chain(bundle.second)) {
         let Some(row) = isa.row(inst.op) else { continue };
         let results = (0..2).map(|index| (inst.dst[index], row.dst_dwords(&inst, index)));
-        for (first, dwords) in results.chain((0..4).map(|index| (inst.src[index], row.src_dwords(&inst, index)))) {
+        let address =
+            if let Extension::Image(image) = inst.extension { Some(image.address_runs(row, &inst)) } else { None };
+        for (first, dwords) in results
+            .chain(address.into_iter().flatten())
+            .chain((0..4).map(|index| (inst.src[index], row.src_dwords(&inst, index))))
+        {
             let count = match () {
                 () if first.is_vgpr() => &mut usage.vgprs,
                 () if first.is_agpr() => &mut usage.agprs,

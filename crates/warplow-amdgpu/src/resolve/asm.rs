@@ -4,7 +4,7 @@ use crate::abi::{AsmInfo, AsmOperand};
 use crate::code::{Code, Temp, instruction};
 use crate::frame::Frame;
 use std::fmt::{self, Write};
-use warplow_amdgpu_isa::{self as isa, Bundle, Isa, Op, Operand};
+use warplow_amdgpu_isa::{self as isa, Bundle, Extension, Inst, Isa, Op, Operand};
 use warplow_codegen::{AsmPiece, AsmTemplateError, asm_pieces};
 
 /// A fault in the program's inline assembly. No other schedule or allocation mends it.
@@ -13,6 +13,7 @@ pub enum AsmError {
     ClaimsStackRegister(Operand),
     Template(AsmTemplateError),
     NegatesRegister,
+    ScatteredAddress,
     Assembler(isa::Error),
 }
 
@@ -24,6 +25,9 @@ impl fmt::Display for AsmError {
             }
             Self::Template(error) => error.fmt(f),
             Self::NegatesRegister => f.write_str("inline assembly can negate only an integer constant"),
+            Self::ScatteredAddress => {
+                f.write_str("in inline assembly, the registers of an image's address must lie in a row")
+            }
             Self::Assembler(error) => write!(f, "inline assembly: {error}"),
         }
     }
@@ -64,7 +68,16 @@ pub fn assemble_with(isa: Isa, statement: &AsmInfo, operands: &[(Operand, u8)]) 
     let (bytes, mut bundles) = (isa.assemble(&text).map_err(AsmError::Assembler)?, Vec::new());
     let mut rest = &bytes[..];
     while !rest.is_empty() {
-        let (bundle, len) = isa.decode(rest).map_err(AsmError::Assembler)?;
+        let (mut bundle, len) = isa.decode(rest).map_err(AsmError::Assembler)?;
+        // The later passes know of four sources.
+        if bundle.first.has_scattered_address() {
+            return Err(AsmError::ScatteredAddress);
+        }
+        // gfx9's encoding does not say how wide an image's address is, so all that it may be is waited for.
+        if let (Extension::Image(image), true) = (&mut bundle.first.extension, isa.aligns_tuples()) {
+            let first = bundle.first.src[Inst::ADDRESS].index();
+            image.address = if first % 2 == 0 { (255 - first).min(3) + 1 } else { 1 };
+        }
         bundles.push(bundle);
         rest = &rest[len..];
     }

@@ -147,6 +147,9 @@ impl Step {
             Op::VSwapB32 | Op::VSwapB16 | Op::VPermlane16SwapB32 | Op::VPermlane32SwapB32 => {
                 step.writes.push(step.source(0))
             }
+            _ if let Extension::Image(image) = inst.extension => step.reads.extend(
+                image.address_runs(row, &inst).skip(1).map(|(start, dwords)| RegisterRange::new(start, dwords)),
+            ),
             _ if let Extension::Scaled { .. } = inst.extension => step.reads.push(step.accumulator()),
             Op::SCbranchScc0
             | Op::SCbranchScc1

@@ -1,6 +1,7 @@
 //! Images: loads, stores, atomics, samples and gathers.
 
-use crate::{Kernel, listing, scramble};
+use crate::{Kernel, compile, listing, scramble};
+use warplow::{FileType, OptLevel};
 
 const ALL: [(&str, u32); 4] = [("gfx90a", 64), ("gfx1030", 32), ("gfx1100", 32), ("gfx1200", 32)];
 const RDNA: &[(&str, u32)] = ALL.split_at(1).1;
@@ -59,14 +60,15 @@ fn loads_give_the_chosen_components_or_zero() {
         "%r = call i32 @llvm.amdgcn.image.load.mip.1d.i32.i32(i32 1, i32 %x, i32 0, <8 x i32> %image, i32 0, i32 0)";
     check(&ALL, Format::Word, line, |x, _| texel(x, 0));
     let short = "%s = trunc i32 %x to i16\n%u = trunc i32 %y to i16
-        %two = call <2 x i16> @llvm.amdgcn.image.load.2d.v2i16.i16(i32 10, i16 %s, i16 %u, <8 x i32> %image, i32 0, i32 0)
-        %r = bitcast <2 x i16> %two to i32";
+        %two = call <2 x half> @llvm.amdgcn.image.load.2d.v2f16.i16(i32 10, i16 %s, i16 %u, <8 x i32> %image, i32 0, i32 0)
+        %r = bitcast <2 x half> %two to i32";
     check(&ALL, Format::Bytes, short, |x, y| texel(x, y) >> 8 & 0x00ff_00ff);
     let with_status = "%both = call {<2 x i32>, i32} @llvm.amdgcn.image.load.2d.sl_v2i32i32s.i32(i32 5, i32 %x, i32 %y, <8 x i32> %image, i32 1, i32 0)
         %two = extractvalue {<2 x i32>, i32} %both, 0\n%blue = extractelement <2 x i32> %two, i32 1
         %status = extractvalue {<2 x i32>, i32} %both, 1\n%r = add i32 %blue, %status";
     check(RDNA, Format::Bytes, with_status, |x, y| texel(x, y) >> 16 & 0xff);
-    let size = "%size = call <2 x i32> @llvm.amdgcn.image.getresinfo.2d.v2i32.i32(i32 3, i32 0, <8 x i32> %image, i32 0, i32 0)
+    let size = "%both = call <2 x float> @llvm.amdgcn.image.getresinfo.2d.v2f32.i32(i32 3, i32 0, <8 x i32> %image, i32 0, i32 0)
+        %size = bitcast <2 x float> %both to <2 x i32>
         %r = call i32 @llvm.vector.reduce.mul.v2i32(<2 x i32> %size)";
     check(&ALL, Format::Word, size, |_, _| SIZE[0] * SIZE[1]);
 }
@@ -83,8 +85,9 @@ fn stores_and_atomics_stay_inside() {
     let after = |new: fn(u32) -> u32| move |x, y| if is_inside(x, y) { new(texel(x, y)) } else { scramble(64 * y + x) };
     let (place, read) =
         ("i32 %x, i32 %y, <8 x i32> %image, i32 0, i32 0", "%r = load volatile i32, ptr addrspace(1) %own");
-    let store =
-        format!("call void @llvm.amdgcn.image.store.2d.v2i32.i32(<2 x i32> <i32 7, i32 300>, i32 9, {place})\n{read}");
+    let store = format!(
+        "call void @llvm.amdgcn.image.store.2d.v2f32.i32(<2 x float> bitcast (<2 x i32> <i32 7, i32 300> to <2 x float>), i32 9, {place})\n{read}"
+    );
     check(&ALL, Format::Bytes, &store, after(|_| 0xff00_0007));
     let atomics = format!(
         "%old = call i32 @llvm.amdgcn.image.atomic.add.2d.i32.i32(i32 %five, {place})\n%sum = add i32 %old, 5\n%new = xor i32 %old, -1
@@ -151,4 +154,35 @@ fn addresses_are_as_wide_as_their_parts() {
         let width = last.parse::<u32>().unwrap() + 1 - first.parse::<u32>().unwrap();
         assert!(width == wanted.1 && line.ends_with(wanted.2), "{line}");
     }
+}
+
+#[test]
+fn an_address_may_be_scattered_in_a_function_of_assembly_but_not_in_a_statement() {
+    let load = "image_load v0, [v3, v1], s[4:11] dmask:1 dim:2D";
+    let moves: String = (0..8).map(|index| format!("v_readfirstlane_b32 s{}, v{}\\0A", 4 + index, 4 + index)).collect();
+    let function = format!(
+        r#"module asm "fetch: s_waitcnt 0\0A{moves}s_waitcnt_depctr 0\0A{load}\0As_waitcnt 0\0As_setpc_b64 s[30:31]"
+        declare i32 @fetch(i32, i32, i32, i32, <8 x i32>)"#
+    );
+    for processor in RDNA {
+        let call = "%r = call i32 @fetch(i32 0, i32 %y, i32 0, i32 %x, <8 x i32> %image)";
+        let body = format!("{}\n{call}", prelude(processor.0, Format::Word, false));
+        Kernel { processors: &[*processor], ..Kernel::new(&body, &function) }.check(|t, _| texel(t & 15, t >> 4));
+
+        let statement = format!(r#"define void @f() {{ call void asm sideeffect "{load}", ""() ret void }}"#);
+        let error = compile(&statement, processor.0, OptLevel::O2, FileType::Object).unwrap_err().to_string();
+        assert!(error.contains("must lie in a row"), "{error}");
+    }
+}
+
+#[test]
+fn inline_assembly_waits_for_all_of_an_address_whose_width_is_not_encoded() {
+    let body = r#"%r = call i32 asm sideeffect "v_mov_b32 v10, $1
+          global_load_ubyte v11, $2, off
+          image_load $0, v[10:11], $3 dmask:1 unorm", "=v,v,v,s,~{v10},~{v11}"(i32 %x, ptr addrspace(1) %small, <8 x i32> %image)"#;
+    let body = format!("%small = getelementptr i8, ptr addrspace(1) @rows, i32 %y\n{body}");
+    let body = format!("{}\n{body}", prelude("gfx90a", Format::Word, false));
+    let rows = r#"@rows = addrspace(1) global [8 x i8] c"\05\04\03\02\01\00\00\00""#;
+    Kernel { processors: &ALL[..1], ..Kernel::new(&body, rows) }
+        .check(|t, _| texel(t & 15, 5u32.saturating_sub(t >> 4)));
 }

@@ -41,11 +41,12 @@ fn loads_convert_each_component() {
     );
     check(0, &third, |t| (f32::from(word(t).to_le_bytes()[2]) / 255.0).to_bits());
     let halves = format!(
-        "%x = call <2 x i16> @llvm.amdgcn.raw.ptr.tbuffer.load.v2i16({PLACE}, i32 FORMAT, i32 0)\n%r = bitcast <2 x i16> %x to i32"
+        "%x = call <2 x half> @llvm.amdgcn.raw.ptr.tbuffer.load.v2f16({PLACE}, i32 FORMAT, i32 0)\n%r = bitcast <2 x half> %x to i32"
     );
     check(1, &halves, word);
     let selected = format!(
-        "%x = call <4 x i32> @llvm.amdgcn.raw.ptr.buffer.load.format.v4i32({PLACE}, i32 0)
+        "%four = call <4 x float> @llvm.amdgcn.raw.ptr.buffer.load.format.v4f32({PLACE}, i32 0)
+        %x = bitcast <4 x float> %four to <4 x i32>
         %weighed = mul <4 x i32> %x, <i32 1, i32 3, i32 5, i32 7>\n%r = call i32 @llvm.vector.reduce.add.v4i32(<4 x i32> %weighed)"
     );
     check(1, &selected, |t| ((word(t) as i32 >> 16) + 3 * i32::from(word(t) as i16) + 7) as u32);

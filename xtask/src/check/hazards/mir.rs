@@ -232,7 +232,13 @@ impl Module {
                 self.text += "    S_NOP 0\n";
             }
             let equals = if results.is_empty() { "" } else { " = " };
-            writeln!(self.text, "    {}{equals}{name} {}", results.join(", "), operands.join(", "))?;
+            let access = match instruction.row.traits {
+                _ if !name.starts_with("IMAGE_") || name.starts_with("IMAGE_GET_") => "",
+                traits if traits.contains(Traits::ATOMIC) => " :: (load store (s32), addrspace 8)",
+                traits if traits.contains(Traits::STORE) => " :: (store (s32), addrspace 8)",
+                _ => " :: (load (s32), addrspace 8)",
+            };
+            writeln!(self.text, "    {}{equals}{name} {}{access}", results.join(", "), operands.join(", "))?;
         }
         if starts.last() == code.last().map(|last| &last.end) {
             writeln!(self.text, "  bb.{}:", starts.len() - 1)?;
@@ -251,7 +257,7 @@ fn opcode(instruction: &Instruction, encoded: &str) -> String {
         _ if let Some(stem) = encoded.strip_suffix("_gfx940_vcd") => format!("{stem}_vgprcd_e64"),
         _ if let Some(stem) = encoded.strip_suffix("_gfx90a_acd") => format!("{stem}_e64"),
         _ if let Some(stem) = encoded.strip_suffix("_gfx90a_vcd") => format!("{stem}_vgprcd_e64"),
-        _ if instruction.bundle.second.is_some() => encoded.into(),
+        _ if instruction.bundle.second.is_some() || row.format == Format::Mimg => encoded.into(),
         // gfx11's readers of lane masks.
         Op::VCndmaskB32 | Op::VCndmaskB16 | Op::VAddCoCiU32 | Op::VSubCoCiU32 | Op::VSubrevCoCiU32
             if encoded.ends_with("_gfx11") && !stem.ends_with("dpp8") =>

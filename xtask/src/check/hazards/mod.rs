@@ -111,7 +111,12 @@ fn gaps(cpu: Isa, text: &str) -> Result<BTreeMap<usize, Gap>> {
             }
             match line.split_once(mir::NUMBER) {
                 None if line.starts_with("bb.") => {}
-                Some((_, number)) => _ = gaps.insert(number.parse()?, std::mem::take(&mut gap)),
+                Some((_, number)) => {
+                    _ = gaps.insert(
+                        number.split_once(" ::").map_or(number, |parts| parts.0).parse()?,
+                        std::mem::take(&mut gap),
+                    )
+                }
                 None => gap.add(cpu, line).with_context(|| format!("`{line}` is not understood"))?,
             }
         }

@@ -154,6 +154,21 @@ impl Sampler {
         }
     }
 
+    /// Few controls are legal together, so it tries for a while.
+    fn image(&mut self, row: &Row) -> Image {
+        let mut image = Image::new(row, 1, Dimension::Line, ImageModes::empty());
+        for _ in 0..50 {
+            let modes = ImageModes::from_bits_truncate((self.below(64) & self.below(64)) as u8);
+            image = Image::new(row, self.below(16) as u8, self.pick(&Dimension::ALL), modes);
+            // gfx9's encoding does not hold the width of the address.
+            image.address = if self.cpu.has_agprs() { 1 } else { image.address };
+            if image.check(self.cpu, row).is_ok() {
+                break;
+            }
+        }
+        image
+    }
+
     fn inst(&mut self, row: &Row, form: Form) -> Inst {
         let mut inst = row.inst(&row.dst.map(|slot| self.operand(slot)), &row.src.map(|slot| self.operand(slot)));
         inst.imm = self.immediate(row.imm);
@@ -173,12 +188,7 @@ impl Sampler {
             }
             Form::Dpp8 { .. } => Extension::Dpp8([0; 3].map(|_| self.below(256) as u8)),
             _ if row.is_typed() => Extension::Typed(self.below(128) as u8),
-            _ if row.format == Format::Mimg => {
-                let modes = ImageModes::from_bits_truncate((self.below(32) & self.below(32)) as u8);
-                let image = Image::new(row, self.below(16) as u8, self.pick(&Dimension::ALL), modes);
-                // gfx9's encoding does not hold the width of the address.
-                Extension::Image(if self.cpu.has_agprs() { Image { address: 1, ..image } } else { image })
-            }
+            _ if row.format == Format::Mimg => Extension::Image(self.image(row)),
             _ if row.is_scaled() => Extension::Scaled {
                 cbsz: self.below(5) as u8,
                 blgp: self.below(5) as u8,

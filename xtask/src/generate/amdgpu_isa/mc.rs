@@ -66,5 +66,6 @@ fn run(target: Target, mode: &str, input: &str) -> Result<String> {
 fn answer(line: &str) -> Option<Answer> {
     let (text, encoding) = line.split_once("; encoding: [")?;
     let bytes = encoding.trim_end_matches(']').split(',').map(|byte| u8::from_str_radix(byte.get(2..)?, 16).ok());
-    Some(Answer { text: text.trim().to_string(), bytes: bytes.collect::<Option<_>>()? })
+    // It puts two spaces after the name of an image instruction whose address is scattered.
+    Some(Answer { text: text.trim().replacen("  ", " ", 1), bytes: bytes.collect::<Option<_>>()? })
 }

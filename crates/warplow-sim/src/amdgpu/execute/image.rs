@@ -7,7 +7,7 @@ use super::access::{Destination, Resource};
 use super::atomic::Atomic;
 use super::texel::{Components, TexelFormat, read_values, write_values};
 use crate::amdgpu::processor::{Architecture, Processor};
-use crate::amdgpu::program::Step;
+use crate::amdgpu::program::{RegisterRange, Step};
 use crate::amdgpu::wave::{Wave, lanes};
 use crate::amdgpu::{Block, Stop};
 use crate::float::{F16, F32};
@@ -172,12 +172,14 @@ impl Operation {
         let count = if self == Self::Describe { 0 } else { 2 - usize::from(surface.is_line) };
         let has_level = self == Self::Describe || step.row.has_word("mip");
         // On CDNA only the resource says how wide the address is.
-        let mut registers = step.source(Inst::ADDRESS);
-        registers.dwords = (count + usize::from(has_level)).div_ceil(1 + usize::from(has(ImageModes::A16))) as u8;
-        if wave.position(registers.first) + usize::from(registers.dwords) > wave.vectors.len() {
-            return Err("an image's address runs past the wave's registers".into());
+        let width = (count + usize::from(has_level)).div_ceil(1 + usize::from(has(ImageModes::A16))) as u8;
+        let mut address = Vec::new();
+        for (start, dwords) in (Image { address: width, ..image }).address_runs(step.row, &step.inst) {
+            if !start.is_vgpr() || wave.position(start) + usize::from(dwords) > wave.vectors.len() {
+                return Err("an image's address runs past the wave's registers".into());
+            }
+            address.extend(read_values(wave, RegisterRange::new(start, dwords), lane, has(ImageModes::A16)));
         }
-        let address = read_values(wave, registers, lane, has(ImageModes::A16));
         let coordinate = |axis: usize| address.get(axis).copied().filter(|_| axis < count).unwrap_or(0);
         let has_missed = has_level && address[count] != 0;
         let at = [0, 1].map(|axis| if has_missed { -1 } else { i64::from(coordinate(axis)) });
