@@ -32,6 +32,15 @@ def test_the_programs_report_as_the_native_ones_do(program, tmp_path):
     assert done.returncode == 1 and "missing.bc" in done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.parametrize("cache", [[], ["ccache"]])
+def test_the_launcher_compiles_device_code(cache, tmp_path, monkeypatch):
+    monkeypatch.setenv("CCACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "k.hip").write_text("__attribute__((global)) void k() {}")
+    hip = "clang-22 -x hip -nogpuinc -nogpulib --offload-arch=gfx942 --cuda-device-only -S k.hip -o k.s"
+    subprocess.run([f"{sysconfig.get_path('scripts')}/warplow-launcher", *cache, *hip.split()], cwd=tmp_path, check=True)
+    assert ".amdhsa_kernel" in (tmp_path / "k.s").read_text() and "clang" not in (tmp_path / "k.s").read_text()
+
+
 def test_the_package_is_typed_and_has_what_it_lists():
     assert warplow.__version__ == importlib.metadata.version("warplow")
     assert all((importlib.resources.files("warplow") / name).is_file() for name in ("py.typed", "_native.pyi"))

@@ -1,5 +1,6 @@
-"""The programs `warplow` and `warplow-linker`, which are the extension's."""
+"""The programs `warplow`, `warplow-launcher` and `warplow-linker`, which are the extension's."""
 
+import os
 import signal
 import sys
 
@@ -15,6 +16,10 @@ def _arguments() -> list[str]:
 
 def main() -> int:
     return _native.command(_arguments())
+
+
+def launcher() -> int:
+    return _native.launcher(_arguments(), os.path.abspath(sys.argv[0]), _native.__file__)
 
 
 def linker() -> int:

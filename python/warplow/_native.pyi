@@ -1,6 +1,6 @@
 from typing import Any, TypedDict, type_check_only
 
-__all__ = ["NEWEST_PTX", "VERSION", "command", "compile", "linker", "processors", "run", "signatures"]
+__all__ = ["NEWEST_PTX", "VERSION", "command", "compile", "launcher", "linker", "processors", "run", "signatures"]
 
 NEWEST_PTX: int
 VERSION: str
@@ -23,6 +23,7 @@ class _Reply(TypedDict):
     cycles: int | None
 
 def command(args: list[str]) -> int: ...
+def launcher(args: list[str], launcher: str, compiler: str) -> int: ...
 def linker(args: list[str]) -> int: ...
 def processors() -> list[str]: ...
 def compile(

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
-use warplow_compiler::FileType;
+use warplow_compiler::{FileType, Output};
 
 /// Compiles LLVM IR for a GPU. Flags are spelled as llc's are, with one dash or two.
 #[derive(Parser)]
@@ -31,6 +31,13 @@ pub struct Args {
     /// Show each kernel's shared memory and stack and, for AMD, its registers, spills and occupancy, on standard error
     #[arg(long)]
     resource_usage: bool,
+    /// With kernel-resource-usage, the same. There are no other remarks
+    #[arg(long, value_name = "PASSES")]
+    pass_remarks_analysis: Option<String>,
+    /// End assembly with the same, as comments
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
+    asm_verbose: Option<bool>,
     /// Show the time that each stage takes, on standard error
     #[arg(long)]
     time_passes: bool,
@@ -61,43 +68,70 @@ fn after_help() -> String {
 }
 
 pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
-    match flags::parse::<Args>("warplow", args) {
-        Ok(args) => streams::exit_status(compile(args, &Linking::default())),
+    let mut linking = Linking::default();
+    let args = match flags::expand_response_files(args.collect(), &mut linking.files_read) {
+        Ok(args) => args,
+        Err(report) => return streams::exit_status(Err(report)),
+    };
+    match flags::parse::<Args>("warplow", args.into_iter()) {
+        Ok(args) => streams::exit_status(compile(args, &linking)),
         Err(status) => status,
     }
 }
 
 pub fn compile(args: Args, linking: &Linking) -> Result<(), String> {
-    let mut options = args.target.options.0;
-    if options.processor.as_deref() == Some("help") {
+    if args.target.options.0.processor.as_deref() == Some("help") {
         return streams::print((warplow_compiler::processors().join("\n") + "\n").as_bytes());
     }
-    let file_type = Some(&*args.filetype).filter(|&name| name != "null");
-    for (name, value) in [("filetype", file_type), ("threads", args.threads.as_deref())] {
-        value.map_or(Ok(()), |value| options.set(name, value)).map_err(|error| error.report(""))?;
-    }
-    (options.time_passes, options.print_after) = (args.time_passes, args.print_after);
-
-    let extension = match options.file_type {
-        FileType::Object => "o",
-        FileType::Hsaco => "hsaco",
-        _ => "s",
+    let extension = match &*args.filetype {
+        "null" => None,
+        "asm" => Some("s"),
+        "obj" => Some("o"),
+        other => Some(other),
     };
-    let path = file_type.map(|_| args.output.unwrap_or_else(|| beside(&args.inputs[0], extension)));
+    let path = extension.map(|extension| args.output.clone().unwrap_or_else(|| beside(&args.inputs[0], extension)));
     if let Some(path) = &path {
         output::spare(args.inputs.iter().chain(&args.target.link).chain(&linking.files_read), path)?;
     }
     let files = Files::read(&args.inputs, &args.target.link)?;
-    let inputs = files.inputs();
-    let mut compilation = files.compilation(&inputs, &options);
-    (compilation.exports, compilation.strips_lines) = (linking.exports.as_deref(), linking.strips_lines);
-    let compiled = compilation.compile().map_err(|error| files.report(&error))?;
-    let usage = compiled.kernels.iter().filter(|_| args.resource_usage).map(|kernel| format!("{kernel}\n"));
-    let reports: String = [compiled.dumps, time_table(&compiled.times)].into_iter().chain(usage).collect();
-    if !reports.is_empty() {
-        streams::print_aside(reports.as_bytes())?;
+    let compiled = args.compile(&files, linking).map_err(|error| files.report(&error))?;
+    if !compiled.reports.is_empty() {
+        streams::print_aside(compiled.reports.as_bytes())?;
     }
     path.map_or(Ok(()), |path| output::write(&path, &compiled.bytes))
+}
+
+pub struct Compiled {
+    pub bytes: Vec<u8>,
+    /// What was asked for on standard error.
+    pub reports: String,
+}
+
+impl Args {
+    pub fn compile(self, files: &Files, linking: &Linking) -> Result<Compiled, warplow_compiler::Error> {
+        let mut options = self.target.options.0;
+        let file_type = Some(&*self.filetype).filter(|&name| name != "null");
+        for (name, value) in [("filetype", file_type), ("threads", self.threads.as_deref())] {
+            value.map_or(Ok(()), |value| options.set(name, value))?;
+        }
+        (options.time_passes, options.print_after) = (self.time_passes, self.print_after);
+        let inputs = files.inputs();
+        let mut compilation = files.compilation(&inputs, &options);
+        (compilation.exports, compilation.strips_lines) = (linking.exports.as_deref(), linking.strips_lines);
+        let Output { mut bytes, kernels, times, dumps, .. } = compilation.compile()?;
+
+        if self.asm_verbose == Some(true) && options.file_type == FileType::Assembly {
+            // Both assemblers take this form of comment, which a line break in a name must not end.
+            bytes.extend(
+                kernels.iter().flat_map(|kernel| format!("// {}\n", kernel.to_string().escape_debug()).into_bytes()),
+            );
+        }
+        let is_usage = |passes: &str| passes == ".*" || !passes.is_empty() && "kernel-resource-usage".contains(passes);
+        let shows_usage =
+            self.resource_usage || self.pass_remarks_analysis.is_some_and(|it| it.split('|').any(is_usage));
+        let usage = kernels.iter().filter(|_| shows_usage).map(|kernel| format!("{kernel}\n"));
+        Ok(Compiled { bytes, reports: [dumps, time_table(&times)].into_iter().chain(usage).collect() })
+    }
 }
 
 /// The default output. Only an IR file's own extension is replaced.

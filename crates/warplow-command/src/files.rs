@@ -72,6 +72,11 @@ impl Files {
         Ok(Self { files, modules: modules.len() })
     }
 
+    /// One module that is already read.
+    pub fn of(name: String, bytes: Vec<u8>) -> Self {
+        Self { files: vec![(name, Content::Copied(bytes))], modules: 1 }
+    }
+
     /// The name and content of the first module.
     pub fn first(&self) -> &(String, Content) {
         &self.files[0]

@@ -17,10 +17,14 @@ pub fn value_of(option: &'static str) -> ValueParser {
     }
 }
 
-fn flags() -> [Arg; 12] {
+fn flags() -> [Arg; 21] {
     let flag = |name, value_name| Arg::new(name).long(name).value_name(value_name).value_parser(value_of(name));
     let list = |name, value_name| flag(name, value_name).action(ArgAction::Append);
-    let switch = |name| Arg::new(name).long(name).action(ArgAction::Set).num_args(0).default_missing_value("true");
+    let switch = |name| {
+        let arg = Arg::new(name).long(name).num_args(0..=1).require_equals(true).default_missing_value("true");
+        let truth = BoolishValueParser::new().map(|truth| truth.to_string());
+        arg.value_name("BOOL").value_parser(truth).hide_possible_values(true)
+    };
     [
         flag("mcpu", "CPU").help("The processor [default: the module's]"),
         flag("mtriple", "TRIPLE").help("The target triple [default: the module's, else the processor's]"),
@@ -34,13 +38,16 @@ fn flags() -> [Arg; 12] {
         flag("denormal-fp-math-f32", "MODE")
             .default_value("ieee")
             .help("Whether subnormal floats are kept, or flushed to zero, in each function that does not say"),
-        switch("nvptx-short-ptr")
-            .num_args(0..=1)
-            .require_equals(true)
-            .value_name("BOOL")
-            .value_parser(BoolishValueParser::new().map(|truth| truth.to_string()))
-            .hide_possible_values(true)
-            .help("Use 32-bit pointers for shared, constant and local memory"),
+        switch("nvptx-short-ptr").help("Use 32-bit pointers for shared, constant and local memory"),
+        flag("nvptx-prec-divf32", "LEVEL").help("Divide floats by div.approx, by div.full, or exactly"),
+        switch("nvptx-prec-sqrtf32").help("Whether the square roots of floats are exact"),
+        flag("nvptx-fma-level", "LEVEL").help("For NVIDIA, 0 is -fp-contract=off and the others are fast"),
+        switch("relax-cuda-atomics").help("Leave the fences out of atomicAdd and its kin, in clang's raw IR"),
+        flag("amdhsa-code-object-version", "VERSION").help("The code object version [default: the module's, else 6]"),
+        flag("amdgpu-kernarg-preload-count", "N").help("Preload so many of each kernel's first arguments"),
+        switch("amdgpu-early-inline-all").help("On AMD, inline every function that is not noinline"),
+        switch("amdgpu-function-calls").help("If false, the same"),
+        switch("amdgpu-internalize-symbols").help("On AMD, export no function but the kernels"),
         list("define", "NAME=NUMBER")
             .alias("nvvm-reflect-add")
             .value_delimiter(',')

@@ -1,6 +1,6 @@
 //! Options by their names, as text. The command, the C API and Python all set them here.
 
-use crate::{Error, FileType, FpContract, OptLevel, Options};
+use crate::{Division, Error, FileType, FpContract, OptLevel, Options};
 use warplow_amdgpu::OPTIONAL_PASSES;
 
 const LEVELS: [(&str, OptLevel); 4] =
@@ -14,6 +14,10 @@ const FILE_TYPES: [(&str, FileType); 4] = [
 const CONTRACTIONS: [(&str, FpContract); 3] =
     [("off", FpContract::Off), ("on", FpContract::On), ("fast", FpContract::Fast)];
 const DENORMAL_MODES: [(&str, bool); 2] = [("ieee", false), ("preserve-sign", true)];
+const DIVISIONS: [(&str, Division); 3] =
+    [("0", Division::Approximate), ("1", Division::FullRange), ("2", Division::Exact)];
+const FMA_LEVELS: [(&str, FpContract); 3] = [("0", FpContract::Off), ("1", FpContract::Fast), ("2", FpContract::Fast)];
+const CODE_OBJECT_VERSIONS: [(&str, u32); 3] = [("4", 4), ("5", 5), ("6", 6)];
 const TRUTHS: [(&str, bool); 2] = [("true", true), ("false", false)];
 
 impl Options {
@@ -38,6 +42,15 @@ impl Options {
             "filetype" => self.file_type = choose(value, &FILE_TYPES)?,
             "fp-contract" => self.fp_contract = choose(value, &CONTRACTIONS)?,
             "denormal-fp-math-f32" => self.flush_subnormals = choose(value, &DENORMAL_MODES)?,
+            "nvptx-prec-divf32" => self.nvptx_division = Some(choose(value, &DIVISIONS)?),
+            "nvptx-prec-sqrtf32" => self.nvptx_exact_sqrt = Some(choose(value, &TRUTHS)?),
+            "nvptx-fma-level" => self.nvptx_fp_contract = Some(choose(value, &FMA_LEVELS)?),
+            "relax-cuda-atomics" => self.relax_cuda_atomics = choose(value, &TRUTHS)?,
+            "amdhsa-code-object-version" => self.code_object_version = Some(choose(value, &CODE_OBJECT_VERSIONS)?),
+            "amdgpu-kernarg-preload-count" => self.preloaded_arguments = number(value)?,
+            "amdgpu-early-inline-all" => self.inline_all = choose(value, &TRUTHS)?,
+            "amdgpu-function-calls" => self.avoid_calls = !choose(value, &TRUTHS)?,
+            "amdgpu-internalize-symbols" => self.internalize = choose(value, &TRUTHS)?,
             "define" => {
                 let parts = value.split_once('=').filter(|parts| !parts.0.is_empty());
                 let definition = parts.and_then(|(name, number)| Some((name.to_owned(), number.parse().ok()?)));
@@ -48,7 +61,7 @@ impl Options {
             "disable-pass" => {
                 self.disabled_passes.push(choose(value, &OPTIONAL_PASSES.map(|pass| (pass, pass)))?.into())
             }
-            "threads" => self.threads = value.parse().map_err(|_| Error::in_options("it takes a number"))?,
+            "threads" => self.threads = number(value)?,
             _ => return Err(Error::in_options("there is no such option")),
         }
         Ok(())
@@ -58,7 +71,17 @@ impl Options {
     pub fn choices(name: &str) -> Vec<&'static str> {
         match name {
             "O" => names(&LEVELS),
-            "optimize" | "nvptx-short-ptr" | "verify-machineinstrs" => names(&TRUTHS),
+            "optimize"
+            | "nvptx-short-ptr"
+            | "verify-machineinstrs"
+            | "nvptx-prec-sqrtf32"
+            | "relax-cuda-atomics"
+            | "amdgpu-early-inline-all"
+            | "amdgpu-function-calls"
+            | "amdgpu-internalize-symbols" => names(&TRUTHS),
+            "nvptx-prec-divf32" => names(&DIVISIONS),
+            "nvptx-fma-level" => names(&FMA_LEVELS),
+            "amdhsa-code-object-version" => names(&CODE_OBJECT_VERSIONS),
             "disable-pass" => OPTIONAL_PASSES.into(),
             "filetype" => names(&FILE_TYPES),
             "fp-contract" => names(&CONTRACTIONS),
@@ -66,6 +89,10 @@ impl Options {
             _ => Vec::new(),
         }
     }
+}
+
+fn number(value: &str) -> Result<usize, Error> {
+    value.parse().map_err(|_| Error::in_options("it takes a number"))
 }
 
 fn names<T>(choices: &[(&'static str, T)]) -> Vec<&'static str> {

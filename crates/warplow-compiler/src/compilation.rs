@@ -68,7 +68,7 @@ impl<'a> Compilation<'a> {
             trace.after("inline", || print_functions(&unit));
         }
         let copies = unit.module.lines.copies.clone();
-        let (bytes, kernels) = target.compile(unit, self.options.settings(), trace).map_err(|mut error| {
+        let (bytes, kernels) = target.compile(unit, self.options.settings(&target), trace).map_err(|mut error| {
             error.pos = copies.origin(error.pos);
             fault(error)
         })?;

@@ -2,7 +2,7 @@
 
 use crate::compilation::{Compilation, print_functions};
 use crate::target::{Request, Target};
-use crate::{Error, Options};
+use crate::{Error, Options, marks};
 use warplow_codegen::Trace;
 use warplow_ir::{DataLayout, DenormalMode, Format, GlobalKind, Linkable, Pos, Reading, Unit};
 
@@ -99,6 +99,7 @@ impl<'a> Sources<'a> {
         }
         // A library's functions may name a processor too, which must not count.
         let target = request.resolve(&mut unit.module)?;
+        marks::code_object_version(&mut unit.module, options, &target)?;
         let first_library = self.0.iter().find(|file| file.is_library).map(|file| file.base);
         if let Some(exports) = compilation.exports {
             warplow_ir::link_program(&mut unit, libraries, exports).map_err(fault)?;
@@ -125,6 +126,7 @@ fn finish(
 ) -> warplow_ir::Result<()> {
     let mut candidates = target.answer_libraries(unit, options, first_library.is_some())?;
     warplow_ir::verify_module(&unit.module)?;
+    let has_work_for_inliner = marks::apply(unit, options, target);
     let flushes = options.flush_subnormals;
     for (id, global) in unit.module.globals.iter_mut().filter(|_| first_library.is_some() || flushes) {
         let GlobalKind::Function(function) = &mut global.kind else { continue };
@@ -145,7 +147,7 @@ fn finish(
         }
     }
     warplow_opt::loop_tail_calls(unit)?;
-    if drops_unreached || !candidates.is_empty() {
+    if drops_unreached || has_work_for_inliner || !candidates.is_empty() {
         warplow_opt::inline_and_fold(unit, &|id| candidates.contains(id))?;
         trace.after("link", || print_functions(unit));
     }

@@ -8,6 +8,7 @@ mod compilation;
 mod error;
 mod input;
 mod kernel;
+mod marks;
 mod options;
 mod target;
 
@@ -15,7 +16,7 @@ pub use compilation::{Compilation, Recording};
 pub use error::{Error, ErrorKind, Location};
 pub use input::Input;
 pub use kernel::{Kernel, LaunchBounds, Number, Parameter, ParameterKind, Resources};
-pub use options::{FileType, FpContract, OptLevel, Options};
+pub use options::{Division, FileType, FpContract, OptLevel, Options};
 pub use target::processors;
 
 use std::time::Duration;

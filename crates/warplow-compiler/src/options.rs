@@ -1,6 +1,7 @@
 //! What to compile for, and how.
 
 use crate::Error;
+use crate::target::Target;
 use warplow_amdgpu::OPTIONAL_PASSES;
 use warplow_codegen::{Contraction, Settings};
 
@@ -26,6 +27,25 @@ pub struct Options {
     pub flush_subnormals: bool,
     /// `-nvptx-short-ptr`: pointers into shared, constant and local memory have 32 bits.
     pub short_pointers: bool,
+    /// `-nvptx-prec-divf32`: how NVIDIA divides `float`s, whatever the IR allows.
+    pub nvptx_division: Option<Division>,
+    /// `-nvptx-prec-sqrtf32`: whether NVIDIA's square roots of `float`s are correctly rounded, whatever the IR allows.
+    pub nvptx_exact_sqrt: Option<bool>,
+    /// `-nvptx-fma-level`: for NVIDIA, it replaces `fp_contract`.
+    pub nvptx_fp_contract: Option<FpContract>,
+    /// `--relax-cuda-atomics`: the atomic functions of clang's CUDA headers have CUDA's meaning, and no fences. The
+    /// module must not have been through an inliner.
+    pub relax_cuda_atomics: bool,
+    /// `--amdhsa-code-object-version`. A module that states another is an error.
+    pub code_object_version: Option<u32>,
+    /// `-amdgpu-kernarg-preload-count`: how many of a kernel's first arguments to treat as `inreg`.
+    pub preloaded_arguments: usize,
+    /// `-amdgpu-early-inline-all`: on AMD, each function that is not `noinline` is inlined where it can be.
+    pub inline_all: bool,
+    /// `-amdgpu-function-calls=false`, which does the same.
+    pub avoid_calls: bool,
+    /// `-amdgpu-internalize-symbols`: on AMD, kernels are the only functions that stay visible.
+    pub internalize: bool,
     /// `--define`: answers to `__nvvm_reflect`, such as `__CUDA_FTZ`, and values of AMD's control constants, such as
     /// `__oclc_finite_only_opt`.
     pub definitions: Vec<(String, u64)>,
@@ -84,14 +104,27 @@ pub enum FpContract {
     Fast,
 }
 
+/// How exact a quotient is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Division {
+    /// PTX's `div.approx`, which gives zero for a divisor beyond 2^126.
+    Approximate,
+    /// `div.full`: within 2 ulp.
+    FullRange,
+    /// Correctly rounded.
+    Exact,
+}
+
 impl Options {
     /// The default options for a processor.
     pub fn for_processor(processor: &str) -> Self {
         Self { processor: Some(processor.to_owned()), ..Self::default() }
     }
 
-    pub(crate) fn settings(&self) -> Settings {
-        let contraction = match self.fp_contract {
+    pub(crate) fn settings(&self, target: &Target) -> Settings {
+        let own = self.nvptx_fp_contract.filter(|_| matches!(target, Target::Nvptx(_)));
+        let contraction = match own.unwrap_or(self.fp_contract) {
             FpContract::Off => Contraction::Off,
             FpContract::On => Contraction::On,
             FpContract::Fast => Contraction::Fast,

@@ -60,6 +60,8 @@ for (t ftz) in (f32 "$ftz") (f64 "") {
 }
 fdiv:f32[approximate](_[is_one], b) => "rcp.approx$ftz.f32"(b);
 fdiv:f32[approximate](a, b) => "div.approx$ftz.f32"(a, b);
+fdiv:f32[loose](_[is_one], b) => "rcp.approx$ftz.f32"(b);
+fdiv:f32[loose](a, b) => "div.full$ftz.f32"(a, b);
 sqrt:f32[approximate](a) => "sqrt.approx$ftz.f32"(a);
 // Its error is 2 ulp, which is what a math library promises.
 exp2:f32(a) => "ex2.approx$ftz.f32"(a);

@@ -26,6 +26,10 @@ impl Hooks<'_> {
             || self.readings.get_or_init(|| Readings::new(self.dag)).may_lose_nan(self.dag, node)
     }
 
+    fn loose(&self, node: Node) -> bool {
+        self.dag[node].flags & (Flags::LOOSE | Flags::AFN) == Flags::LOOSE
+    }
+
     fn approximate(&self, node: Node) -> bool {
         self.dag[node].flags.contains(Flags::AFN)
     }

@@ -1,6 +1,7 @@
 //! Processors, PTX versions, and the options that choose among them.
 
 use crate::space;
+use std::collections::BTreeSet;
 use warplow_ir::DataLayout;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +43,9 @@ pub const PROCESSORS: &[Processor] = processors![
 /// The last minor version of each major version of PTX.
 const VERSIONS: [(u32, u32); 4] = [(6, 5), (7, 8), (8, 8), (9, 5)];
 
+/// LLVM has these too. None has a processor that Warplow compiles for.
+const EARLY_VERSIONS: [&str; 6] = ["ptx32", "ptx40", "ptx41", "ptx42", "ptx43", "ptx50"];
+
 /// As in 95 for 9.5.
 pub const NEWEST_PTX: u32 = 10 * VERSIONS[VERSIONS.len() - 1].0 + VERSIONS[VERSIONS.len() - 1].1;
 
@@ -60,13 +64,17 @@ pub struct Config {
 impl Config {
     /// `features` is in the form of `-mattr`.
     pub fn new(processor: Processor, features: &str) -> Result<Self, String> {
-        let mut config = Self { processor, version: None };
-        for feature in features.split(',').map(str::trim).filter(|feature| !feature.is_empty()) {
-            let name = feature.strip_prefix('+').unwrap_or(feature);
+        let features = features.split(',').map(str::trim).filter(|feature| !feature.is_empty());
+        let mut versions = BTreeSet::new();
+        for feature in features {
+            let (name, on) = (feature.trim_start_matches(['+', '-']), !feature.starts_with('-'));
+            let sm = name.strip_prefix("sm_").and_then(|rest| rest.trim_end_matches(['a', 'f']).parse::<u32>().ok());
+            // Front ends list the versions and processors that theirs implies, and some deny all the others.
+            let is_implied = |sm| name == processor.name || sm <= processor.sm && !name.ends_with(['a', 'f']);
             match version_named(name) {
-                Some(version) => config.version = config.version.max(Some(version)),
-                // Clang repeats the processor among the features.
-                None if name == processor.name => {}
+                Some(version) if on => _ = versions.insert(version),
+                Some(version) => _ = versions.remove(&version),
+                None if EARLY_VERSIONS.contains(&name) || sm.is_some_and(|sm| !on || is_implied(sm)) => {}
                 None => {
                     return Err(format!(
                         "unknown feature `{feature}` for {}; the features are +ptx60 to +ptx{NEWEST_PTX}",
@@ -75,6 +83,7 @@ impl Config {
                 }
             }
         }
+        let config = Self { processor, version: versions.pop_last() };
         config.allow(processor.first_version, processor.name).map(|_| config)
     }
 

@@ -31,6 +31,12 @@ fn linker(py: Python<'_>, args: Vec<OsString>) -> u8 {
     program(py, || warplow_command::linker(args.into_iter()))
 }
 
+#[cfg(unix)]
+#[pyfunction]
+fn launcher(py: Python<'_>, args: Vec<OsString>, launcher: std::path::PathBuf, compiler: std::path::PathBuf) -> u8 {
+    program(py, || warplow_command::launcher(args.into_iter(), Some(warplow_command::Installed { launcher, compiler })))
+}
+
 #[pyfunction]
 fn processors() -> Vec<&'static str> {
     warplow_compiler::processors()
@@ -45,6 +51,10 @@ mod _native {
         linker, processors,
         run::{run, signatures},
     };
+
+    #[cfg(unix)]
+    #[pymodule_export]
+    use super::launcher;
 
     #[pymodule_export]
     const NEWEST_PTX: u32 = warplow_compiler::NEWEST_PTX;

@@ -18,6 +18,7 @@
 //! all that only they depend on.
 
 pub use warplow_compiler::{
-    Error, ErrorKind, FileType, FpContract, Input, Kernel, LaunchBounds, Location, MAX_INPUT_BYTES, NEWEST_PTX, Number,
-    OptLevel, Options, Output, Parameter, ParameterKind, Resources, compile, link_and_compile, processors, stages,
+    Division, Error, ErrorKind, FileType, FpContract, Input, Kernel, LaunchBounds, Location, MAX_INPUT_BYTES,
+    NEWEST_PTX, Number, OptLevel, Options, Output, Parameter, ParameterKind, Resources, compile, link_and_compile,
+    processors, stages,
 };

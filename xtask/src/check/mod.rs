@@ -4,6 +4,7 @@ mod attributes;
 mod bitcode;
 mod conform;
 mod expected_ptx;
+mod features;
 mod hazards;
 mod intrinsics;
 mod producers;
@@ -24,6 +25,8 @@ pub enum Task {
     ExpectedPtx,
     /// Check that the docs account for every attribute and kind of metadata in LLVM's manuals
     Attributes,
+    /// Check that -mattr takes the features that llc lists
+    Features,
 }
 
 impl Task {
@@ -36,6 +39,7 @@ impl Task {
             Self::Intrinsics(args) => intrinsics::run(&args),
             Self::ExpectedPtx => expected_ptx::run(),
             Self::Attributes => attributes::run(),
+            Self::Features => features::run(),
         }
     }
 }

@@ -17,7 +17,7 @@ pub struct Args {
     full: bool,
 }
 
-const PROGRAMS: [&str; 2] = ["warplow", "warplow-linker"];
+const PROGRAMS: [&str; 3] = ["warplow", "warplow-linker", "warplow-launcher"];
 const MOST_BYTES: u64 = 10_000_000;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -84,12 +84,17 @@ fn try_programs(bin: &Path) -> Result<()> {
     };
     for (cpu, file_type) in [("sm_80", "asm"), ("gfx942", "hsaco")] {
         fs::copy(examples.join(format!("saxpy.{cpu}.ll")), folder.path().join("saxpy.ll"))?;
-        for program in PROGRAMS {
+        for program in &PROGRAMS[..2] {
             run(&format!("{program} saxpy.ll -mcpu={cpu} -filetype={file_type} -o {program}.out"))?;
             let said = run(&format!("warplow run {program}.out --launch launch.json"))?.stderr;
             ensure!(said.ends_with(b"all buffers are as expected\n"), "the result for {cpu} was not checked");
         }
     }
+    fs::write(folder.path().join("k.hip"), "__attribute__((global)) void k() {}")?;
+    let hip =
+        "-nogpuinc -nogpulib --offload-arch=gfx942 --cuda-device-only -S k.hip -Rpass-analysis=kernel-resource-usage";
+    let said = run(&format!("warplow-launcher {} {hip}", tools::llvm("clang")?.display()))?.stderr;
+    ensure!(said.ends_with(b"waves per SIMD\n"), "the launcher did not use Warplow");
     fs::write(folder.path().join("complete.sh"), run("warplow completions bash")?.stdout)?;
     try_completions(folder.path())
 }

@@ -3,6 +3,8 @@
 mod c_api;
 mod explain;
 mod install;
+mod launcher;
+mod nvvm;
 mod python;
 mod rustc;
 
@@ -16,6 +18,10 @@ pub enum Task {
     Python(python::Args),
     /// Build the Rust example with warplow-linker, and check its kernels on the simulator
     Rustc(rustc::Args),
+    /// Build the CMake examples with warplow-launcher, and try it on single commands
+    Launcher(launcher::Args),
+    /// Build libnvvm.so, and use it from C and from Numba
+    Nvvm,
     /// Use the pages of `warplow explain` in Chromium and Firefox
     Explain(explain::Args),
 }
@@ -27,6 +33,8 @@ impl Task {
             Self::CApi(args) => c_api::run(&args),
             Self::Python(args) => python::run(&args),
             Self::Rustc(args) => rustc::run(&args),
+            Self::Launcher(args) => launcher::run(&args),
+            Self::Nvvm => nvvm::run(),
             Self::Explain(args) => explain::run(&args),
         }
     }

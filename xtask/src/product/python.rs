@@ -57,11 +57,11 @@ fn build_wheel(venv: &Venv, profile: &str, folder: &Path) -> Result<PathBuf> {
     Ok(fs::read_dir(folder)?.next().context("maturin made no wheel")??.path())
 }
 
-struct Venv(PathBuf);
+pub struct Venv(PathBuf);
 
 impl Venv {
     /// Makes it, or brings it up to date. If another process is doing that, waits for it.
-    fn with_requirements() -> Result<Self> {
+    pub fn with_requirements() -> Result<Self> {
         let tools_folder = std::path::absolute(tools::target_dir().join("tools"))?;
         fs::create_dir_all(&tools_folder)?;
         let lock = File::create(tools_folder.join("front-ends.lock"))?;
@@ -77,7 +77,7 @@ impl Venv {
         Ok(venv)
     }
 
-    fn program(&self, name: &str) -> Command {
+    pub fn program(&self, name: &str) -> Command {
         let mut command = Command::new(self.0.join("bin").join(name));
         command.current_dir(tools::workspace_root()).env("VIRTUAL_ENV", &self.0);
         // Many tests start a Python of their own, which would otherwise compile the front ends anew.

@@ -1,7 +1,7 @@
 //! A processor, with what the options choose for it.
 
 use super::features::Fact;
-use super::{Features, Processor, ScratchBase};
+use super::{Features, Processor, ScratchBase, llvm_features};
 use warplow_amdgpu_isa::Isa;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,8 +50,7 @@ impl Config {
                 "xnack" | "sramecc" if !on => {}
                 "enable-flat-scratch" => config.flat_scratch = on,
                 "cumode" => config.cu_mode = on,
-                // How LLVM holds 16-bit values changes nothing that a program can see.
-                "real-true16" => {}
+                _ if llvm_features::changes_nothing(name, on) => {}
                 _ if let Some(lanes) = wave_size(name).filter(|_| on) => match config.isa.in_waves_of(lanes) {
                     Some(isa) => config.isa = isa,
                     None => return refuse(text),

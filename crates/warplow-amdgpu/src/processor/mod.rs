@@ -5,6 +5,7 @@
 
 mod config;
 mod features;
+mod llvm_features;
 mod pattern_features;
 mod rows;
 mod table_features;

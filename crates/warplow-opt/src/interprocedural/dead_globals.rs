@@ -12,7 +12,9 @@ fn is_root(global: &Global) -> bool {
                 || function.defined && !is_private && global.linkage != Linkage::LinkOnce
         }
         GlobalKind::Variable(variable) => {
-            !is_private || variable.externally_initialized || !variable.annotations.is_empty()
+            variable.initializer.is_some() && !is_private
+                || variable.externally_initialized
+                || !variable.annotations.is_empty()
         }
         GlobalKind::Alias(_) => !is_private,
     }
