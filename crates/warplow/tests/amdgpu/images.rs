@@ -1,6 +1,6 @@
 //! Images: loads, stores, atomics, samples and gathers.
 
-use crate::{Kernel, compile, listing, scramble};
+use crate::{Kernel, compile, listing, repeat, scramble};
 use warplow::{FileType, OptLevel};
 
 const ALL: [(&str, u32); 4] = [("gfx90a", 64), ("gfx1030", 32), ("gfx1100", 32), ("gfx1200", 32)];
@@ -95,6 +95,59 @@ fn stores_and_atomics_stay_inside() {
         call i32 @llvm.amdgcn.image.atomic.smax.2d.i32.i32(i32 9, {place})\n{read}"
     );
     check(&ALL, Format::Word, &atomics, after(|old| (!old as i32).max(9) as u32));
+}
+
+#[test]
+fn a_uniform_load_sees_an_earlier_store_to_an_image() {
+    let body =
+        "call void @llvm.amdgcn.image.store.2d.f32.i32(float 1.0, i32 1, i32 0, i32 0, <8 x i32> %image, i32 0, i32 0)
+        %r = load i32, ptr addrspace(1) %in";
+    check(&ALL, Format::Word, body, |_, _| 1f32.to_bits());
+    // The simulator has no scalar cache that could be stale.
+    let body = format!("{}\n{body}", prelude("gfx1100", Format::Word, false));
+    assert!(listing(&Kernel::new(&body, "").source(), "gfx1100").contains("global_load_b32"));
+}
+
+/// Each load has a status, which ties it to its zeros, and each lane has one of two images.
+#[test]
+fn loads_and_samples_outlast_spills_in_some_lanes() {
+    const COUNT: u32 = 40;
+    let loads = repeat(COUNT, |n| {
+        let call = match n % 2 {
+            0 => format!("load.2d(i32 1, i32 {}, i32 %y, <8 x i32> %either", n % 12),
+            _ => format!(
+                "sample.lz.2d(i32 1, float {}.5, float %v, <8 x i32> %image, <4 x i32> <i32 54, i32 0, i32 0, i32 0>, i1 true",
+                n % 12
+            ),
+        };
+        format!("%both{n} = call {{float, i32}} @llvm.amdgcn.image.{call}, i32 1, i32 -2147483648)")
+    });
+    let sums = repeat(COUNT, |n| {
+        format!(
+            "%texel{n} = extractvalue {{float, i32}} %both{n}, 0\n%status{n} = extractvalue {{float, i32}} %both{n}, 1
+            %word{n} = bitcast float %texel{n} to i32\n%mixed{n} = xor i32 %word{n}, %status{n}
+            %scaled{n} = mul i32 %sum{n}, %mixed{n}\n%sum{} = add i32 %scaled{n}, %last",
+            n + 1
+        )
+    });
+    let body = format!(
+        "%odd = trunc i32 %t to i1\n%either = select i1 %odd, <8 x i32> %other, <8 x i32> %image\n%v = uitofp i32 %y to float
+        %takes = icmp ugt i32 %x, 2\nbr i1 %takes, label %then, label %join
+        then:\n{loads}%last = load volatile i32, ptr addrspace(1) %own\n%sum0 = add i32 %last, 1\n{sums}br label %join
+        join:\n%r = phi i32 [%sum{COUNT}, %then], [7, %entry]"
+    );
+    let want = |x: u32, y: u32| {
+        let last = scramble(64 * y + x);
+        let word = |n: u32| if y < SIZE[1] { scramble(x % 2 * (1 - n % 2) * 512 + 64 * y + n % 12) } else { 0 };
+        (0..COUNT).fold(last.wrapping_add(1), |sum, n| sum.wrapping_mul(word(n)).wrapping_add(last))
+    };
+    for processor in RDNA.iter().chain(&[("gfx1100-w64", 64)]) {
+        let body = format!("{}\n{body}", prelude(processor.0.trim_end_matches("-w64"), Format::Word, false));
+        let kernel =
+            Kernel { processors: &[*processor], attributes: r#""amdgpu-num-vgpr"="32""#, ..Kernel::new(&body, "") };
+        assert!(!listing(&kernel.source(), processor.0).contains(".vgpr_spill_count: 0"));
+        kernel.check(|t, _| if t & 15 > 2 { want(t & 15, t >> 4) } else { 7 });
+    }
 }
 
 #[test]
