@@ -36,7 +36,7 @@ impl Isa {
     /// The format that gfx9's `dfmt` and `nfmt` name, if there is one.
     pub fn typed_format(self, layout: u8, number: u8) -> Option<u8> {
         match self.encoding() {
-            Encoding::Gfx9 => (layout < 16 && number < 8).then(|| layout | number << 4),
+            Encoding::Gfx9 => (layout < 16 && number < 8).then_some(layout | number << 4),
             _ => self.format_pairs().position(|pair| pair == (layout, number)).map(|index| index as u8 + 1),
         }
     }
