@@ -118,9 +118,11 @@ pub fn cuda(launcher: &Path, root: &Path) -> Result<()> {
     // CMake asks `nvcc` for the layout, which that tells only from the top of conda's prefix.
     let prefix = root.ancestors().nth(2).context("the toolkit has no prefix")?;
     let program = build(launcher, "CUDA", cmake()?.env("CUDAToolkit_ROOT", prefix), "80;90", flags)?;
-    let fat_binary = String::from_utf8_lossy(section(&program, ".nv_fatbin")?);
-    let modules =
-        Vec::from_iter(fat_binary.match_indices(".version ").filter_map(|(at, _)| fat_binary[at..].split('\0').next()));
+    // Its lines end in zeros there. Each module is one kernel.
+    let text = String::from_utf8_lossy(section(&program, ".nv_fatbin")?).replace('\0', "\n");
+    let modules = Vec::from_iter(
+        text.match_indices(".version ").filter_map(|(at, _)| text[at..].split_inclusive("\n}\n").next()),
+    );
     ensure!(modules.len() == 2, "the program has {} modules of PTX", modules.len());
     for ptx in modules {
         ensure!(ptx.contains("$L1:") && !ptx.contains("$L__BB"), "the PTX has LLVM's labels");
