@@ -99,6 +99,6 @@ def ptx_features(version: int) -> str:
 
 
 def headed_ptx(ptx: str, version: int) -> str:
-    """Says who made it, and declares the toolkit's own version, so that inline assembly may use all of that."""
-    header = f"// Made by Warplow {_native.VERSION}\n.version {version // 10}.{version % 10}"
+    """Declares the toolkit's own version, so that inline assembly may use all of that."""
+    header = f".version {version // 10}.{version % 10}"
     return re.sub(r"^\.version .*", header, ptx, count=1, flags=re.MULTILINE)

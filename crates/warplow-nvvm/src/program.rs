@@ -65,6 +65,6 @@ impl Program {
             self.modules.iter().map(|it| if it.is_lazy { Input::library(&it.bytes) } else { Input::module(&it.bytes) });
         let output = warplow_compiler::link_and_compile(&Vec::from_iter(inputs), &options)
             .map_err(|error| (failure, error.report(&self.modules[error.input].name)))?;
-        Ok([concat!("// Made by Warplow ", env!("CARGO_PKG_VERSION"), "\n").as_bytes(), &output.bytes].concat())
+        Ok(output.bytes)
     }
 }

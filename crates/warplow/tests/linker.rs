@@ -84,7 +84,7 @@ fn response_files_features_and_the_commands_flags_are_taken() {
     assert!(
         link("@args --target-feature +ptx32,+ptx85,+ptx70,+sm_20 -mcpu=sm_90")
             .unwrap()
-            .starts_with(".version 8.5\n.target sm_90")
+            .contains(".version 8.5\n.target sm_90")
     );
 }
 

@@ -23,8 +23,7 @@ impl<'a> DeviceJob<'a> {
     pub fn of(job: &'a Job, later: &[Job]) -> Option<Self> {
         let triple = job.after("-triple").next_back()?.to_str()?;
         let is_nvidia = triple.starts_with("nvptx");
-        let is_device = job.is_front_end()
-            && (is_nvidia || triple.starts_with("amd") && !triple.starts_with("amd64") || job.has("-fcuda-is-device"));
+        let is_gpu = is_nvidia || triple.starts_with("amdg") || job.has("-fcuda-is-device");
         let (action, output) = (ACTIONS.into_iter().find(|action| job.has(action))?, job.outputs().last()?);
         // Bitcode that goes to a linker, now or inside an object, stands for code. Any other was asked for as such.
         let links = |tool: &Job| {
@@ -33,7 +32,12 @@ impl<'a> DeviceJob<'a> {
                 && !tool.has("-type=bc")
                 && tool.0.iter().any(|word| word.to_string_lossy().contains(&*name))
         };
-        (is_device && (action != BITCODE || later.iter().any(links))).then_some(Self { job, action, output, is_nvidia })
+        (job.is_front_end() && is_gpu && (action != BITCODE || later.iter().any(links))).then_some(Self {
+            job,
+            action,
+            output,
+            is_nvidia,
+        })
     }
 
     /// For messages.

@@ -69,9 +69,10 @@ pub fn module(target: &Nvptx, functions: &[(GlobalId, FunctionText)]) -> Result<
     let mut text = Vec::with_capacity(size + 4096);
     let out = &mut text;
     let texture_mode = if has_separate_samplers(module) { ", texmode_independent" } else { "" };
+    // `fatbinary` drops the first line of the PTX that it embeds.
     put!(
         out,
-        ".version ",
+        "// Made by Warplow\n.version ",
         version.0 / 10,
         ".",
         version.0 % 10,

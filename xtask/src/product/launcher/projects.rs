@@ -118,15 +118,13 @@ pub fn cuda(launcher: &Path, root: &Path) -> Result<()> {
     // CMake asks `nvcc` for the layout, which that tells only from the top of conda's prefix.
     let prefix = root.ancestors().nth(2).context("the toolkit has no prefix")?;
     let program = build(launcher, "CUDA", cmake()?.env("CUDAToolkit_ROOT", prefix), "80;90", flags)?;
-    // Its lines end in zeros there. Each module is one kernel.
-    let text = String::from_utf8_lossy(section(&program, ".nv_fatbin")?).replace('\0', "\n");
-    let modules = Vec::from_iter(
-        text.match_indices(".version ").filter_map(|(at, _)| text[at..].split_inclusive("\n}\n").next()),
-    );
+    let text = String::from_utf8_lossy(section(&program, ".nv_fatbin")?);
+    let modules = Vec::from_iter(text.match_indices("\n.version ").filter_map(|(at, _)| text[at..].split('\0').next()));
     ensure!(modules.len() == 2, "the program has {} modules of PTX", modules.len());
     for ptx in modules {
-        ensure!(ptx.contains("$L1:") && !ptx.contains("$L__BB"), "the PTX has LLVM's labels");
+        ensure!(ptx.contains("function_name $L__name"), "the PTX is LLVM's, or lacks its call sites");
         ensure!(ptx.contains("atom.") && !ptx.contains("fence") && !ptx.contains(".cas"), "`atomicAdd` is not bare");
+        tools::assemble_ptx(ptx.as_bytes(), "sm_90")?;
         check_sum(ptx.as_bytes())?;
     }
     println!("the CUDA example builds under CMake, and gives the right sum with no fence");
