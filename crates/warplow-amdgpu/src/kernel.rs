@@ -2,7 +2,7 @@
 
 use crate::processor::{Config, Errata, Features};
 use warplow_codegen::{KernelInterface, KernelParameter};
-use warplow_ir::{Align, Function, ParamFlags, Type, Types};
+use warplow_ir::{Align, Error, Function, Module, ParamFlags, Pos, Result, Type, Types};
 
 const MAX_USER_SGPRS: u32 = 16;
 
@@ -149,4 +149,21 @@ pub fn max_group_size(function: &Function) -> u32 {
     let most = attribute_range(function, "amdgpu-flat-work-group-size").and_then(|(_, most)| most);
     let required = function.attrs.required_size().map(|size| size.into_iter().fold(1, u32::saturating_mul));
     most.into_iter().chain(required).find(|most| (1..=1024).contains(most)).unwrap_or(1024)
+}
+
+pub fn code_object_version(module: &Module) -> Result<u8> {
+    // The second is its name before LLVM 19.
+    let flag = module
+        .flags
+        .iter()
+        .find(|flag| matches!(&*flag.0, "amdhsa_code_object_version" | "amdgpu_code_object_version"));
+    match flag.map(|flag| flag.1) {
+        Some(400) => Ok(4),
+        Some(500) => Ok(5),
+        Some(600) | None => Ok(6),
+        Some(other) => Err(Error::at(
+            Pos::UNKNOWN,
+            format!("the module's `amdhsa_code_object_version` is {other}, but only 400, 500 and 600 are supported"),
+        )),
+    }
 }

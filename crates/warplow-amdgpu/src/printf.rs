@@ -2,14 +2,14 @@
 //! its format, and its values. The metadata has each format, with the sizes of the values.
 
 use crate::intrinsics::to_words;
+use crate::kernel::code_object_version;
 use crate::space;
+use crate::survey::PRINTF_RECORD;
 use smallvec::smallvec;
 use warplow_codegen::{Address, Argument, Builder, Extension, Initializer, Node, Nodes, Vt, build};
 use warplow_ir::{Access, Align, Compound, Convention, Effects, Error, Global, GlobalId, Module, Op, Ordering};
 use warplow_ir::{Result, Scope, Span, TargetIntrinsic, Type, Types, Unit, Value, Values};
 
-/// The intrinsic that a call becomes. Its arguments are the fields of the record.
-pub const RECORD: &str = "llvm.amdgcn.printf.record";
 /// A format or a string may not be longer, so that many calls cannot make much of one.
 const LONGEST: u64 = 4096;
 
@@ -55,7 +55,7 @@ pub fn expand(Unit { module, bodies }: &mut Unit) -> Result<()> {
                 fields.push(field);
             }
             module.printf_formats.push(format!("{number}:{}:{sizes}{}", fields.len() - 1, escaped(&format)));
-            let intrinsic = || TargetIntrinsic { name: RECORD.into(), effects: Effects::Any, pos };
+            let intrinsic = || TargetIntrinsic { name: PRINTF_RECORD.into(), effects: Effects::Any, pos };
             values[call].op =
                 Op::TargetIntrinsic(*record.get_or_insert_with(|| module.target_intrinsics.push(intrinsic())));
             values[call].operands = Span::append(&mut values.operands, fields);
@@ -148,7 +148,7 @@ pub fn record(b: &mut Builder, hidden_arguments: Node, fields: &[Argument]) -> O
         }
         words.resize(end, b.constant(Vt::I32, 0));
     }
-    let place = if crate::output::version(b.module).ok()? == 4 { 24 } else { 72 };
+    let place = if code_object_version(b.module).ok()? == 4 { 24 } else { 72 };
     let (word, place) = (Align::covering(4), build!(b, Add hidden_arguments place));
     let buffer = b.load(Type::I64, Address::new(place, space::CONSTANT, word))[0];
     let access = Access { align: word, ordering: Ordering::Monotonic, scope: Scope::Device };

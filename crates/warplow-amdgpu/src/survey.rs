@@ -1,13 +1,15 @@
 //! Which inputs each function needs for itself and its callees, which must be known before any function is compiled.
 
 use crate::kernel::Inputs;
-use crate::printf;
 use cranelift_entity::SecondaryMap;
 use std::sync::Arc;
 use warplow_codegen::{copy_aliased_kernels, run_list_in_kernel};
 use warplow_ir::{
     Body, Convention, Function, FunctionAttrs, Global, GlobalId, GlobalKind, Module, Op, Result, Unit, Value,
 };
+
+/// The intrinsic that a call of OpenCL's `printf` becomes. Its arguments are the fields of the record.
+pub const PRINTF_RECORD: &str = "llvm.amdgcn.printf.record";
 
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
@@ -97,11 +99,7 @@ impl Survey {
             .target_intrinsics
             .values()
             .map(|intrinsic| {
-                if intrinsic.name == printf::RECORD {
-                    Some(Inputs::HIDDEN)
-                } else {
-                    input_of_intrinsic(&intrinsic.name)
-                }
+                if intrinsic.name == PRINTF_RECORD { Some(Inputs::HIDDEN) } else { input_of_intrinsic(&intrinsic.name) }
             })
             .collect();
         for (id, global) in &module.globals {

@@ -393,7 +393,9 @@ impl Abi for Lowering {
             None if name == "llvm.amdgcn.groupstaticsize" && self.is_kernel && result == Type::I32 => {
                 Some(smallvec![b.constant(Vt::I32, self.lds_bytes)])
             }
-            None if name == crate::printf::RECORD => crate::printf::record(b, self.received(Inputs::HIDDEN)?, args),
+            None if name == crate::survey::PRINTF_RECORD => {
+                crate::printf::record(b, self.received(Inputs::HIDDEN)?, args)
+            }
             None if name.contains("_register.") => registers::access(self, b, name, args, result),
             None if let Some(name) = name.strip_prefix("llvm.amdgcn.image.") => {
                 intrinsics::image::lower(b, self.config.isa(), name, args, result, &mut self.images)

@@ -14,6 +14,7 @@ mod sections;
 mod symbols;
 
 use crate::finish::FunctionCode;
+use crate::kernel::code_object_version;
 use crate::processor::{Config, Format};
 use descriptor::Descriptor;
 use document::Document;
@@ -51,7 +52,7 @@ pub fn write(
     module: &Module,
     functions: &[(GlobalId, FunctionCode)],
 ) -> Result<(Vec<u8>, Vec<KernelResources>)> {
-    let version = version(module)?;
+    let version = code_object_version(module)?;
     if version < 6 && config.processor.stands_for.is_some() {
         let message =
             format!("{} needs code object version 6, but the module asks for {version}", config.processor.name);
@@ -81,23 +82,6 @@ fn check_descriptor_names(symbols: &Symbols, descriptors: &[Descriptor]) -> Resu
     clash.map_or(Ok(()), |symbol| {
         Err(Error::at(symbol.pos, format!("`{}` has the name of a kernel's descriptor", symbol.display_name())))
     })
-}
-
-pub(crate) fn version(module: &Module) -> Result<u8> {
-    // The second is its name before LLVM 19.
-    let flag = module
-        .flags
-        .iter()
-        .find(|flag| matches!(&*flag.0, "amdhsa_code_object_version" | "amdgpu_code_object_version"));
-    match flag.map(|flag| flag.1) {
-        Some(400) => Ok(4),
-        Some(500) => Ok(5),
-        Some(600) | None => Ok(6),
-        Some(other) => Err(Error::at(
-            Pos::UNKNOWN,
-            format!("the module's `amdhsa_code_object_version` is {other}, but only 400, 500 and 600 are supported"),
-        )),
-    }
 }
 
 /// Such as `amdgcn-amd-amdhsa--gfx942:xnack-`.
