@@ -11,6 +11,7 @@ use std::fmt::Write;
 use std::ops::Index;
 use warplow_ir::{Access, Align, Effects, Flags, Pos, Span};
 use warplow_patterns::Table;
+use warplow_rules::Known;
 
 /// A node, and at the same time its first result.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,13 +44,26 @@ pub struct NodeData {
     pub operands: Span,
     /// A constant's bits, the index of a memory access, or whatever else the operation says.
     pub imm: u64,
-    /// The bits that are known to be zero.
+    /// The bits that are known to be zero, and those known to be one.
     pub zeros: u64,
+    pub ones: u64,
     pub chain: Node,
     pub block: Label,
     /// How often live nodes and edges use it. Set by [`Dag::count_uses`].
     pub uses: u32,
     pub pos: Pos,
+}
+
+impl NodeData {
+    #[inline(always)]
+    pub fn known(&self) -> Known {
+        Known { zeros: self.zeros, ones: self.ones, signs: self.sign_bits.into() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_known(&mut self, known: Known) {
+        (self.zeros, self.ones, self.sign_bits) = (known.zeros, known.ones, known.signs as u8);
+    }
 }
 
 /// A memory access.

@@ -146,6 +146,7 @@ impl<'a, B: Backend> Worker<'a, B> {
                 records.push(FunctionRecord::new(module, backend, id, &body, dag, log));
             }
             drop(body);
+            trace.graphs.iter_mut().for_each(|graphs| graphs.push((dag.clone(), backend.table())));
             trace.after("dag", || format!("{}:\n{}", global.display_name(), dag.dump(backend.table())));
 
             backend.select(&mut self.emitter, &lowering, dag, features, &mut self.machine)?;

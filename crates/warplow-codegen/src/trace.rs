@@ -1,7 +1,9 @@
 //! What `--time-passes`, `--print-after` and `warplow explain` collect.
 
+use crate::Dag;
 use crate::record::FunctionRecord;
 use std::time::{Duration, Instant};
+use warplow_patterns::Table;
 
 #[derive(Debug, Default)]
 pub struct Trace {
@@ -10,6 +12,8 @@ pub struct Trace {
     pub dumps: String,
     /// If it is set, each function that is compiled is added.
     pub records: Option<Vec<FunctionRecord>>,
+    /// If it is set, each function's DAG is added, with the table that names the target's own nodes.
+    pub graphs: Option<Vec<(Dag, &'static Table)>>,
     print_after: Vec<String>,
     /// When the last stage ended, if stages are timed.
     clock: Option<Instant>,
@@ -25,7 +29,7 @@ impl Trace {
     }
 
     pub fn is_active(&self) -> bool {
-        self.clock.is_some() || !self.print_after.is_empty() || self.records.is_some()
+        self.clock.is_some() || !self.print_after.is_empty() || self.records.is_some() || self.graphs.is_some()
     }
 
     /// The record of the function at hand, once its graph is built.

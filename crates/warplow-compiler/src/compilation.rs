@@ -4,9 +4,9 @@ use crate::input::Sources;
 use crate::target::Target;
 use crate::{Error, Input, OptLevel, Options, Output};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use warplow_codegen::Trace;
-use warplow_codegen::patterns::RuleTexts;
+use warplow_codegen::patterns::{RuleTexts, Table};
 use warplow_codegen::record::FunctionRecord;
+use warplow_codegen::{Dag, Trace};
 use warplow_ir::{Evict, Pos, Unit, print_function};
 
 /// A compilation, with what only a linker or the owner of the input files would ask of it.
@@ -51,6 +51,14 @@ impl<'a> Compilation<'a> {
         let (sources, mut trace) = (Sources::new(self.inputs)?, Trace::recording());
         let rules = self.run(&sources, &mut trace)?.1.rule_texts();
         Ok(Recording { functions: trace.records.unwrap_or_default(), rules, sources: sources.files().collect() })
+    }
+
+    /// Compiles the inputs, and gives the DAG of each function with the target's table, for the prover.
+    pub fn graphs(&self) -> Result<Vec<(Dag, &'static Table)>, Error> {
+        let mut trace = Trace::default();
+        trace.graphs = Some(Vec::new());
+        self.run(&Sources::new(self.inputs)?, &mut trace)?;
+        Ok(trace.graphs.unwrap_or_default())
     }
 
     fn run(&self, sources: &Sources, trace: &mut Trace) -> Result<(Output, Target), Error> {

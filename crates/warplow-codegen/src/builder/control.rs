@@ -1,7 +1,8 @@
 //! Blocks and terminators, and the small control structures that expansions need.
 
-use crate::{Builder, DagBlock, Edge, Label, Node, Nodes, Op, Vt};
+use crate::{Builder, DagBlock, Edge, Label, Node, NodeData, Nodes, Op, Vt};
 use warplow_ir::{Effects, Span};
+use warplow_rules::Known;
 
 /// Where an edge leads, and the values of that block's parameters.
 #[derive(Clone, Copy, Debug)]
@@ -37,9 +38,8 @@ impl Builder<'_> {
         for index in 0..self.dag.blocks[label].params {
             let values =
                 self.dag.edges_into(label).map(|edge| &self.dag[self.dag.operands[(edge.args.start + index) as usize]]);
-            let known = values.map(|value| (value.zeros, value.sign_bits)).reduce(|x, y| (x.0 & y.0, x.1.min(y.1)));
-            let param = &mut self.dag.nodes[self.block_start.result(index as usize)];
-            (param.zeros, param.sign_bits) = known.unwrap_or((0, 1));
+            let known = values.map(NodeData::known).reduce(Known::or);
+            self.dag.nodes[self.block_start.result(index as usize)].set_known(known.unwrap_or(Known::nothing()));
         }
     }
 

@@ -3,7 +3,6 @@
 //! Division by a constant is a multiplication by its scaled reciprocal, after Granlund and Montgomery, "Division by
 //! invariant integers using multiplication" (1994). Known leading zeros of the dividend often spare the fix-up.
 
-use super::known::leading_zeros;
 use crate::dag::sign_extend;
 use crate::{Builder, Node, Op, Vt};
 
@@ -24,42 +23,19 @@ fn reciprocal(divisor: u64, width: u32, length: u32) -> (u128, u32) {
 }
 
 impl Builder<'_> {
-    pub(super) fn combine_division(&mut self, op: Op, vt: Vt, x: Node, y: Node) -> Option<Node> {
-        let b = self;
-        let both = |holds: &dyn Fn(Node) -> bool| holds(x) && holds(y);
-        let (low_x, low_y) =
-            (|b: &mut Self| build!(b, Trunc: {Vt::I32} x), |b: &mut Self| build!(b, Trunc: {Vt::I32} y));
+    /// For what the rules have left, so a constant divisor is not zero, nor an unsigned one a power of two.
+    pub(super) fn cheaper_division(&mut self, op: Op, vt: Vt, x: Node, y: Node) -> Option<Node> {
+        let (divisor, b) = (self.dag.as_constant(y), self);
         Some(match op {
-            Op::SDiv if both(&|node| b.dag.is_nonnegative(node)) => build!(b, UDiv x y),
-            Op::SRem if both(&|node| b.dag.is_nonnegative(node)) => build!(b, URem x y),
-            Op::UDiv | Op::URem if vt == Vt::I64 && both(&|node| b.dag.fits_unsigned(node, 32)) => {
-                build!(b, ZExt: vt ({op} {low_x(b)} {low_y(b)}))
-            }
-            // With 32 bits, the most negative dividend over -1 would overflow.
-            Op::SDiv | Op::SRem if vt == Vt::I64 && b.dag.fits_signed(x, 31) && b.dag.fits_signed(y, 32) => {
-                build!(b, SExt: vt ({op} {low_x(b)} {low_y(b)}))
-            }
             Op::URem | Op::SRem => {
-                let quotient = b.existing(if op == Op::URem { Op::UDiv } else { Op::SDiv }, vt, &[x, y])?;
+                let division = if op == Op::URem { Op::UDiv } else { Op::SDiv };
+                let quotient = b.existing(division, vt, &[x, y]);
+                let quotient = quotient.or_else(|| divisor.map(|_| build!(b, {division} x y)))?;
                 build!(b, Sub x (Mul quotient y))
             }
-            _ => return None,
-        })
-    }
-
-    pub(super) fn divide_by_constant(&mut self, op: Op, vt: Vt, x: Node, divisor: u64) -> Option<Node> {
-        let b = self;
-        let constant = b.constant(vt, divisor);
-        Some(match op {
-            _ if divisor == 0 => b.constant(vt, 0),
-            Op::URem if divisor.is_power_of_two() => build!(b, And x {divisor - 1}),
-            Op::UDiv if divisor.is_power_of_two() => build!(b, LShr x {divisor.trailing_zeros()}),
-            _ if let Some(simpler) = b.combine_division(op, vt, x, constant) => simpler,
-            Op::URem => build!(b, Sub x (Mul (UDiv x constant) constant)),
-            Op::SRem => build!(b, Sub x (Mul (SDiv x constant) constant)),
-            Op::UDiv => b.unsigned_quotient(vt, x, divisor),
+            Op::UDiv => b.unsigned_quotient(vt, x, divisor?),
             _ => {
-                let divisor = sign_extend(divisor, vt.bits());
+                let divisor = sign_extend(divisor?, vt.bits());
                 let quotient = b.signed_quotient(vt, x, divisor.unsigned_abs());
                 if divisor < 0 { build!(b, Sub 0 quotient) } else { quotient }
             }
@@ -72,7 +48,7 @@ impl Builder<'_> {
             return build!(b, ZExt: vt (Uge x divisor));
         }
         let width = vt.bits();
-        let (multiplier, shift) = reciprocal(divisor, width, width - leading_zeros(b.dag[x].zeros, vt));
+        let (multiplier, shift) = reciprocal(divisor, width, 64 - (!b.dag[x].zeros & vt.mask()).leading_zeros());
         let twos = divisor.trailing_zeros();
         if multiplier >> width == 0 {
             build!(b, LShr (UMulHi x {multiplier as u64}) shift)

@@ -274,6 +274,7 @@ impl<'a> Builder<'a> {
             operands: span,
             imm,
             zeros: 0,
+            ones: 0,
             chain: self.chain,
             block: self.block,
             uses: 0,
@@ -322,24 +323,13 @@ impl<'a> Builder<'a> {
         {
             return node;
         }
-        let (zeros, sign_bits) = known::known_bits(&self.dag, op, vt, operands, imm);
+        let known = known::known_bits(&self.dag, op, vt, operands, imm);
         let node = self.push(op, vt, operands, imm);
         let data = &mut self.dag.nodes[node];
-        (data.target_op, data.flags, data.zeros, data.sign_bits) = (target_op, flags, zeros, sign_bits);
+        (data.target_op, data.flags) = (target_op, flags);
+        data.set_known(known);
         self.numbering[Self::bucket(hash)] = (hash, node.as_u32());
         node
-    }
-
-    pub fn assume_aligned(&mut self, address: Node, align: Align) {
-        let data = &mut self.dag.nodes[address];
-        data.zeros |= (align.bytes() - 1) & data.vt.mask();
-    }
-
-    /// Notes that an integer is less than `bound`.
-    pub fn assume_less(&mut self, node: Node, bound: u64) {
-        let data = &mut self.dag.nodes[node];
-        data.zeros |= data.vt.mask() & !(bound.next_power_of_two() - 1);
-        data.sign_bits = data.sign_bits.max(known::leading_zeros(data.zeros, data.vt) as u8);
     }
 }
 

@@ -3,6 +3,7 @@
 //! An extension distributes over arithmetic only where that cannot wrap: `sext(add nsw x, c)` is `sext(x) + c`, and
 //! likewise `zext` with `nuw`. Arithmetic that is as wide as the pointer's index may wrap freely.
 
+use crate::analysis::known::trailing_zeros;
 use crate::edit::editor::Editor;
 use smallvec::SmallVec;
 use warplow_ir::{BinaryOp, CastOp, Flags, Op, Value};
@@ -143,36 +144,4 @@ fn constant(f: &Editor, value: Value, extension: Extension) -> Option<u64> {
 /// Whether `left | right` is a sum, whatever its flags say.
 pub(crate) fn fills_low_zeros(f: &Editor, left: Value, right: Value) -> bool {
     f.body.values.as_bits(right).is_some_and(|bits| u64::BITS - bits.leading_zeros() <= trailing_zeros(f, left))
-}
-
-/// How many low bits of an integer are known to be zero.
-pub(crate) fn trailing_zeros(f: &Editor, value: Value) -> u32 {
-    fn within(f: &Editor, value: Value, depth: u32) -> u32 {
-        let of = |index| within(f, f.operand(value, index), depth - 1);
-        match f[value].op {
-            Op::Bits(bits) => bits.trailing_zeros(),
-            _ if depth == 0 => 0,
-            Op::Binary(BinaryOp::Shl) => of(0) + f.body.values.as_bits(f.operand(value, 1)).unwrap_or(0).min(64) as u32,
-            Op::Binary(BinaryOp::Mul) => of(0) + of(1),
-            Op::Binary(BinaryOp::And) => of(0).max(of(1)),
-            Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Or | BinaryOp::Xor) => match of(1) {
-                0 => 0,
-                right => right.min(of(0)),
-            },
-            Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc) => of(0),
-            Op::Phi(blocks) if blocks.len == 2 => {
-                let entry = |index| zeros_of_phi_entry(f, value, f.operand(value, index));
-                entry(0).min(entry(1))
-            }
-            _ => 0,
-        }
-        .min(64)
-    }
-    within(f, value, 4)
-}
-
-/// Knows constants, and counters that advance by a constant.
-fn zeros_of_phi_entry(f: &Editor, phi: Value, entry: Value) -> u32 {
-    let is_step = f[entry].op == Op::Binary(BinaryOp::Add) && f.operand(entry, 0) == phi;
-    f.body.values.as_bits(if is_step { f.operand(entry, 1) } else { entry }).map_or(0, u64::trailing_zeros)
 }

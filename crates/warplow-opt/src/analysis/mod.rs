@@ -4,6 +4,7 @@ pub(crate) mod conditions;
 pub(crate) mod cost;
 pub(crate) mod evaluate;
 pub(crate) mod induction;
+pub(crate) mod known;
 pub(crate) mod linear;
 pub(crate) mod loops;
 pub(crate) mod members;

@@ -5,3 +5,4 @@ pub(crate) mod copy_blocks;
 pub(crate) mod copy_values;
 pub(crate) mod editor;
 pub(crate) mod reinterpret;
+pub(crate) mod rules;

@@ -117,7 +117,7 @@ impl Folder {
 }
 
 /// Folding asks nothing of the target, which is not made until the module has its final form.
-struct AnyTarget;
+pub struct AnyTarget;
 
 impl TargetInfo for AnyTarget {
     fn flat_space(&self) -> u32 {

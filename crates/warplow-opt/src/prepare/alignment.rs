@@ -1,6 +1,7 @@
 //! Raises the alignment of accesses to what their addresses are known to have, so that fewer are split.
 
-use crate::analysis::linear::{Linear, trailing_zeros};
+use crate::analysis::known::trailing_zeros;
+use crate::analysis::linear::Linear;
 use crate::edit::editor::Editor;
 use warplow_ir::{Align, CastOp, MemOp, Op, Value};
 

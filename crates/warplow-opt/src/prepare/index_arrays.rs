@@ -3,7 +3,7 @@
 //! each of them between its old value and the new one.
 
 use crate::analysis::cost::words;
-use crate::analysis::linear::trailing_zeros;
+use crate::analysis::known::trailing_zeros;
 use crate::analysis::memory::plain_access;
 use crate::edit::editor::{Editor, reset};
 use cranelift_entity::EntityRef;

@@ -4,10 +4,12 @@
 use crate::analysis::evaluate::evaluate;
 use crate::analysis::members::known_member;
 use crate::edit::editor::{Editor, reset};
+use crate::edit::rules;
 use crate::prepare::order_blocks::OrderBlocks;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use warplow_ir::{BinaryOp, CastOp, Op, Span, Type, Value};
+use warplow_ir::{CastOp, Op, Span, Value};
+use warplow_rules::stage;
 
 pub(crate) fn run(order_blocks: &mut OrderBlocks, f: &mut Editor) {
     let mut edges_removed = false;
@@ -28,13 +30,25 @@ pub(crate) fn run(order_blocks: &mut OrderBlocks, f: &mut Editor) {
 
 /// An existing value or a constant that equals an instruction.
 #[inline]
-pub(crate) fn simplify(f: &mut Editor, value: Value) -> Option<Value> {
+fn simplify(f: &mut Editor, value: Value) -> Option<Value> {
+    match f[value].op {
+        Op::Binary(_) if f[value].ty.int_bits().is_some() => identity(f, value).or_else(|| fold_constants(f, value)),
+        Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) | Op::ICmp(_) => fold_constants(f, value),
+        Op::Select => identity(f, value),
+        _ => structure(f, value),
+    }
+}
+
+#[inline]
+fn identity(f: &mut Editor, value: Value) -> Option<Value> {
+    rules::apply(f, value, |_, _| None, stage::prepare)
+}
+
+/// The same for what is not arithmetic.
+#[inline]
+pub(crate) fn structure(f: &mut Editor, value: Value) -> Option<Value> {
     let (ty, values) = (f[value].ty, &f.body.values);
     match f[value].op {
-        Op::Binary(op) if ty.int_bits().is_some() => identity(f, value, op).or_else(|| fold_constants(f, value)),
-        Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) | Op::ICmp(_) => fold_constants(f, value),
-        Op::Select if f.is_same(f.operand(value, 1), f.operand(value, 2)) => Some(f.operand(value, 1)),
-        Op::Select => Some(f.operand(value, if values.as_bits(f.operand(value, 0))? != 0 { 1 } else { 2 })),
         Op::PtrAdd { .. } => (values.as_bits(f.operand(value, 1))? == 0).then(|| f.operand(value, 0)),
         Op::ExtractValue(path) => {
             let aggregate = f.operand(value, 0);
@@ -57,19 +71,6 @@ pub(crate) fn simplify(f: &mut Editor, value: Value) -> Option<Value> {
 pub(crate) fn fold_constants(f: &mut Editor, value: Value) -> Option<Value> {
     let bits = evaluate(f, value, |operand| f.body.values.as_bits(f.resolve(operand)))?;
     Some(f.bits(f[value].ty, bits))
-}
-
-#[inline]
-fn identity(f: &Editor, value: Value, op: BinaryOp) -> Option<Value> {
-    use BinaryOp::*;
-    let (left, right, ty) = (f.operand(value, 0), f.operand(value, 1), f[value].ty);
-    match (op, f.body.values.as_bits(left), f.body.values.as_bits(right)) {
-        (Add | Sub | Or | Xor | Shl | LShr | AShr, _, Some(0)) | (Mul, _, Some(1)) | (And, Some(0), _) => Some(left),
-        (Add | Or | Xor, Some(0), _) | (Mul, Some(1), _) | (And, _, Some(0)) => Some(right),
-        (And, Some(1), _) | (Or, _, Some(1)) if ty == Type::I1 => Some(right),
-        (And, _, Some(1)) | (Or, Some(1), _) if ty == Type::I1 => Some(left),
-        _ => None,
-    }
 }
 
 pub(crate) fn fold_branch(f: &mut Editor, branch: Value, targets: Span) -> bool {

@@ -2,7 +2,8 @@
 //!
 //! There it folds into the access as `[base + offset]`, and what is left is often common to many addresses.
 
-use crate::analysis::linear::{Extension, Linear, Term, trailing_zeros};
+use crate::analysis::known::trailing_zeros;
+use crate::analysis::linear::{Extension, Linear, Term};
 use crate::edit::editor::{Editor, Point};
 use warplow_ir::{BinaryOp, CastOp, Flags, Op, Type, Value};
 

@@ -62,10 +62,13 @@ fn measure(text: &str) -> Option<(Kind, usize)> {
     if let Some(quoted) = text.strip_prefix('"') {
         return Some((Kind::Quoted, quoted.find('"')? + 2));
     }
-    if let Some(symbol) = ["=>", "->", "...", ".."].iter().find(|symbol| text.starts_with(**symbol)) {
+    let symbols = ["=>", "->", "...", "..", "==", "!=", "<=", ">=", "<<", ">>", "&&", "||"];
+    if let Some(symbol) = symbols.iter().find(|symbol| text.starts_with(**symbol)) {
         return Some((Kind::Punctuation, symbol.len()));
     }
-    if text.starts_with(['(', ')', '[', ']', '{', '}', ',', ';', ':', '@', '*', '|', '=']) {
+    if text.starts_with(['(', ')', '[', ']', '{', '}', ',', ';', ':', '@', '*', '|', '=', '+', '&', '^', '~', '!'])
+        || text.starts_with("< ")
+    {
         return Some((Kind::Punctuation, 1));
     }
     let in_word = |c: char| c.is_ascii_alphanumeric() || "_.<>-".contains(c);

@@ -1,5 +1,6 @@
 //! The pattern compiler: lex and expand loops, parse, check types, order the rules, and write the table.
 
+pub mod algebra;
 mod check;
 mod forms;
 mod generate;
@@ -8,6 +9,7 @@ mod lex;
 mod order;
 mod outputs;
 mod parse;
+pub mod selection;
 #[cfg(test)]
 mod tests;
 

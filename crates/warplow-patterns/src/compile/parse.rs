@@ -101,31 +101,31 @@ pub fn parse<'a>(tokens: &[Token<'a>], items: &mut Items<'a>) -> Result<()> {
     Ok(())
 }
 
-struct Parser<'t, 'a> {
+pub struct Parser<'t, 'a> {
     /// Never empty: `End` is not consumed.
-    tokens: &'t [Token<'a>],
+    pub tokens: &'t [Token<'a>],
 }
 
 impl<'t, 'a> Parser<'t, 'a> {
-    fn peek(&self) -> &'t Token<'a> {
+    pub fn peek(&self) -> &'t Token<'a> {
         &self.tokens[0]
     }
 
-    fn eat(&mut self, text: &str) -> bool {
+    pub fn eat(&mut self, text: &str) -> bool {
         let found = self.peek().is(text);
         self.tokens = &self.tokens[usize::from(found)..];
         found
     }
 
-    fn expected<T>(&self, what: &str) -> Result<T> {
+    pub fn expected<T>(&self, what: &str) -> Result<T> {
         self.peek().at.error(format_args!("expected {what}, found `{}`", self.peek().text))
     }
 
-    fn expect(&mut self, text: &str) -> Result<()> {
+    pub fn expect(&mut self, text: &str) -> Result<()> {
         if self.eat(text) { Ok(()) } else { self.expected(&format!("`{text}`")) }
     }
 
-    fn name(&mut self) -> Result<Token<'a>> {
+    pub fn name(&mut self) -> Result<Token<'a>> {
         let token = self.peek();
         if !matches!(token.kind, Kind::Word | Kind::Quoted) {
             return self.expected("a name");
@@ -170,7 +170,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         self.expect(";")
     }
 
-    fn text_since(&self, start: &[Token]) -> String {
+    pub fn text_since(&self, start: &[Token]) -> String {
         spell(&start[..start.len() - self.tokens.len()])
     }
 
