@@ -18,7 +18,7 @@ feature atomic_add_f32 flat_add_f32 packed_atomics cdna4_additions rdna4_additio
 feature canonical_max one_wave;
 
 // `scalar` holds for a node that the scalar unit computes.
-predicate scalar contract unused in_24_bits in_24_signed_bits in_16_bits in_16_signed_bits small_shift is_clamp is_quiet;
+predicate scalar contract unused in_24_bits in_24_signed_bits in_16_bits in_16_signed_bits small_shift leaves_a_byte is_clamp is_quiet;
 predicate has_half_operand has_field_operand has_swizzled_operand;
 predicate in_lds in_global in_flat in_scratch;
 predicate bytes_1 bytes_2 bytes_4 bytes_8 bytes_12 bytes_16;

@@ -138,7 +138,7 @@ select:i64|f64(condition, x, y)
 // Widths. A 16-bit value is the low half of a register.
 bitcast(a) => a;
 trunc:i16|i32(a) => low(a);
-anyext:i32(a) => low(a);
+anyext:i32(a:i16) => low(a);
 high:i32(a) => high(a);
 pack:i64(low, high) => pair(low, high);
 for op in zext anyext {
@@ -158,7 +158,7 @@ sext:i32(high:i16[shared](a)) => v_ashrrev_i32(16, a);
 sext_inreg:i32[scalar](a, 8) => s_sext_i32_i8(a);
 sext_inreg:i32[scalar](a, 16) => s_sext_i32_i16(a);
 sext_inreg:i32(a, bits) => v_bfe_i32(a, 0, bits);
-sext_inreg:i32(lshr(a, start@const()), 8) => v_bfe_i32(a, start, 8);
+sext_inreg:i32(lshr(a, start[leaves_a_byte]), 8) => v_bfe_i32(a, start, 8);
 
 priority 1 pack:i32[scalar](low, high) => s_pack_ll_b32_b16(low, high);
 pack:i32(low, high) => v_perm_b32(high, low, 0x05040100);

@@ -10,7 +10,7 @@ feature ptx61 ptx62 ptx63 ptx64 ptx65 ptx70 ptx71 ptx72 ptx73 ptx74 ptx75 ptx76 
 feature ptx80 ptx81 ptx83 ptx84 ptx85 ptx86 ptx87 ptx88;
 feature until_ptx63 until_ptx64 unified_textures separate_samplers;
 
-predicate contract may_lose_nan approximate loose is_one byte_access half_access;
+predicate contract may_lose_nan approximate loose is_one leaves_a_byte byte_access half_access;
 splitter address -> 2;
 splitter signed_word -> 1;
 splitter unsigned_word -> 1;

@@ -78,7 +78,7 @@ for (t w) in (i32 32) (i64 64) {
     sext_inreg:<t>(a, 16) => "cvt.s<w>.s16"(a);
     sext_inreg:<t>(a, bits) => "bfe.s<w>"(a, 0, bits);
 }
-sext_inreg:i32(lshr(a, start@const()), 8) => "bfe.s32"(a, start, 8);
+sext_inreg:i32(lshr(a, start[leaves_a_byte]), 8) => "bfe.s32"(a, start, 8);
 and:i32(lshr(a, start@const()), 0xff) => "bfe.u32"(a, start, 8);
 
 pack_bytes(byte_source(a, i), byte_source(b, j), byte_source(c, k), byte_source(d, l))

@@ -83,6 +83,11 @@ impl Hooks<'_> {
         self.dag.as_constant(node).is_some_and(|amount| amount <= 4)
     }
 
+    /// Of a shift of a word to the right. Past that, a signed extraction would fill with the sign and not with zeros.
+    fn leaves_a_byte(&self, amount: Node) -> bool {
+        self.dag.as_constant(amount).is_some_and(|amount| amount <= 24)
+    }
+
     fn in_lds(&self, node: Node) -> bool {
         self.dag.mem(node).space == space::LDS
     }

@@ -83,6 +83,23 @@ fn shifts_and_rotations() {
     }
 }
 
+/// A signed extraction that runs past the top of its word fills with the sign, where the shift has filled with zeros.
+#[test]
+fn a_signed_byte_from_the_top_of_a_word() {
+    for by in [23, 24, 25, 28] {
+        let body = format!("%s = lshr i32 %a, {by}\n%b = trunc i32 %s to i8\n%r = sext i8 %b to i32");
+        check_rows((["i32"], "i32"), &body, &singles(&integers(32)), |[a]| Some(signed(a >> by, 8) as u128));
+    }
+}
+
+/// On AMD a flag is a mask of lanes, whose low bit is not the lane's own.
+#[test]
+fn a_flag_as_a_word() {
+    let body = "%f = icmp slt i32 %a, 0\n%s = call i1 @llvm.bitreverse.i1(i1 %f)\n%g = add i1 %s, %f\n\
+                %h = sub i1 %g, %f\n%r = zext i1 %h to i32";
+    check_rows((["i32"], "i32"), body, &singles(&integers(32)), |[a]| Some(a >> 31));
+}
+
 #[test]
 fn bit_counts() {
     binary("%r = call T @llvm.ctpop.T(T %a)", |a, _, _| Some(a.count_ones().into()));
