@@ -1,4 +1,4 @@
-//! Checks of the compiler's output, with LLVM's and NVIDIA's tools as judges.
+//! Checks of the compiler's output, with LLVM's and NVIDIA's tools and a solver as judges.
 
 mod attributes;
 mod bitcode;
@@ -8,6 +8,7 @@ mod features;
 mod hazards;
 mod intrinsics;
 mod producers;
+mod prove;
 
 #[derive(clap::Subcommand)]
 pub enum Task {
@@ -27,6 +28,8 @@ pub enum Task {
     Attributes,
     /// Check that -mattr takes the features that llc lists
     Features,
+    /// Prove the rules, the analyses, the expansions and the integer patterns with z3
+    Prove(prove::Args),
 }
 
 impl Task {
@@ -40,6 +43,7 @@ impl Task {
             Self::ExpectedPtx => expected_ptx::run(),
             Self::Attributes => attributes::run(),
             Self::Features => features::run(),
+            Self::Prove(args) => prove::run(&args),
         }
     }
 }

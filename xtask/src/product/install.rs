@@ -28,6 +28,7 @@ fn unpack_crates(folder: &Path) -> Result<Vec<String>> {
         "package",
         "--workspace",
         "--exclude=xtask",
+        "--exclude=warplow-prove",
         "--exclude=warplow-python",
         "--no-verify",
         "--allow-dirty",
