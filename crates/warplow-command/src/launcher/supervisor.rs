@@ -71,10 +71,14 @@ impl Supervisor {
 
     pub fn run(&self, job: &Job) -> Result<(), Stop> {
         let outcome = self.status(job, &mut job.command()).and_then(|status| {
-            if !status.success() && !(job.is_front_end() && status.code() == Some(1)) {
+            if status.success() {
+                return Ok(());
+            }
+            let has_reported = job.is_front_end() && status.code() == Some(1);
+            if !has_reported {
                 streams::note(format!("warplow-launcher: error: `{}` failed, with {status}", job.0[0].display()));
             }
-            if status.success() { Ok(()) } else { Err(Stop::Status(status.code().unwrap_or(1))) }
+            Err(Stop::Status(status.code().unwrap_or(1)))
         });
         if outcome.is_err() {
             job.outputs().filter(|path| *path != "-" && path.is_file()).for_each(|path| _ = fs::remove_file(path));
