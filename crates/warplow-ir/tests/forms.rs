@@ -36,8 +36,15 @@ fn constant(values: &Values, value: Value) -> String {
 fn lines(Unit { module, bodies, .. }: &Unit) -> String {
     let mut cursor = module.lines.cursor();
     let positions = bodies.iter().flat_map(|(_, body)| body.code.iter().map(|&value| body.values[value].pos));
-    let changes = positions.filter_map(|pos| cursor.change_at(pos));
-    changes.map(|it| format!("{}:{}:{}\n", module.lines.files()[it.file].escaped_path(), it.line, it.column)).collect()
+    let mut text = String::new();
+    for pos in positions {
+        let Some(frames) = cursor.change_at(pos) else { continue };
+        for it in frames.calls.iter().chain([&frames.own]) {
+            let (file, function) = (module.lines.files()[it.file].escaped_path(), module.lines.name(it.function));
+            text += &format!("{file}:{}:{} in {}\n", it.line, it.column, function.escape_ascii());
+        }
+    }
+    text
 }
 
 /// All that a back end can see, without the positions.
@@ -80,10 +87,12 @@ fn bitcode_gives_the_same_module_as_text() {
 #[test]
 fn source_lines() {
     expect![[r#"
-        /source/kernel.cu:11:3
-        /include/h\303\251.h:70:0
-        /source/kernel.cu:11:3
-        /include/h\303\251.h:70:0
+        /source/kernel.cu:11:3 in kernel, (first)
+        /source/kernel.cu:11:3 in kernel, (first)
+        /include/h\303\251.h:70:0 in kernel, (first)
+        /source/kernel.cu:11:3 in kernel, (first)
+        /source/kernel.cu:11:3 in kernel, (first)
+        /include/h\303\251.h:70:0 in kernel, (first)
     "#]]
     .assert_eq(&lines(&load(FORMS[0].0).unwrap()));
 }
