@@ -91,7 +91,7 @@ fn the_target_id_follows_the_module() {
     ] {
         assert_eq!(values(&assembly(&source, processor), ".amdgcn_target"), [format!("\"amdgcn-amd-amdhsa--{id}\"")]);
     }
-    refused(&with("a", "+wavefrontsize64"), &["gfx1100"], "`+wavefrontsize64`");
+    refused(&with("a", "+wavefrontsize32"), &["gfx942"], "`+wavefrontsize32`");
     refused(&with("a", "+precise-memory"), &AMD, "`+precise-memory`");
 }
 
