@@ -2,7 +2,7 @@
 
 use crate::claims::{Case, Claim, Widths};
 use crate::logic::sample::edge_value;
-use crate::logic::solver::{Answer, Model, Solver};
+use crate::logic::solver::{Answer, Model, Solver, value_in};
 use crate::logic::term::{self, Term, all, truth};
 use crate::logic::value::Program;
 use anyhow::{Context, Result, ensure};
@@ -92,8 +92,7 @@ fn sample(cases: &[Case]) -> Result<Verdict> {
 
 fn counterexample(case: &Case, model: &Model) -> String {
     let line = |(name, term): &(String, Term)| {
-        let input = |name: &str, width| model.get(&(name.into(), width)).copied().unwrap_or_default();
-        let value = Program::new(&[*term]).run(input)?[0];
+        let value = value_in(model, *term)?;
         Some(match () {
             _ if name.contains(" is ") => (value == 1).then(|| name.clone())?,
             _ if name.starts_with("flags") => {

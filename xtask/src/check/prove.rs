@@ -1,7 +1,8 @@
 //! Runs the prover, which is a program of its own in `xtask/prove` because it links the compiler.
 
 use crate::tools;
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use std::process::Command;
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
@@ -12,7 +13,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     tools::from_debian("z3", "z3")?;
-    let mut cargo = tools::cargo();
-    cargo.args(["run", "--quiet", "--package", "warplow-prove", "--profile", "checked", "--"]).args(&args.passed_on);
-    std::process::exit(cargo.status()?.code().unwrap_or(1))
+    // With `warplow`, the crates have the features that they were built with for it, and are not built again.
+    let build = ["build", "--package=warplow", "--package=warplow-prove", "--bin=warplow-prove", "--profile=checked"];
+    ensure!(tools::cargo().args(build).status()?.success(), "cannot build the prover");
+    let status = Command::new(tools::target_dir().join("checked/warplow-prove")).args(&args.passed_on).status()?;
+    std::process::exit(status.code().unwrap_or(1))
 }

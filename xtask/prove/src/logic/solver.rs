@@ -4,6 +4,7 @@
 
 use super::smt::Query;
 use super::term::Term;
+use super::value::Program;
 use super::{abstraction, integers};
 use anyhow::{Context, Result, bail};
 use ethnum::U256;
@@ -30,9 +31,8 @@ pub enum Answer {
 
 pub struct Solver {
     steps: u64,
-    /// By the hash of a query, whether it held. The others were given up.
-    known: FxHashMap<String, bool>,
-    log: Mutex<File>,
+    /// By the hash of a query, whether it held or was given up; and the file that keeps that for later runs.
+    known: Mutex<(FxHashMap<String, bool>, File)>,
 }
 
 thread_local! {
@@ -46,7 +46,7 @@ impl Solver {
         let earlier = if is_cold { String::new() } else { fs::read_to_string(&path).unwrap_or_default() };
         let known = earlier.lines().filter_map(|line| line.split_once(' '));
         let known = known.map(|(hash, verdict)| (hash.into(), verdict == "holds")).collect();
-        Ok(Self { steps, known, log: Mutex::new(File::options().append(true).create(true).open(path)?) })
+        Ok(Self { steps, known: Mutex::new((known, File::options().append(true).create(true).open(path)?)) })
     }
 
     /// Whether a truth holds for all values of its variables.
@@ -55,7 +55,7 @@ impl Solver {
         let arithmetic = integers::query(goal).map(|query| (query, true, self.steps / 4));
         let circuit = Query::of_bits(goal).map(|query| (query, true, self.steps));
         for (query, is_exact, steps) in [arithmetic, weaker, circuit].into_iter().flatten() {
-            match self.ask(&query, steps, is_exact)? {
+            match self.ask(&query, steps, |model| is_exact || refutes(model, goal))? {
                 Answer::Unknown => {}
                 answer => return Ok(answer),
             }
@@ -63,7 +63,7 @@ impl Solver {
         Ok(Answer::Unknown)
     }
 
-    fn ask(&self, query: &Query, steps: u64, is_exact: bool) -> Result<Answer> {
+    fn ask(&self, query: &Query, steps: u64, is_real: impl Fn(&Model) -> bool) -> Result<Answer> {
         let hash = |limit: Option<u64>| {
             let half = |seed: u8| {
                 let mut hasher = DefaultHasher::new();
@@ -73,21 +73,35 @@ impl Solver {
             half(0) + &half(1)
         };
         let (for_ever, at_this_limit) = (hash(None), hash(Some(steps)));
-        if let Some(&held) = self.known.get(&for_ever).or(self.known.get(&at_this_limit)) {
+        let known = || self.known.lock().expect("no thread panics while it holds the lock");
+        if let Some(held) = [&for_ever, &at_this_limit].into_iter().find_map(|hash| known().0.get(hash).copied()) {
             return Ok(if held { Answer::Holds } else { Answer::Unknown });
         }
         let options = format!("(reset)\n(set-option :rlimit {steps})\n(set-option :timeout {MOST_MILLISECONDS})");
-        let (line, answer) = match exchange(&format!("{options}\n{}", query.text))?.trim() {
-            "unsat" => (format!("{for_ever} holds\n"), Answer::Holds),
-            "sat" if is_exact => return model(query).map(Answer::Fails),
-            reply if reply == "sat" || reply == "unknown" || reply.contains("resource limit exceeded") => {
-                (format!("{at_this_limit} unknown\n"), Answer::Unknown)
-            }
+        let (hash, holds) = match exchange(&format!("{options}\n{}", query.text))?.trim() {
+            "unsat" => (for_ever, true),
+            "sat" => match model(query)? {
+                model if is_real(&model) => return Ok(Answer::Fails(model)),
+                _ => (at_this_limit, false),
+            },
+            reply if reply == "unknown" || reply.contains("resource limit exceeded") => (at_this_limit, false),
             reply => bail!("z3 says: {reply}"),
         };
-        self.log.lock().expect("no thread panics while it writes").write_all(line.as_bytes())?;
-        Ok(answer)
+        let (verdicts, file) = &mut *known();
+        file.write_all(format!("{hash} {}\n", if holds { "holds" } else { "unknown" }).as_bytes())?;
+        verdicts.insert(hash, holds);
+        Ok(if holds { Answer::Holds } else { Answer::Unknown })
     }
+}
+
+/// Where unknowns stood for operations, the solver may have given them results that the real ones do not have.
+fn refutes(model: &Model, goal: Term) -> bool {
+    value_in(model, goal) == Some(U256::ZERO)
+}
+
+/// A variable that the model leaves out is zero.
+pub fn value_in(model: &Model, term: Term) -> Option<U256> {
+    Some(Program::new(&[term]).run(|name, width| model.get(&(name.into(), width)).copied().unwrap_or_default())?[0])
 }
 
 fn model(query: &Query) -> Result<Model> {
