@@ -82,7 +82,7 @@ pub fn run(args: &Args) -> Result<()> {
         let net = [0, 1].map(|compiler| whole[compiler] - start_up[compiler] * measured.len() as f64);
         println!("{}: {} modules, {megabytes:.2} MB of IR", vendor.name(), measured.len());
         if args.selection.optimize {
-            println!("  Here warplow has --optimize, and llc's figures include those of opt -O2.");
+            println!("  Here warplow has --optimize, and llc's figures include those of opt.");
         }
         println!("  {:<28} {:>10} {:>10} {:>14}", "", "warplow", "llc", "llc / warplow");
         let row = |name: &str, [ours, theirs]: [f64; 2]| {

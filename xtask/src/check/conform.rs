@@ -29,7 +29,7 @@ pub struct Args {
     /// Check validity and the kernel ABI but not quality, which is several times quicker
     #[arg(long, conflicts_with = "at_most")]
     valid_only: bool,
-    /// With --optimize, compare with `opt -O2 | warplow` instead, which leaves the back ends out of it
+    /// With --optimize, compare with `opt | warplow` instead, which leaves the back ends out of it
     #[arg(long, requires = "optimize")]
     same_back_end: bool,
     /// The share of each vendor's modules that may be refused with a cause

@@ -67,12 +67,12 @@ impl Compiler {
 
 #[derive(clap::Args)]
 pub struct Selection {
-    /// Searched for files named NAME.CPU.ll. Folders below it named reports or triton-3.9, which llc cannot judge,
+    /// Searched for files named NAME.CPU.ll, .bc or .bc.zst. Folders below it named reports or triton-3.9, which llc cannot judge,
     /// are left out
     pub dir: PathBuf,
     /// Only the modules whose FOLDER/NAME.CPU contains one of these
     pub filters: Vec<String>,
-    /// Compare `warplow --optimize` with `opt -O2 | llc`, on the raw modules
+    /// Compare `warplow --optimize` with `opt | llc`, on the raw modules
     #[arg(long)]
     pub optimize: bool,
     /// With --optimize, take every module, raw or not
@@ -103,12 +103,13 @@ impl Selection {
             let path = entry?.into_path();
             let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let (file, producer) = (name(&path), path.parent().map(name).unwrap_or_default());
-            let Some(stem) = file.strip_suffix(".ll") else { continue };
+            let Some(stem) = module_stem(&file) else { continue };
             let (cpu, label) = (stem.rsplit('.').next().unwrap_or(stem), format!("{producer}/{stem}"));
             let wanted = self.filters.is_empty() || self.filters.iter().any(|filter| label.contains(filter));
             let wanted = wanted && (!self.optimize || self.all || is_raw(&label));
             if let Some((vendor, inputs)) = found.iter_mut().find(|(vendor, _)| wanted && vendor.has_processor(cpu)) {
-                let input = Input { path, label, cpu: cpu.to_owned(), flags: vendor.flags(&producer, cpu) };
+                let input =
+                    Input { path: unpacked(path)?, label, cpu: cpu.to_owned(), flags: vendor.flags(&producer, cpu) };
                 inputs.push(match self.retarget.as_ref().filter(|to| vendor.has_processor(&to.processor)) {
                     Some(to) => input.retargeted(to)?,
                     None => input,
@@ -118,6 +119,31 @@ impl Selection {
         found.retain(|(_, inputs)| !inputs.is_empty());
         ensure!(!found.is_empty(), "no module under {} matches", self.dir.display());
         Ok(found)
+    }
+}
+
+/// `NAME.CPU`, if the file is a module.
+pub fn module_stem(file: &str) -> Option<&str> {
+    [".ll", ".bc", ".bc.zst"].into_iter().find_map(|extension| file.strip_suffix(extension))
+}
+
+/// A compressed module's copy under `target/unpacked`, or else the module itself.
+pub fn unpacked(path: PathBuf) -> Result<PathBuf> {
+    let Some(name) = path.file_stem().filter(|_| path.extension().is_some_and(|extension| extension == "zst")) else {
+        return Ok(path);
+    };
+    let folder = tools::target_dir().join("unpacked");
+    std::fs::create_dir_all(&folder)?;
+    tools::run(Command::new("zstd").args(["-dqf", "--long"]).arg(&path).arg("-o").arg(folder.join(name)))?;
+    Ok(folder.join(name))
+}
+
+/// How a module's front end would have run `opt`.
+pub fn opt_flags(label: &str) -> &'static [&'static str] {
+    match label.split(['/', '-']).next() {
+        Some("hip") => &["-O3", "-amdgpu-internalize-symbols"],
+        Some("triton") => &["-O3"],
+        _ => &["-O2"],
     }
 }
 
@@ -163,10 +189,10 @@ impl Input {
         Self { flags: [&self.flags[..], &["--optimize"]].concat(), ..self.clone() }
     }
 
-    /// Runs `opt -O2`, and gives the module that it has written to `output` and what that cost.
+    /// Runs `opt`, and gives the module that it has written to `output` and what that cost.
     pub fn through_opt(&self, output: &Path, as_text: bool) -> Result<(Self, Cost)> {
         let mut command = Command::new(tools::llvm("opt")?);
-        command.arg(&self.path).args(["-O2", &format!("-mcpu={}", self.cpu), "-o"]).arg(output);
+        command.arg(&self.path).args(opt_flags(&self.label)).args([&format!("-mcpu={}", self.cpu), "-o"]).arg(output);
         command.args(self.flags.iter().filter(|flag| flag.starts_with("-mattr"))).args(as_text.then_some("-S"));
         Ok((Self { path: output.to_owned(), ..self.clone() }, self.cost_of(command)?))
     }

@@ -8,6 +8,7 @@ mod model;
 mod tests;
 mod timing;
 
+use crate::corpus;
 use crate::corpus::{Vendor, amd::Amd};
 use crate::tools;
 use anyhow::{Context, Result, ensure};
@@ -21,7 +22,8 @@ use timing::Timing;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Searched for files named NAME.CPU.ll, for gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1151 or gfx1201
+    /// Searched for files named NAME.CPU.ll, for gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1151 or gfx1201.
+    /// A raw module goes through `opt` for llc, and gets --optimize
     dir: PathBuf,
     /// Only the modules whose FOLDER/NAME.CPU contains one of these
     filters: Vec<String>,
@@ -58,7 +60,7 @@ struct Module {
 
 impl Module {
     fn at(path: &Path) -> Option<Self> {
-        let stem = path.file_name()?.to_str()?.strip_suffix(".ll")?;
+        let stem = corpus::module_stem(path.file_name()?.to_str()?)?;
         let (producer, cpu) = (path.parent()?.file_name()?.to_str()?, stem.rsplit('.').next()?);
         let mut flags = vec![format!("-mcpu={cpu}")];
         flags.extend(Amd.flags(producer, cpu).into_iter().map(str::to_owned));
@@ -67,20 +69,29 @@ impl Module {
 
     fn by_warplow(&self, warplow: &Path) -> Result<Vec<Kernel>> {
         let object = tempfile::NamedTempFile::new()?;
-        tools::run(Command::new(warplow).arg(&self.path).args(&self.flags).arg("-o").arg(object.path()))?;
+        let (path, optimize) =
+            (corpus::unpacked(self.path.clone())?, corpus::is_raw(&self.label).then_some("--optimize"));
+        tools::run(Command::new(warplow).arg(path).args(&self.flags).args(optimize).arg("-o").arg(object.path()))?;
         code::kernels(object.path(), self.timing)
     }
 
     /// The object is kept, under a hash of all that decides it.
     fn by_llc(&self, llc: &Path, version: &[u8]) -> Result<Vec<Kernel>> {
-        let (text, mut hasher) = (std::fs::read_to_string(&self.path)?, DefaultHasher::new());
+        let (source, mut hasher) = (std::fs::read(corpus::unpacked(self.path.clone())?)?, DefaultHasher::new());
         // Where scratch is not architected, llc would reach it by buffer instructions, which are not told from others.
         let by_scratch = (!self.timing.isa.has_two_scratch_addresses()).then_some("-mattr=+enable-flat-scratch");
         let flags: Vec<_> = self.flags.iter().map(String::as_str).chain(by_scratch).collect();
-        (&text, &flags, version).hash(&mut hasher);
+        (&source, &flags, version).hash(&mut hasher);
         let folder = tools::target_dir().join("heavy");
         let path = folder.join(format!("{:016x}.o", hasher.finish()));
         if !path.is_file() {
+            let source = if corpus::is_raw(&self.label) {
+                let mut opt = Command::new(tools::llvm("opt")?);
+                tools::output(opt.args(corpus::opt_flags(&self.label)).args([flags[0], "-S"]), &source)?
+            } else {
+                source
+            };
+            let text = String::from_utf8(source)?;
             let text = if text.contains("target triple = \"amdgpu") { downgrade::for_llvm_22(&text) } else { text };
             let object = tools::output(Command::new(llc).args(flags), text.as_bytes())?;
             std::fs::create_dir_all(&folder)?;
