@@ -30,6 +30,7 @@ pub mod finish;
 mod flow;
 mod frame;
 mod halves;
+mod hidden_arguments;
 mod hooks;
 mod intrinsics;
 pub mod kernel;
@@ -58,6 +59,7 @@ mod tests;
 mod verify;
 
 pub use hooks::RULE_TEXTS;
+pub use linkage::internalize_hidden;
 pub use modes::configure;
 pub use ocml::answer_libraries;
 pub use output::KernelResources;
@@ -75,7 +77,7 @@ pub fn compile(
     trace: &mut Trace,
 ) -> Result<(Vec<u8>, Vec<KernelResources>)> {
     if settings.optimize && settings.level > 0 {
-        survey::decline_hidden_arguments(&mut unit);
+        hidden_arguments::decline_unread(&mut unit);
     }
     survey::add_implied_kernels(&mut unit)?;
     enqueue::add_handles(&mut unit);

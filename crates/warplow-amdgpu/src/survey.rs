@@ -4,9 +4,7 @@ use crate::kernel::Inputs;
 use cranelift_entity::SecondaryMap;
 use std::sync::Arc;
 use warplow_codegen::{copy_aliased_kernels, run_list_in_kernel};
-use warplow_ir::{
-    Body, Convention, Function, FunctionAttrs, Global, GlobalId, GlobalKind, Module, Op, Result, Unit, Value,
-};
+use warplow_ir::{Body, Function, FunctionAttrs, Global, GlobalId, Module, Op, Result, Unit};
 
 /// The intrinsic that a call of OpenCL's `printf` becomes. Its arguments are the fields of the record.
 pub const PRINTF_RECORD: &str = "llvm.amdgcn.printf.record";
@@ -51,24 +49,6 @@ fn unpromised(function: &Function) -> Inputs {
         .iter()
         .filter(|input| !input.1.is_empty() && function.attrs.string(input.1).is_none())
         .fold(Inputs::SCRATCH_RESOURCE, |all, input| all | input.0)
-}
-
-/// Promises, for each kernel that cannot read the runtime's hidden arguments, that it needs none.
-pub fn decline_hidden_arguments(Unit { module, bodies }: &mut Unit) {
-    let readers =
-        || INPUTS.iter().filter(|input| input.0.intersects(Inputs::HIDDEN | Inputs::ARGUMENTS | Inputs::QUEUE));
-    for (id, body) in bodies {
-        let may_read_them = |&value: &Value| match body.values[value].op {
-            Op::TargetIntrinsic(id) => readers().any(|reader| module.target_intrinsics[id].name.contains(reader.2)),
-            op => matches!(op, Op::Call(_) | Op::Asm(_)),
-        };
-        if !body.code.iter().any(may_read_them)
-            && let GlobalKind::Function(function) = &mut module.globals[*id].kind
-            && function.convention == Convention::Kernel
-        {
-            function.attrs.set_string("amdgpu-no-implicitarg-ptr", String::new());
-        }
-    }
 }
 
 /// Adds the kernels for aliases, and those that the runtime launches as it loads and unloads the module.

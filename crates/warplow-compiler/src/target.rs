@@ -39,6 +39,13 @@ impl Target {
         }
     }
 
+    /// Makes internal what the optimiser may take for the module's own.
+    pub fn internalize(&self, module: &mut Module) {
+        if let Self::Amdgpu(_) = self {
+            amdgpu::internalize_hidden(module);
+        }
+    }
+
     pub fn compile(
         self,
         unit: Unit,

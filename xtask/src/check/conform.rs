@@ -166,8 +166,12 @@ impl Judge<'_> {
         };
         for name in ours.kernels.keys().chain(theirs.kernels.keys()) {
             let (our_params, their_params) = (ours.kernels.get(name), theirs.kernels.get(name));
+            // Each optimiser declines the hidden arguments that it can. The last entry is for the whole segment.
+            let has_more = |(ours, theirs): (&Vec<_>, &Vec<_>)| theirs.iter().rev().skip(1).all(|it| ours.contains(it));
             ensure!(
-                our_params == their_params || is_misdescribed(&name),
+                our_params == their_params
+                    || self.optimize && our_params.zip(their_params).is_some_and(has_more)
+                    || is_misdescribed(&name),
                 "kernel {name} has parameters {our_params:?}; llc's has {their_params:?}"
             );
         }

@@ -43,7 +43,7 @@ pub(super) fn run(unit: &mut Unit) {
         .retain_mut(|(id, body)| new_ids[*id].inspect(|_| renumber(&mut body.values)).map(|new| *id = new).is_some());
 }
 
-fn find_live(Unit { module, bodies, .. }: &Unit) -> Vec<bool> {
+pub(super) fn find_live(Unit { module, bodies, .. }: &Unit) -> Vec<bool> {
     let mut body_of = SecondaryMap::new();
     bodies.iter().for_each(|(id, body)| body_of[*id] = Some(body));
     let (mut live, mut seen) = (vec![false; module.globals.len()], vec![false; module.constants.insts.len()]);

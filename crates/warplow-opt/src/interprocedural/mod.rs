@@ -15,7 +15,7 @@ use crate::edit::copy_values;
 use crate::edit::editor::{Buffers, Editor};
 use crate::optimize::{combine, simplify_flow};
 use crate::{Passes, TargetInfo};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use policy::Policy;
 use warplow_ir::{Body, Function, GlobalId, Module, Op, Result, Unit, Verifier};
 
@@ -32,7 +32,10 @@ const FOLDING_ROUNDS: u32 = 4;
 ///
 /// Dropping a global numbers the others anew.
 pub fn inline_and_fold(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool) -> Result<()> {
+    // What nothing reaches is not worth folding, and its calls should not count as uses.
+    let live = dead_globals::find_live(unit);
     let Unit { module, bodies, .. } = unit;
+    bodies.retain(|(id, _)| live[id.index()]);
     let (mut places, mut copies) = (SecondaryMap::new(), std::mem::take(&mut module.lines.copies));
     bodies.iter().enumerate().for_each(|(place, (id, _))| places[*id] = Some(place));
     let (mut policy, mut folder, mut verifier) = (Policy::new(module, bodies), Folder::default(), Verifier::default());
