@@ -328,5 +328,24 @@ bitflags::bitflags! {
         /// A read of shared memory that overlaps nothing that its function's intrinsics copy there. Only the code
         /// generator sets it.
         const APART_FROM_COPIES = 1 << 26;
+        /// A branch whose `!llvm.loop` asks to unroll the loop that it closes: wholly, or by [`Flags::unroll_count`].
+        const UNROLL = 1 << 27;
+        const LOOP_HINTS = Self::NO_UNROLL.bits() | 0x1f << 27;
+    }
+}
+
+impl Flags {
+    /// Asks for so many copies of a loop's body. Beyond 16, that is taken to ask for as many as there are rounds.
+    pub fn unrolling_by(count: u64) -> Self {
+        match count {
+            0 => Self::empty(),
+            1 => Self::NO_UNROLL,
+            2..=16 => Self::UNROLL | Self::from_bits_retain((count as u32 - 1) << 28),
+            _ => Self::UNROLL,
+        }
+    }
+
+    pub fn unroll_count(self) -> Option<u64> {
+        Some(u64::from(self.bits() >> 28) + 1).filter(|&count| count > 1)
     }
 }

@@ -11,12 +11,12 @@ mod prepare;
 mod target;
 
 pub use analysis::evaluate::keeps_subnormal_operands;
-pub use interprocedural::{AnyTarget, inline_and_fold, loop_tail_calls};
+pub use interprocedural::{AnyTarget, inline_and_fold, inline_and_optimize, loop_tail_calls};
 pub use target::TargetInfo;
 
 use analysis::{loops, memory, objects, ranges};
 use edit::editor::{self, Editor};
-use optimize::{number_values, propagate, simplify_flow, sink};
+use optimize::{drop_slots, number_values, propagate, simplify_flow, sink};
 use prepare::{
     address_spaces, alignment, by_value, common_values, dead_code, index_arrays, invariant_loads, loop_addresses,
     merge_pointers, order_blocks, parameter_casts, part_loops, promote, reduce_strength, scale_counters, share_slots,
@@ -47,7 +47,7 @@ const PIPELINE: &[Pass] = &[
         }
         passes.by_value.run(f);
     }),
-    ("promote", When::Optimising, |passes, f| passes.promote.run(f)),
+    ("promote", When::Optimising, |passes, f| _ = passes.promote.run(f)),
     ("index-arrays", When::Last, |passes, f| {
         if passes.index_arrays.run(f) {
             f.commit();
@@ -103,6 +103,7 @@ struct Passes {
     vectorize: vectorize::Vectorize,
     reduce_strength: reduce_strength::ReduceStrength,
     dead_code: dead_code::DeadCode,
+    drop_slots: drop_slots::DropSlots,
     propagate: propagate::Propagate,
     number_values: number_values::NumberValues,
     ranges: ranges::Ranges,

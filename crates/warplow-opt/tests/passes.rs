@@ -64,6 +64,6 @@ fn inlining_is_bounded() {
         + "define internal void @f40(ptr %p) { store volatile i8 0, ptr %p  ret void }\n"
         + &format!("define void @main(ptr %p) {{ {}  ret void }}", call(0));
     let mut unit = support::read(&source);
-    warplow_opt::inline_and_fold(&mut unit, &|_| true).unwrap();
+    warplow_opt::inline_and_optimize(&mut unit).unwrap();
     assert!((1000..1 << 21).contains(&unit.bodies.iter().map(|(_, body)| body.code.len()).sum::<usize>()));
 }

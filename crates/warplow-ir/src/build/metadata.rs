@@ -180,15 +180,18 @@ pub trait Nodes {
         Ok(match attachment {
             Attachment::Flag(flag) => Effect::Flags(flag),
             Attachment::Loop => {
-                let mut forbids_unrolling = false;
+                let mut hints = Flags::empty();
                 for row in self.rows(node)? {
-                    forbids_unrolling |= match &self.items(row)?[..] {
-                        [Item::String(key)] => key == "llvm.loop.unroll.disable",
-                        [Item::String(key), Item::Bits(1)] => key == "llvm.loop.unroll.count",
-                        _ => false,
+                    let items = self.items(row)?;
+                    let [Item::String(key), rest @ ..] = &items[..] else { continue };
+                    hints |= match (key.strip_prefix("llvm.loop.unroll."), rest) {
+                        (Some("disable"), []) => Flags::NO_UNROLL,
+                        (Some("enable" | "full"), []) => Flags::UNROLL,
+                        (Some("count"), &[Item::Bits(count)]) => Flags::unrolling_by(count),
+                        _ => Flags::empty(),
                     };
                 }
-                flag_if(forbids_unrolling, Flags::NO_UNROLL)
+                Effect::Flags(hints)
             }
             Attachment::FpMath => {
                 let is_loose =

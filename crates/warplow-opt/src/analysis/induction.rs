@@ -2,6 +2,8 @@
 
 use crate::analysis::evaluate::{all_ones, evaluate, holds, is_signed, mirrored, negated, signed, word_bits};
 use crate::analysis::loops::Loop;
+use crate::analysis::offsets::{distance, in_slot};
+use crate::analysis::pointer_flow::is_pointer;
 use crate::edit::editor::Editor;
 use crate::optimize::combine::with_constant;
 use warplow_ir::{BinaryOp, IntCondition, Op, Value};
@@ -22,6 +24,11 @@ impl Counter {
         let (entry, latch) = each.entry_and_latch(f)?;
         let is_own = matches!(f[phi].op, Op::Phi(_)) && f.block_of(phi) == each.header;
         is_own.then(|| Self { phi, start: f.entry_from(phi, entry), next: f.entry_from(phi, latch) })
+    }
+
+    /// The bytes that a pointer moves by, if that is constant.
+    pub fn stride(&self, f: &Editor) -> Option<i64> {
+        is_pointer(f[self.phi].ty).then(|| distance(f, self.phi, self.next)).flatten().filter(|&bytes| bytes != 0)
     }
 
     /// What an integer counter grows by, if that is constant.
@@ -53,7 +60,9 @@ impl Test {
         let (tested, condition, limit) =
             if each.defines(f, right) { (right, mirrored(condition), left) } else { (left, condition, right) };
         let counter = match f[tested].op {
-            Op::Binary(_) => Counter::of(f, each, f.operand(tested, 0)).filter(|counter| counter.next == tested),
+            Op::Binary(_) | Op::PtrAdd { .. } => {
+                Counter::of(f, each, f.operand(tested, 0)).filter(|counter| counter.next == tested)
+            }
             _ => Counter::of(f, each, tested),
         };
         counter.filter(|_| !each.defines(f, limit)).map(|counter| Self { counter, tested, condition, limit })
@@ -62,6 +71,16 @@ impl Test {
     /// How often the header runs, unless another exit is taken first.
     pub fn trips(&self, f: &Editor) -> Option<u64> {
         let (Counter { phi, start, next }, values) = (self.counter, &f.body.values);
+        if let Some(stride) = self.counter.stride(f) {
+            // Inside an alloca, an address that has not reached the end is below it.
+            let is_below = self.condition == IntCondition::Ult
+                && stride > 0
+                && in_slot(f, start).and(in_slot(f, self.limit)).is_some();
+            let bytes = distance(f, start, self.limit).filter(|bytes| bytes % stride == 0)?;
+            let steps =
+                u64::try_from(bytes / stride).ok().filter(|_| self.condition == IntCondition::Ne || is_below)?;
+            return Some(steps + u64::from(self.tested == phi)).filter(|&trips| trips > 0);
+        }
         let (bits, limit, start) = (word_bits(f[phi].ty)?, values.as_bits(self.limit)?, values.as_bits(start)?);
         let advance =
             |now: u64| evaluate(f, next, |operand| if operand == phi { Some(now) } else { values.as_bits(operand) });

@@ -10,5 +10,6 @@ pub(crate) mod loops;
 pub(crate) mod members;
 pub(crate) mod memory;
 pub(crate) mod objects;
+pub(crate) mod offsets;
 pub(crate) mod pointer_flow;
 pub(crate) mod ranges;

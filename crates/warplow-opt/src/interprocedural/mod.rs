@@ -13,7 +13,7 @@ pub use tail_calls::loop_tail_calls;
 use crate::analysis::loops;
 use crate::edit::copy_values;
 use crate::edit::editor::{Buffers, Editor};
-use crate::optimize::{combine, simplify_flow};
+use crate::optimize::{Optimizer, combine, simplify_flow};
 use crate::{Passes, TargetInfo};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use policy::Policy;
@@ -32,13 +32,22 @@ const FOLDING_ROUNDS: u32 = 4;
 ///
 /// Dropping a global numbers the others anew.
 pub fn inline_and_fold(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool) -> Result<()> {
+    inline(unit, is_candidate, Folder::default())
+}
+
+/// The same for raw IR: every function is a candidate, and is [simplified](Optimizer::simplify) with each step.
+pub fn inline_and_optimize(unit: &mut Unit) -> Result<()> {
+    inline(unit, &|_| true, Folder { optimizes: true, ..Folder::default() })
+}
+
+fn inline(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool, mut folder: Folder) -> Result<()> {
     // What nothing reaches is not worth folding, and its calls should not count as uses.
     let live = dead_globals::find_live(unit);
     let Unit { module, bodies, .. } = unit;
     bodies.retain(|(id, _)| live[id.index()]);
     let (mut places, mut copies) = (SecondaryMap::new(), std::mem::take(&mut module.lines.copies));
     bodies.iter().enumerate().for_each(|(place, (id, _))| places[*id] = Some(place));
-    let (mut policy, mut folder, mut verifier) = (Policy::new(module, bodies), Folder::default(), Verifier::default());
+    let (mut policy, mut verifier) = (Policy::new(module, bodies), Verifier::default());
     for place in callees_first(bodies, &places) {
         let (id, mut body) = (bodies[place].0, std::mem::take(&mut bodies[place].1));
         let Some(function) = module.globals[id].as_function() else { continue };
@@ -96,11 +105,16 @@ fn callees_first(bodies: &[(GlobalId, Body)], places: &SecondaryMap<GlobalId, Op
 struct Folder {
     passes: Passes,
     buffers: Buffers,
+    optimizes: bool,
 }
 
 impl Folder {
     fn fold(&mut self, module: &Module, function: &Function, body: &mut Body) {
         let (f, passes) = (&mut Editor::new(module, function, body, &AnyTarget, &mut self.buffers), &mut self.passes);
+        if self.optimizes && !function.attrs.opt_none {
+            f.body.alias_scopes.clear();
+            return Optimizer { passes, f, after_pass: &mut |_, _| {} }.simplify();
+        }
         f.dominators.compute(f.body);
         loops::arrange(f);
         for round in 0..if function.attrs.opt_none { 0 } else { FOLDING_ROUNDS } {

@@ -8,11 +8,11 @@ use cranelift_entity::SecondaryMap;
 use warplow_ir::{Body, CastOp, Convention, Flags, Function, GlobalId, Intrinsic, Linkage, Module, Op, Value};
 
 /// A function of at most this many instructions is inlined everywhere.
-const SMALL: usize = 400;
+const SMALL: usize = 600;
 /// The same for a call that is given a stack address, which inlining may turn into registers.
-const SMALL_WITH_STACK_ARGUMENT: usize = 1200;
+const SMALL_WITH_STACK_ARGUMENT: usize = 20_000;
 /// A caller of this size takes in only what is `alwaysinline`, tiny, or called nowhere else.
-const LARGE_CALLER: usize = 20_000;
+const LARGE_CALLER: usize = 100_000;
 const TINY: usize = 12;
 /// The instructions that inlining may copy: this many, and `GROWTH` for each that the module had. The last
 /// half of this is kept for `alwaysinline`.
@@ -111,8 +111,8 @@ impl<'a> Policy<'a> {
         };
         match self.module.globals[id].linkage {
             Linkage::Internal | Linkage::LinkOnce if self.uses[id] == 1 => usize::MAX,
-            _ if caller_size > LARGE_CALLER => TINY,
             _ if body.values.operands(call).iter().any(is_on_stack) => SMALL_WITH_STACK_ARGUMENT,
+            _ if caller_size > LARGE_CALLER => TINY,
             _ => SMALL,
         }
     }

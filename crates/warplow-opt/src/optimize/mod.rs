@@ -5,6 +5,7 @@
 //! where an earlier one has changed the graph.
 
 pub(crate) mod combine;
+pub(crate) mod drop_slots;
 pub(crate) mod forward_memory;
 pub(crate) mod hoist;
 pub(crate) mod number_values;
@@ -12,6 +13,7 @@ pub(crate) mod propagate;
 pub(crate) mod rotate;
 pub(crate) mod simplify_flow;
 pub(crate) mod sink;
+pub(crate) mod speculate_loads;
 pub(crate) mod thread_jumps;
 pub(crate) mod unroll;
 
@@ -25,6 +27,8 @@ use warplow_ir::Body;
 pub(crate) const NAMES: &[&str] = &[
     "number-values",
     "simplify-flow",
+    "drop-slots",
+    "speculate-loads",
     "thread-jumps",
     "propagate",
     "rotate",
@@ -36,9 +40,9 @@ pub(crate) const NAMES: &[&str] = &[
 ];
 
 /// How deep a nest of loops can be unrolled.
-const UNROLLING_ROUNDS: u32 = 4;
+const UNROLLING_ROUNDS: u32 = 6;
 const THREADING_ROUNDS: u32 = 3;
-const TIDYING_ROUNDS: u32 = 3;
+const TIDYING_ROUNDS: u32 = 12;
 
 pub(crate) struct Optimizer<'r, 'a> {
     pub passes: &'r mut Passes,
@@ -47,6 +51,19 @@ pub(crate) struct Optimizer<'r, 'a> {
 }
 
 impl Optimizer<'_, '_> {
+    /// Dissolves what abstraction leaves: objects on the stack, and short loops over them. This asks nothing of the
+    /// target, and is done to each function before it is inlined anywhere.
+    pub fn simplify(&mut self) {
+        self.f.dominators.compute(self.f.body);
+        loops::arrange(self.f);
+        self.tidy();
+        if !self.f.loops.list.is_empty() {
+            self.copy_and_tidy("rotate", rotate::run);
+            self.pass("propagate", |passes, f| passes.propagate.run(f));
+            self.unroll_wholly(&mut unroll::allowance(self.f));
+        }
+    }
+
     pub fn run(&mut self) {
         self.f.dominators.compute(self.f.body);
         loops::arrange(self.f);
@@ -64,13 +81,8 @@ impl Optimizer<'_, '_> {
         self.pass("ranges", |passes, f| passes.ranges.run(f));
         self.pass("hoist", |passes, f| hoist::run(&mut passes.events, f));
         self.tidy();
-        let (mut unrolled, mut allowance) = (false, unroll::allowance(self.f));
-        for _ in 0..UNROLLING_ROUNDS {
-            if !self.copy_and_tidy("unroll", |f| unroll::run(f, Extent::Whole, &mut allowance)) {
-                break;
-            }
-            unrolled = true;
-        }
+        let mut allowance = unroll::allowance(self.f);
+        let unrolled = self.unroll_wholly(&mut allowance);
         if unrolled {
             self.pass("hoist", |passes, f| hoist::run(&mut passes.events, f));
         }
@@ -80,6 +92,11 @@ impl Optimizer<'_, '_> {
         self.pass("forward-memory", |passes, f| forward_memory::run(&mut passes.events, f));
         self.tidy();
         self.pass("sink", |passes, f| passes.sink.run(f));
+    }
+
+    fn unroll_wholly(&mut self, allowance: &mut u64) -> bool {
+        let changes = |_: &u32| self.copy_and_tidy("unroll", |f| unroll::run(f, Extent::Whole, allowance));
+        (0..UNROLLING_ROUNDS).take_while(changes).count() > 0
     }
 
     fn pass<T>(&mut self, name: &'static str, run: impl FnOnce(&mut Passes, &mut Editor) -> T) -> T {
@@ -98,14 +115,18 @@ impl Optimizer<'_, '_> {
         changed
     }
 
+    /// A folded index or a folded branch can free an alloca, and that in turn gives more to fold.
     fn tidy(&mut self) {
-        for round in 0..TIDYING_ROUNDS {
-            if round < 2 {
-                self.pass("promote", |passes, f| passes.promote.run(f));
-            }
+        self.pass("promote", |passes, f| passes.promote.run(f));
+        for _ in 0..TIDYING_ROUNDS {
             self.pass("number-values", |passes, f| passes.number_values.run(f));
             self.pass("dead-code", |passes, f| passes.dead_code.run(f));
-            if !self.pass("simplify-flow", |_, f| simplify_flow::run(f)) {
+            let has_new_shape = self.pass("simplify-flow", |_, f| simplify_flow::run(f));
+            let has_fewer_slots = self.pass("drop-slots", |passes, f| passes.drop_slots.run(f));
+            if self.pass("speculate-loads", |_, f| speculate_loads::run(f)) || has_fewer_slots {
+                self.pass("dead-code", |passes, f| passes.dead_code.run(f));
+            }
+            if !self.pass("promote", |passes, f| passes.promote.run(f)) && !has_new_shape && !has_fewer_slots {
                 break;
             }
         }

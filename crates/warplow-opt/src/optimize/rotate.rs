@@ -37,7 +37,7 @@ pub(crate) fn normalize(f: &mut Editor) {
             graph.gather_edges(f, &entries, each.header);
         }
         if graph[each.header].predecessors.len() > 2 {
-            let flags = latches.iter().map(|&from| f[graph[from].end].flags & Flags::NO_UNROLL).collect();
+            let flags = latches.iter().map(|&from| f[graph[from].end].flags & Flags::LOOP_HINTS).collect();
             let latch = graph.gather_edges(f, &latches, each.header);
             f.body.values[graph[latch].end].flags = flags;
         }
@@ -58,7 +58,7 @@ pub(crate) fn run(f: &mut Editor) -> bool {
     let mut graph = Graph::open(f);
     for [header, preheader, latch] in plans {
         copy_into(&mut graph, f, header, preheader, None);
-        let flags = f[graph[latch].end].flags & Flags::NO_UNROLL;
+        let flags = f[graph[latch].end].flags & Flags::LOOP_HINTS;
         f.body.values[graph[header].end].flags |= flags;
     }
     graph.close(f)

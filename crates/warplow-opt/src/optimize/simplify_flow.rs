@@ -109,7 +109,7 @@ fn skip_empty(graph: &mut Graph, f: &mut Editor, block: Block, empty: Block) -> 
 }
 
 fn inherit_loop_flags(graph: &Graph, f: &mut Editor, block: Block, from: Block) {
-    let flags = f[graph[from].end].flags & Flags::NO_UNROLL;
+    let flags = f[graph[from].end].flags & Flags::LOOP_HINTS;
     f.body.values[graph[block].end].flags |= flags;
 }
 

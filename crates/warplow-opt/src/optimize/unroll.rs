@@ -1,4 +1,4 @@
-//! Unrolls innermost loops that run a constant number of times: wholly if that is small, or by a factor of the count.
+//! Unrolls loops that run a constant number of times: wholly if that is small or asked for, or by a factor of the count.
 //!
 //! Either way no test is added, so all threads run each copy together as they ran each iteration, and barriers may be
 //! copied too.
@@ -17,9 +17,13 @@ use warplow_ir::{Block, CastOp, Effects, Flags, Op, Value};
 const WHOLE: u64 = 400;
 /// The same where that fixes the indices of an array on the stack, which can then live in registers.
 const WHOLE_FOR_ARRAYS: u64 = 2500;
+/// The same where the source asks for it.
+const WHOLE_ON_REQUEST: u64 = 32_000;
 /// What the body of a loop may cost once it is unrolled by a factor.
 const PARTIAL: u64 = 100;
 const MAX_FACTOR: u64 = 16;
+/// Each loop of a nest is weighed with all that is inside it, which is quadratic in the depth.
+const MAX_DEPTH: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Extent {
@@ -29,18 +33,22 @@ pub(crate) enum Extent {
 
 /// The instructions that all runs together may add to a function.
 pub(crate) fn allowance(f: &Editor) -> u64 {
-    60_000 + 2 * f.body.code.len() as u64
+    100_000 + 2 * f.body.code.len() as u64
 }
 
 /// Says whether anything has changed, which leaves allocas to promote.
 pub(crate) fn run(f: &mut Editor, extent: Extent, allowance: &mut u64) -> bool {
     let mut plans = Vec::new();
-    for each in f.loops.list.iter().filter(|each| each.is_innermost) {
-        if let Some(count) = copies_wanted(f, each, extent)
+    // Inner loops come first, and one around a loop that is unrolled waits for the next run.
+    let mut first_planned = None;
+    for each in f.loops.list.iter().rev() {
+        if first_planned.is_none_or(|header| !each.contains(header))
+            && let Some((_, latch)) = each.entry_and_latch(f)
+            && let Some(count) = copies_wanted(f, each, latch, extent)
             && let Some(left) = allowance.checked_sub(count * each.code(f).len() as u64)
         {
-            *allowance = left;
-            plans.extend(each.entry_and_latch(f).map(|(_, latch)| (*each, latch, count)));
+            (*allowance, first_planned) = (left, Some(each.header));
+            plans.push((*each, latch, count));
         }
     }
     if plans.is_empty() {
@@ -54,11 +62,14 @@ pub(crate) fn run(f: &mut Editor, extent: Extent, allowance: &mut u64) -> bool {
     graph.close(f)
 }
 
-fn copies_wanted(f: &Editor, each: &Loop, extent: Extent) -> Option<u64> {
-    let (test, (_, latch)) = (Test::of(f, each)?, each.entry_and_latch(f)?);
-    let (trips, code) = (test.trips(f)?, &f.body.code[each.code(f)]);
-    let is_forbidden = |&value: &Value| f[value].op.is_terminator() && f[value].flags.contains(Flags::NO_UNROLL);
-    if trips > 1 && code.iter().any(is_forbidden) || !code.iter().all(|&value| can_copy(f, value)) {
+fn copies_wanted(f: &Editor, each: &Loop, latch: Block, extent: Extent) -> Option<u64> {
+    let (hints, trips) = (f[f.body.terminator(latch)].flags, Test::of(f, each)?.trips(f)?);
+    let is_shallow = f.loops.nest_of(each.header).nth(MAX_DEPTH).is_none();
+    if trips > 1 && hints.contains(Flags::NO_UNROLL) || !each.is_innermost && !is_shallow {
+        return None;
+    }
+    let code = &f.body.code[each.code(f)];
+    if !code.iter().all(|&value| can_copy(f, value)) {
         return None;
     }
     let exits = each.blocks().flat_map(|block| f.body.successors(block).iter().map(move |&to| (block, to)));
@@ -68,11 +79,15 @@ fn copies_wanted(f: &Editor, each: &Loop, extent: Extent) -> Option<u64> {
     }
     let Estimate { size, indexes_array } = estimate(f, each, code);
     let (size, side_exits) = (size.max(1), side_exits.count() as u64);
+    let asked = hints.contains(Flags::UNROLL).then(|| hints.unroll_count().unwrap_or(trips).min(trips));
+    let asked = asked.filter(|&count| count <= WHOLE_ON_REQUEST / size && trips.is_multiple_of(count));
     let count = match extent {
-        Extent::Whole if trips == 1 => 1,
+        Extent::Whole if trips == 1 || asked == Some(trips) => trips,
+        Extent::Whole if asked.is_some() || !each.is_innermost && !indexes_array => return None,
         Extent::Whole => {
             Some(trips).filter(|&trips| trips <= if indexes_array { WHOLE_FOR_ARRAYS } else { WHOLE } / size)?
         }
+        Extent::Partial if asked.is_some_and(|count| count < trips) => asked?,
         Extent::Partial if each.header != each.last || code.iter().any(|&value| matches!(f[value].op, Op::Call(_))) => {
             return None;
         }
@@ -97,7 +112,9 @@ fn estimate(f: &Editor, each: &Loop, code: &[Value]) -> Estimate {
         let operands = f.body.values.operands(value);
         match f[value].op {
             Op::Phi(_) => {
-                let counter = Counter::of(f, each, value).filter(|counter| {
+                let counter = Counter::of(f, each, value);
+                estimate.indexes_array |= counter.is_some_and(|it| it.stride(f).is_some() && is_on_stack(f, it.start));
+                let counter = counter.filter(|counter| {
                     f.is_constant(counter.start)
                         && matches!(f[counter.next].op, Op::Binary(_))
                         && f.operand(counter.next, 0) == value
@@ -127,6 +144,7 @@ fn is_on_stack(f: &Editor, address: Value) -> bool {
 /// The loop's own blocks become the first of `count` copies.
 fn unroll(graph: &mut Graph, f: &mut Editor, each: &Loop, latch: Block, count: u64, extent: Extent) {
     let (header, ways) = (each.header, graph.successors(f, latch));
+    f.body.values[graph[latch].end].flags -= Flags::LOOP_HINTS;
     let exit = ways[usize::from(ways[0] == header)];
     let (mut copies, mut latches, mut headers) = (Copies::default(), vec![latch], Vec::new());
     for _ in 1..count {

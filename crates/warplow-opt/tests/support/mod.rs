@@ -109,7 +109,7 @@ pub fn prepare(unit: &mut Unit, target: &Target, level: u8) {
 
 /// The same with the inliner and the optimiser first.
 pub fn optimize(unit: &mut Unit, target: &Target, after_pass: Watcher) {
-    warplow_opt::inline_and_fold(unit, &|_| true).unwrap();
+    warplow_opt::inline_and_optimize(unit).unwrap();
     warplow_ir::verify_module(&unit.module).unwrap();
     run(unit, target, Preparer::optimizing(), 2, after_pass);
 }

@@ -4,8 +4,11 @@
 //! A rule replaces an instruction by an existing value, or rewrites it in place, so the code never grows.
 
 mod initializers;
+mod pointers;
+mod wholes;
 
 use crate::analysis::evaluate::mirrored;
+use crate::analysis::pointer_flow::is_pointer;
 use crate::edit::editor::Editor;
 use crate::edit::rules::{self, is_defined};
 use crate::prepare::simplify::{fold_constants, structure};
@@ -41,6 +44,9 @@ pub(crate) fn instruction(f: &mut Editor, value: Value) -> Option<Value> {
 /// Gives the instruction itself if it has been rewritten.
 fn apply_rules(f: &mut Editor, value: Value) -> Option<Value> {
     put_constant_last(f, value);
+    if let Some(simpler) = reassembled(f, value) {
+        return Some(simpler);
+    }
     match f[value].op {
         Op::Branch(targets) if targets.len == 2 => {
             let condition = complemented(f, f.operand(value, 0))?;
@@ -58,6 +64,17 @@ fn apply_rules(f: &mut Editor, value: Value) -> Option<Value> {
         Op::ExtractElement => lane(f, value),
         Op::Load(_) if f.effects(value) == Effects::Reads => initializers::load(f, value),
         _ => rules::apply(f, value, |_, _| None, stage::optimize),
+    }
+}
+
+/// What follows from the objects that pointers and aggregates were made of.
+fn reassembled(f: &mut Editor, value: Value) -> Option<Value> {
+    match f[value].op {
+        Op::ICmp(condition) if is_pointer(f[f.operand(value, 0)].ty) => pointers::compare(f, value, condition),
+        Op::Binary(BinaryOp::Sub) => pointers::difference(f, value),
+        Op::Cast(CastOp::IntToPtr) => wholes::pointer(f, value),
+        Op::Aggregate => wholes::members(f, value),
+        _ => None,
     }
 }
 

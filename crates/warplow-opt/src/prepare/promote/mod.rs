@@ -26,19 +26,18 @@ pub(crate) struct Promote {
 }
 
 impl Promote {
-    pub fn run(&mut self, f: &mut Editor) {
-        for _ in 0..MAX_ROUNDS {
-            if !self.slices.find(f) {
-                return;
-            }
-            if !self.phis.place(f, &self.slices) {
-                return;
+    /// Says whether anything has changed.
+    pub fn run(&mut self, f: &mut Editor) -> bool {
+        for round in 0..MAX_ROUNDS {
+            if !self.slices.find(f) || !self.phis.place(f, &self.slices) {
+                return round > 0;
             }
             rewrite::run(f, &self.slices, &self.phis);
             f.commit();
             if !self.slices.any_address_stored {
-                return;
+                break;
             }
         }
+        true
     }
 }
