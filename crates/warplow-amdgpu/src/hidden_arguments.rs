@@ -1,7 +1,7 @@
 //! Finds which of the runtime's hidden arguments a kernel cannot read, so that the runtime need not make them.
 
 use std::ops::Range;
-use warplow_ir::{Body, CastOp, Convention, GlobalKind, Module, Op, Unit, Value};
+use warplow_ir::{Body, CastOp, Convention, GlobalKind, IntCondition, Module, Op, Unit, Value};
 
 /// Those that cost the runtime something, by their offsets from version 5 on. Each has 8 bytes.
 const OPTIONAL: [(&str, i64); 6] = [
@@ -18,6 +18,10 @@ pub fn decline_unread(Unit { module, bodies }: &mut Unit) {
     let has_these_offsets = module.flag("amdhsa_code_object_version").is_none_or(|version| version >= 500);
     for (id, body) in bodies {
         let is_kernel = module.globals[*id].as_function().is_some_and(|it| it.convention == Convention::Kernel);
+        let attrs = module.globals[*id].as_function().map(|function| &function.attrs);
+        if is_kernel && has_these_offsets && attrs.and_then(|it| it.string("uniform-work-group-size")) == Some("true") {
+            forget_partial_groups(module, body);
+        }
         let Some(read) = is_kernel.then(|| bytes_read(module, body)).flatten() else { continue };
         let GlobalKind::Function(kernel) = &mut module.globals[*id].kind else { continue };
         if read.is_empty() {
@@ -31,10 +35,46 @@ pub fn decline_unread(Unit { module, bodies }: &mut Unit) {
     }
 }
 
+fn is_call_of(module: &Module, body: &Body, value: Value, name: &str) -> bool {
+    matches!(body.values[value].op, Op::TargetIntrinsic(id) if module.target_intrinsics[id].name.contains(name))
+}
+
+/// The device library gives the last work-group the size of the remainder, if its ID is not below the count of whole
+/// groups, which the first three words hold. Where all groups are of one size, every ID is.
+fn forget_partial_groups(module: &Module, body: &mut Body) {
+    let operand = |body: &Body, value: Value, index: usize| body.values.operands(value)[index];
+    let counted_axis = |body: &Body, count: Value| {
+        let address = matches!(body.values[count].op, Op::Load(_)).then(|| operand(body, count, 0))?;
+        let (base, offset) = match body.values[address].op {
+            Op::PtrAdd { scale } => {
+                (operand(body, address, 0), body.values.as_bits(operand(body, address, 1))?.checked_mul(scale)?)
+            }
+            _ => (address, 0),
+        };
+        let axis = [(0, "workgroup.id.x"), (4, "workgroup.id.y"), (8, "workgroup.id.z")]
+            .into_iter()
+            .find(|it| it.0 == offset)?;
+        is_call_of(module, body, base, "implicitarg.ptr").then_some(axis.1)
+    };
+    for index in 0..body.code.len() {
+        let step = body.code[index];
+        if let Op::PtrAdd { .. } = body.values[step].op
+            && let choice = operand(body, step, 1)
+            && body.values[choice].op == Op::Select
+            && let flag = operand(body, choice, 0)
+            && body.values[flag].op == Op::ICmp(IntCondition::Ult)
+            && counted_axis(body, operand(body, flag, 1))
+                .is_some_and(|id| is_call_of(module, body, operand(body, flag, 0), id))
+        {
+            body.values.operands_mut(step)[1] = operand(body, choice, 1);
+        }
+    }
+}
+
 /// `None` unless the arguments are reached only by loads at constant offsets.
 fn bytes_read(module: &Module, body: &Body) -> Option<Vec<Range<i64>>> {
     let values = &body.values;
-    let is_named = |value: Value, name| matches!(values[value].op, Op::TargetIntrinsic(id) if module.target_intrinsics[id].name.contains(name));
+    let is_named = |value, name| is_call_of(module, body, value, name);
     // The step that a pointer adds to its first operand.
     let step = |value: Value| match values[value].op {
         Op::PtrAdd { scale } => values.as_signed(values.operands(value)[1])?.checked_mul(scale as i64),

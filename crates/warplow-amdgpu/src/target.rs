@@ -124,6 +124,10 @@ impl TargetInfo for Amdgpu<'_> {
         intrinsic.starts_with("llvm.amdgcn.workitem.id.").then_some(1024)
     }
 
+    fn repeats_in_block(&self, intrinsic: &str) -> bool {
+        intrinsic.starts_with("llvm.amdgcn.readfirstlane")
+    }
+
     fn may_alias(&self, a: u32, b: u32) -> bool {
         [a, b].iter().all(|space| !matches!(*space, space::LDS | space::PRIVATE))
     }

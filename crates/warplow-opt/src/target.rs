@@ -75,6 +75,11 @@ pub trait TargetInfo: Sync {
         None
     }
 
+    /// Whether the named intrinsic depends only on its operands and on which threads run it.
+    fn repeats_in_block(&self, _intrinsic: &str) -> bool {
+        false
+    }
+
     /// The space that the named intrinsic tests its one operand, a flat pointer, for.
     fn space_tested_by(&self, _intrinsic: &str) -> Option<u32> {
         None

@@ -32,6 +32,10 @@ pub(crate) fn trailing_zeros(f: &Editor, value: Value) -> u32 {
     known_bits(f, value, MAX_DEPTH).zeros.trailing_ones()
 }
 
+pub(crate) fn of(f: &Editor, value: Value) -> Known {
+    known_bits(f, value, MAX_DEPTH + 2)
+}
+
 /// It follows only the operations that addresses are made of.
 fn known_bits(f: &Editor, value: Value, depth: u32) -> Known {
     use {BinaryOp::*, CastOp::*};
@@ -40,8 +44,12 @@ fn known_bits(f: &Editor, value: Value, depth: u32) -> Known {
         Op::Bits(bits) => Known::constant(bits, width),
         _ if depth == 0 => Known::nothing(),
         Op::Cast(_) if analysed_bits(f[f.operand(value, 0)].ty).is_none() => Known::nothing(),
-        op @ (Op::Binary(Shl | Mul | And | Add | Sub | Or | Xor) | Op::Cast(ZExt | SExt | Trunc)) => {
+        op @ (Op::Binary(Shl | LShr | Mul | And | Add | Sub | Or | Xor) | Op::Cast(ZExt | SExt | Trunc)) => {
             operation(op).map_or(Known::nothing(), |op| Known::of(op, width, &Inst { f, value, depth }))
+        }
+        Op::Select if (1..3).all(|arm| f.is_constant(f.operand(value, arm))) => {
+            let [yes, no] = [1, 2].map(|arm| known_bits(f, f.operand(value, arm), 0));
+            Known { zeros: yes.zeros & no.zeros, ..Known::nothing() }.within(width)
         }
         Op::Phi(blocks) if blocks.len == 2 => {
             let entry = |index| zeros_of_phi_entry(f, value, f.operand(value, index));

@@ -1,6 +1,7 @@
 //! Runs the algebraic rules of `warplow-rules` on an instruction.
 
 use crate::analysis::evaluate::{keeps_subnormal_operands, word_bits};
+use crate::analysis::known;
 use crate::edit::editor::Editor;
 use warplow_ir::{self as ir, Flags, Kind, Type, Value};
 use warplow_rules::{Host, Known, Op, Range, Types, Vt, instruction, low, operation};
@@ -111,7 +112,7 @@ impl<R: Fn(&Editor, Value) -> Option<Range>> Host for Site<'_, '_, R> {
     fn known(&self, value: Value) -> Known {
         let possible = (self.range_of)(self.f, value).and_then(Range::possible_bits);
         let zeros = possible.map_or(0, |possible| !possible as u64 & low(self.width(self.f[value].ty)));
-        Known { zeros, ..Known::nothing() }
+        Known { zeros: zeros | known::of(self.f, value).zeros, ..Known::nothing() }
     }
 
     fn range(&self, value: Value) -> (i64, i64) {

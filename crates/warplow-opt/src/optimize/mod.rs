@@ -4,11 +4,14 @@
 //! The function stays [arranged](crate::analysis::loops) throughout. A pass is repeated only a fixed number of times, and only
 //! where an earlier one has changed the graph.
 
+pub(crate) mod aggregates;
+pub(crate) mod cancel_terms;
 pub(crate) mod combine;
 pub(crate) mod drop_slots;
 pub(crate) mod forward_memory;
 pub(crate) mod hoist;
 pub(crate) mod number_values;
+pub(crate) mod pack_phis;
 pub(crate) mod propagate;
 pub(crate) mod rotate;
 pub(crate) mod simplify_flow;
@@ -25,6 +28,7 @@ use crate::prepare::invariant_loads;
 use warplow_ir::Body;
 
 pub(crate) const NAMES: &[&str] = &[
+    "aggregates",
     "number-values",
     "simplify-flow",
     "drop-slots",
@@ -34,6 +38,8 @@ pub(crate) const NAMES: &[&str] = &[
     "rotate",
     "ranges",
     "unroll",
+    "cancel-terms",
+    "pack-phis",
     "forward-memory",
     "hoist",
     "sink",
@@ -41,6 +47,7 @@ pub(crate) const NAMES: &[&str] = &[
 
 /// How deep a nest of loops can be unrolled.
 const UNROLLING_ROUNDS: u32 = 6;
+const CANCELLING_ROUNDS: u32 = 4;
 const THREADING_ROUNDS: u32 = 3;
 const TIDYING_ROUNDS: u32 = 12;
 
@@ -58,7 +65,7 @@ impl Optimizer<'_, '_> {
         loops::arrange(self.f);
         self.tidy();
         if !self.f.loops.list.is_empty() {
-            self.copy_and_tidy("rotate", rotate::run);
+            self.change_and_tidy("rotate", rotate::run);
             self.pass("propagate", |passes, f| passes.propagate.run(f));
             self.unroll_wholly(&mut unroll::allowance(self.f));
         }
@@ -69,13 +76,21 @@ impl Optimizer<'_, '_> {
         loops::arrange(self.f);
         self.tidy();
         for _ in 0..THREADING_ROUNDS {
-            if !self.copy_and_tidy("thread-jumps", thread_jumps::run) {
+            if !self.change_and_tidy("thread-jumps", thread_jumps::run) {
                 break;
             }
         }
         self.pass("sink", |passes, f| passes.sink.run(f));
-        self.copy_and_tidy("rotate", rotate::run);
+        self.change_and_tidy("rotate", rotate::run);
         self.pass("address-spaces", |passes, f| passes.address_spaces.run(f));
+        // A counter that turns out not to move lets those that depend on it cancel too.
+        for _ in 0..CANCELLING_ROUNDS {
+            if !self.change_and_tidy("cancel-terms", cancel_terms::run) {
+                break;
+            }
+            self.pass("propagate", |passes, f| passes.propagate.run(f));
+            self.pass("number-values", |passes, f| passes.number_values.run(f));
+        }
         self.pass("invariant-loads", |passes, f| invariant_loads::infer(&mut passes.objects, f));
         self.pass("propagate", |passes, f| passes.propagate.run(f));
         self.pass("ranges", |passes, f| passes.ranges.run(f));
@@ -86,16 +101,17 @@ impl Optimizer<'_, '_> {
         if unrolled {
             self.pass("hoist", |passes, f| hoist::run(&mut passes.events, f));
         }
-        if self.copy_and_tidy("unroll", |f| unroll::run(f, Extent::Partial, &mut allowance)) || unrolled {
+        if self.change_and_tidy("unroll", |f| unroll::run(f, Extent::Partial, &mut allowance)) || unrolled {
             self.pass("ranges", |passes, f| passes.ranges.run(f));
         }
+        self.pass("pack-phis", |_, f| pack_phis::run(f));
         self.pass("forward-memory", |passes, f| forward_memory::run(&mut passes.events, f));
         self.tidy();
         self.pass("sink", |passes, f| passes.sink.run(f));
     }
 
     fn unroll_wholly(&mut self, allowance: &mut u64) -> bool {
-        let changes = |_: &u32| self.copy_and_tidy("unroll", |f| unroll::run(f, Extent::Whole, allowance));
+        let changes = |_: &u32| self.change_and_tidy("unroll", |f| unroll::run(f, Extent::Whole, allowance));
         (0..UNROLLING_ROUNDS).take_while(changes).count() > 0
     }
 
@@ -106,8 +122,8 @@ impl Optimizer<'_, '_> {
         outcome
     }
 
-    /// Runs a pass that copies blocks, and says whether it did.
-    fn copy_and_tidy(&mut self, name: &'static str, run: impl FnOnce(&mut Editor) -> bool) -> bool {
+    /// Runs a pass, and says whether it changed anything.
+    fn change_and_tidy(&mut self, name: &'static str, run: impl FnOnce(&mut Editor) -> bool) -> bool {
         let changed = self.pass(name, |_, f| run(f));
         if changed {
             self.tidy();
@@ -119,6 +135,7 @@ impl Optimizer<'_, '_> {
     fn tidy(&mut self) {
         self.pass("promote", |passes, f| passes.promote.run(f));
         for _ in 0..TIDYING_ROUNDS {
+            self.pass("aggregates", |_, f| aggregates::run(f));
             self.pass("number-values", |passes, f| passes.number_values.run(f));
             self.pass("dead-code", |passes, f| passes.dead_code.run(f));
             let has_new_shape = self.pass("simplify-flow", |_, f| simplify_flow::run(f));

@@ -89,6 +89,10 @@ impl NumberValues {
         }
         if f.effects(value) == Effects::None && f.types.is_sized(f[value].ty) && !matches!(f[value].op, Op::Call(_)) {
             self.table.share(f, value, if is_phi { block.as_u32() } else { 0 });
+        } else if let Op::TargetIntrinsic(id) = f[value].op
+            && f.target.repeats_in_block(&f.module.target_intrinsics[id].name)
+        {
+            self.table.share(f, value, block.as_u32());
         }
     }
 

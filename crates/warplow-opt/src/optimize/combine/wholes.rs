@@ -1,13 +1,21 @@
 //! Finds a value that has only been taken apart and put together again, as passing it to an inlined function does.
 
 use crate::edit::editor::Editor;
-use warplow_ir::{CastOp, Op, Value};
+use warplow_ir::{CastOp, Flags, Op, Type, Value};
 
-/// A pointer that went through an integer as wide.
-pub(super) fn pointer(f: &Editor, value: Value) -> Option<Value> {
+/// A pointer that went through an integer as wide. clang makes a kernel's global pointers flat that way.
+pub(super) fn pointer(f: &mut Editor, value: Value) -> Option<Value> {
     let (integer, ty) = (f.operand(value, 0), f[value].ty);
     let source = (f[integer].op == Op::Cast(CastOp::PtrToInt)).then(|| f.operand(integer, 0))?;
-    (f[source].ty == ty && f.types.scalar_bits(f[integer].ty) >= f.types.scalar_bits(ty)).then_some(source)
+    let widths = [f[source].ty, f[integer].ty].map(|ty| f.types.scalar_bits(ty));
+    if widths[0] > widths[1] || widths[0] != f.types.scalar_bits(ty) {
+        return None;
+    }
+    if f[source].ty != ty && [f[source].ty, ty] == [f.target.global_space(), f.target.flat_space()].map(Type::ptr) {
+        f.rewrite(value, Op::Cast(CastOp::AddrSpaceCast), &[source], Flags::empty());
+        return Some(value);
+    }
+    (f[source].ty == ty).then_some(source)
 }
 
 /// A vector or aggregate made of another's members, each in its place.
