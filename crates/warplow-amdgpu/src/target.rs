@@ -124,6 +124,15 @@ impl TargetInfo for Amdgpu<'_> {
         intrinsic.starts_with("llvm.amdgcn.workitem.id.").then_some(1024)
     }
 
+    fn most_added_by(&self, intrinsic: &str) -> Option<u64> {
+        // `mbcnt` counts the lanes below its own in one half of a wave of 64.
+        match (intrinsic, self.config.wave_size()) {
+            ("llvm.amdgcn.mbcnt.lo", 64) => Some(32),
+            ("llvm.amdgcn.mbcnt.lo" | "llvm.amdgcn.mbcnt.hi", _) => Some(31),
+            _ => intrinsic.starts_with("llvm.amdgcn.readfirstlane").then_some(0),
+        }
+    }
+
     fn repeats_in_block(&self, intrinsic: &str) -> bool {
         intrinsic.starts_with("llvm.amdgcn.readfirstlane")
     }

@@ -75,6 +75,11 @@ pub trait TargetInfo: Sync {
         None
     }
 
+    /// The most that the named intrinsic adds to its last operand, if it gives that of some running thread, or more.
+    fn most_added_by(&self, _intrinsic: &str) -> Option<u64> {
+        None
+    }
+
     /// Whether the named intrinsic depends only on its operands and on which threads run it.
     fn repeats_in_block(&self, _intrinsic: &str) -> bool {
         false

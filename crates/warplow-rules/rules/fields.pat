@@ -8,7 +8,9 @@ optimize lshr(or(x, y), C) if fits(x, C) => lshr(y, C);
 optimize lshr(shl(x, C), C) if C < width(x) && fits(x, width(x) - C) => x;
 optimize shl(lshr(x, C), C) if C < width(x) => and(x, ~low(C));
 optimize and(x, C) if possible(x) & ~C == 0 => x;
-optimize and(x, C) if possible(x) & C == 0 => 0;
+optimize and(x, C) if C & possible(x) & ~ones(x) == 0 => C & ones(x);
+optimize shl(and(lshr(x, C), D), C) if C < width(x) => and(x, D << C);
+optimize sub(x, and(x, C)) => and(x, ~C);
 for op in or xor {
     optimize and(<op>(x, y), C) if possible(y) & C == 0 => and(x, C);
 }
@@ -26,3 +28,11 @@ for extension in zext sext {
         optimize trunc(<op>(<extension>(x), <extension>(y))) if width(x) == width(root) && width(y) == width(root) => <op>(x, y);
     }
 }
+
+// Neighbouring indices share their quotients and remainders, once the constant that parts them is taken out.
+let carries_not(x, C, count) = count < width(x) && (possible(x) & low(count)) + (C & low(count)) <= low(count);
+optimize lshr(add(x, C), D) if C & low(D) != 0 && carries_not(x, C, D) => lshr(add(x, C & ~low(D)), D);
+optimize and(add(x, C), D) if C & low(trailing_zeros(D)) != 0 && carries_not(x, C, trailing_zeros(D)) => and(add(x, C & ~low(trailing_zeros(D))), D);
+optimize and(add(x, C), D) if D & D + 1 == 0 && C & ~D != 0 => and(add(x, C & D), D);
+optimize and(add(x, C), D) if D & D + 1 == 0 && C <= D && at_most(possible(x) & D, D - C) && D < sign(x) => add[nuw | nsw](and(x, D), C);
+optimize lshr(a@add(x, C), D) if has(a, nuw) && D < width(x) && C & low(D) == 0 => add[nuw](lshr(x, D), C >> D);

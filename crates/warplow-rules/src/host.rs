@@ -33,6 +33,6 @@ pub trait Host {
     /// The bits are cut to the type's width.
     fn constant(&mut self, ty: Self::Type, bits: u64) -> Self::Value;
     fn undef(&mut self, ty: Self::Type) -> Self::Value;
-    /// In the IR this is only ever the root of a result, so it may rewrite the instruction in place.
+    /// The parts of a result are made before its root.
     fn make(&mut self, op: Op, ty: Self::Type, operands: &[Self::Value], flags: Flags) -> Self::Value;
 }

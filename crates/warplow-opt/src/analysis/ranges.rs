@@ -84,7 +84,14 @@ impl Ranges {
             Op::Select => self.of_arm(f, value, true)?.union(self.of_arm(f, value, false)?),
             Op::Phi(_) => return self.of_phi(f, value, whole(bits)),
             Op::TargetIntrinsic(id) => {
-                Range(0, i128::from(f.target.bound_of(&f.module.target_intrinsics[id].name)?) - 1)
+                let name = &f.module.target_intrinsics[id].name;
+                match f.target.most_added_by(name) {
+                    Some(most) => {
+                        let last = self.get(f, f.resolve(*f.body.values.operands(value).last()?))?;
+                        Range(last.0, last.1 + i128::from(most))
+                    }
+                    None => Range(0, i128::from(f.target.bound_of(name)?) - 1),
+                }
             }
             op => {
                 let (op, first) = (operation(op)?, f.operand(value, 0));

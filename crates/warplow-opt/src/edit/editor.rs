@@ -312,6 +312,12 @@ impl<'a> Editor<'a> {
         copy
     }
 
+    /// Gives an [unplaced](Self::unplaced) instruction its place.
+    pub fn place(&mut self, value: Value, point: Point) {
+        self.slots[value.index()].point = point;
+        self.insertions.push((point.index, value));
+    }
+
     /// Moves an instruction that has not been inserted or moved since the last commit.
     pub fn move_to(&mut self, value: Value, point: Point) {
         self.vacated.push(std::mem::replace(&mut self.slots[value.index()].point, point).index);

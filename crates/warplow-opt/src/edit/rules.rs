@@ -16,6 +16,8 @@ pub(crate) struct Site<'s, 'a, R> {
     f: &'s mut Editor<'a>,
     root: Value,
     range_of: R,
+    /// The instruction that the rule has made last. It stands in no block yet, in case it is the result.
+    made: Option<Value>,
 }
 
 /// The value that should replace an instruction, which is the instruction itself if it has been rewritten.
@@ -33,7 +35,15 @@ pub(crate) fn apply<'s, 'a, R: Fn(&Editor, Value) -> Option<Range>>(
         [a, b, c] => ([f.resolve(a), f.resolve(b), f.resolve(c)], 3),
         _ => return None,
     };
-    stage(&mut Site { f, root, range_of }, op, ty, &operands[..count], flags)
+    let mut site = Site { f, root, range_of, made: None };
+    let result = stage(&mut site, op, ty, &operands[..count], flags)?;
+    if site.made != Some(result) {
+        return Some(result);
+    }
+    let (new, old) = (site.f[result], &mut site.f.body.values[root]);
+    (old.op, old.operands, old.flags) = (new.op, new.operands, new.flags);
+    site.f.remove(result);
+    Some(root)
 }
 
 /// Whether a value is sure not to be poison, and so may take the place of `undef`.
@@ -112,7 +122,8 @@ impl<R: Fn(&Editor, Value) -> Option<Range>> Host for Site<'_, '_, R> {
     fn known(&self, value: Value) -> Known {
         let possible = (self.range_of)(self.f, value).and_then(Range::possible_bits);
         let zeros = possible.map_or(0, |possible| !possible as u64 & low(self.width(self.f[value].ty)));
-        Known { zeros: zeros | known::of(self.f, value).zeros, ..Known::nothing() }
+        let known = known::of(self.f, value);
+        Known { zeros: known.zeros | zeros & !known.ones, ..known }
     }
 
     fn range(&self, value: Value) -> (i64, i64) {
@@ -132,10 +143,10 @@ impl<R: Fn(&Editor, Value) -> Option<Range>> Host for Site<'_, '_, R> {
     }
 
     #[inline(never)]
-    fn make(&mut self, op: Op, _: Type, operands: &[Value], flags: Flags) -> Value {
-        if let Some(op) = instruction(op) {
-            self.f.rewrite(self.root, op, operands, flags);
-        }
-        self.root
+    fn make(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
+        let Some(op) = instruction(op) else { return self.root };
+        self.made.inspect(|&part| self.f.place(part, self.f.before(self.root)));
+        self.f.locate_at(self.root);
+        *self.made.insert(self.f.unplaced(op, ty, operands, flags))
     }
 }

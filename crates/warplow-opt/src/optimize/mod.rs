@@ -89,7 +89,8 @@ impl Optimizer<'_, '_> {
                 break;
             }
             self.pass("propagate", |passes, f| passes.propagate.run(f));
-            self.pass("number-values", |passes, f| passes.number_values.run(f));
+            self.pass("ranges", |passes, f| passes.ranges.run(f));
+            self.tidy();
         }
         self.pass("invariant-loads", |passes, f| invariant_loads::infer(&mut passes.objects, f));
         self.pass("propagate", |passes, f| passes.propagate.run(f));

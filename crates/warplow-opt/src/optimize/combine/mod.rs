@@ -1,9 +1,10 @@
 //! What the optimiser does for single instructions: the algebraic rules of `warplow-rules`, and those for addresses,
 //! phis, lanes and loads, which that language cannot say.
 //!
-//! A rule replaces an instruction by an existing value, or rewrites it in place, so the code never grows.
+//! A rule replaces an instruction by an existing value, or rewrites it in place.
 
 mod initializers;
+mod joins;
 mod pointers;
 mod wholes;
 
@@ -73,6 +74,7 @@ fn reassembled(f: &mut Editor, value: Value) -> Option<Value> {
         Op::ICmp(condition) if is_pointer(f[f.operand(value, 0)].ty) => pointers::compare(f, value, condition),
         Op::Binary(BinaryOp::Sub) => pointers::difference(f, value),
         Op::Cast(CastOp::IntToPtr) => wholes::pointer(f, value),
+        Op::Select => joins::select_after_branch(f, value),
         Op::Aggregate => wholes::members(f, value),
         _ => None,
     }

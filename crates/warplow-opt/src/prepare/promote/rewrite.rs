@@ -118,10 +118,29 @@ impl Rewriter<'_, '_> {
             members(self.f, ty).map(|(member, offset)| self.read(start + offset, member)).collect()
         } else if let Some(step) = self.lane_bytes(start, ty) {
             (0..ty.lanes()).map(|lane| self.read(start + u64::from(lane) * step, ty.scalar())).collect()
+        } else if self.is_in_many_words(start, ty) {
+            return self.read_words(start, ty);
         } else {
             return self.read_bytes(start, ty);
         };
         if parts.is_empty() { self.f.undef(ty) } else { self.emit(Op::Aggregate, ty, &parts) }
+    }
+
+    fn is_in_many_words(&self, start: Address, ty: Type) -> bool {
+        let bits = self.f.types.bits(ty);
+        bits > 32 && bits.is_multiple_of(32) && self.slices.pieces_in(start, bits / 8).len() > 2
+    }
+
+    /// Arithmetic on words folds where that on wider integers does not.
+    fn read_words(&mut self, start: Address, ty: Type) -> Value {
+        let count = self.f.types.bits(ty) / 32;
+        let word = |index: u64| match self.read_bytes(start + 4 * index, Type::I32) {
+            word if self.f[word].op == Op::Undef => self.f.bits(Type::I32, 0),
+            word => word,
+        };
+        let words: SmallVec<[Value; 8]> = (0..count).map(word).collect();
+        let words = self.emit(Op::Aggregate, Type::I32.with_lanes(count as u32), &words);
+        self.convert(words, ty)
     }
 
     /// Reads a scalar or vector from any bytes, whether or not pieces start and end there.

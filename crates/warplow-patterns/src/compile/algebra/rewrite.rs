@@ -187,7 +187,7 @@ impl Rewrite {
         if let Some(condition) = &rule.condition {
             self.condition = self.expression(condition, None)?;
         }
-        self.result = self.made(&rule.result, 0, true)?;
+        self.result = self.made(&rule.result, 0)?;
         if self.classes().any(|class| self.types(class).0 == 0) {
             return Err("no types fit this rule".into());
         }
@@ -264,7 +264,7 @@ impl Rewrite {
         classes
     }
 
-    fn made(&mut self, term: &Term, class: usize, is_root: bool) -> Checked<Made> {
+    fn made(&mut self, term: &Term, class: usize) -> Checked<Made> {
         self.classes.narrow(class, term.types.unwrap_or(Types::ALL));
         if self.is_known(term) {
             self.classes.narrow(class, Types::CONSTANT);
@@ -277,12 +277,9 @@ impl Rewrite {
         if term.head == "undef" {
             return Ok(Made::Undef(class));
         }
-        if self.level == Level::Ir && !is_root {
-            return Err("in the IR, a result may have only one operation that is not on constants".into());
-        }
         let op = self.operation(term)?;
         let classes = self.operand_classes(op, class, term.operands.len());
-        let operands = term.operands.iter().zip(classes).map(|(term, class)| self.made(term, class, false));
+        let operands = term.operands.iter().zip(classes).map(|(term, class)| self.made(term, class));
         let operands = operands.collect::<Checked<_>>()?;
         let flags = term.flags.as_ref().map_or(Ok(Expr::Number(0)), |flags| self.expression(flags, None))?;
         Ok(Made::Operation { op, class, flags, operands })

@@ -15,7 +15,6 @@ fn a_faulty_rule_is_refused_with_its_position() {
         ("add(x, y) => fadd(x, y);", "no types fit this rule"),
         ("dag add(x, 1) => zext(trunc(x));", "a type in the result is not settled; write it after a colon"),
         ("mul(x, 2) => add(x, x);", "in the IR, a result may use each value only once"),
-        ("sub(x, y) => add(x, sub(0, y));", "in the IR, a result may have only one operation that is not on constants"),
     ] {
         assert_eq!(compiled(&format!("\n{rule}")), Err(format!("test.pat:2:1: {cause}")));
     }
