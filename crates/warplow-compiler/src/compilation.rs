@@ -73,7 +73,7 @@ impl<'a> Compilation<'a> {
         // This part of the optimiser needs the whole module. The rest runs on each function, before it is prepared.
         if self.options.optimize && self.options.opt_level != OptLevel::O0 {
             target.internalize(&mut unit.module);
-            warplow_opt::inline_and_optimize(&mut unit).map_err(fault)?;
+            warplow_opt::inline_and_optimize(&mut unit, &mut |_, _, _, _| {}).map_err(fault)?;
             trace.after("inline", || print_functions(&unit));
         }
         let copies = unit.module.lines.copies.clone();

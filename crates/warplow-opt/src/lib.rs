@@ -11,7 +11,7 @@ mod prepare;
 mod target;
 
 pub use analysis::evaluate::keeps_subnormal_operands;
-pub use interprocedural::{AnyTarget, inline_and_fold, inline_and_optimize, loop_tail_calls};
+pub use interprocedural::{AfterPass, AnyTarget, inline_and_fold, inline_and_optimize, loop_tail_calls};
 pub use target::TargetInfo;
 
 use analysis::{loops, memory, objects, ranges};

@@ -28,7 +28,7 @@ cases! {
     |unit| support::prepare(unit, &USUAL, 2) =>
         by_value promote simplify address_spaces invariant_loads split_offsets common_values vectorize reduce_strength;
     |unit| support::prepare(unit, &FINAL, 2) => final_code;
-    |unit| support::optimize(unit, &USUAL, &mut |_, _, _, _| {}) => inline combine redundancy loops;
+    |unit| support::optimize(unit, &USUAL, &mut |_, _, _, _| {}) => inline combine redundancy loops templates tensors unroll_hints;
 }
 
 #[test]
@@ -64,6 +64,6 @@ fn inlining_is_bounded() {
         + "define internal void @f40(ptr %p) { store volatile i8 0, ptr %p  ret void }\n"
         + &format!("define void @main(ptr %p) {{ {}  ret void }}", call(0));
     let mut unit = support::read(&source);
-    warplow_opt::inline_and_optimize(&mut unit).unwrap();
+    warplow_opt::inline_and_optimize(&mut unit, &mut |_, _, _, _| {}).unwrap();
     assert!((1000..1 << 21).contains(&unit.bodies.iter().map(|(_, body)| body.code.len()).sum::<usize>()));
 }

@@ -19,6 +19,8 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use policy::Policy;
 use warplow_ir::{Body, Function, GlobalId, Module, Op, Result, Unit, Verifier};
 
+pub type AfterPass<'w> = &'w mut dyn FnMut(&'static str, &Module, GlobalId, &Body);
+
 /// Folding can make an indirect call direct, which is then inlined in a further round.
 const INLINING_ROUNDS: u32 = 3;
 /// Each folded branch can leave more to fold.
@@ -35,9 +37,9 @@ pub fn inline_and_fold(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool)
     inline(unit, is_candidate, Folder::default())
 }
 
-/// The same for raw IR: every function is a candidate, and is [simplified](Optimizer::simplify) with each step.
-pub fn inline_and_optimize(unit: &mut Unit) -> Result<()> {
-    inline(unit, &|_| true, Folder { optimizes: true, ..Folder::default() })
+/// The same for raw IR: every function is a candidate, and the optimiser simplifies each before it is copied.
+pub fn inline_and_optimize(unit: &mut Unit, after_pass: AfterPass) -> Result<()> {
+    inline(unit, &|_| true, Folder { after_pass: Some(after_pass), ..Folder::default() })
 }
 
 fn inline(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool, mut folder: Folder) -> Result<()> {
@@ -57,7 +59,7 @@ fn inline(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool, mut folder: 
             let needs_folding = !is_folded && (is_wanted || policy.may_inline_into(&body));
             if needs_folding {
                 verifier.verify(module, &body)?;
-                folder.fold(module, function, &mut body);
+                folder.fold(module, id, function, &mut body);
                 is_folded = true;
             }
             let calls = policy.choose_calls(function, &body);
@@ -66,7 +68,7 @@ fn inline(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool, mut folder: 
             }
             let with_body = |&(call, callee): &(_, GlobalId)| Some((call, callee, &bodies[places[callee]?].1));
             inline::expand(module, &mut copies, &mut body, &calls.iter().filter_map(with_body).collect::<Vec<_>>());
-            folder.fold(module, function, &mut body);
+            folder.fold(module, id, function, &mut body);
         }
         if is_folded {
             copy_values::compact(&mut body);
@@ -102,18 +104,20 @@ fn callees_first(bodies: &[(GlobalId, Body)], places: &SecondaryMap<GlobalId, Op
 }
 
 #[derive(Default)]
-struct Folder {
+struct Folder<'w> {
     passes: Passes,
     buffers: Buffers,
-    optimizes: bool,
+    /// Only the optimiser has one.
+    after_pass: Option<AfterPass<'w>>,
 }
 
-impl Folder {
-    fn fold(&mut self, module: &Module, function: &Function, body: &mut Body) {
+impl Folder<'_> {
+    fn fold(&mut self, module: &Module, id: GlobalId, function: &Function, body: &mut Body) {
         let (f, passes) = (&mut Editor::new(module, function, body, &AnyTarget, &mut self.buffers), &mut self.passes);
-        if self.optimizes && !function.attrs.opt_none {
+        if let Some(after_pass) = self.after_pass.as_mut().filter(|_| !function.attrs.opt_none) {
             f.body.alias_scopes.clear();
-            return Optimizer { passes, f, after_pass: &mut |_, _| {} }.simplify();
+            return Optimizer { passes, f, after_pass: &mut |pass, body| after_pass(pass, module, id, body) }
+                .simplify();
         }
         f.dominators.compute(f.body);
         loops::arrange(f);

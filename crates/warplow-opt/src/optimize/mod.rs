@@ -1,6 +1,6 @@
 //! The optimiser for raw IR: the order of its passes over one function.
 //!
-//! It runs before the usual pipeline, on a function that [`inline_and_fold`](crate::inline_and_fold) has been through.
+//! It runs before the usual pipeline, on a function that [`inline_and_optimize`](crate::inline_and_optimize) has been through.
 //! The function stays [arranged](crate::analysis::loops) throughout. A pass is repeated only a fixed number of times, and only
 //! where an earlier one has changed the graph.
 
@@ -108,7 +108,7 @@ impl Optimizer<'_, '_> {
         self.pass("pack-phis", |_, f| pack_phis::run(f));
         self.pass("forward-memory", |passes, f| forward_memory::run(&mut passes.events, f));
         self.tidy();
-        self.pass("sink", |passes, f| passes.sink.run(f));
+        self.pass("sink", |passes, f| passes.sink.run_with_loads(f));
     }
 
     fn unroll_wholly(&mut self, allowance: &mut u64) -> bool {

@@ -1,5 +1,6 @@
 //! Moves a pure instruction down to the block that holds all its uses, so that it runs less often and its result is
-//! live for less long. It never moves into a loop or out of one.
+//! live for less long. It never moves into a loop or out of one. The optimiser also moves a load past one branch,
+//! if nothing is written on the way.
 
 use crate::analysis::cost::words;
 use crate::edit::editor::{Editor, Point, reset};
@@ -22,9 +23,21 @@ pub(crate) struct Sink {
     /// The last index of the code at which each value is used.
     ends: Vec<u32>,
     moves: Vec<(Value, Point)>,
+    /// Where the instructions that may write stand, if loads are to move.
+    writes: Option<Vec<u32>>,
 }
 
 impl Sink {
+    pub fn run_with_loads(&mut self, f: &mut Editor) {
+        let writes = |&index: &u32| {
+            let value = f.body.code[index as usize];
+            f.effects(value) == Effects::Any && !f[value].op.is_terminator()
+        };
+        self.writes = Some((0..f.body.code.len() as u32).filter(writes).collect());
+        self.run(f);
+        self.writes = None;
+    }
+
     pub fn run(&mut self, f: &mut Editor) {
         if f.body.blocks.len() == 1 {
             return;
@@ -38,6 +51,7 @@ impl Sink {
             let mut point = f.before(value);
             if let Uses::From(first) = self.uses[value.index()]
                 && first.block != point.block
+                && let Some(first) = self.furthest(f, value, first)
                 && self.gains(f, value, first)
             {
                 self.moves.push((value, first));
@@ -64,9 +78,23 @@ impl Sink {
         };
     }
 
+    /// How far an instruction can go towards its first use.
+    fn furthest(&self, f: &Editor, value: Value, first: Point) -> Option<Point> {
+        if f.effects(value) == Effects::None {
+            return f.types.is_sized(f[value].ty).then_some(first);
+        }
+        let (writes, from) = (self.writes.as_ref()?, f.before(value));
+        let next_write =
+            |start: u32| writes.get(writes.partition_point(|&index| index < start)).copied().unwrap_or(u32::MAX);
+        let can_leave = matches!(f[value].op, Op::Load(_))
+            && f.effects(value) == Effects::Reads
+            && f.dominators.cfg().predecessors(first.block) == [from.block]
+            && next_write(from.index) > f.end_of(from.block).index;
+        can_leave.then(|| Point { index: first.index.min(next_write(f.start_of(first.block).index)), ..first })
+    }
+
     /// The operands that would have to live longer must take no more registers than the result.
     fn gains(&self, f: &Editor, value: Value, to: Point) -> bool {
-        let is_pure = f.effects(value) == Effects::None && f.types.is_sized(f[value].ty);
         let within = f.loops.index_of(to.block);
         // What a loop takes from outside lasts through all of it.
         let is_prolonged = |&&operand: &&Value| {
@@ -77,6 +105,6 @@ impl Sink {
             f.body.values.operands(value).iter().filter(is_prolonged).map(|&operand| words(f, f[operand].ty));
         // The other lanes of a short vector are mostly wanted too.
         let room = if f[value].op == Op::ExtractElement { SHORT_VECTOR_WORDS } else { words(f, f[value].ty) };
-        is_pure && within == f.loops.index_of(f.block_of(value)) && prolonged.sum::<u32>() <= room
+        within == f.loops.index_of(f.block_of(value)) && prolonged.sum::<u32>() <= room
     }
 }

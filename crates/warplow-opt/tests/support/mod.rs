@@ -100,16 +100,18 @@ pub fn kernel_count(usual: u64) -> u64 {
     std::env::var("KERNELS").map_or(usual, |count| count.parse().unwrap())
 }
 
-type Watcher<'a> = &'a mut dyn FnMut(&'static str, &Module, GlobalId, &Body);
-
 /// Runs the pipeline on each function, and verifies it before and after every pass.
 pub fn prepare(unit: &mut Unit, target: &Target, level: u8) {
     run(unit, target, Preparer::new(), level, &mut |_, _, _, _| {});
 }
 
 /// The same with the inliner and the optimiser first.
-pub fn optimize(unit: &mut Unit, target: &Target, after_pass: Watcher) {
-    warplow_opt::inline_and_optimize(unit).unwrap();
+pub fn optimize(unit: &mut Unit, target: &Target, after_pass: warplow_opt::AfterPass) {
+    let mut check = |pass, module: &Module, id, body: &Body| {
+        assert_eq!(warplow_ir::verify(module, body), Ok(()), "after {pass}:\n{}", print_function(module, id, body));
+        after_pass(pass, module, id, body);
+    };
+    warplow_opt::inline_and_optimize(unit, &mut check).unwrap();
     warplow_ir::verify_module(&unit.module).unwrap();
     run(unit, target, Preparer::optimizing(), 2, after_pass);
 }
@@ -119,7 +121,7 @@ fn run(
     target: &Target,
     mut preparer: Preparer,
     level: u8,
-    after_pass: Watcher,
+    after_pass: warplow_opt::AfterPass,
 ) {
     let mut verifier = Verifier::default();
     for (id, body) in bodies {

@@ -113,3 +113,40 @@ fn a_call_that_may_not_be_duplicated_is_neither_unrolled_nor_inlined() {
         );
     }
 }
+
+fn optimized(source: &str) -> String {
+    let mut options = Options::for_processor("gfx942");
+    options.optimize = true;
+    String::from_utf8(compile_with(source, &options).unwrap().bytes).unwrap()
+}
+
+#[test]
+fn the_optimiser_drops_hidden_functions_only_from_a_program() {
+    let functions = "define hidden void @concealed() { ret void }\ndefine protected void @exported() { ret void }\n";
+    let program = optimized(&(kernel("%r = add i32 %t, 1", "") + functions));
+    assert!(!program.contains("concealed:") && program.contains("exported:"), "{program}");
+    let library = optimized(functions);
+    assert!(library.contains("concealed:"), "{library}");
+}
+
+/// HIP's `blockDim.x`, which is the remainder at 18 in a last group that is not whole.
+#[test]
+fn the_optimiser_declines_the_hidden_arguments_that_are_not_read() {
+    let body = "%hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+        %count = load i32, ptr addrspace(4) %hidden
+        %group = call i32 @llvm.amdgcn.workgroup.id.x()
+        %is_whole = icmp ult i32 %group, %count
+        %offset = select i1 %is_whole, i64 12, i64 18
+        %field = getelementptr i8, ptr addrspace(4) %hidden, i64 %offset
+        %size = load i16, ptr addrspace(4) %field
+        %r = zext i16 %size to i32";
+    for is_uniform in [true, false] {
+        let text = optimized(&kernel(body, &format!(r#""uniform-work-group-size"="{is_uniform}""#)));
+        assert_eq!([text.contains("s_cselect"), text.contains("hidden_hostcall_buffer")], [!is_uniform; 2], "{text}");
+    }
+    let body = "%hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+        %field = getelementptr i8, ptr addrspace(4) %hidden, i64 84
+        %r = load i32, ptr addrspace(4) %field";
+    let text = optimized(&kernel(body, ""));
+    assert!(text.contains("hidden_hostcall_buffer") && !text.contains("hidden_heap_v1"), "{text}");
+}
