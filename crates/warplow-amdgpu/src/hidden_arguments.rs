@@ -94,7 +94,7 @@ fn bytes_read(module: &Module, body: &Body) -> Option<Vec<Range<i64>>> {
         None
     };
     let may_reach_them = |&value: &Value| {
-        matches!(values[value].op, Op::Call(_))
+        matches!(values[value].op, Op::Call(_) | Op::Asm(_))
             || is_named(value, "kernarg.segment.ptr")
             || is_named(value, "queue.ptr")
     };

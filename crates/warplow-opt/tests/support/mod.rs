@@ -4,7 +4,7 @@
 
 pub mod interpreter;
 
-use warplow_ir::{Align, Body, GlobalId, Module, Unit, Verifier, print_function};
+use warplow_ir::{Align, Body, Module, Unit, Verifier, print_function};
 use warplow_opt::{Preparer, TargetInfo};
 
 /// Numbers its spaces as NVPTX does.

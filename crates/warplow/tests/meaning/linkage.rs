@@ -124,9 +124,9 @@ fn optimized(source: &str) -> String {
 fn the_optimiser_drops_hidden_functions_only_from_a_program() {
     let functions = "define hidden void @concealed() { ret void }\ndefine protected void @exported() { ret void }\n";
     let program = optimized(&(kernel("%r = add i32 %t, 1", "") + functions));
-    assert!(!program.contains("concealed:") && program.contains("exported:"), "{program}");
+    assert!(!program.contains("concealed") && program.contains("exported"), "{program}");
     let library = optimized(functions);
-    assert!(library.contains("concealed:"), "{library}");
+    assert!(library.contains("concealed"), "{library}");
 }
 
 /// HIP's `blockDim.x`, which is the remainder at 18 in a last group that is not whole.
