@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 use warplow_ir::{Block, CastOp, Effects, Flags, Op, Value};
 
 /// What a loop may cost once it is wholly unrolled, leaving out what then folds.
-const WHOLE: u64 = 400;
+const WHOLE: u64 = 250;
 /// The same where that fixes the indices of an array on the stack, which can then live in registers.
 const WHOLE_FOR_ARRAYS: u64 = 2500;
 /// The same where the source asks for it.
