@@ -31,7 +31,7 @@ impl Sink {
     pub fn run_with_loads(&mut self, f: &mut Editor) {
         let writes = |&index: &u32| {
             let value = f.body.code[index as usize];
-            f.effects(value) == Effects::Any && !f[value].op.is_terminator()
+            f.effects(value) > Effects::Reads && !f[value].op.is_terminator()
         };
         self.writes = Some((0..f.body.code.len() as u32).filter(writes).collect());
         self.run(f);
