@@ -38,8 +38,9 @@ pub fn hip() -> Result<PathBuf> {
         // Before 3.28, CMake looks only here.
         let expected = folder.join("usr/lib/cmake/hip-lang");
         fs::create_dir_all(&expected)?;
-        let actual = folder.join("usr/lib/x86_64-linux-gnu/cmake/hip-lang/hip-lang-config.cmake");
-        fs::write(expected.join("hip-lang-config.cmake"), format!("include(\"{}\")\n", actual.display()))?;
+        let forward =
+            r#"include("${CMAKE_CURRENT_LIST_DIR}/../../x86_64-linux-gnu/cmake/hip-lang/hip-lang-config.cmake")"#;
+        fs::write(expected.join("hip-lang-config.cmake"), forward)?;
         for package in fs::read_dir(&downloads)? {
             tools::run(Command::new("dpkg").arg("--extract").arg(package?.path()).arg(folder))?;
         }
@@ -54,9 +55,9 @@ pub fn cuda() -> Result<PathBuf> {
         let mut create = Command::new("micromamba");
         create.args(["create", "--yes", "--channel", "conda-forge", "--no-deps", "--prefix"]).arg(folder);
         tools::run(create.args(CUDA_PACKAGES.split_whitespace()))?;
-        ["bin", "nvvm"]
-            .iter()
-            .try_for_each(|name| Ok(symlink(folder.join(name), folder.join("targets/x86_64-linux").join(name))?))
+        ["bin", "nvvm"].iter().try_for_each(|name| {
+            Ok(symlink(Path::new("../..").join(name), folder.join("targets/x86_64-linux").join(name))?)
+        })
     })?;
     Ok(folder.join("targets/x86_64-linux"))
 }
