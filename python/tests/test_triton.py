@@ -44,7 +44,8 @@ def is_ours(kernel):
 @pytest.mark.parametrize(
     ("workload", "processor"),
     [(workload, processor) for workload in on_triton.WORKLOADS for processor in ("sm_80", "gfx942", "gfx1100")]
-    + [(on_triton.matmul, processor) for processor in ("gfx90a", "gfx950", "gfx1030", "gfx1151", "gfx1201")],
+    # Triton 3.9 itself refuses gfx1030.
+    + [(on_triton.matmul, processor) for processor in ("gfx90a", "gfx950", "gfx1151", "gfx1201")],
 )
 def test_kernels_give_numpys_answers(workload, processor, compiled):
     with gpu(processor):

@@ -172,7 +172,8 @@ impl Sampler {
     fn inst(&mut self, row: &Row, form: Form) -> Inst {
         let mut inst = row.inst(&row.dst.map(|slot| self.operand(slot)), &row.src.map(|slot| self.operand(slot)));
         inst.imm = self.immediate(row.imm);
-        inst.literal = 0x4100 + self.below(0x3000);
+        // No inline constant of 16 bits is odd. llvm-mc would shorten one under a modifier, in spite of `lit`.
+        inst.literal = (0x4100 + self.below(0x3000)) | 1;
         if !row.src.iter().any(|slot| slot.ty.is_16_bit()) {
             inst.literal |= self.below(1 << 16) << 16;
         }
