@@ -21,7 +21,6 @@ TARGETS = {
     "gfx1100": GPUTarget("hip", "gfx1100", 32),
     "gfx90a": GPUTarget("hip", "gfx90a", 64),
     "gfx950": GPUTarget("hip", "gfx950", 64),
-    "gfx1030": GPUTarget("hip", "gfx1030", 32),
     "gfx1151": GPUTarget("hip", "gfx1151", 32),
     "gfx1201": GPUTarget("hip", "gfx1201", 32),
 }
