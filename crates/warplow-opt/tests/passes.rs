@@ -67,3 +67,26 @@ fn inlining_is_bounded() {
     warplow_opt::inline_and_optimize(&mut unit, &mut |_, _, _, _| {}).unwrap();
     assert!((1000..1 << 21).contains(&unit.bodies.iter().map(|(_, body)| body.code.len()).sum::<usize>()));
 }
+
+/// With a copy of the middle block for each side, the leader would send the packet before the others had filled it.
+#[test]
+fn threads_still_meet_where_they_share_memory() {
+    let mut unit = support::read(
+        "declare void @open()
+         declare void @send()
+         define void @f(i1 %leads, ptr addrspace(1) %slot) {
+           br i1 %leads, label %first, label %all
+         first:
+           call void @open()  br label %all
+         all:
+           store i32 7, ptr addrspace(1) %slot  br i1 %leads, label %last, label %end
+         last:
+           call void @send()  br label %end
+         end:
+           ret void
+         }",
+    );
+    support::optimize(&mut unit, &USUAL, &mut |_, _, _, _| {});
+    let text = support::print(&unit);
+    assert_eq!(text.matches("store").count(), 1, "{text}");
+}

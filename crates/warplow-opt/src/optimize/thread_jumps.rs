@@ -2,6 +2,9 @@
 //!
 //! Each predecessor gets a copy and goes straight on. That is done only if it removes the branch altogether, since a
 //! half-threaded branch leaves a tangle in which threads are slow to meet again.
+//!
+//! A block that touches memory stays. The threads that meet there may count on running it in step, as those of ROCm's
+//! `printf` do: all fill a packet, and then one sends it.
 
 use crate::analysis::cost::cost;
 use crate::analysis::evaluate::evaluate;
@@ -62,7 +65,17 @@ fn plan(f: &Editor, block: Block) -> Option<SmallVec<[(Block, Block); 4]>> {
     let ways = predecessors.iter().map(way).collect::<Option<SmallVec<_>>>()?;
     let size: u32 = insts[..insts.len() - 1].iter().map(|&value| cost(f, value)).sum();
     let is_cheap = size.saturating_sub(1) * (predecessors.len() as u32 - 1) <= MAX_GROWTH;
-    (is_cheap && insts.iter().all(|&value| can_split(f, value))).then_some(ways)
+    let can_part = |&value: &Value| can_split(f, value) && is_private(f, value);
+    (is_cheap && insts.iter().all(can_part)).then_some(ways)
+}
+
+/// Whether no other thread can tell when it runs.
+fn is_private(f: &Editor, value: Value) -> bool {
+    match f[value].op {
+        Op::Load(_) | Op::Store(_) => matches!(f[f.operand(value, 0)].op, Op::Alloca { .. }),
+        Op::AtomicRmw(..) | Op::CmpXchg(_) | Op::Fence(..) | Op::MemOp { .. } => false,
+        _ => true,
+    }
 }
 
 /// The bits that a value has in `block` when that is entered from `from`.
