@@ -26,6 +26,7 @@ def compile(
     optimize: bool = False,
     opt_level: int = 2,
     file_type: Literal["loadable", "asm", "obj", "hsaco"] = "loadable",
+    with_assembly: bool = False,
     triple: str | None = None,
     features: str = "",
     fp_contract: Literal["off", "on", "fast"] = "on",
@@ -43,6 +44,7 @@ def compile(
         optimize: Inline and optimise first, for IR that has not been through `opt`.
         opt_level: 0 to 3.
         file_type: By default what the vendor's runtime loads, which is PTX or an hsaco.
+        with_assembly: Give the same code as text too, in `Output.assembly`.
         triple: Replaces the module's.
         features: Such as "+ptx87".
         fp_contract: When a multiplication and an addition are fused: never, where the IR allows it, or always.
@@ -54,7 +56,7 @@ def compile(
     modules = _listed(source)
     files = [(*read(module, f"<module {index}>"), False) for index, module in enumerate(modules)]
     files += [(*read(library, f"<library {index}>"), True) for index, library in enumerate(_listed(libraries))]
-    code, kernels = _native.compile(
+    code, assembly, kernels = _native.compile(
         files,
         processor=processor,
         triple=triple,
@@ -62,13 +64,14 @@ def compile(
         opt_level=opt_level,
         optimize=optimize,
         file_type=file_type,
+        with_assembly=with_assembly,
         fp_contract=fp_contract,
         flush_subnormals=flush_subnormals,
         short_pointers=short_pointers,
         definitions=list(definitions.items()) if definitions else [],
         threads=threads,
     )
-    return Output(code=code, kernels=tuple(map(kernel_from, kernels)))
+    return Output(code=code, assembly=assembly, kernels=tuple(map(kernel_from, kernels)))
 
 
 def _listed(sources: Source | Iterable[Source]) -> list[Source]:

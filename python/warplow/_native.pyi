@@ -34,11 +34,12 @@ def compile(
     opt_level: int,
     optimize: bool,
     file_type: str,
+    with_assembly: bool,
     fp_contract: str,
     flush_subnormals: bool,
     short_pointers: bool,
     definitions: list[tuple[str, int]],
     threads: int,
-) -> tuple[bytes, list[dict[str, Any]]]: ...
+) -> tuple[bytes, str | None, list[dict[str, Any]]]: ...
 def signatures(module: bytes) -> list[tuple[str, list[tuple[int, str | None]]]]: ...
 def run(module: bytes, request: _Request) -> _Reply: ...

@@ -62,6 +62,8 @@ class Output:
     """The output file and its kernels."""
 
     code: bytes = field(repr=False)
+    assembly: str | None = field(default=None, repr=False)
+    """The same code as text, if `with_assembly` asked for it."""
     kernels: tuple[Kernel, ...]
 
     @property

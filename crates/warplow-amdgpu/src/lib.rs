@@ -62,7 +62,7 @@ pub use hooks::RULE_TEXTS;
 pub use linkage::internalize_hidden;
 pub use modes::configure;
 pub use ocml::answer_libraries;
-pub use output::KernelResources;
+pub use output::{KernelResources, Output};
 pub use pipeline::{OPTIONAL_PASSES, pass_bits, stages};
 pub use processor::{Config, Format, PROCESSORS, Processor, TargetId, data_layout, is_own_triple, processor_of_triple};
 
@@ -70,12 +70,7 @@ use warplow_codegen::{Settings, Trace};
 use warplow_ir::{Global, Result, Unit};
 
 /// Compiles a verified module, and says what each of its kernels needs.
-pub fn compile(
-    mut unit: Unit,
-    config: Config,
-    settings: Settings,
-    trace: &mut Trace,
-) -> Result<(Vec<u8>, Vec<KernelResources>)> {
+pub fn compile(mut unit: Unit, config: Config, settings: Settings, trace: &mut Trace) -> Result<Output> {
     if settings.optimize && settings.level > 0 {
         hidden_arguments::decline_unread(&mut unit);
     }
@@ -94,9 +89,9 @@ pub fn compile(
     let assembled = module_asm::define(config.isa(), &mut module, &mut bodies)?;
     let backend =
         target::Amdgpu { assembled, module: &module, config, settings, imports, clobbers, survey, lds, intrinsics };
-    let (file, kernels) = warplow_codegen::compile(&backend, &module, bodies, settings, trace)?;
+    let output = warplow_codegen::compile(&backend, &module, bodies, settings, trace)?;
     if let Some(records) = &mut trace.records {
-        record::describe_output(records, &config, &module, &file, &kernels);
+        record::describe_output(records, &config, &module, &output.file, &output.kernels);
     }
-    Ok((file, kernels))
+    Ok(output)
 }

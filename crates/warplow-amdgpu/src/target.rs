@@ -6,7 +6,7 @@ use crate::finish::FunctionCode;
 use crate::flow::{Flow, Level};
 use crate::hooks::{Hooks, TABLE, Whereabouts, node};
 use crate::kernel::max_group_size;
-use crate::output::{self, KernelResources};
+use crate::output;
 use crate::pipeline::{self, Buffers};
 use crate::processor::{Config, Features};
 use crate::space::SEGMENT_NULL;
@@ -324,7 +324,7 @@ impl Backend for Amdgpu<'_> {
     type Lowering = Lowering;
     type Emitter = Buffers;
     type Code = FunctionCode;
-    type Output = (Vec<u8>, Vec<KernelResources>);
+    type Output = output::Output;
 
     fn processor(&self) -> &str {
         self.config.processor.name

@@ -17,7 +17,7 @@ pub fn value_of(option: &'static str) -> ValueParser {
     }
 }
 
-fn flags() -> [Arg; 21] {
+fn flags() -> [Arg; 22] {
     let flag = |name, value_name| Arg::new(name).long(name).value_name(value_name).value_parser(value_of(name));
     let list = |name, value_name| flag(name, value_name).action(ArgAction::Append);
     let switch = |name| {
@@ -48,6 +48,7 @@ fn flags() -> [Arg; 21] {
         switch("amdgpu-early-inline-all").help("On AMD, inline every function that is not noinline"),
         switch("amdgpu-function-calls").help("If false, the same"),
         switch("amdgpu-internalize-symbols").help("On AMD, export no function but the kernels"),
+        switch("function-sections").help("On AMD, give each function a section that a linker can drop"),
         list("define", "NAME=NUMBER")
             .alias("nvvm-reflect-add")
             .value_delimiter(',')

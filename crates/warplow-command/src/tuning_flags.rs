@@ -4,9 +4,11 @@ use clap::Arg;
 
 /// `NAME` takes a truth value or none, `NAME=` any value, and `NAME=A|B` one of those.
 const FLAGS: &[&str] = &[
-    // They ask for what always holds.
+    // They ask for what always holds, or choose where these targets have no choice.
     "code-model=small|medium|large",
     "denormal-fp-math=ieee",
+    "emulated-tls",
+    "float-abi=default|soft|hard",
     "relocation-model=static|pic|dynamic-no-pic",
     // They allow what Warplow does not do.
     "disable-verify",
@@ -23,7 +25,6 @@ const FLAGS: &[&str] = &[
     "debugger-tune=",
     "dwarf-directory",
     "frame-pointer=",
-    "function-sections",
     "unique-section-names",
     // They tune or trace LLVM's passes.
     "amdgpu-atomic-optimizer-strategy=",
@@ -83,6 +84,7 @@ const FLAGS: &[&str] = &[
     "nvptx-mad-wide-opt",
     "nvptx-rsqrt-approx-opt",
     "nvptx-sched4reg",
+    "opt-bisect-limit=",
     "pass-remarks=",
     "pass-remarks-missed=",
     "pragma-unroll-threshold=",

@@ -51,6 +51,7 @@ impl Options {
             "amdgpu-early-inline-all" => self.inline_all = choose(value, &TRUTHS)?,
             "amdgpu-function-calls" => self.avoid_calls = !choose(value, &TRUTHS)?,
             "amdgpu-internalize-symbols" => self.internalize = choose(value, &TRUTHS)?,
+            "function-sections" => self.function_sections = choose(value, &TRUTHS)?,
             "define" => {
                 let parts = value.split_once('=').filter(|parts| !parts.0.is_empty());
                 let definition = parts.and_then(|(name, number)| Some((name.to_owned(), number.parse().ok()?)));
@@ -78,6 +79,7 @@ impl Options {
             | "relax-cuda-atomics"
             | "amdgpu-early-inline-all"
             | "amdgpu-function-calls"
+            | "function-sections"
             | "amdgpu-internalize-symbols" => names(&TRUTHS),
             "nvptx-prec-divf32" => names(&DIVISIONS),
             "nvptx-fma-level" => names(&FMA_LEVELS),

@@ -77,14 +77,14 @@ impl<'a> Compilation<'a> {
             trace.after("inline", || print_functions(&unit));
         }
         let copies = unit.module.lines.copies.clone();
-        let (bytes, kernels) = target.compile(unit, self.options.settings(&target), trace).map_err(|mut error| {
+        let output = target.compile(unit, self.options, trace).map_err(|mut error| {
             error.pos = copies.origin(error.pos);
             fault(error)
         })?;
         let values = trace.records.iter_mut().flatten().flat_map(|function| &mut function.values);
         values.for_each(|value| value.pos = copies.origin(value.pos));
         let (times, dumps) = (std::mem::take(&mut trace.times), std::mem::take(&mut trace.dumps));
-        Ok((Output { bytes, kernels, times, dumps }, target))
+        Ok((Output { times, dumps, ..output }, target))
     }
 }
 

@@ -33,6 +33,8 @@ pub const NEWEST_PTX: u32 = warplow_nvptx::NEWEST_PTX;
 pub struct Output {
     /// The output file.
     pub bytes: Vec<u8>,
+    /// With [`Options::with_assembly`], the same code as text, whatever the file type.
+    pub assembly: Option<Vec<u8>>,
     /// The kernels that it defines, in its order.
     pub kernels: Vec<Kernel>,
     /// With [`Options::time_passes`], the time that each stage took.

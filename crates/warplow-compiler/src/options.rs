@@ -21,6 +21,8 @@ pub struct Options {
     pub optimize: bool,
     /// `-filetype`.
     pub file_type: FileType,
+    /// Fill [`Output::assembly`](crate::Output::assembly), which spares a second compilation for the text.
+    pub with_assembly: bool,
     /// `-fp-contract`.
     pub fp_contract: FpContract,
     /// `-denormal-fp-math-f32=preserve-sign`: subnormal `float`s count as zero in each function that names no mode.
@@ -46,6 +48,8 @@ pub struct Options {
     pub avoid_calls: bool,
     /// `-amdgpu-internalize-symbols`: on AMD, kernels are the only functions that stay visible.
     pub internalize: bool,
+    /// `-function-sections`: in AMD's objects and assembly, each function has a section, which a linker can drop.
+    pub function_sections: bool,
     /// `--define`: answers to `__nvvm_reflect`, such as `__CUDA_FTZ`, and values of AMD's control constants, such as
     /// `__oclc_finite_only_opt`.
     pub definitions: Vec<(String, u64)>,

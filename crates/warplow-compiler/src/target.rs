@@ -1,10 +1,10 @@
 //! Chooses the target, from the options or else from the module, and hands each step to it.
 
-use crate::{Error, FileType, Kernel, Options};
+use crate::{Error, FileType, Kernel, Options, Output};
 use cranelift_entity::EntitySet;
 use warplow_amdgpu as amdgpu;
+use warplow_codegen::Trace;
 use warplow_codegen::patterns::RuleTexts;
-use warplow_codegen::{Settings, Trace};
 use warplow_ir::{DataLayout, GlobalId, Module, Unit};
 use warplow_nvptx as nvptx;
 
@@ -46,18 +46,21 @@ impl Target {
         }
     }
 
-    pub fn compile(
-        self,
-        unit: Unit,
-        settings: Settings,
-        trace: &mut Trace,
-    ) -> warplow_ir::Result<(Vec<u8>, Vec<Kernel>)> {
-        match self {
-            Self::Nvptx(config) => nvptx::compile(unit, config, settings, trace)
-                .map(|(bytes, kernels)| (bytes, kernels.into_iter().map(Kernel::of_nvidia).collect())),
-            Self::Amdgpu(config) => amdgpu::compile(unit, config, settings, trace)
-                .map(|(bytes, kernels)| (bytes, kernels.into_iter().map(Kernel::of_amd).collect())),
-        }
+    /// The output, without what the trace holds.
+    pub fn compile(self, unit: Unit, options: &Options, trace: &mut Trace) -> warplow_ir::Result<Output> {
+        let settings = options.settings(&self);
+        let (assembly, bytes, kernels) = match self {
+            Self::Nvptx(config) => {
+                let (ptx, kernels) = nvptx::compile(unit, config, settings, trace)?;
+                (options.with_assembly.then(|| ptx.clone()), ptx, kernels.into_iter().map(Kernel::of_nvidia).collect())
+            }
+            Self::Amdgpu(mut config) => {
+                (config.with_assembly, config.function_sections) = (options.with_assembly, options.function_sections);
+                let output = amdgpu::compile(unit, config, settings, trace)?;
+                (output.assembly, output.file, output.kernels.into_iter().map(Kernel::of_amd).collect())
+            }
+        };
+        Ok(Output { bytes, assembly, kernels, times: Vec::new(), dumps: String::new() })
     }
 
     pub fn rule_texts(&self) -> &'static RuleTexts {

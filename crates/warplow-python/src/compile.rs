@@ -10,6 +10,9 @@ use warplow_compiler::{ErrorKind, Input, Kernel, Number, Options, Parameter, Par
 /// A name for messages, the content, and whether it is a library.
 type File = (String, PyBackedBytes, bool);
 
+/// The code, its assembly, and the kernels.
+type Compiled<'py> = (Bound<'py, PyBytes>, Option<String>, Vec<Bound<'py, PyDict>>);
+
 #[pyfunction]
 #[expect(clippy::too_many_arguments, reason = "as parameters, the options are named in a `TypeError`")]
 pub fn compile<'py>(
@@ -21,16 +24,17 @@ pub fn compile<'py>(
     opt_level: i64,
     optimize: bool,
     file_type: &str,
+    with_assembly: bool,
     fp_contract: &str,
     flush_subnormals: bool,
     short_pointers: bool,
     definitions: Vec<(String, u64)>,
     threads: usize,
-) -> PyResult<(Bound<'py, PyBytes>, Vec<Bound<'py, PyDict>>)> {
+) -> PyResult<Compiled<'py>> {
     let mut options = Options::default();
     (options.processor, options.triple, options.features) = (processor, triple, features);
     (options.optimize, options.flush_subnormals, options.short_pointers) = (optimize, flush_subnormals, short_pointers);
-    (options.definitions, options.threads) = (definitions, threads);
+    (options.definitions, options.threads, options.with_assembly) = (definitions, threads, with_assembly);
     let chosen = [
         ("opt_level", "O", &*opt_level.to_string()),
         ("fp_contract", "fp-contract", fp_contract),
@@ -47,7 +51,8 @@ pub fn compile<'py>(
     let output =
         py.detach(|| warplow_compiler::link_and_compile(&inputs, &options)).map_err(|error| raise(error, &files))?;
     let kernels = output.kernels.iter().map(|kernel| describe(py, kernel)).collect::<PyResult<_>>()?;
-    Ok((PyBytes::new(py, &output.bytes), kernels))
+    let assembly = output.assembly.map(|text| String::from_utf8_lossy(&text).into_owned());
+    Ok((PyBytes::new(py, &output.bytes), assembly, kernels))
 }
 
 fn raise(error: warplow_compiler::Error, files: &[File]) -> PyErr {

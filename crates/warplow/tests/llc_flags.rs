@@ -93,6 +93,28 @@ fn amds_flags_are_honoured() {
 }
 
 #[test]
+fn functions_get_sections_until_they_are_linked() {
+    use object::{Object, ObjectSection, ObjectSymbol};
+    let compile = |file_type: &str, apart: &str| {
+        let mut options = warplow::Options::for_processor("gfx1100");
+        options.set("filetype", file_type).and(options.set("function-sections", apart)).unwrap();
+        warplow::compile(CALLS.as_bytes(), &options).unwrap().bytes
+    };
+    assert_eq!(compile("hsaco", "true"), compile("hsaco", "false"));
+    let (bytes, text) = (compile("obj", "true"), warplow("-mcpu=gfx1100 -function-sections", CALLS).unwrap());
+    let file = object::File::parse(&bytes[..]).unwrap();
+    for (name, relocations) in [("helper", 0), ("apart", 0), ("unused", 0), ("k", 4)] {
+        let symbol = file.symbol_by_name(name).unwrap();
+        let section = file.section_by_index(symbol.section_index().unwrap()).unwrap();
+        assert_eq!((section.name().unwrap(), symbol.address()), (&*format!(".text.{name}"), 0));
+        assert_eq!(section.relocations().filter(|it| it.0 < symbol.size()).count(), relocations);
+        // Any of them may come last, so each ends in `s_code_end`.
+        assert!(section.data().unwrap().ends_with(&0xbf9f_0000u32.to_le_bytes().repeat(64)));
+        assert!(text.contains(&format!(".section \".text.{name}\", \"ax\"")), "{text}");
+    }
+}
+
+#[test]
 fn only_cudas_own_atomics_are_relaxed() {
     let has_fence = |flags, name| {
         let module =
@@ -107,19 +129,26 @@ fn only_cudas_own_atomics_are_relaxed() {
 
 #[test]
 fn tuning_and_the_other_vendors_flags_change_nothing() {
-    let common = "--relocation-model=pic --code-model small -function-sections -disable-verify -verify-machineinstrs=1 \
+    let common = "--relocation-model=pic --code-model small -data-sections -disable-verify -verify-machineinstrs=1 \
         -asm-verbose=false -nvptx-sched4reg -enable-post-misched=0 --lsr-drop-solution=1 -bonus-inst-threshold 2 \
-        -pass-remarks-analysis=inline";
+        -pass-remarks-analysis=inline -float-abi=soft -emulated-tls=false -opt-bisect-limit=-1";
     let module = FLOATS.replace("FLAGS", "");
     for (base, flags) in [
         (
             "-mcpu=sm_80",
-            "-mattr=+ptx42,+sm_52,+sm_80,-sm_90,+ptx87,-ptx87 --amdhsa-code-object-version=4 -amdgpu-internalize-symbols",
+            "-mattr=+ptx42,+sm_52,+sm_80,-sm_90,+ptx87,-ptx87 --amdhsa-code-object-version=4 -amdgpu-internalize-symbols \
+             -function-sections",
         ),
         (
             "-mcpu=gfx942",
             "-mattr=+dot1-insts,-fma-mix-insts,-tgsplit,-promote-alloca -nvptx-fma-level=2 -nvptx-prec-divf32=0",
         ),
+        // Those of Zig, and of Julia.
+        (
+            "-mcpu=gfx1100",
+            "-mtriple=amdgcn-amd-amdhsa-unknown -mattr=-wavefrontsize16,-wavefrontsize32,-wavefrontsize64",
+        ),
+        ("-mcpu=gfx1100", "-mtriple=amdgcn-amd-amdhsa -mattr=+wavefrontsize32,-wavefrontsize64 -filetype=asm"),
     ] {
         assert_eq!(warplow(&format!("{base} {common} {flags}"), &module).unwrap(), warplow(base, &module).unwrap());
     }

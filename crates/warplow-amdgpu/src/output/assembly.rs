@@ -19,6 +19,7 @@ macro_rules! put {
 
 struct Printer<'a> {
     isa: Isa,
+    padding: Padding,
     symbols: &'a Symbols<'a>,
     lines: &'a Lines,
     out: Vec<u8>,
@@ -26,7 +27,8 @@ struct Printer<'a> {
 
 pub(super) fn print(contents: &Contents) -> Result<Vec<u8>> {
     let symbols = &contents.symbols;
-    let mut printer = Printer { isa: contents.config.isa(), symbols, lines: contents.lines, out: Vec::new() };
+    let (isa, padding) = (contents.config.isa(), contents.config.processor.padding);
+    let mut printer = Printer { isa, padding, symbols, lines: contents.lines, out: Vec::new() };
     put!(printer, "\t.amdgcn_target \"{}\"\n", target_id(contents.config));
     put!(printer, "\t.amdhsa_code_object_version {}\n\t.text\n", contents.version);
     for (id, file) in contents.lines.files() {
@@ -46,8 +48,9 @@ pub(super) fn print(contents: &Contents) -> Result<Vec<u8>> {
             printer.function(id, code).map_err(|error| Error::at(symbols.all[id].pos, error.to_string()))?;
         }
     }
-    let Padding { word: filler, line_bytes: line, words } = contents.config.processor.padding;
-    put!(printer, "\n\t.p2alignl {}, {filler:#x}\n\t.fill {words}, 4, {filler:#x}\n", line.ilog2());
+    if symbols.all.values().all(|symbol| symbol.text_section.is_none()) {
+        printer.pad();
+    }
 
     for descriptor in &contents.descriptors {
         put!(printer, "\n\t.section .rodata\n\t.p2align 6\n");
@@ -84,11 +87,20 @@ impl Printer<'_> {
         if name.starts_with(b"_") && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte)) {
             return self.out.extend(name.iter());
         }
+        self.quoted(name);
+    }
+
+    fn quoted(&mut self, name: &[u8]) {
         self.out.push(b'"');
-        for &byte in name.iter() {
+        for &byte in name {
             self.out.extend(matches!(byte, b'"' | b'\\').then_some(b'\\').into_iter().chain([byte]));
         }
         self.out.push(b'"');
+    }
+
+    fn pad(&mut self) {
+        let Padding { word, line_bytes, words } = self.padding;
+        put!(self, "\n\t.p2alignl {}, {word:#x}\n\t.fill {words}, 4, {word:#x}\n", line_bytes.ilog2());
     }
 
     fn line(&mut self, before: &str, id: GlobalId, after: &str) {
@@ -111,7 +123,12 @@ impl Printer<'_> {
     }
 
     fn function(&mut self, id: GlobalId, code: &FunctionCode) -> std::result::Result<(), warplow_amdgpu_isa::Error> {
-        let (isa, number) = (self.isa, id.index());
+        let (isa, number, section) = (self.isa, id.index(), &self.symbols.all[id].text_section);
+        if let Some(name) = section {
+            put!(self, "\n\t.section ");
+            self.quoted(name);
+            put!(self, ", \"ax\"");
+        }
         put!(self, "\n\t.p2alignl {}, {:#x}\n", self.symbols.all[id].align.ilog2(), Padding::S_NOP);
         self.declare(id);
         self.line("", id, ":");
@@ -151,6 +168,9 @@ impl Printer<'_> {
         put!(self, ".Lend{number}:\n\t.size ");
         self.name(id);
         self.line(&format!(", .Lend{number}-"), id, "");
+        if section.is_some() {
+            self.pad();
+        }
         Ok(())
     }
 

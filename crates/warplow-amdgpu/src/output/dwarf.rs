@@ -2,15 +2,17 @@
 
 use super::Contents;
 use super::sections::Sections;
-use super::symbols::Definition;
+use super::symbols::{Definition, Section};
+use crate::finish::FunctionCode;
 use gimli::write::{Address, AttributeValue, DwarfUnit, EndianVec, LineProgram, LineString};
-use gimli::write::{FileId, RelocateWriter, Relocation, RelocationTarget, Unit, UnitEntryId};
+use gimli::write::{FileId, Range, RangeList, RelocateWriter, Relocation, RelocationTarget, Unit, UnitEntryId};
 use gimli::{Encoding, Format, LineEncoding, LittleEndian, SectionId};
 use rustc_hash::FxHashMap;
 use warplow_ir::{Error, Frames, Lines, NameId, Pos, Result};
 
-/// The sections, of which only the last names the others.
-pub const SECTIONS: [SectionId; 3] = [SectionId::DebugAbbrev, SectionId::DebugLine, SectionId::DebugInfo];
+/// The sections. The last is only for code that is in several.
+pub const SECTIONS: [SectionId; 4] =
+    [SectionId::DebugAbbrev, SectionId::DebugLine, SectionId::DebugInfo, SectionId::DebugRanges];
 
 /// A place that holds an offset into a section.
 pub struct Reference {
@@ -77,7 +79,7 @@ impl DebugSection {
     }
 }
 
-/// One for each of [`SECTIONS`], or none if no code has a location.
+/// Those of [`SECTIONS`] that are needed, which are none if no code has a location.
 pub(super) fn describe(contents: &Contents, sections: &Sections) -> Result<Vec<DebugSection>> {
     let located = |&id| match (&contents.symbols.all[id].definition, sections.places[id]) {
         (Definition::Code(code), Some((_, start))) if !code.lines.is_empty() => Some((start, *code)),
@@ -133,14 +135,24 @@ pub(super) fn describe(contents: &Contents, sections: &Sections) -> Result<Vec<D
     }
 
     dwarf.unit.line_program = program;
+    let size = |code: &FunctionCode| 4 * code.words.len() as u64;
+    let ranges = (sections.contents[Section::Text as usize].parts.len() > 1).then(|| {
+        let range = |&(start, code)| Range::StartLength { begin: in_text(start), length: size(code) };
+        dwarf.unit.ranges.add(RangeList(functions.iter().map(range).collect()))
+    });
     let root = dwarf.unit.get_mut(dwarf.unit.root());
     root.set(gimli::DW_AT_name, AttributeValue::String(name));
     root.set(gimli::DW_AT_comp_dir, AttributeValue::String(directory));
-    root.set(gimli::DW_AT_low_pc, AttributeValue::Address(in_text(low)));
-    root.set(gimli::DW_AT_high_pc, AttributeValue::Udata(last_start + 4 * last.words.len() as u64 - low));
+    if let Some(ranges) = ranges {
+        root.set(gimli::DW_AT_ranges, AttributeValue::RangeListRef(ranges));
+    } else {
+        root.set(gimli::DW_AT_low_pc, AttributeValue::Address(in_text(low)));
+        root.set(gimli::DW_AT_high_pc, AttributeValue::Udata(last_start + size(last) - low));
+    }
     let mut written = gimli::write::Sections::new(DebugSection::new());
     dwarf.write(&mut written).map_err(|error| Error::at(Pos::UNKNOWN, format!("cannot write the lines: {error}")))?;
-    Ok(vec![written.debug_abbrev.0, written.debug_line.0, written.debug_info.0])
+    let always = [written.debug_abbrev.0, written.debug_line.0, written.debug_info.0];
+    Ok(always.into_iter().chain(ranges.map(|_| written.debug_ranges.0)).collect())
 }
 
 fn in_text(offset: u64) -> Address {

@@ -325,8 +325,9 @@ fn reserve_debug(writer: &mut Writer, debug: &[DebugSection]) -> Vec<DebugPlace>
 pub(super) fn relocatable(contents: &Contents, sections: &Sections) -> Result<Vec<u8>> {
     let (entries, note) = (entries(contents, sections, false)?, note(contents));
     let debug = dwarf::describe(contents, sections)?;
-    // The symbols of `.text` and of the debug sections come first.
-    let (mut numbers, first_number) = (SecondaryMap::new(), if debug.is_empty() { 1 } else { 2 + debug.len() as u32 });
+    // The symbols of the sections that debug information names come first: those of code, and then its own.
+    let texts = if debug.is_empty() { &[][..] } else { &sections.contents[Section::Text as usize].parts };
+    let (mut numbers, first_number) = (SecondaryMap::new(), (1 + texts.len() + debug.len()) as u32);
     for (number, entry) in (first_number..).zip(&entries) {
         entry.global.into_iter().for_each(|id| numbers[id] = number);
     }
@@ -362,17 +363,23 @@ pub(super) fn relocatable(contents: &Contents, sections: &Sections) -> Result<Ve
         }
     }
     for ((section, place), name) in
-        debug.iter().zip(&debug_places).skip(1).zip([".rela.debug_line", ".rela.debug_info"])
+        debug.iter().zip(&debug_places).skip(1).zip([".rela.debug_line", ".rela.debug_info", ".rela.debug_ranges"])
     {
         let relocations = section.references().map(|reference| {
             let r_type = if reference.size == 8 { Kind::Abs64 as u32 } else { R_AMDGPU_ABS32 };
-            Rel { r_offset: reference.offset, r_sym: 1 + reference.target as u32, r_type, r_addend: reference.addend }
+            let (number, start) = match reference.target {
+                0 => {
+                    let count = texts.partition_point(|part| part.start as i64 <= reference.addend);
+                    (count, texts[count - 1].start as i64)
+                }
+                target => (texts.len() + target, 0),
+            };
+            Rel { r_offset: reference.offset, r_sym: number as u32, r_type, r_addend: reference.addend - start }
         });
         add_table(name.as_bytes(), place.index, relocations.collect());
     }
-    let text = debug.first().map(|_| pieces.locate(Section::Text, 0).0);
-    let tail =
-        Tail::reserve(writer, &entries, text.into_iter().chain(debug_places.iter().map(|it| it.index)).collect());
+    let code = pieces.0[Section::Text as usize][..texts.len()].iter().map(|piece| piece.index);
+    let tail = Tail::reserve(writer, &entries, code.chain(debug_places.iter().map(|it| it.index)).collect());
 
     write_header(writer, contents, elf::ET_REL)?;
     note_extent.write(writer, &note);

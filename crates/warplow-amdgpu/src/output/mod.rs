@@ -46,12 +46,14 @@ struct Contents<'a> {
     lines: &'a Lines,
 }
 
-/// The file, and what each of its kernels uses.
-pub fn write(
-    config: &Config,
-    module: &Module,
-    functions: &[(GlobalId, FunctionCode)],
-) -> Result<(Vec<u8>, Vec<KernelResources>)> {
+pub struct Output {
+    pub file: Vec<u8>,
+    /// With [`Config::with_assembly`], the same code as text.
+    pub assembly: Option<Vec<u8>>,
+    pub kernels: Vec<KernelResources>,
+}
+
+pub fn write(config: &Config, module: &Module, functions: &[(GlobalId, FunctionCode)]) -> Result<Output> {
     let version = code_object_version(module)?;
     if version < 6 && config.processor.stands_for.is_some() {
         let message =
@@ -70,7 +72,10 @@ pub fn write(
         Format::Object => elf::relocatable(&contents, &sections::lay_out(&contents)?)?,
         Format::Loadable => elf::loadable(&contents, sections::lay_out(&contents)?)?,
     };
-    Ok((file, kernels.into_iter().map(|kernel| kernel.resources).collect()))
+    let is_text = config.format == Format::Assembly;
+    let assembly = config.with_assembly.then(|| if is_text { Ok(file.clone()) } else { assembly::print(&contents) });
+    let assembly = assembly.transpose()?;
+    Ok(Output { file, assembly, kernels: kernels.into_iter().map(|kernel| kernel.resources).collect() })
 }
 
 fn check_descriptor_names(symbols: &Symbols, descriptors: &[Descriptor]) -> Result<()> {

@@ -33,7 +33,7 @@ pub struct Content<'a> {
     pub size: u64,
     pub align: u64,
     pub relocations: Vec<Relocation>,
-    /// The first has the name of the [`Section`], and the others those that variables give.
+    /// The first has the name of the [`Section`], and the others those that variables and functions give.
     pub parts: Vec<Part<'a>>,
 }
 
@@ -64,14 +64,21 @@ impl Content<'_> {
         let count = (end as usize - self.bytes.len()) / 4;
         self.bytes.extend(std::iter::repeat_n(word.to_le_bytes(), count).flatten());
     }
+
+    /// Ends a section of code with what the hardware may fetch ahead. A linker may put any section last.
+    fn pad(&mut self, Padding { word, line_bytes, words }: Padding) {
+        self.reserve(4 * words, line_bytes);
+        self.fill(word, self.size);
+    }
 }
 
-pub(super) fn lay_out<'a>(contents: &Contents<'a>) -> Result<Sections<'a>> {
+pub(super) fn lay_out<'a>(contents: &'a Contents) -> Result<Sections<'a>> {
     let symbols = &contents.symbols;
     let mut out = Sections { contents: Default::default(), places: SecondaryMap::new() };
     let code = symbols.all.values().filter(|symbol| matches!(symbol.definition, Definition::Code(_)));
-    let Padding { word: filler, line_bytes: line, words } = contents.config.processor.padding;
-    let code_bytes = code.map(|symbol| symbol.size + symbol.align.min(256)).sum::<u64>() + line + 4 * words;
+    let padding = contents.config.processor.padding;
+    let code_bytes =
+        code.map(|symbol| symbol.size + symbol.align.min(256)).sum::<u64>() + padding.line_bytes + 4 * padding.words;
     out.contents[Section::Text as usize].bytes.reserve(code_bytes as usize);
     for entry in &contents.descriptors {
         let rodata = &mut out.contents[Section::Rodata as usize];
@@ -92,6 +99,9 @@ pub(super) fn lay_out<'a>(contents: &Contents<'a>) -> Result<Sections<'a>> {
         }
         let start = content.reserve(symbol.size.max(1).next_multiple_of(4), symbol.align);
         out.places[id] = Some((section, start));
+        if let Some(name) = &symbol.text_section {
+            content.parts.push(Part { name, start, align: symbol.align.max(padding.line_bytes) });
+        }
         match &symbol.definition {
             Definition::Code(code) => {
                 content.fill(Padding::S_NOP, start);
@@ -105,6 +115,9 @@ pub(super) fn lay_out<'a>(contents: &Contents<'a>) -> Result<Sections<'a>> {
                     let (offset, kind) = (start + 4 * u64::from(reference.word), kinds[usize::from(reference.high)]);
                     Relocation { offset, kind, global: reference.global, addend: reference.addend.into() }
                 }));
+                if symbol.text_section.is_some() {
+                    content.pad(padding);
+                }
             }
             Definition::Data(Section::Rodata | Section::Data, data) => {
                 if content.bytes.try_reserve(content.size as usize - content.bytes.len()).is_err() {
@@ -125,8 +138,9 @@ pub(super) fn lay_out<'a>(contents: &Contents<'a>) -> Result<Sections<'a>> {
         }
     }
     let text = &mut out.contents[Section::Text as usize];
-    text.reserve(4 * words, line);
-    text.fill(filler, text.size);
+    if text.parts.is_empty() {
+        text.pad(padding);
+    }
     for (section, content) in Section::ALL.into_iter().zip(&mut out.contents) {
         content.parts.insert(0, Part { name: section.name().as_bytes(), start: 0, align: content.align.max(1) });
     }

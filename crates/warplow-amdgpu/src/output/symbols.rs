@@ -57,6 +57,8 @@ pub struct Symbol<'a> {
     pub definition: Definition<'a>,
     /// A variable's own section, if it names one. It lies at the end of the [`Section`] of its kind.
     pub section_name: Option<&'a [u8]>,
+    /// With `-function-sections`, the section that holds just this function.
+    pub text_section: Option<Box<[u8]>>,
     pub size: u64,
     pub align: u64,
     pub pos: Pos,
@@ -92,6 +94,9 @@ impl<'a> Symbols<'a> {
         for (id, code) in functions {
             let symbol = &mut symbols.all[*id];
             (symbol.definition, symbol.size) = (Definition::Code(code), 4 * code.words.len() as u64);
+            if config.function_sections && config.format != Format::Loadable {
+                symbol.text_section = Some([b".text.", &symbol.name[..]].concat().into());
+            }
         }
         let variables = symbols.all.iter().filter(|(_, symbol)| matches!(symbol.definition, Definition::Data(..)));
         symbols.in_order.extend(variables.map(|(id, _)| id));
@@ -127,11 +132,9 @@ impl<'a> Symbols<'a> {
     /// A section is of one kind, so it is writable if any of its variables is.
     fn unite_named_sections(&mut self) -> Result<()> {
         let runs: Vec<Vec<GlobalId>> = self.named_sections().map(|(_, run)| run.to_vec()).collect();
-        if let Some(run) = runs.get(MAX_NAMED_SECTIONS) {
-            return Err(Error::at(
-                self.all[run[0]].pos,
-                format!("more than {MAX_NAMED_SECTIONS} sections are not supported"),
-            ));
+        let functions = self.all.values().filter(|symbol| symbol.text_section.is_some());
+        if let Some(symbol) = functions.chain(runs.iter().map(|run| &self.all[run[0]])).nth(MAX_NAMED_SECTIONS) {
+            return Err(Error::at(symbol.pos, format!("more than {MAX_NAMED_SECTIONS} sections are not supported")));
         }
         for run in runs {
             if run.iter().any(|&id| !matches!(self.all[id].definition, Definition::Data(Section::Rodata, _))) {
@@ -260,7 +263,17 @@ impl<'a> Symbol<'a> {
         {
             return Err(refuse(global, "names a section with characters that are not supported"));
         }
-        Ok(Self { name, binding, is_hidden, definition, section_name, size, align, pos: global.pos })
+        Ok(Self {
+            name,
+            binding,
+            is_hidden,
+            definition,
+            section_name,
+            text_section: None,
+            size,
+            align,
+            pos: global.pos,
+        })
     }
 
     pub fn display_name(&self) -> Cow<'_, str> {

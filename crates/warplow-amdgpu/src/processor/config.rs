@@ -19,6 +19,10 @@ pub struct Config {
     pub processor: Processor,
     isa: Isa,
     pub format: Format,
+    /// The assembly is wanted too, whatever the format.
+    pub with_assembly: bool,
+    /// Each function has a section of its own, unless the format is already linked.
+    pub function_sections: bool,
     /// `None` is code that runs with the setting on or off.
     pub xnack: Option<bool>,
     pub sramecc: Option<bool>,
@@ -35,6 +39,8 @@ impl Config {
             processor,
             isa: processor.isa,
             format,
+            with_assembly: false,
+            function_sections: false,
             xnack: None,
             sramecc: None,
             cu_mode: false,
@@ -59,8 +65,10 @@ impl Config {
                 _ => return refuse(text),
             }
         }
-        let mut denials = switches.filter(|&(_, name, on)| !on && wave_size(name) == Some(config.wave_size()));
-        denials.next().map_or(Ok(config), |(text, ..)| refuse(text))
+        let denial = |lanes| switches.clone().find(|&(_, name, on)| !on && wave_size(name) == Some(lanes));
+        // Zig turns off each feature that it does not turn on, so denying both sizes leaves the choice open.
+        let is_open = denial(32).is_some() && denial(64).is_some();
+        denial(config.wave_size()).filter(|_| !is_open).map_or(Ok(config), |(text, ..)| refuse(text))
     }
 
     /// The processor's instructions, in the waves that are compiled for.

@@ -67,7 +67,7 @@ fn build(isa: Isa, format: Format, ir: &str, functions: &[(&str, &str)]) -> Buil
         let program = program(isa, &module, text);
         finished.push((id, finisher.finish(&config, &module, is_kernel, program, &mut Trace::default())?));
     }
-    write(&config, &module, &finished).map_err(|error| error.message)
+    write(&config, &module, &finished).map(|output| (output.file, output.kernels)).map_err(|error| error.message)
 }
 
 /// Runs `k` in one thread, and gives the word that it leaves in its buffer.
