@@ -34,6 +34,8 @@ def gpu(processor, runs=True):
     _context.device = types.SimpleNamespace(id=processor, compute_capability=capability)
     _context.create_module_image, _context.runs = load, runs
     with (
+        # Before it makes PTX of CUDA C++, it asks whether the driver is new enough.
+        mock.patch("cuda.core._program.driver_version", lambda: (99, 0, 0)),
         mock.patch.object(devices, "get_context", lambda: _context),
         mock.patch.object(dispatcher, "get_current_device", lambda: _context.device),
         mock.patch.object(dispatcher._Kernel, "launch", lambda kernel, *_: kernel.library.get_cufunc()),

@@ -1,10 +1,12 @@
 import math
+import re
 
 import numba_cuda
 import numpy as np
 import pytest
 from numba import cuda, float32, void
-from numba.cuda.cudadrv import nvvm
+from numba.cuda import fp16
+from numba.cuda.cudadrv import nvrtc, nvvm
 
 import warplow
 
@@ -35,6 +37,67 @@ def test_kernels_give_numpys_answers_without_libnvvm(workload, monkeypatch):
         got, want, tolerance = workload()
     np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
     assert [bytes(module.cubin.code[:4]) for module in loaded] == [b"\x7fELF"]
+
+
+def test_exact_operations_on_halves_are_inlined_and_give_numpys_answers():
+    @cuda.jit
+    def kernel(x, y, values, truths):
+        at = cuda.grid(1)
+        a, b = x[at], y[at]
+        added = taken = multiplied = divided = a
+        added += b
+        taken -= b
+        multiplied *= b
+        divided /= b
+        results = (
+            a + b, a - b, a * b, a / b, added, taken, multiplied, divided,
+            fp16.hadd(a, b), fp16.hsub(a, b), fp16.hmul(a, b), fp16.hdiv(a, b),
+            -a, fp16.hneg(a), abs(a), fp16.htrunc(a), fp16.hceil(a), fp16.hfloor(a), fp16.hrint(a),
+            fp16.hmax(a, b), fp16.hmin(a, b), fp16.hfma(a, b, b),
+        )  # fmt: skip
+        for row, value in enumerate(results):
+            values[row, at] = value
+        relations = (
+            a == b, a != b, a < b, a <= b, a > b, a >= b,
+            fp16.heq(a, b), fp16.hne(a, b), fp16.hlt(a, b), fp16.hle(a, b), fp16.hgt(a, b), fp16.hge(a, b),
+        )  # fmt: skip
+        for row, truth in enumerate(relations):
+            truths[row, at] = truth
+
+    edges = [0, -0.0, 0.5, 1.5, -2.5, 6e-8, -3e-5, 65504, np.inf, -np.inf, np.nan]
+    halves = np.concatenate([edges, 30 * on_numba.random(21)]).astype(np.float16)
+    a, b = np.repeat(halves, 32), np.tile(halves, 32)
+    values, truths = np.zeros((22, 1024), np.float16), np.zeros((12, 1024), bool)
+    with gpu("sm_80"):
+        assert ".func" not in launch(kernel, 4, 256, a, b, values, truths)
+    with np.errstate(all="ignore"):
+        unary = [-a, -a, abs(a), np.trunc(a), np.ceil(a), np.floor(a), np.rint(a)]
+        fused = (a.astype(np.float64) * b + b).astype(np.float16)
+        want = 3 * [a + b, a - b, a * b, a / b] + unary + [np.fmax(a, b), np.fmin(a, b), fused]
+    np.testing.assert_array_equal(values, want)
+    orders = [a < b, a <= b, a > b, a >= b]
+    np.testing.assert_array_equal(truths, [a == b, a != b, *orders, a == b, (a < b) | (a > b), *orders])
+
+
+def test_other_operations_on_halves_call_nvidias_code():
+    @cuda.jit
+    def kernel(x, out):
+        at = cuda.grid(1)
+        out[at] = math.exp(x[at]) + fp16.hsqrt(abs(x[at]))
+
+    x, out = on_numba.random(64).astype(np.float16), np.zeros(64, np.float16)
+    with gpu("sm_80", runs=False) as loaded:
+        library = kernel.compile((kernel.typeof_pyval(x),) * 2).library
+        (source,) = library._linking_files
+        ours, theirs = library.get_asm_str(), nvrtc.compile(source.data, "halves.cu", (8, 0))[0].code.decode()
+    assert [bytes(module.cubin.code[:4]) for module in loaded] == [b"\x7fELF"]
+    # The simulator runs one module, so this stands in for the linker.
+    ours, calls = re.subn(r"\.extern \.func[^;]*;", "", ours.partition(".address_size 64")[2])
+    assert calls == 2
+    warplow.run(
+        theirs.rstrip("\0") + ours, *on_numba.flattened(x), *on_numba.flattened(out), grid=1, block=64, device="sim"
+    )
+    np.testing.assert_allclose(out, np.exp(x) + np.sqrt(abs(x)), rtol=2e-3)
 
 
 def test_options_reach_the_ptx():

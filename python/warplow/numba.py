@@ -10,6 +10,7 @@ import gc
 from collections.abc import Iterator
 from typing import Any
 
+from . import _halves
 from ._compile import compile
 from ._error import Error
 from ._front_end import Patch, Switch, build_id, check_version, headed_ptx, needing, ptx_features
@@ -89,11 +90,12 @@ def _compile_ir(llvmir: str | list[str], **options: Any) -> bytes:
         raise Error(f"Warplow has nothing for these options of libNVVM: {', '.join(sorted(unknown))}", "front end")
     opt, ftz, fma, prec_div, prec_sqrt = (int(options[name]) for name in ("opt", "ftz", "fma", "prec_div", "prec_sqrt"))
 
+    # This defines some atomic operations that Numba's code only declares.
+    modules = [nvvm.llvm_replace(ir) for ir in ([llvmir] if isinstance(llvmir, str) else llvmir)]
     output = compile(
-        # This defines some atomic operations that Numba's code only declares.
-        map(nvvm.llvm_replace, [llvmir] if isinstance(llvmir, str) else llvmir),
+        modules,
         options["arch"].replace("compute_", "sm_"),
-        libraries=_libdevice(),
+        libraries=[_libdevice(), _halves.library()] if any("6__half" in ir for ir in modules) else _libdevice(),
         optimize=True,
         opt_level=opt,
         features=ptx_features(_ptx_version()),
