@@ -4,12 +4,14 @@ Each workload launches its kernels as a user would, and gives what they made and
 """
 
 import contextlib
+import math
 import types
 
 import numpy as np
 import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
+from triton.language.extra import libdevice
 from triton.runtime.cache import get_cache_manager
 
 import warplow
@@ -158,4 +160,63 @@ def attention():
     return out, shares / shares.sum(axis=1, keepdims=True) @ v.astype(np.float32), 2e-3
 
 
-WORKLOADS = [elementwise, reduction, matmul, attention]
+@triton.jit
+def layer_norm_kernel(x, weight, bias, out, columns, epsilon, BLOCK: tl.constexpr):
+    """One row for each program, in three passes."""
+    row, sums = tl.program_id(0) * columns, tl.zeros((BLOCK,), tl.float32)
+    for start in range(0, columns, BLOCK):
+        column = start + tl.arange(0, BLOCK)
+        sums += tl.load(x + row + column, column < columns, other=0.0).to(tl.float32)
+    mean, squares = tl.sum(sums) / columns, tl.zeros((BLOCK,), tl.float32)
+    for start in range(0, columns, BLOCK):
+        column = start + tl.arange(0, BLOCK)
+        values = tl.load(x + row + column, column < columns, other=0.0).to(tl.float32)
+        centred = tl.where(column < columns, values - mean, 0.0)
+        squares += centred * centred
+    scale = 1 / tl.sqrt(tl.sum(squares) / columns + epsilon)
+    for start in range(0, columns, BLOCK):
+        column = start + tl.arange(0, BLOCK)
+        inside = column < columns
+        normal = (tl.load(x + row + column, inside).to(tl.float32) - mean) * scale
+        tl.store(out + row + column, normal * tl.load(weight + column, inside) + tl.load(bias + column, inside), inside)
+
+
+def layer_norm():
+    x, (weight, bias) = random(3, 1504, dtype=np.float16), random(2, 1504, dtype=np.float16)
+    out, wide = zeros(3, 1504, dtype=np.float16), x.astype(np.float32)
+    layer_norm_kernel[(3,)](x, weight, bias, out, 1504, 1e-5, BLOCK=1024)
+    normal = (wide - wide.mean(axis=1, keepdims=True)) / np.sqrt(wide.var(axis=1, keepdims=True) + 1e-5)
+    return out, normal * weight + bias, 2e-3
+
+
+@triton.jit(noinline=True)
+def scaled(x, by):
+    return libdevice.exp2(x) * by
+
+
+@triton.jit
+def library_kernel(x, out, BLOCK: tl.constexpr):
+    at = tl.arange(0, BLOCK)
+    value = tl.load(x + at)
+    wide = libdevice.pow(tl.abs(value).to(tl.float64), tl.full((BLOCK,), 1.5, tl.float64)).to(tl.float32)
+    gelu = 0.5 * value * (1 + tl.erf(value * 0.7071067811865476))
+    tl.store(out + at, gelu + libdevice.tanh(value) + wide + scaled(tl.load(x), 0.5))
+
+
+def library_calls():
+    x, out = random(128), zeros(128)
+    library_kernel[(1,)](x, out, BLOCK=128)
+    gelu = 0.5 * x * (1 + np.vectorize(math.erf)(x / math.sqrt(2)))
+    return out, gelu + np.tanh(x) + abs(x) ** 1.5 + 2 ** x[0] * 0.5, 1e-5
+
+
+@triton.jit(debug=True)
+def checked_kernel(x):
+    value = tl.load(x + tl.arange(0, 4))
+    tl.device_assert(value > 0, "not positive")
+    tl.device_print("value", value)
+
+
+WORKLOADS = [matmul, attention, layer_norm]
+"""Those that the benchmark times."""
+SMALL_WORKLOADS = [elementwise, reduction, library_calls]

@@ -1,3 +1,6 @@
+import itertools
+from unittest import mock
+
 import numpy as np
 import pytest
 import triton
@@ -33,19 +36,19 @@ def compile_axpy(target, **options):
     return triton.compile(ASTSource(axpy_kernel, SIGNATURE, {"BLOCK": 128}), TARGETS.get(target, target), options)
 
 
-def is_ours(kernel):
+def is_ours(kernel, optimize=True):
     """Whether the code is what Warplow makes of the kernel's IR."""
     if "ptx" in kernel.asm:
         return "Warplow" in kernel.asm["ptx"].partition(".version")[0]
-    contract = "fast" if kernel.metadata.enable_fp_fusion else "on"
-    return kernel.asm["hsaco"] == warplow.compile(kernel.asm["llir"], kernel.metadata.arch, fp_contract=contract).code
+    options = {"fp_contract": "fast" if kernel.metadata.enable_fp_fusion else "on", "optimize": optimize}
+    return kernel.asm["hsaco"] == warplow.compile(kernel.asm["llir"], kernel.metadata.arch, **options).code
 
 
 @pytest.mark.parametrize(
     ("workload", "processor"),
-    [(workload, processor) for workload in on_triton.WORKLOADS for processor in ("sm_80", "gfx942", "gfx1100")]
+    [*itertools.product(on_triton.WORKLOADS + on_triton.SMALL_WORKLOADS, ["sm_80", "gfx942", "gfx1100"])]
     # Triton 3.9 itself refuses gfx1030.
-    + [(on_triton.matmul, processor) for processor in ("gfx90a", "gfx950", "gfx1151", "gfx1201")],
+    + [*itertools.product(on_triton.WORKLOADS, ["sm_90", "gfx90a", "gfx950", "gfx1151", "gfx1201"])],
 )
 def test_kernels_give_numpys_answers(workload, processor, compiled):
     with gpu(processor):
@@ -54,11 +57,43 @@ def test_kernels_give_numpys_answers(workload, processor, compiled):
     assert [metadata["warplow"] for metadata in compiled] == [_front_end.build_id()]
 
 
-@pytest.mark.parametrize("workload", [on_triton.matmul, on_triton.attention])
-def test_hoppers_kernels_pass_ptxas(workload, compiled):
-    with gpu("sm_90", runs=False):
-        workload()
-    assert [metadata["warplow"] for metadata in compiled] == [_front_end.build_id()]
+@pytest.mark.parametrize("processor", ["sm_80", "gfx942"])
+@pytest.mark.parametrize("optimize", [True, False])
+def test_llvm_links_and_optimises_only_if_asked_and_warplow_compiles_once(processor, optimize, monkeypatch):
+    from triton._C.libtriton import llvm
+
+    def spy(owner, name):
+        monkeypatch.setattr(owner, name, mock.Mock(wraps=getattr(owner, name)))
+        return getattr(owner, name)
+
+    spies = spy(llvm, "link_extern_libs"), spy(llvm, "optimize_module"), spy(warplow.triton, "compile")
+    on_triton.library_kernel.device_caches.clear()
+    with warplow.triton.enable(optimize=optimize), gpu(processor), knobs.compilation.scope():
+        knobs.compilation.always_compile = True
+        got, want, tolerance = on_triton.library_calls()
+    np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
+    assert [found.call_count for found in spies] == ([0, 0, 1] if optimize else [1, 1, 1])
+
+
+def test_each_optimiser_has_its_own_caches():
+    def launch():
+        with gpu("gfx942", runs=False):
+            return axpy_kernel[(1,)](random(8), random(8), zeros(8), 1.5, 8, BLOCK=32)
+
+    ours = launch()
+    with warplow.triton.enable(optimize=False):
+        llvms = launch()
+    assert launch() is ours and ours.hash != llvms.hash and ours.asm["llir"] != llvms.asm["llir"]
+    assert is_ours(ours) and is_ours(llvms, optimize=False)
+
+
+@pytest.mark.parametrize("processor", ["sm_80", "gfx942", "gfx1201"])
+def test_a_kernel_prints_and_asserts(processor, capfd):
+    with gpu(processor):
+        on_triton.checked_kernel[(1,)](np.arange(7, 11, dtype=np.int32).view(on_triton.Tensor), num_warps=1)
+        assert "value: 9" in capfd.readouterr().out
+        with pytest.raises(warplow.Error):
+            on_triton.checked_kernel[(1,)](zeros(4, dtype=np.int32), num_warps=1)
 
 
 @pytest.mark.parametrize("processor", ["sm_80", "gfx942"])
@@ -154,12 +189,14 @@ def clear(x):
 
 def maker():
     kernel = triton.compile(triton.compiler.ASTSource(clear, {"x": "*i32"}), GPUTarget("hip", "gfx942", 64))
-    return getattr(kernel.metadata, "warplow", "llvm")
+    # LLVM's optimiser marks the kernel so.
+    return getattr(kernel.metadata, "warplow", "llvm"), "local_unnamed_addr #" in kernel.asm["llir"]
 """)
     script = """
 import multiprocessing
 with multiprocessing.get_context("spawn").Pool(1) as pool:
-    print(pool.apply(eval, ["__import__('worker').maker()"]))
+    print(*pool.apply(eval, ["__import__('worker').maker()"]))
 """
-    assert python(script, WARPLOW_TRITON="1").startswith("warplow")
+    assert python(script, WARPLOW_TRITON="1") == f"{_front_end.build_id()} False\n"
+    assert python(script, WARPLOW_TRITON="1", WARPLOW_TRITON_OPTIMIZE="0") == f"{_front_end.build_id()} True\n"
     assert python("import sys; print('warplow' in sys.modules)", WARPLOW_TRITON="0") == "False\n"

@@ -1,6 +1,7 @@
 """With `WARPLOW_TRITON=1`, `warplow.pth` imports this as Python starts. It switches Triton once that is imported."""
 
 import importlib.util
+import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -12,7 +13,7 @@ class _Loader(SourceFileLoader):
         super().exec_module(module)
         from . import triton
 
-        triton.enable()
+        triton.enable(optimize=os.environ.get("WARPLOW_TRITON_OPTIMIZE") != "0")
 
 
 class _Finder:

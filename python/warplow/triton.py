@@ -2,11 +2,16 @@
 
 The methods behind the `ptx`, `amdgcn` and `hsaco` stages are replaced. Triton's hook for inspecting stages could do
 that too, but it has room for one function: a user who set it later would be back on LLVM without knowing.
+
+The `llir` stage stays Triton's own, but for its two calls that link the device libraries and run LLVM's `-O3`.
 """
 
 import contextlib
+import os
+import re
 import warnings
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from ._compile import compile
@@ -17,9 +22,25 @@ from ._output import Output
 __all__ = ["disable", "enable", "is_enabled"]
 
 
-def enable() -> contextlib.AbstractContextManager[None]:
-    """Has Warplow make Triton's code from now on, or for the length of a `with`."""
-    return _switch.enable()
+_optimizes = True
+
+
+def enable(*, optimize: bool = True) -> contextlib.AbstractContextManager[object]:
+    """Has Warplow make Triton's code from now on, or for the length of a `with`.
+
+    Args:
+        optimize: Whether Warplow also links the device libraries and optimises. If not, Triton's LLVM does.
+    """
+    scope = contextlib.ExitStack()
+    scope.enter_context(_switch.enable())
+    scope.callback(_choose_optimizer, _optimizes)
+    _choose_optimizer(optimize)
+    return scope
+
+
+def _choose_optimizer(is_ours: bool) -> None:
+    global _optimizes
+    _optimizes = is_ours
 
 
 def disable() -> None:
@@ -36,24 +57,55 @@ def _patches() -> Iterator[Patch]:
     with needing("triton"):
         import triton
     check_version("Triton", triton.__version__, (3, 5), (3, 9))
-    from triton.backends.amd.compiler import HIPBackend
-    from triton.backends.nvidia.compiler import CUDABackend
+    from triton.backends.amd import compiler as amd
+    from triton.backends.nvidia import compiler as nvidia
     from triton.runtime import jit
 
+    HIPBackend, CUDABackend = amd.HIPBackend, nvidia.CUDABackend
+    for module in amd, nvidia:
+        yield module, "llvm", _Llvm(module.llvm)
     yield CUDABackend, "make_ptx", _make_ptx
     yield HIPBackend, "make_amdgcn", staticmethod(_make_amdgcn)
     assemble = HIPBackend.make_hsaco
     yield HIPBackend, "make_hsaco", staticmethod(lambda *stage: _make_hsaco(assemble, *stage))
 
     # A back end's hash is in the keys of compiled kernels and of tuning results on disk, and this key is in memory.
-    build, key_in_memory = build_id(), jit.compute_cache_key
+    builds, key_in_memory = {True: build_id(), False: f"{build_id()}_after_llvm"}, jit.compute_cache_key
     for backend in CUDABackend, HIPBackend:
-        yield backend, "hash", lambda self, original=backend.hash: f"{original(self)}-{build}"
-    yield jit, "compute_cache_key", lambda keys, types, options: key_in_memory(keys, [*types, build], options)
+        yield backend, "hash", lambda self, original=backend.hash: f"{original(self)}-{builds[_optimizes]}"
+    yield (
+        jit,
+        "compute_cache_key",
+        lambda keys, types, options: key_in_memory(keys, [*types, builds[_optimizes]], options),
+    )
+
+
+class _Llvm:
+    """Triton's bindings of LLVM, as two of its back ends see them. Any other user of the bindings keeps all of them."""
+
+    def __init__(self, bindings: Any) -> None:
+        self._bindings = bindings
+
+    def __getattr__(self, name: str) -> Any:
+        if _optimizes and name in ("link_extern_libs", "optimize_module"):
+            return lambda *arguments, **keywords: None
+        return getattr(self._bindings, name)
+
+
+def _middle_end(llir: str, options: Any) -> dict[str, Any]:
+    """The options for what the `llir` stage has left undone."""
+    if not _optimizes:
+        return {}
+    calls_out = re.search(r"\ndeclare [^@]*@(?!llvm\.)", llir)
+    libraries = [Path(path) for _, path in options.extern_libs] if calls_out else []
+    # Any other value names passes of LLVM's.
+    is_disabled = os.environ.get("DISABLE_LLVM_OPT", "").lower() in ("1", "on", "true")
+    return {"libraries": libraries, "optimize": not is_disabled}
 
 
 def _compile(llir: str, metadata: dict[str, Any], options: Any, processor: str, **keywords: Any) -> Output:
-    output = compile(llir, processor, fp_contract="fast" if options.enable_fp_fusion else "on", **keywords)
+    fp_contract: Any = "fast" if options.enable_fp_fusion else "on"
+    output = compile(llir, processor, fp_contract=fp_contract, **_middle_end(llir, options), **keywords)
     if len(output.kernels) != 1:
         raise Error(f"Triton launches a module with one kernel, but this has {len(output.kernels)}", "front end")
     metadata["name"], metadata["warplow"] = output.kernels[0].name, build_id()
@@ -91,8 +143,9 @@ def _make_amdgcn(llir: str, metadata: dict[str, Any], options: Any) -> str:
             raise Error(f"{variable} needs LLVM's back end; unset it, or call warplow.triton.disable()", "front end")
     in_cu_mode = getattr(options, "wgp_cu_mode", None) == "cu" and options.warp_size == 32
     features = "+cumode" if in_cu_mode else ""
-    assembly = _Assembly(_compile(llir, metadata, options, options.arch, features=features, file_type="asm").text)
-    assembly.code_object = _compile(llir, metadata, options, options.arch, features=features).code
+    output = _compile(llir, metadata, options, options.arch, features=features, with_assembly=True)
+    assembly = _Assembly(output.assembly)
+    assembly.code_object = output.code
     if knobs.amd.dump_amdgcn:
         print(assembly)
     return assembly
