@@ -26,6 +26,12 @@ pub struct Settings {
     pub disabled_passes: u32,
 }
 
+impl Settings {
+    pub fn most_threads(&self) -> usize {
+        if self.threads == 0 { std::thread::available_parallelism().map_or(1, usize::from) } else { self.threads }
+    }
+}
+
 /// A function whose instructions are chosen.
 pub struct Selected<'a> {
     pub id: GlobalId,
@@ -180,11 +186,7 @@ pub fn compile<B: Backend>(
     stack_escape::mark_atomics_off_stack(module, &mut bodies);
     bodies.iter_mut().for_each(|(id, body)| settings.contraction.mark(module, *id, body));
     let values: usize = bodies.iter().map(|(_, body)| body.values.insts.len()).sum();
-    let threads = match settings.threads {
-        _ if values < PARALLEL_VALUES || trace.is_active() => 1,
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
-        threads => threads,
-    };
+    let threads = if values < PARALLEL_VALUES || trace.is_active() { 1 } else { settings.most_threads() };
     let mut jobs: Vec<_> = bodies.into_iter().enumerate().collect();
     jobs.sort_by_key(|&(_, (id, _))| backend.round(id));
     let mut jobs = jobs.into_iter().peekable();

@@ -2,7 +2,7 @@
 
 use crate::input::Sources;
 use crate::target::Target;
-use crate::{Error, Input, OptLevel, Options, Output};
+use crate::{Error, Input, Options, Output};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use warplow_codegen::patterns::{RuleTexts, Table};
 use warplow_codegen::record::FunctionRecord;
@@ -71,9 +71,10 @@ impl<'a> Compilation<'a> {
         let fault = |error: Box<warplow_ir::Error>| sources.explain(*error);
         let (mut unit, target) = sources.load(self, trace)?;
         // This part of the optimiser needs the whole module. The rest runs on each function, before it is prepared.
-        if self.options.optimize && self.options.opt_level != OptLevel::O0 {
+        if self.options.optimizes() {
             target.internalize(&mut unit.module);
-            warplow_opt::inline_and_optimize(&mut unit, &mut |_, _, _, _| {}).map_err(fault)?;
+            let threads = self.options.settings(&target).most_threads();
+            warplow_opt::inline_and_optimize(&mut unit, threads, &|_, _, _, _| {}).map_err(fault)?;
             trace.after("inline", || print_functions(&unit));
         }
         let copies = unit.module.lines.copies.clone();

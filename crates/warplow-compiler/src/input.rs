@@ -79,8 +79,11 @@ impl<'a> Sources<'a> {
     pub fn load(&self, compilation: &Compilation, trace: &mut Trace) -> Result<(Unit, Target), Error> {
         let (options, request) = (compilation.options, Request::new(compilation.options)?);
         let fault = |error: Box<warplow_ir::Error>| self.explain(*error);
-        let reading =
-            Reading { threads: options.threads, mapping: compilation.mapping.filter(|_| self.0[0].index == 0) };
+        let reading = Reading {
+            threads: options.threads,
+            mapping: compilation.mapping.filter(|_| self.0[0].index == 0),
+            keeps_promises: options.optimizes(),
+        };
         let mut unit =
             warplow_ir::read_with(self.0[0].bytes, reading, &mut |triple, layout| request.data_layout(triple, layout))
                 .map_err(fault)?;

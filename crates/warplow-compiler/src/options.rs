@@ -121,6 +121,10 @@ pub enum Division {
 }
 
 impl Options {
+    pub(crate) fn optimizes(&self) -> bool {
+        self.optimize && self.opt_level != OptLevel::O0
+    }
+
     /// The default options for a processor.
     pub fn for_processor(processor: &str) -> Self {
         Self { processor: Some(processor.to_owned()), ..Self::default() }

@@ -120,8 +120,8 @@ pub struct Body {
     pub block_refs: Vec<Block>,
     pub calls: PrimaryMap<CallId, CallSite>,
     pub asms: PrimaryMap<AsmId, InlineAsm>,
-    pub alias_scopes: crate::AliasScopes,
-    /// It has a `noalias.scope.decl`, so a scope may hold for only one round of a loop.
+    pub promises: crate::PromiseTable,
+    /// It has a `noalias.scope.decl`, so a scope may hold for only one round of a loop, and not for the whole call.
     pub declares_scopes: bool,
 }
 

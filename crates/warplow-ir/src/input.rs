@@ -37,16 +37,19 @@ pub trait Evict: std::fmt::Debug + Sync + std::panic::RefUnwindSafe {
     fn evict(&self);
 }
 
-/// How a large text is read. The module does not depend on it.
+/// How a file is read.
 #[derive(Clone, Copy, Debug)]
 pub struct Reading<'a> {
-    /// The most threads; zero for as many as the machine has.
+    /// The most threads for a large text; zero for as many as the machine has.
     pub threads: usize,
     pub mapping: Option<&'a dyn Evict>,
+    /// Whether to read what only the optimiser uses: assumptions, lifetimes, and all [`Promises`](crate::Promises).
+    /// It is not done for the members of an archive.
+    pub keeps_promises: bool,
 }
 
 impl Reading<'_> {
-    pub const PLAIN: Self = Self { threads: 1, mapping: None };
+    pub const PLAIN: Self = Self { threads: 1, mapping: None, keeps_promises: false };
 }
 
 /// Reads a module. The members of an archive are linked into one.
@@ -57,13 +60,13 @@ pub fn read(file: &[u8], choose_layout: &mut ChooseLayout) -> Result<Unit> {
     read_with(file, Reading::PLAIN, choose_layout)
 }
 
-/// As [`read`], with more to say about a large text.
+/// As [`read`], with more to say about how.
 pub fn read_with(file: &[u8], reading: Reading, choose_layout: &mut ChooseLayout) -> Result<Unit> {
     if Format::of(check_size(file)?) == Format::Text {
         return text::read(file, reading, choose_layout);
     }
     if let [(whole, Pos(0))] = container::modules(file)?[..] {
-        return bitcode::Reader::open(whole, choose_layout)?.read_all();
+        return bitcode::Reader::open(whole, choose_layout)?.read_all(reading.keeps_promises);
     }
     let members = Linkable::open(file, Pos(0), choose_layout)?;
     let mut unit = Unit::default();

@@ -133,6 +133,11 @@ impl Op {
     pub fn is_terminator(self) -> bool {
         matches!(self, Self::Branch(_) | Self::Switch(_) | Self::Return | Self::Unreachable)
     }
+
+    /// Whether it only tells the optimiser something, and can be left out.
+    pub fn is_marker(self) -> bool {
+        matches!(self, Self::Intrinsic(Intrinsic::Assume | Intrinsic::LifetimeStart))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,8 +1,8 @@
 //! The target-independent intrinsics.
 //!
-//! Those that mean nothing to a back end are not here. Readers drop lifetime markers, debug records, `assume`,
-//! `donothing`, `sideeffect`, `prefetch` and the like, read `expect`, `ssa.copy`, `launder` and annotations as their
-//! operand, and answer `is.constant` and `objectsize` with "not known".
+//! Those that mean nothing to a back end are not here. Readers drop debug records, `donothing`, `sideeffect`,
+//! `prefetch` and the like, read `expect`, `ssa.copy`, `launder` and annotations as their operand, and answer
+//! `is.constant` and `objectsize` with "not known".
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Intrinsic {
@@ -97,6 +97,11 @@ pub enum Intrinsic {
     DebugTrap,
     ReadCycleCounter,
     ReadSteadyCounter,
+
+    /// `[flag]`. This and the next are read only [for the optimiser](crate::Reading::keeps_promises), which removes them.
+    Assume,
+    /// `[alloca]`, whose content is undefined from here on.
+    LifetimeStart,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -136,7 +141,7 @@ impl Intrinsic {
         use Intrinsic::*;
         match self {
             MaskedLoad(_) | MaskedGather(_) | MaskedExpandLoad(_) => Effects::Reads,
-            ReadCycleCounter | ReadSteadyCounter => Effects::Pinned,
+            ReadCycleCounter | ReadSteadyCounter | Assume | LifetimeStart => Effects::Pinned,
             MaskedStore(_) | MaskedScatter(_) | MaskedCompressStore(_) => Effects::Any,
             VaStart | VaCopy | StackSave | StackRestore | Trap | DebugTrap => Effects::Any,
             _ => Effects::None,

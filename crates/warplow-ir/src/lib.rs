@@ -7,7 +7,6 @@
 //! analysis is a vector indexed by value. A function owns its constants, and scalar and vector types need no table,
 //! so passes change a function while they only read the module, and functions can compile in parallel.
 
-mod alias_scopes;
 mod bitcode;
 mod build;
 mod cfg;
@@ -24,12 +23,12 @@ mod lines;
 mod link;
 mod module;
 mod print;
+mod promises;
 mod spelling;
 mod text;
 mod types;
 mod verify;
 
-pub use alias_scopes::*;
 pub use build::{ChooseLayout, MAX_NESTING};
 pub use cfg::Cfg;
 pub use denormals::*;
@@ -45,6 +44,7 @@ pub use lines::*;
 pub use link::{Linkable, link, link_program};
 pub use module::*;
 pub use print::{print_function, print_with_mentions};
+pub use promises::*;
 pub use types::*;
 pub use verify::{Verifier, verify, verify_module};
 

@@ -103,6 +103,7 @@ spell_intrinsics! {
     Tanh "tanh", Exp "exp", Exp2 "exp2", Exp10 "exp10", Log "log", Log2 "log2", Log10 "log10", Pow "pow",
     VaStart "va_start", VaCopy "va_copy", StackSave "stacksave", StackRestore "stackrestore", Trap "trap",
     DebugTrap "debugtrap", ReadCycleCounter "readcyclecounter", ReadSteadyCounter "readsteadycounter",
+    Assume "assume", LifetimeStart "lifetime.start",
 }
 
 impl Op {

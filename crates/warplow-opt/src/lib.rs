@@ -14,7 +14,7 @@ pub use analysis::evaluate::keeps_subnormal_operands;
 pub use interprocedural::{AfterPass, AnyTarget, inline_and_fold, inline_and_optimize, loop_tail_calls};
 pub use target::TargetInfo;
 
-use analysis::{loops, memory, objects, ranges};
+use analysis::{events, loops, objects, ranges};
 use edit::editor::{self, Editor};
 use optimize::{drop_slots, number_values, propagate, simplify_flow, sink};
 use prepare::{
@@ -107,7 +107,7 @@ struct Passes {
     propagate: propagate::Propagate,
     number_values: number_values::NumberValues,
     ranges: ranges::Ranges,
-    events: memory::Events,
+    events: events::Events,
     sink: sink::Sink,
     scale_counters: scale_counters::ScaleCounters,
     index_arrays: index_arrays::IndexArrays,
@@ -163,12 +163,11 @@ impl Preparer {
             _ => When::Optimising,
         };
         let mut editor = Editor::new(module, function, body, target, &mut self.buffers);
-        if self.optimizes {
-            // Rotation moves accesses from one round of a loop to another.
-            editor.body.alias_scopes.clear();
-        }
         if self.optimizes && most >= When::Optimising {
             optimize::Optimizer { passes: &mut self.passes, f: &mut editor, after_pass }.run();
+        } else if self.optimizes {
+            optimize::promises::drop_markers(&mut editor);
+            editor.commit();
         }
         for &(name, _, run) in PIPELINE.iter().filter(|pass| pass.1 <= most) {
             run(&mut self.passes, &mut editor);

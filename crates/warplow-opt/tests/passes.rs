@@ -7,28 +7,29 @@ mod support;
 use support::{FINAL, USUAL};
 use warplow_ir::Unit;
 
-fn check(name: &str, run: fn(&mut Unit)) {
+fn check(name: &str, read: fn(&str) -> Unit, run: fn(&mut Unit)) {
     let path = format!("{}/tests/passes/{name}", env!("CARGO_MANIFEST_DIR"));
-    let mut unit = support::read(&std::fs::read_to_string(format!("{path}.ll")).unwrap());
+    let mut unit = read(&std::fs::read_to_string(format!("{path}.ll")).unwrap());
     run(&mut unit);
     expect_test::expect_file![format!("{path}.out")].assert_eq(&support::print(&unit));
 }
 
 macro_rules! cases {
-    ($($run:expr => $($name:ident)*;)*) => {$($(
+    ($($read:ident, $run:expr => $($name:ident)*;)*) => {$($(
         #[test]
         fn $name() {
-            check(stringify!($name), $run);
+            check(stringify!($name), support::$read, $run);
         }
     )*)*};
 }
 
 cases! {
-    |unit| support::prepare(unit, &USUAL, 0) => order_blocks;
-    |unit| support::prepare(unit, &USUAL, 2) =>
+    read, |unit| support::prepare(unit, &USUAL, 0) => order_blocks;
+    read, |unit| support::prepare(unit, &USUAL, 2) =>
         by_value promote simplify address_spaces invariant_loads split_offsets common_values vectorize reduce_strength;
-    |unit| support::prepare(unit, &FINAL, 2) => final_code;
-    |unit| support::optimize(unit, &USUAL, &mut |_, _, _, _| {}) => inline combine redundancy loops templates tensors unroll_hints;
+    read, |unit| support::prepare(unit, &FINAL, 2) => final_code;
+    read_with_promises, |unit| support::optimize(unit, &USUAL, &mut |_, _, _, _| {}) =>
+        inline combine redundancy loops templates tensors unroll_hints promises loop_forms;
 }
 
 #[test]
@@ -64,7 +65,7 @@ fn inlining_is_bounded() {
         + "define internal void @f40(ptr %p) { store volatile i8 0, ptr %p  ret void }\n"
         + &format!("define void @main(ptr %p) {{ {}  ret void }}", call(0));
     let mut unit = support::read(&source);
-    warplow_opt::inline_and_optimize(&mut unit, &mut |_, _, _, _| {}).unwrap();
+    warplow_opt::inline_and_optimize(&mut unit, 1, &|_, _, _, _| {}).unwrap();
     assert!((1000..1 << 21).contains(&unit.bodies.iter().map(|(_, body)| body.code.len()).sum::<usize>()));
 }
 

@@ -31,20 +31,20 @@ impl FunctionTranslator<'_, '_> {
                 && body.values[call].ty == Type::VOID
                 && body.values.operands(call).iter().any(|&arg| self.ty(arg).address_space() == Some(ir::SHARED_SPACE))
         };
-        let trusted = if body.alias_scopes.is_empty() || body.declares_scopes { &[] } else { &body.code[..] };
-        let mut all =
-            trusted.iter().filter(is_copy).map(|call| body.alias_scopes.get(call).map(|scopes| &scopes.within));
+        let trusted = if body.promises.is_empty() || body.declares_scopes { &[] } else { &body.code[..] };
+        let mut all = trusted.iter().filter(is_copy).map(|call| body.promises.get(call).map(|scopes| &scopes.within));
         let common = all.next().flatten().filter(|&first| all.all(|other| other == Some(first))).cloned();
         self.tables.alias_bits.of_copies = common;
     }
 
     /// The flag, if a read of shared memory excludes those scopes.
     pub(super) fn apart_from_copies(&self, read: Value) -> Flags {
-        let is_apart = self.tables.alias_bits.of_copies.as_ref().is_some_and(|within| {
-            let excluded = self.body.alias_scopes.get(&read).map_or(&[][..], |scopes| &scopes.excluded);
-            let is_excluded = |set: &[AliasScope]| set.iter().all(|scope| excluded.binary_search(scope).is_ok());
-            within.chunk_by(|a, b| a.domain == b.domain).any(is_excluded)
-        });
+        let is_apart = self
+            .tables
+            .alias_bits
+            .of_copies
+            .as_ref()
+            .is_some_and(|within| self.body.promises.get(&read).is_some_and(|promises| promises.excludes(within)));
         if is_apart { Flags::APART_FROM_COPIES } else { Flags::empty() }
     }
 
@@ -52,10 +52,10 @@ impl FunctionTranslator<'_, '_> {
         let (bits, body) = (&mut self.tables.alias_bits, self.body);
         bits.variables.clear();
         bits.scopes.clear();
-        if body.alias_scopes.is_empty() {
+        if body.promises.is_empty() {
             return;
         }
-        let scoped = body.insts(self.block).iter().filter_map(|value| body.alias_scopes.get(value));
+        let scoped = body.insts(self.block).iter().filter_map(|value| body.promises.get(value));
         for of_domain in scoped.flat_map(|scopes| scopes.within.chunk_by(|a, b| a.domain == b.domain)) {
             if bits.scopes.len() < SCOPE_BITS && !bits.scopes.iter().any(|known| known == of_domain) {
                 bits.scopes.push(of_domain.to_vec());
@@ -69,7 +69,7 @@ impl FunctionTranslator<'_, '_> {
         }
         let own = self.variable_bit(pointer).map_or(0, |bit| 1 << bit);
         let mut alias = Alias { own, apart: if own == 0 { 0 } else { ((1 << VARIABLE_BITS) - 1) ^ own } };
-        if let Some(scopes) = self.body.alias_scopes.get(&access) {
+        if let Some(scopes) = self.body.promises.get(&access) {
             for (bit, set) in (VARIABLE_BITS..).zip(&self.tables.alias_bits.scopes) {
                 let is_within = scopes.within.chunk_by(|a, b| a.domain == b.domain).any(|own| own == set);
                 alias.own |= u16::from(is_within) << bit;

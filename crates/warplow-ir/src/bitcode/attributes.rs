@@ -55,6 +55,7 @@ struct Group {
     facts: Facts,
     strings: Arc<[(String, String)]>,
     param: ParamAttrs,
+    range: Option<[u64; 2]>,
 }
 
 #[derive(Default)]
@@ -62,6 +63,7 @@ pub(super) struct AttributeList {
     pub facts: Facts,
     pub strings: Arc<[(String, String)]>,
     pub result: ParamAttrs,
+    pub result_range: Option<[u64; 2]>,
     params: Vec<(u32, ParamAttrs)>,
 }
 
@@ -118,7 +120,10 @@ impl Reader<'_> {
             (1, _) => integer_attribute(kind, record.take()?, group, strings),
             (6, _) if flag.is_empty() => drop(record.take()?),
             (6, _) => group.param.pointee = Some(self.take_sized_type(record)?),
-            (7, _) => record.take().and_then(|bits| record.skip_range(bits))?,
+            (7, _) => match record.take()? {
+                ..=64 => group.range = Some(record.take_array()?.map(super::stream::signed)),
+                bits => record.skip_range(bits)?,
+            },
             (8, _) => {
                 let [count, bits] = record.take_array()?;
                 (0..count).try_for_each(|_| record.skip_range(bits))?;
@@ -138,7 +143,7 @@ impl Reader<'_> {
                 let group = group.ok_or_else(|| malformed(stream.pos, "an attribute group is not defined"))?;
                 match group.place {
                     FUNCTION => (list.facts, list.strings) = (group.facts, group.strings.clone()),
-                    0 => list.result = group.param,
+                    0 => (list.result, list.result_range) = (group.param, group.range),
                     _ if group.param == ParamAttrs::default() => {}
                     place => list.params.push((place - 1, group.param)),
                 }

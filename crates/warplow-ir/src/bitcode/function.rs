@@ -261,6 +261,7 @@ impl Reader<'_> {
 
         let list = self.attributes.list(attributes, pos)?;
         let params = self.param_attributes(list, signature_number, self.ir.stack.len() - base, pos)?;
+        let range = list.result_range;
         if let Some(callee) = callee {
             let mut site = CallSite {
                 signature,
@@ -275,7 +276,9 @@ impl Reader<'_> {
             };
             site.learn(facts);
             let tail = if markers & MUST_TAIL != 0 { Flags::MUST_TAIL } else { Flags::empty() };
-            return Ok(Some(self.ir.call(site, callee, base, flags | tail | facts.call_flags(), pos).1));
+            let call = Some(self.ir.call(site, callee, base, flags | tail | facts.call_flags(), pos).1);
+            self.ir.promise_range(call, range, pos);
+            return Ok(call);
         }
         match special.map(|index| &mut self.values.constants[index]) {
             Some(Constant::Intrinsic(name, meaning)) => {
@@ -287,6 +290,7 @@ impl Reader<'_> {
                 if let Some((call, node)) = call.zip(register) {
                     self.effect(Attachment::Register, node)?.apply(&mut self.ir.body, call);
                 }
+                self.ir.promise_range(call, range, pos);
                 Ok(call)
             }
             Some(Constant::Asm { side_effect, template, constraints }) => {

@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
             }
             for &[kind, node] in pairs {
                 let value = self.ir.body.code[end as usize - 1];
-                let attachment = self.metadata.kinds.get(&kind).filter(|it| it.concerns(&self.ir.body, value));
+                let attachment = self.metadata.kinds.get(&kind).filter(|&&kind| self.ir.wants(kind, value));
                 let Some(&attachment) = attachment else { continue };
                 if !self.metadata.effects.contains_key(&(attachment, node)) {
                     let effect = self.effect(attachment, node)?;

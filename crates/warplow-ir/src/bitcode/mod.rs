@@ -196,7 +196,8 @@ impl<'a> Reader<'a> {
         Ok(reader)
     }
 
-    pub fn read_all(mut self) -> Result<Unit> {
+    pub fn read_all(mut self, keeps_promises: bool) -> Result<Unit> {
+        self.ir.keeps_promises = keeps_promises;
         let defined: Vec<GlobalId> = self.functions.iter().filter_map(|(id, entry)| entry.body.map(|_| id)).collect();
         let bodies = defined.into_iter().map(|id| Ok((id, self.take_body(id)?))).collect::<Result<_>>()?;
         Ok(Unit { module: self.ir.module, bodies })

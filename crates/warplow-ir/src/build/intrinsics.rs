@@ -14,6 +14,7 @@ pub enum Meaning {
     Memory(MemOp),
     /// Nothing to a back end. A result is undefined.
     Hint,
+    Marker(Intrinsic),
     ScopeDeclaration,
     FirstOperand,
     Constant(u64),
@@ -75,8 +76,9 @@ fn generic_meaning(name: &str) -> Option<Meaning> {
         "ubsantrap" => Meaning::Trap,
         "convert.from.fp16" => Meaning::FromHalfBits,
         "convert.to.fp16" => Meaning::ToHalfBits,
-        "lifetime.start"
-        | "lifetime.end"
+        "assume" => Meaning::Marker(Intrinsic::Assume),
+        "lifetime.start" => Meaning::Marker(Intrinsic::LifetimeStart),
+        "lifetime.end"
         | "invariant.start"
         | "invariant.end"
         | "dbg.declare"
@@ -84,7 +86,6 @@ fn generic_meaning(name: &str) -> Option<Meaning> {
         | "dbg.label"
         | "dbg.assign"
         | "dbg.addr"
-        | "assume"
         | "donothing"
         | "sideeffect"
         | "prefetch"
@@ -164,7 +165,11 @@ impl Builder {
             }
             _ => {
                 let value = match meaning {
-                    Meaning::Hint => (result != Type::VOID).then(|| self.undef(result)),
+                    Meaning::Marker(marker) if self.keeps_promises && result == Type::VOID && count > 0 => {
+                        self.emit_marker(marker, argument(self, count - 1)?, pos);
+                        None
+                    }
+                    Meaning::Hint | Meaning::Marker(_) => (result != Type::VOID).then(|| self.undef(result)),
                     Meaning::ScopeDeclaration => {
                         self.body.declares_scopes = true;
                         (result != Type::VOID).then(|| self.undef(result))

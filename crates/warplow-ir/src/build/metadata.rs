@@ -1,6 +1,6 @@
 //! What metadata means on an instruction and in a named list. `docs/guide/semantics.md` lists the kinds that are hints.
 
-use crate::{AliasScope, Result, SHARED_SPACE, Type, Value};
+use crate::{AliasScope, Result, Type, Value};
 use crate::{Align, Body, Convention, Flags, Function, GlobalId, GlobalKind, Module, Op, ParamAttrs, ParamFlags};
 use std::sync::Arc;
 
@@ -28,6 +28,8 @@ impl<N> Item<N> {
 const LONGEST_STRING: usize = 4096;
 
 const MOST_SCOPES: usize = 256;
+/// No real type has more ancestors, and a cycle must end.
+const MOST_ANCESTORS: usize = 16;
 
 /// Both vendors give it this number.
 const STACK_SPACE: u64 = 5;
@@ -48,6 +50,8 @@ pub enum Attachment {
     Scopes {
         excludes: bool,
     },
+    AccessType,
+    Range,
 }
 
 impl Attachment {
@@ -63,22 +67,13 @@ impl Attachment {
             b"mmra" => Self::Relaxations,
             b"alias.scope" => Self::Scopes { excludes: false },
             b"noalias" => Self::Scopes { excludes: true },
+            b"tbaa" => Self::AccessType,
+            b"range" => Self::Range,
             b"llvm.loop" => Self::Loop,
             b"fpmath" => Self::FpMath,
             b"callalign" => Self::CallAlign,
             _ => return None,
         })
-    }
-
-    /// Whether its node is worth reading for this instruction.
-    #[inline]
-    pub fn concerns(self, body: &Body, value: Value) -> bool {
-        let is_shared = |&operand: &Value| body.values[operand].ty.address_space() == Some(SHARED_SPACE);
-        match (self, body.values[value].op) {
-            (Self::Scopes { .. }, Op::Load(_) | Op::Store(_)) => is_shared(&body.values.operands(value)[0]),
-            (Self::Scopes { .. }, Op::TargetIntrinsic(_)) => body.values.operands(value).iter().any(is_shared),
-            (attachment, _) => !matches!(attachment, Self::Scopes { .. }),
-        }
     }
 }
 
@@ -131,6 +126,24 @@ pub trait Nodes {
         }
         scopes.sort_unstable();
         Ok(scopes.into())
+    }
+
+    /// The names of the scalar type that a tag accesses and of its ancestors, root first. Nothing for any other form.
+    /// LLVM takes equal nodes for one, so their numbers would not do.
+    fn type_path(&mut self, tag: Self::Node) -> Result<Arc<[String]>> {
+        let (mut node, mut path) =
+            (if let [Item::Node(_), Item::Node(ty), ..] = self.items(tag)?[..] { ty } else { tag }, vec![]);
+        while path.len() < MOST_ANCESTORS {
+            match &self.items(node)?[..] {
+                [Item::String(root)] => return Ok([root.clone()].into_iter().chain(path.into_iter().rev()).collect()),
+                [Item::String(name), Item::Node(parent)] | [Item::String(name), Item::Node(parent), Item::Bits(0)] => {
+                    node = *parent;
+                    path.push(name.clone());
+                }
+                _ => break,
+            }
+        }
+        Ok(Arc::default())
     }
 
     /// The nodes that `node` lists, other than itself.
@@ -222,6 +235,11 @@ pub trait Nodes {
                 _ => Effect::Register(String::new()),
             },
             Attachment::Scopes { excludes } => Effect::Scopes { excludes, scopes: self.scopes(node)? },
+            Attachment::AccessType => Effect::TypePath(self.type_path(node)?),
+            Attachment::Range => match self.items(node)?[..] {
+                [Item::Bits(first), Item::Bits(end)] => Effect::Range([first, end]),
+                _ => Effect::Flags(Flags::empty()),
+            },
             Attachment::CallAlign => Effect::StackAlignments(numbers(self.items(node)?).collect()),
         })
     }
@@ -236,6 +254,8 @@ pub enum Effect {
         excludes: bool,
         scopes: Arc<[AliasScope]>,
     },
+    TypePath(Arc<[String]>),
+    Range([u64; 2]),
 }
 
 impl Effect {
@@ -243,9 +263,11 @@ impl Effect {
         match (self, body.values[value].op) {
             (&Self::Flags(flags), _) => body.values[value].flags |= flags,
             (Self::Scopes { excludes, scopes }, _) => {
-                let own = body.alias_scopes.entry(value).or_default();
+                let own = body.promises.entry(value).or_default();
                 *if *excludes { &mut own.excluded } else { &mut own.within } = scopes.clone();
             }
+            (Self::TypePath(path), _) => body.promises.entry(value).or_default().type_path = path.clone(),
+            (&Self::Range(range), _) => body.promises.entry(value).or_default().range = Some(range),
             (Self::Register(name), Op::TargetIntrinsic(_)) => {
                 let bytes = crate::Span::append(&mut body.values.bytes, name.bytes().chain([0; 16]).take(16));
                 let name = body.values.constant(Op::Bytes(bytes), Type::int(128));

@@ -10,6 +10,7 @@ mod instructions;
 pub mod intrinsics;
 pub mod metadata;
 pub(crate) mod places;
+mod promises;
 mod upgrades;
 
 pub use instructions::{check_bundle, exchange_ordering, scope_named};
@@ -32,6 +33,7 @@ pub struct Builder {
     pub stack: Vec<Value>,
     /// Whether operations are constant expressions, which stand in no block and cannot name locals.
     pub in_constant: bool,
+    pub keeps_promises: bool,
     recent_constants: constants::Cache,
     target_intrinsics: FxHashMap<String, TargetIntrinsicId>,
     /// How many more bytes the constants that are written once and used often may expand to.
@@ -45,6 +47,7 @@ impl Builder {
             body: Body::default(),
             stack: Vec::new(),
             in_constant: true,
+            keeps_promises: false,
             recent_constants: Default::default(),
             target_intrinsics: Default::default(),
             budget: source_bytes.saturating_mul(64).saturating_add(256 << 20).min(u32::MAX as usize / 2),

@@ -34,8 +34,8 @@ struct Group {
 pub(super) struct AttributeTable {
     group_index: Numbered<Option<u32>>,
     groups: Vec<Group>,
-    /// The type of a `range` that is yet to be compared with that of its value.
-    range: Option<(Type, Pos)>,
+    /// A `range` whose type is yet to be compared with that of its value.
+    range: Option<(Type, Pos, [u64; 2])>,
     pub functions: Vec<(GlobalId, AttributeList)>,
     /// With the index of the body. A site that names several groups has as many entries in a row.
     sites: Vec<(u32, Site, Facts, Option<u32>)>,
@@ -79,11 +79,12 @@ impl Reader<'_> {
             b"alignstack" => attrs.stack_align = Some(self.attribute_alignment()?),
             b"range" => {
                 self.text.expect(b'(')?;
-                self.attributes.range = Some((self.ty()?, pos));
-                for after in [b',', b')'] {
-                    self.text.decimal()?;
+                let (ty, mut bounds) = (self.ty()?, [0; 2]);
+                for (bound, after) in bounds.iter_mut().zip([b',', b')']) {
+                    *bound = self.text.decimal()?;
                     self.text.expect(after)?;
                 }
+                self.attributes.range = Some((ty, pos, bounds));
             }
             b"byval" | b"byref" | b"sret" if self.text.eat(b'(') => {
                 attrs.pointee = Some(self.sized_type()?);
@@ -100,12 +101,12 @@ impl Reader<'_> {
         Ok(true)
     }
 
-    /// Follows the attributes of a value of type `ty`.
+    /// Follows the attributes of a value of type `ty`, and gives their range.
     #[inline(always)]
-    pub(super) fn check_range(&mut self, ty: Type) -> Result<()> {
+    pub(super) fn check_range(&mut self, ty: Type) -> Result<Option<[u64; 2]>> {
         match self.attributes.range.take() {
-            Some((own, pos)) if own != ty.scalar() => Err(self.ir.mismatch(pos, "this range", own, ty.scalar())),
-            _ => Ok(()),
+            Some((own, pos, _)) if own != ty.scalar() => Err(self.ir.mismatch(pos, "this range", own, ty.scalar())),
+            range => Ok(range.map(|range| range.2)),
         }
     }
 

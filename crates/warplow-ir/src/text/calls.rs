@@ -34,7 +34,7 @@ impl<'a> Reader<'a> {
         }
         let written = self.ty()?;
         let result = self.ir.module.types.signature(written).map_or(written, |signature| signature.0);
-        self.check_range(result)?;
+        let range = self.check_range(result)?;
         let mut attributes = AttributeList::default();
         let callee = self.callee(space, &mut attributes)?;
 
@@ -83,6 +83,7 @@ impl<'a> Reader<'a> {
                 if let Some((call, node)) = call.zip(register) {
                     self.note_register(call, node);
                 }
+                self.ir.promise_range(call, range, pos);
                 Ok(call)
             }
             Callee::Asm(asm) => {
@@ -97,6 +98,7 @@ impl<'a> Reader<'a> {
                 let site = CallSite { signature, result: result_attrs, params, effects, no_return: false };
                 let (id, call) = self.ir.call(site, callee, base, flags | tail, pos);
                 self.attributes.note_site(self.bodies.len(), Site::Call(id, call), &attributes);
+                self.ir.promise_range(Some(call), range, pos);
                 Ok(Some(call))
             }
         }

@@ -1,4 +1,4 @@
-//! Checks the numbers in `!range`, `!tbaa` and module flags that are not otherwise read.
+//! Checks the numbers in `!range`, `!tbaa` and module flags, which need not otherwise be read.
 
 use super::Reader;
 use super::metadata::Node;

@@ -100,20 +100,23 @@ impl<'a> Reader<'a> {
                 self.note_location(self.ir.body.values[value].pos, Some(node));
                 continue;
             }
-            match Attachment::named(kind) {
-                Some(Attachment::Flag(flag)) => self.ir.body.values[value].flags |= flag,
-                Some(attachment) if !attachment.concerns(&self.ir.body, value) => {}
-                Some(attachment) => self.metadata.attachments.push((self.bodies.len(), value, attachment, node)),
+            let Some(attachment) = Attachment::named(kind) else { continue };
+            match (attachment, self.ir.body.values[value].op, node) {
+                (Attachment::Flag(flag), ..) => {
+                    self.ir.body.values[value].flags |= flag;
+                    continue;
+                }
                 // An intrinsic may have been read as other operations, of other types.
-                None if kind == b"range"
-                    && matches!(self.ir.body.values[value].op, Op::Load(_) | Op::Call(_) | Op::TargetIntrinsic(_)) =>
-                {
+                (Attachment::Range, Op::Load(_) | Op::Call(_) | Op::TargetIntrinsic(_), _) => {
                     self.hints.ranges.push((node, self.ir.type_of(value).scalar()))
                 }
-                None if let (b"tbaa", Node::Numbered(number)) = (kind, node) => {
+                (Attachment::AccessType, _, Node::Numbered(number)) => {
                     self.metadata.nodes.slot(number).is_access_tag = true
                 }
-                None => {}
+                _ => {}
+            }
+            if self.ir.wants(attachment, value) {
+                self.metadata.attachments.push((self.bodies.len(), value, attachment, node));
             }
         }
         Ok(())

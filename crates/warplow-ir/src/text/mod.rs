@@ -39,11 +39,16 @@ pub fn read(source: &[u8], reading: Reading, choose_layout: &mut ChooseLayout) -
     let triple_pos = target.triple.map_or(Pos::UNKNOWN, |(pos, _)| pos);
     let layout = choose_layout(&triple, &own_layout).map_err(|why| Error::at(triple_pos, why))?;
 
+    let builder = || {
+        let mut builder = Builder::new(triple.clone(), layout.clone(), source.len());
+        builder.keeps_promises = reading.keeps_promises;
+        builder
+    };
     let reader = |share| Reader {
         text,
         target,
         share,
-        ir: Builder::new(triple.clone(), layout.clone(), source.len()),
+        ir: builder(),
         bodies: Vec::new(),
         nesting: 0,
         types: Default::default(),

@@ -80,10 +80,10 @@ pub(super) fn is_well_typed(
             void && addresses_each_lane(addresses, data) && masks(mask, data)
         }
 
-        (VaStart | StackRestore, &[pointer]) => void && is_scalar_pointer(pointer),
+        (VaStart | StackRestore | LifetimeStart, &[pointer]) => void && is_scalar_pointer(pointer),
         (VaCopy, &[to, from]) => void && is_scalar_pointer(to) && is_scalar_pointer(from),
         (StackSave, []) => is_scalar_pointer(ty),
-        (Trap | DebugTrap, []) => void,
+        (Trap | DebugTrap, []) | (Assume, [Type::I1]) => void,
         (ReadCycleCounter | ReadSteadyCounter, []) => ty == Type::I64,
         _ => false,
     }

@@ -13,6 +13,7 @@ pub(crate) fn cost(f: &Editor, value: Value) -> u32 {
     use {BinaryOp::*, Intrinsic::*};
     let has_constant = |index| f.is_constant(f.operand(value, index));
     let each = match f[value].op {
+        op if op.is_marker() => 0,
         Op::Phi(_) | Op::Freeze | Op::ExtractValue(_) | Op::InsertValue(_) | Op::Aggregate => 0,
         Op::Cast(CastOp::Bitcast | CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr) | Op::FNeg => 0,
         Op::ExtractElement | Op::PtrAdd { .. } if has_constant(1) => 0,

@@ -34,6 +34,12 @@ impl Loop {
         self.contains(f.block_of(value))
     }
 
+    /// The edges that leave it.
+    pub fn exits<'f>(self, f: &'f Editor) -> impl Iterator<Item = (Block, Block)> + Clone + 'f {
+        let edges = self.blocks().flat_map(|block| f.body.successors(block).iter().map(move |&to| (block, to)));
+        edges.filter(move |&(_, to)| !self.contains(to))
+    }
+
     /// The block before the loop and the one that repeats it, if there is one of each.
     pub fn entry_and_latch(&self, f: &Editor) -> Option<(Block, Block)> {
         match *f.dominators.cfg().predecessors(self.header) {

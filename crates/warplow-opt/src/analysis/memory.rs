@@ -1,16 +1,18 @@
 //! Where accesses go, and whether two can touch the same byte.
 
 use crate::analysis::linear::{Linear, Term};
-use crate::analysis::objects::{self, Objects};
+use crate::analysis::objects::{self, Object, Objects};
 use crate::edit::editor::Editor;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warplow_ir::{Access, Effects, Flags, Op, Type, Value};
+use warplow_ir::{Access, Flags, Op, Type, Value};
 
 /// A run of bytes. Addresses that differ only by a constant are of one class.
 #[derive(Clone, Copy)]
 pub(crate) struct MemoryLocation {
+    /// The load or store.
+    pub access: Value,
     pub address: Value,
     pub class: u32,
     pub offset: i64,
@@ -19,8 +21,14 @@ pub(crate) struct MemoryLocation {
 
 impl MemoryLocation {
     /// Until [`Memory::classify`] has seen it.
-    pub fn unclassified(f: &Editor, address: Value, ty: Type) -> Self {
-        Self { address, class: 0, offset: 0, size: f.types.store_size(ty).min(1 << 40) as i64 }
+    pub fn unclassified(f: &Editor, access: Value, ty: Type) -> Self {
+        Self {
+            access,
+            address: f.operand(access, 0),
+            class: 0,
+            offset: 0,
+            size: f.types.store_size(ty).min(1 << 40) as i64,
+        }
     }
 }
 
@@ -82,84 +90,33 @@ impl Memory {
         if a.class == b.class {
             return a.offset + a.size <= b.offset || b.offset + b.size <= a.offset;
         }
+        self.are_in_different_memory(f, a, b)
+    }
+
+    /// The same, by what they point into and what is promised of them.
+    pub fn are_in_different_memory(&mut self, f: &Editor, a: &MemoryLocation, b: &MemoryLocation) -> bool {
         let spaces = [a, b].map(|place| f[place.address].ty.address_space().unwrap_or(0));
         let distinct_spaces = spaces[0] != spaces[1] && !spaces.contains(&f.target.flat_space());
         if distinct_spaces && !f.target.may_alias(spaces[0], spaces[1]) {
             return true;
         }
+        let objects = [a, b].map(|place| self.object(f, place));
+        let (Some(own), Some(other)) = (f.body.promises.get(&a.access), f.body.promises.get(&b.access)) else {
+            return objects[0].is_apart_from(objects[1]);
+        };
+        // Kernels do read an array as another type, so types are not believed where that can be seen. Nor do they
+        // order two stores, since a store may change the type of memory.
+        let is_one_array = objects[0] == objects[1] && objects[0] != Object::Unknown;
+        let is_load = |place: &MemoryLocation| matches!(f[place.access].op, Op::Load(_));
+        objects[0].is_apart_from(objects[1])
+            || !f.body.declares_scopes && (own.excludes(&other.within) || other.excludes(&own.within))
+            || !is_one_array && (is_load(a) || is_load(b)) && own.has_other_type_than(other)
+    }
+
+    pub fn object(&mut self, f: &Editor, place: &MemoryLocation) -> Object {
         if !std::mem::replace(&mut self.objects_found, true) {
             objects::find(&mut self.objects, f);
         }
-        self.objects.fact(a.address).is_apart_from(self.objects.fact(b.address))
+        self.objects.fact(place.address)
     }
-}
-
-/// An instruction that may touch memory or order accesses to it.
-#[derive(Clone, Copy)]
-pub(crate) struct Event {
-    pub inst: Value,
-    /// Where it stood in the code.
-    pub index: u32,
-    /// Only a plain load or store has one.
-    pub place: Option<MemoryLocation>,
-}
-
-/// The events of a whole function, in the order of the code.
-#[derive(Default)]
-pub(crate) struct Events {
-    pub all: Vec<Event>,
-    /// Those that are more than reads.
-    writes: Vec<Event>,
-    memory: Memory,
-}
-
-impl Events {
-    /// How many events a question looks at before it assumes the worst.
-    const MAX_SCANNED: usize = 128;
-
-    pub fn find(&mut self, f: &Editor) {
-        self.all.clear();
-        self.writes.clear();
-        self.memory.start_function();
-        self.memory.start_classes(f.body.code.len());
-        for (&inst, index) in f.body.code.iter().zip(0..) {
-            let effects = f.effects(inst);
-            if effects == Effects::None || f[inst].op.is_terminator() || matches!(f[inst].op, Op::Alloca { .. }) {
-                continue;
-            }
-            let mut place =
-                plain_access(f, inst).map(|(ty, _)| MemoryLocation::unclassified(f, f.operand(inst, 0), ty));
-            place.iter_mut().for_each(|place| self.memory.classify(f, place));
-            self.all.push(Event { inst, index, place });
-            self.writes.extend((effects > Effects::Reads).then_some(Event { inst, index, place }));
-        }
-    }
-
-    pub fn at(&self, index: u32) -> Option<Event> {
-        self.all.binary_search_by_key(&index, |event| event.index).ok().map(|found| self.all[found])
-    }
-
-    /// Whether nothing in this part of the code may write to a place.
-    pub fn is_unwritten(&mut self, f: &Editor, place: &MemoryLocation, code: std::ops::Range<usize>) -> bool {
-        avoid(&mut self.memory, f, &self.writes, place, code)
-    }
-
-    /// Whether nothing in this part of the code may read or write a place.
-    pub fn is_untouched(&mut self, f: &Editor, place: &MemoryLocation, code: std::ops::Range<usize>) -> bool {
-        avoid(&mut self.memory, f, &self.all, place, code)
-    }
-}
-
-fn avoid(
-    memory: &mut Memory,
-    f: &Editor,
-    events: &[Event],
-    place: &MemoryLocation,
-    code: std::ops::Range<usize>,
-) -> bool {
-    let [first, end] =
-        [code.start, code.end].map(|index| events.partition_point(|event| (event.index as usize) < index));
-    let mut remaining = events[first..end].iter().filter(|event| f[event.inst].op != Op::Removed);
-    end - first <= Events::MAX_SCANNED
-        && remaining.all(|event| event.place.is_some_and(|other| memory.are_apart(f, place, &other)))
 }

@@ -2,7 +2,9 @@
 
 pub(crate) mod conditions;
 pub(crate) mod cost;
+pub(crate) mod effects;
 pub(crate) mod evaluate;
+pub(crate) mod events;
 pub(crate) mod induction;
 pub(crate) mod known;
 pub(crate) mod linear;

@@ -4,7 +4,7 @@ use crate::analysis::pointer_flow::{Fact, PointerFlow};
 use crate::edit::editor::Editor;
 use warplow_ir::{Convention, GlobalId, Op, ParamFlags, Value};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Object {
     Unseen,
     Stack(Value),

@@ -1,10 +1,10 @@
-//! Finds an interval for each integer, from constants, special registers, loop counters and the branches above it.
+//! Finds an interval for each integer, from constants, special registers, loop counters, promises, and the branches above it.
 //!
 //! That decides comparisons, such as Python's test for a negative index, makes signed operations unsigned, and shows
 //! that arithmetic cannot wrap, which lets addresses be taken apart. Nothing is shared between instructions here, so
 //! no flag that an interval rests on is dropped while the intervals are in use.
 
-use crate::analysis::conditions;
+use crate::analysis::conditions::{self, Conditions};
 use crate::analysis::evaluate::{analysed_bits, mirrored, negated, signed};
 use crate::analysis::induction::{Counter, Test};
 use crate::edit::editor::Editor;
@@ -16,6 +16,13 @@ use warplow_rules::{Range, comparison, operation, stage};
 
 fn whole(bits: u32) -> Range {
     Range::of_width(bits.into())
+}
+
+/// What the front end says of a result, unless that wraps from the greatest number to the least.
+fn promised(f: &Editor, value: Value, bits: u32) -> Option<Range> {
+    let [first, end] = f.body.promises.get(&value)?.range?;
+    let [least, greatest] = [first, end.wrapping_sub(1)].map(|bound| signed(bound, bits).into());
+    (least <= greatest).then_some(Range(least, greatest))
 }
 
 #[derive(Default)]
@@ -35,8 +42,12 @@ impl Ranges {
             self.enter(f, block);
             for index in f.code_of(block) {
                 let value = f.body.code[index];
+                if let Some(assumed) = conditions::assumed_by(f, value) {
+                    self.narrow(f, block, assumed);
+                }
                 let Some(bits) = analysed_bits(f[value].ty) else { continue };
                 let range = self.compute(f, value, bits).unwrap_or(whole(bits));
+                let range = promised(f, value, bits).map_or(range, |promised| range.meet(promised));
                 self.set(value, range);
                 if range.0 == range.1 && f.effects(value) == warplow_ir::Effects::None {
                     let constant = f.bits(f[value].ty, range.0 as u64);
@@ -66,12 +77,16 @@ impl Ranges {
         while let Some((_, value, range)) = self.undo.pop_if(|entry| entry.0 >= depth) {
             self.set(value, range);
         }
-        for (flag, truth) in conditions::on_entry(f, block) {
+        self.narrow(f, block, conditions::on_entry(f, block));
+    }
+
+    fn narrow(&mut self, f: &Editor, block: Block, conditions: Conditions) {
+        for (flag, truth) in conditions {
             for value in f.body.values.operands(flag).iter().map(|&operand| f.resolve(operand)) {
                 if let (Some(own), Some(narrowed), false) =
                     (self.get(f, value), self.tested(f, value, flag, truth), f.is_constant(value))
                 {
-                    self.undo.push((depth, value, own));
+                    self.undo.push((f.dominators.depth(block), value, own));
                     self.set(value, narrowed);
                 }
             }

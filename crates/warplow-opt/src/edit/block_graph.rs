@@ -103,6 +103,14 @@ impl Graph {
         value
     }
 
+    /// Adds a phi with one entry for each predecessor, in their order.
+    pub fn push_phi(&mut self, f: &mut Editor, block: Block, entries: &[Value]) -> Value {
+        let blocks = Span::append(&mut f.body.block_refs, self[block].predecessors.iter().copied());
+        let phi = f.unplaced(Op::Phi(blocks), f[entries[0]].ty, entries, Flags::empty());
+        self[block].phis.push(phi);
+        phi
+    }
+
     /// Moves all of one block but its phis and terminator to the end of another.
     pub fn move_body(&mut self, from: Block, to: Block) {
         let (mut tail, head) = (std::mem::take(&mut self[from].body), &mut self[to].body);
@@ -170,14 +178,8 @@ impl Graph {
         for phi in self[to].phis.clone() {
             let entries = self[middle].predecessors.iter().map(|&from| f.entry_from(phi, from));
             let entries: SmallVec<[Value; 4]> = entries.collect();
-            if entries.iter().all(|&entry| f.is_same(entry, entries[0])) {
-                merged.push(entries[0]);
-                continue;
-            }
-            let blocks = Span::append(&mut f.body.block_refs, self[middle].predecessors.iter().copied());
-            let new = f.unplaced(Op::Phi(blocks), f[phi].ty, &entries, Flags::empty());
-            self[middle].phis.push(new);
-            merged.push(new);
+            let is_one_value = entries.iter().all(|&entry| f.is_same(entry, entries[0]));
+            merged.push(if is_one_value { entries[0] } else { self.push_phi(f, middle, &entries) });
         }
         sources.iter().for_each(|&from| self.remove_edges(f, from, to));
         let mut merged = merged.into_iter();

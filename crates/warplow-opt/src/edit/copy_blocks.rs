@@ -7,7 +7,7 @@ use crate::edit::block_graph::Graph;
 use crate::edit::editor::Editor;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use warplow_ir::{Access, Block, Body, Effects, Flags, Op, Type, Value};
+use warplow_ir::{Access, Block, Effects, Flags, Op, Type, Value};
 
 /// What each value has become in a copy.
 #[derive(Default)]
@@ -47,7 +47,7 @@ pub(crate) fn can_copy(f: &Editor, value: Value) -> bool {
 /// Whether it also does not matter which threads run it together.
 pub(crate) fn can_split(f: &Editor, value: Value) -> bool {
     let is_opaque = matches!(f[value].op, Op::Call(_) | Op::Asm(_) | Op::TargetIntrinsic(_) | Op::Intrinsic(_));
-    can_copy(f, value) && (!is_opaque || f.effects(value) == Effects::None)
+    can_copy(f, value) && (!is_opaque || f[value].op.is_marker() || f.effects(value) == Effects::None)
 }
 
 /// Passes through an alloca each value that is defined in a region and used outside it. A phi uses a value in the
@@ -70,8 +70,7 @@ pub(crate) fn spill_escaping(f: &mut Editor, regions: &[Option<Block>]) {
             f.locate_at(value);
             let (ty, none) = (f[value].ty, Flags::empty());
             let slot = *slots.entry(value).or_insert_with(|| {
-                let (one, op) = (f.bits(Type::I32, 1), Op::Alloca { size: f.types.size(ty), align: f.types.align(ty) });
-                let slot = f.insert(f.start_of(Body::ENTRY), op, Type::ptr(f.target.stack_space()), &[one], none);
+                let slot = f.slot_for(ty);
                 f.insert(f.after(value), Op::Store(access), Type::VOID, &[slot, value], none);
                 slot
             });

@@ -3,11 +3,17 @@
 //! Every copy of an instruction is made by [`copy_value`] or [`Editor::duplicate`](crate::edit::editor::Editor::duplicate).
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use warplow_ir::{Block, Body, InlineAsm, Inst, Op, Span, Value, Values};
+use warplow_ir::{Block, Body, InlineAsm, Inst, Op, Promises, Span, Value, Values};
 
 /// Copies the values that the code of `from` needs to `to`, and gives what each has become. The blocks that they name
-/// are counted from `first_block`. Nothing is placed in a block.
-pub(crate) fn copy_values(to: &mut Body, from: &Body, arguments: &[Value], first_block: usize) -> Vec<Value> {
+/// are counted from `first_block`. Nothing is placed in a block. `keep` says what remains of their promises.
+pub(crate) fn copy_values(
+    to: &mut Body,
+    from: &Body,
+    arguments: &[Value],
+    first_block: usize,
+    keep: fn(&Promises) -> Promises,
+) -> Vec<Value> {
     let mut needed = vec![false; from.values.insts.len()];
     from.code.iter().for_each(|value| needed[value.index()] = true);
     let mut work = from.code.clone();
@@ -23,6 +29,8 @@ pub(crate) fn copy_values(to: &mut Body, from: &Body, arguments: &[Value], first
     for value in from.values.insts.keys().skip(arguments.len()).filter(|value| needed[value.index()]) {
         copy_value(to, from, value, &copies, first_block);
     }
+    let promised = from.promises.iter().filter(|(value, _)| needed[value.index()]);
+    to.promises.extend(promised.map(|(value, promises)| (copies[value.index()], keep(promises))));
     copies
 }
 
@@ -70,9 +78,10 @@ pub(crate) fn compact(body: &mut Body) {
     let mut new = Body::default();
     let arguments = body.values.insts.values().take_while(|inst| matches!(inst.op, Op::Arg(_)));
     let arguments: Vec<Value> = arguments.map(|&inst| new.values.insts.push(inst)).collect();
-    let copies = copy_values(&mut new, body, &arguments, 0);
+    let copies = copy_values(&mut new, body, &arguments, 0, Promises::clone);
     body.code.iter_mut().for_each(|value| *value = copies[value.index()]);
-    (body.values, body.block_refs, body.calls, body.asms) = (new.values, new.block_refs, new.calls, new.asms);
+    let (blocks, code) = (std::mem::take(&mut body.blocks), std::mem::take(&mut body.code));
+    *body = Body { blocks, code, declares_scopes: body.declares_scopes, ..new };
 }
 
 /// Blocks and their code, laid out anew.

@@ -226,6 +226,11 @@ impl<'a> Editor<'a> {
         self.body.incoming(phi).find(|entry| entry.0 == from).map_or(phi, |entry| self.resolve(entry.1))
     }
 
+    pub fn set_entry_from(&mut self, phi: Value, from: Block, value: Value) {
+        self.retain_incoming(phi, |other| (other != from).then_some(other));
+        self.add_incoming(phi, from, value);
+    }
+
     pub fn add_incoming(&mut self, phi: Value, from: Block, value: Value) {
         let Body { values, block_refs, .. } = &mut *self.body;
         let inst = &mut values.insts[phi];
@@ -278,9 +283,8 @@ impl<'a> Editor<'a> {
     }
 
     pub fn insert(&mut self, point: Point, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
-        let value = self.body.values.add(op, ty, operands, flags, self.pos);
-        self.slots.push(Slot { point, replacement: value });
-        self.insertions.push((point.index, value));
+        let value = self.unplaced(op, ty, operands, flags);
+        self.place(value, point);
         value
     }
 
@@ -300,6 +304,9 @@ impl<'a> Editor<'a> {
         }
         let copy = values.insts.push(inst);
         self.slots.push(Slot { point: NOWHERE, replacement: copy });
+        if let Some(promises) = self.body.promises.get(&value) {
+            self.body.promises.insert(copy, promises.clone());
+        }
         copy
     }
 
@@ -307,8 +314,9 @@ impl<'a> Editor<'a> {
     pub fn copy_as(&mut self, value: Value, ty: Type) -> Value {
         let point = if matches!(self[value].op, Op::Phi(_)) { self.before(value) } else { self.after(value) };
         let copy = self.duplicate(value);
-        (self.body.values[copy].ty, self.slots[copy.index()].point) = (ty, point);
-        self.insertions.push((point.index, copy));
+        self.body.values[copy].ty = ty;
+        self.body.promises.remove(&copy);
+        self.place(copy, point);
         copy
     }
 
@@ -320,8 +328,15 @@ impl<'a> Editor<'a> {
 
     /// Moves an instruction that has not been inserted or moved since the last commit.
     pub fn move_to(&mut self, value: Value, point: Point) {
-        self.vacated.push(std::mem::replace(&mut self.slots[value.index()].point, point).index);
-        self.insertions.push((point.index, value));
+        self.vacated.push(self.before(value).index);
+        self.place(value, point);
+    }
+
+    /// An alloca for one value.
+    pub fn slot_for(&mut self, ty: Type) -> Value {
+        let (one, op) =
+            (self.bits(Type::I32, 1), Op::Alloca { size: self.types.size(ty), align: self.types.align(ty) });
+        self.insert(self.start_of(Body::ENTRY), op, Type::ptr(self.target.stack_space()), &[one], Flags::empty())
     }
 
     pub fn cast(&mut self, point: Point, op: CastOp, value: Value, ty: Type) -> Value {
@@ -370,6 +385,15 @@ impl<'a> Editor<'a> {
         self.slots[old.index()].replacement = self.resolve(new);
         self.replaced.push(old);
         self.remove(old);
+    }
+
+    /// Before `kept` stands in for `gone`, so that it is poison no more often.
+    #[inline]
+    pub fn join_ranges(&mut self, kept: Value, gone: Value) {
+        let range = self.body.promises.get(&gone).and_then(|promises| promises.range);
+        if let Some(promises) = self.body.promises.get_mut(&kept).filter(|promises| promises.range != range) {
+            promises.range = None;
+        }
     }
 
     pub fn commit(&mut self) {

@@ -6,7 +6,9 @@
 use crate::edit::copy_values::{Layout, copy_values};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
-use warplow_ir::{Block, Body, Flags, GlobalId, InlinedCopies, Inst, Intrinsic, MemOp, Module, Op, Span, Type, Value};
+use warplow_ir::{
+    Block, Body, Flags, GlobalId, InlinedCopies, Inst, Intrinsic, MemOp, Module, Op, Promises, Span, Type, Value,
+};
 
 /// Whether the instruction at this index of the code is an alloca that has a place in the frame.
 pub(super) fn is_fixed_slot(body: &Body, index: usize) -> bool {
@@ -16,11 +18,24 @@ pub(super) fn is_fixed_slot(body: &Body, index: usize) -> bool {
         && values.as_bits(values.operands(value)[0]).is_some()
 }
 
-/// `calls` are in the order of the code.
-pub(super) fn expand(module: &Module, copies: &mut InlinedCopies, body: &mut Body, calls: &[(Value, GlobalId, &Body)]) {
+/// `calls` are in the order of the code. Only the optimiser may ask for markers, since it takes them out again.
+pub(super) fn expand(
+    module: &Module,
+    copies: &mut InlinedCopies,
+    body: &mut Body,
+    calls: &[(Value, GlobalId, &Body)],
+    marks_lifetimes: bool,
+) {
     let old_terminators: Vec<Value> = body.blocks.keys().map(|block| body.terminator(block)).collect();
-    let mut inliner =
-        Inliner { module, copies, body, layout: Layout::default(), slots: Vec::new(), shared: FxHashMap::default() };
+    let mut inliner = Inliner {
+        module,
+        copies,
+        body,
+        layout: Layout::default(),
+        slots: Vec::new(),
+        shared: FxHashMap::default(),
+        marks_lifetimes,
+    };
     // The entry is a new block for the allocas, which are known only at the end.
     inliner.layout.end_block();
     let (mut calls, mut parts, mut phis) = (calls.iter().peekable(), Vec::new(), Vec::new());
@@ -58,6 +73,7 @@ struct Inliner<'a> {
     slots: Vec<Value>,
     /// Two calls of one function never run at once, so its copies share each of its allocas.
     shared: FxHashMap<(GlobalId, Value), Value>,
+    marks_lifetimes: bool,
 }
 
 impl Inliner<'_> {
@@ -92,7 +108,8 @@ impl Inliner<'_> {
         self.layout.end_block();
 
         let first_operand = self.body.values.operands.len();
-        let copies = copy_values(self.body, callee, &arguments, first_block);
+        // A scope holds for one call, and the caller may make several.
+        let copies = copy_values(self.body, callee, &arguments, first_block, Promises::without_scopes);
         let (mut returns, mut results, mut reused) = (Vec::new(), Vec::new(), FxHashMap::default());
         for span in callee.blocks.values() {
             for index in span.range() {
@@ -108,6 +125,9 @@ impl Inliner<'_> {
                     } else {
                         self.discard(copy);
                         reused.insert(copy, slot);
+                    }
+                    if self.marks_lifetimes {
+                        self.emit(call, Op::Intrinsic(Intrinsic::LifetimeStart), Type::VOID, &[slot]);
                     }
                     continue;
                 }

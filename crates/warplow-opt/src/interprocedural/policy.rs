@@ -118,7 +118,7 @@ impl<'a> Policy<'a> {
     }
 }
 
-fn callee(body: &Body, call: Value) -> Option<GlobalId> {
+pub(super) fn callee(body: &Body, call: Value) -> Option<GlobalId> {
     let Op::Call(_) = body.values[call].op else { return None };
     if let Op::Global(id) = body.values[*body.values.operands(call).last()?].op { Some(id) } else { None }
 }

@@ -12,7 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use warplow_ir::{
     Block, Body, CallSite, Compound, Convention, Error, Flags, Function, Global, GlobalId, GlobalKind, IntCondition,
 };
-use warplow_ir::{Intrinsic, Linkage, Module, Op, ParamAttrs, Pos, Result, Span, Type, Unit, Value, Visibility};
+use warplow_ir::{
+    Intrinsic, Linkage, Module, Op, ParamAttrs, Pos, Promises, Result, Span, Type, Unit, Value, Visibility,
+};
 
 /// Each call through a pointer compares it with every function that it may continue in.
 const MOST_COMPARISONS: usize = 1 << 16;
@@ -222,7 +224,7 @@ impl<'a> Merger<'a> {
     /// Gives its first block.
     fn add_case(&mut self, member: &Body, arguments: &[Value]) -> Result<Block> {
         let first = self.layout.current_block();
-        let copies = copy_values(&mut self.body, member, arguments, first.index());
+        let copies = copy_values(&mut self.body, member, arguments, first.index(), Promises::without_scopes);
         for span in member.blocks.values() {
             let mut indices = span.range();
             while let Some(index) = indices.next() {

@@ -34,7 +34,8 @@ impl DropSlots {
             let value = f.body.code[index];
             let slot_in =
                 |position: usize| Some(self.slot_of[f.body.values.operands(value).get(position)?.index()]? as usize);
-            let written = slot_in(0).filter(|_| matches!(f[value].op, Op::Store(_) | Op::MemOp { .. }));
+            let written = slot_in(0)
+                .filter(|_| matches!(f[value].op, Op::Store(_) | Op::MemOp { .. }) || f[value].op.is_marker());
             let read = slot_in(usize::from(matches!(f[value].op, Op::MemOp { .. }))).and_then(|slot| sources[slot]);
             let is_unread = |slot: usize| !self.slots[slot].1.escapes && !self.slots[slot].1.is_read;
             if written.is_some_and(|slot| is_unread(slot) || sources[slot].is_some()) {
@@ -73,6 +74,7 @@ impl DropSlots {
                 let Some(slot) = self.slot_of[operand.index()] else { continue };
                 let uses = &mut self.slots[slot as usize].1;
                 match (f[user].op, position) {
+                    (op, _) if op.is_marker() => {}
                     _ if f[user].flags.contains(Flags::VOLATILE) => uses.escapes = true,
                     (Op::Load(access) | Op::Store(access), _) if access.ordering != Ordering::NotAtomic => {
                         uses.escapes = true

@@ -5,7 +5,8 @@
 //! around the later one. So no form of memory SSA is needed: the question is whether a run of the code has a write that
 //! may alias. Barriers, fences, atomics, volatile accesses and unknown calls count as writes to everything.
 
-use crate::analysis::memory::{Event, Events, MemoryLocation};
+use crate::analysis::events::{Event, Events};
+use crate::analysis::memory::MemoryLocation;
 use crate::edit::editor::Editor;
 use crate::edit::reinterpret::reinterpret;
 use rustc_hash::FxHashMap;
@@ -14,13 +15,12 @@ use warplow_ir::{Flags, Kind, Op, Type, Value};
 pub(crate) fn run(events: &mut Events, f: &mut Editor) {
     events.find(f);
     let is_reducible = f.loops.is_reducible(f.dominators);
-    let mut latest = FxHashMap::<(u32, i64, i64), Event>::default();
+    let (mut latest, mut own) = (FxHashMap::<(u32, i64, i64), Event>::default(), Vec::new());
     for position in 0..f.dominators.preorder().len() {
-        let (block, all) = (f.dominators.preorder()[position], &events.all);
-        let [first, end] = [f.code_of(block).start, f.code_of(block).end]
-            .map(|index| all.partition_point(|event| (event.index as usize) < index));
-        for next in first..end {
-            let event = events.all[next];
+        let block = f.dominators.preorder()[position];
+        own.clear();
+        own.extend_from_slice(events.within(f.code_of(block)));
+        for &event in &own {
             let Some(place) = event.place else { continue };
             let key = (place.class, place.offset, place.size);
             let reaches = |earlier: &&Event| {
@@ -51,18 +51,22 @@ fn reuse(events: &mut Events, f: &mut Editor, earlier: Event, later: Event, plac
             return false;
         }
         f.locate_at(wanted);
+        f.join_ranges(earlier.inst, wanted);
         let known = reinterpret(f, f.before(wanted), known, f[wanted].ty);
         f.replace(wanted, known);
         return true;
     }
     let fills_bytes = f.types.bits(f[wanted].ty) == 8 * place.size as u64;
-    if fills_bytes && f.is_same(known, wanted) && events.is_unwritten(f, place, between.clone()) {
+    // A store of another type changes what may read the bytes.
+    let [first, second] =
+        [earlier, later].map(|event| f.body.promises.get(&event.inst).map(|promises| &promises.type_path));
+    if fills_bytes && first == second && f.is_same(known, wanted) && events.is_unwritten(f, place, between.clone()) {
         f.remove(later.inst);
         return true;
     }
     // A store of an aggregate need not overwrite its padding.
     let is_overwritten = known != earlier.inst && from == f.block_of(later.inst) && !f[wanted].ty.is_aggregate();
-    if is_overwritten && events.is_untouched(f, place, between) {
+    if is_overwritten && events.is_untouched(f, &MemoryLocation { access: earlier.inst, ..*place }, between) {
         f.remove(earlier.inst);
     }
     false

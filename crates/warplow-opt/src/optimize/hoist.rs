@@ -4,8 +4,9 @@
 //! it is sure to run, and a load only if nothing in the loop may write what it reads.
 
 use crate::analysis::cost::can_speculate;
+use crate::analysis::events::{Event, Events};
 use crate::analysis::loops::Loop;
-use crate::analysis::memory::{Events, plain_access};
+use crate::analysis::memory::plain_access;
 use crate::edit::editor::Editor;
 use crate::optimize::rotate::normalize;
 use warplow_ir::{Effects, Flags, Op, Value};
@@ -35,13 +36,18 @@ pub(crate) fn run(events: &mut Events, f: &mut Editor) {
             };
             match leaves.and_then(|each| each.preheader(f)) {
                 Some(preheader) => f.move_to(value, f.end_of(preheader)),
-                None => is_sure_to_run &= f.effects(value) <= Effects::Reads || plain_access(f, value).is_some(),
+                None => {
+                    is_sure_to_run &= f.effects(value) <= Effects::Reads
+                        || f[value].op.is_marker()
+                        || plain_access(f, value).is_some()
+                }
             }
         }
     }
 }
 
 fn reads_the_same(events: &mut Events, f: &Editor, load: Value, each: &Loop) -> bool {
-    let Some(place) = events.at(f.before(load).index).and_then(|event| event.place) else { return false };
+    let index = f.before(load).index as usize;
+    let [Event { place: Some(place), .. }] = *events.within(index..index + 1) else { return false };
     f[load].flags.contains(Flags::INVARIANT) || events.is_unwritten(f, &place, each.code(f))
 }

@@ -10,15 +10,19 @@ pub(crate) mod combine;
 pub(crate) mod drop_slots;
 pub(crate) mod forward_memory;
 pub(crate) mod hoist;
+pub(crate) mod keep_in_registers;
 pub(crate) mod number_values;
 pub(crate) mod pack_phis;
+pub(crate) mod promises;
 pub(crate) mod propagate;
+pub(crate) mod remainder;
 pub(crate) mod rotate;
 pub(crate) mod simplify_flow;
 pub(crate) mod sink;
 pub(crate) mod speculate_loads;
 pub(crate) mod thread_jumps;
 pub(crate) mod unroll;
+pub(crate) mod unswitch;
 
 use crate::Passes;
 use crate::analysis::loops;
@@ -38,10 +42,13 @@ pub(crate) const NAMES: &[&str] = &[
     "rotate",
     "ranges",
     "unroll",
+    "drop-markers",
     "cancel-terms",
     "pack-phis",
     "forward-memory",
     "hoist",
+    "unswitch",
+    "keep-in-registers",
     "sink",
 ];
 
@@ -49,6 +56,9 @@ pub(crate) const NAMES: &[&str] = &[
 const UNROLLING_ROUNDS: u32 = 6;
 const CANCELLING_ROUNDS: u32 = 4;
 const THREADING_ROUNDS: u32 = 3;
+/// How many branches leave one loop, and how many loops of a nest a place in memory leaves.
+const UNSWITCHING_ROUNDS: u32 = 2;
+const KEEPING_ROUNDS: u32 = 3;
 const TIDYING_ROUNDS: u32 = 12;
 
 pub(crate) struct Optimizer<'r, 'a> {
@@ -61,9 +71,7 @@ impl Optimizer<'_, '_> {
     /// Dissolves what abstraction leaves: objects on the stack, and short loops over them. This asks nothing of the
     /// target, and is done to each function before it is inlined anywhere.
     pub fn simplify(&mut self) {
-        self.f.dominators.compute(self.f.body);
-        loops::arrange(self.f);
-        self.tidy();
+        self.begin();
         if !self.f.loops.list.is_empty() {
             self.change_and_tidy("rotate", rotate::run);
             self.pass("propagate", |passes, f| passes.propagate.run(f));
@@ -72,14 +80,8 @@ impl Optimizer<'_, '_> {
     }
 
     pub fn run(&mut self) {
-        self.f.dominators.compute(self.f.body);
-        loops::arrange(self.f);
-        self.tidy();
-        for _ in 0..THREADING_ROUNDS {
-            if !self.change_and_tidy("thread-jumps", thread_jumps::run) {
-                break;
-            }
-        }
+        self.begin();
+        self.repeat("thread-jumps", THREADING_ROUNDS, |_, f| thread_jumps::run(f));
         self.pass("sink", |passes, f| passes.sink.run(f));
         self.change_and_tidy("rotate", rotate::run);
         self.pass("address-spaces", |passes, f| passes.address_spaces.run(f));
@@ -99,9 +101,12 @@ impl Optimizer<'_, '_> {
         self.tidy();
         let mut allowance = unroll::allowance(self.f);
         let unrolled = self.unroll_wholly(&mut allowance);
+        self.change_and_tidy("drop-markers", promises::drop_markers);
         if unrolled {
             self.pass("hoist", |passes, f| hoist::run(&mut passes.events, f));
         }
+        self.repeat("unswitch", UNSWITCHING_ROUNDS, |_, f| unswitch::run(f));
+        self.repeat("keep-in-registers", KEEPING_ROUNDS, |passes, f| keep_in_registers::run(&mut passes.events, f));
         if self.change_and_tidy("unroll", |f| unroll::run(f, Extent::Partial, &mut allowance)) || unrolled {
             self.pass("ranges", |passes, f| passes.ranges.run(f));
         }
@@ -111,9 +116,27 @@ impl Optimizer<'_, '_> {
         self.pass("sink", |passes, f| passes.sink.run_with_loads(f));
     }
 
+    fn begin(&mut self) {
+        promises::drop_declared_scopes(self.f);
+        self.f.dominators.compute(self.f.body);
+        loops::arrange(self.f);
+        self.tidy();
+    }
+
     fn unroll_wholly(&mut self, allowance: &mut u64) -> bool {
-        let changes = |_: &u32| self.change_and_tidy("unroll", |f| unroll::run(f, Extent::Whole, allowance));
-        (0..UNROLLING_ROUNDS).take_while(changes).count() > 0
+        self.repeat("unroll", UNROLLING_ROUNDS, |_, f| unroll::run(f, Extent::Whole, allowance))
+    }
+
+    /// Runs a pass and tidies until it changes nothing, and says whether it ever did.
+    fn repeat(&mut self, name: &'static str, most: u32, mut run: impl FnMut(&mut Passes, &mut Editor) -> bool) -> bool {
+        let changes = |_: &u32| {
+            let changed = self.pass(name, &mut run);
+            if changed {
+                self.tidy();
+            }
+            changed
+        };
+        (0..most).take_while(changes).count() > 0
     }
 
     fn pass<T>(&mut self, name: &'static str, run: impl FnOnce(&mut Passes, &mut Editor) -> T) -> T {
@@ -123,13 +146,8 @@ impl Optimizer<'_, '_> {
         outcome
     }
 
-    /// Runs a pass, and says whether it changed anything.
-    fn change_and_tidy(&mut self, name: &'static str, run: impl FnOnce(&mut Editor) -> bool) -> bool {
-        let changed = self.pass(name, |_, f| run(f));
-        if changed {
-            self.tidy();
-        }
-        changed
+    fn change_and_tidy(&mut self, name: &'static str, mut run: impl FnMut(&mut Editor) -> bool) -> bool {
+        self.repeat(name, 1, |_, f| run(f))
     }
 
     /// A folded index or a folded branch can free an alloca, and that in turn gives more to fold.

@@ -1,7 +1,7 @@
 //! The optimiser's value numbering. In one walk down the dominator tree, each instruction is given what the branches
-//! above it have shown of its operands, is [combined](crate::optimize::combine), and is replaced by an equal one that dominates it.
+//! and assumptions above it have shown of its operands, is [combined](crate::optimize::combine), and is replaced by an equal one that dominates it.
 
-use crate::analysis::conditions;
+use crate::analysis::conditions::{self, Conditions};
 use crate::analysis::evaluate::{negated, word_bits};
 use crate::edit::block_graph::MAX_EDGES;
 use crate::edit::editor::{Editor, reset};
@@ -30,7 +30,7 @@ impl NumberValues {
         reset(&mut self.known, f.value_count(), None);
         for position in 0..f.dominators.preorder().len() {
             let block = f.dominators.preorder()[position];
-            self.learn(f, block);
+            self.learn(f, block, conditions::on_entry(f, block));
             for index in f.code_of(block) {
                 self.visit(f, f.body.code[index], block);
             }
@@ -38,8 +38,8 @@ impl NumberValues {
         }
     }
 
-    fn learn(&mut self, f: &Editor, block: Block) {
-        for (flag, truth) in conditions::on_entry(f, block) {
+    fn learn(&mut self, f: &Editor, block: Block, conditions: Conditions) {
+        for (flag, truth) in conditions {
             self.note(f, flag, block, truth.into());
             let Op::ICmp(condition) = f[flag].op else { continue };
             let key @ (condition, left, right) =
@@ -77,6 +77,9 @@ impl NumberValues {
                 None => self.chosen_arm(f, operand, block).unwrap_or(operand),
             };
             f.set_operand(value, position, operand);
+        }
+        if let Some(assumed) = conditions::assumed_by(f, value) {
+            return if assumed.is_empty() { f.remove(value) } else { self.learn(f, block, assumed) };
         }
         if let Some(simpler) = combine::instruction(f, value).or_else(|| self.decided(f, value, block)) {
             return f.replace(value, simpler);

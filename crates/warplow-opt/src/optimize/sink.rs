@@ -23,8 +23,6 @@ pub(crate) struct Sink {
     /// The last index of the code at which each value is used.
     ends: Vec<u32>,
     moves: Vec<(Value, Point)>,
-    /// Where the instructions that may write stand, if loads are to move.
-    writes: Option<Vec<u32>>,
 }
 
 impl Sink {
@@ -33,12 +31,16 @@ impl Sink {
             let value = f.body.code[index as usize];
             f.effects(value) > Effects::Reads && !f[value].op.is_terminator()
         };
-        self.writes = Some((0..f.body.code.len() as u32).filter(writes).collect());
-        self.run(f);
-        self.writes = None;
+        let writes: Vec<_> = (0..f.body.code.len() as u32).filter(writes).collect();
+        self.sink(f, Some(&writes));
     }
 
     pub fn run(&mut self, f: &mut Editor) {
+        self.sink(f, None);
+    }
+
+    /// `writes` has the indices of the instructions that may write, if loads are to move.
+    fn sink(&mut self, f: &mut Editor, writes: Option<&[u32]>) {
         if f.body.blocks.len() == 1 {
             return;
         }
@@ -51,7 +53,7 @@ impl Sink {
             let mut point = f.before(value);
             if let Uses::From(first) = self.uses[value.index()]
                 && first.block != point.block
-                && let Some(first) = self.furthest(f, value, first)
+                && let Some(first) = Self::furthest(f, value, first, writes)
                 && self.gains(f, value, first)
             {
                 self.moves.push((value, first));
@@ -79,11 +81,11 @@ impl Sink {
     }
 
     /// How far an instruction can go towards its first use.
-    fn furthest(&self, f: &Editor, value: Value, first: Point) -> Option<Point> {
+    fn furthest(f: &Editor, value: Value, first: Point, writes: Option<&[u32]>) -> Option<Point> {
         if f.effects(value) == Effects::None {
             return f.types.is_sized(f[value].ty).then_some(first);
         }
-        let (writes, from) = (self.writes.as_ref()?, f.before(value));
+        let (writes, from) = (writes?, f.before(value));
         let next_write =
             |start: u32| writes.get(writes.partition_point(|&index| index < start)).copied().unwrap_or(u32::MAX);
         let can_leave = matches!(f[value].op, Op::Load(_))

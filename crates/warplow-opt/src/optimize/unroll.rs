@@ -1,15 +1,16 @@
 //! Unrolls loops that run a constant number of times: wholly if that is small or asked for, or by a factor of the count.
 //!
 //! Either way no test is added, so all threads run each copy together as they ran each iteration, and barriers may be
-//! copied too.
+//! copied too. A loop of unknown count is unrolled only if a hint names the factor, and then gets a [`remainder`].
 
 use crate::analysis::cost::cost;
 use crate::analysis::induction::{Counter, Test};
 use crate::analysis::loops::Loop;
-use crate::edit::block_graph::{Graph, MAX_EDGES, targets};
-use crate::edit::copy_blocks::{Copies, can_copy, spill_escaping};
+use crate::edit::block_graph::{Graph, MAX_EDGES};
+use crate::edit::copy_blocks::{Copies, can_copy};
+use crate::edit::copy_loops::{can_copy_exits, copy_round, counterpart, spill_from};
 use crate::edit::editor::Editor;
-use cranelift_entity::EntityRef;
+use crate::optimize::remainder::{self, Remainder};
 use rustc_hash::FxHashSet;
 use warplow_ir::{Block, CastOp, Effects, Flags, Op, Value};
 
@@ -44,26 +45,43 @@ pub(crate) fn run(f: &mut Editor, extent: Extent, allowance: &mut u64) -> bool {
     for each in f.loops.list.iter().rev() {
         if first_planned.is_none_or(|header| !each.contains(header))
             && let Some((_, latch)) = each.entry_and_latch(f)
-            && let Some(count) = copies_wanted(f, each, latch, extent)
-            && let Some(left) = allowance.checked_sub(count * each.code(f).len() as u64)
+            && let Some((count, remainder)) = plan(f, each, latch, extent)
+            && let Some(left) =
+                allowance.checked_sub((count + u64::from(remainder.is_some())) * each.code(f).len() as u64)
         {
             (*allowance, first_planned) = (left, Some(each.header));
-            plans.push((*each, latch, count));
+            plans.push((*each, latch, count, remainder));
         }
     }
     if plans.is_empty() {
         return false;
     }
-    let mut regions = vec![None; f.body.blocks.len()];
-    plans.iter().for_each(|(each, ..)| each.blocks().for_each(|block| regions[block.index()] = Some(each.header)));
-    spill_escaping(f, &regions);
+    spill_from(f, plans.iter().map(|plan| plan.0));
     let mut graph = Graph::open(f);
-    plans.into_iter().for_each(|(each, latch, count)| unroll(&mut graph, f, &each, latch, count, extent));
+    for (each, latch, count, remainder) in plans {
+        remainder.inspect(|remainder| remainder::split(&mut graph, f, &each, remainder, count));
+        unroll(&mut graph, f, &each, latch, count, extent);
+    }
     graph.close(f)
 }
 
-fn copies_wanted(f: &Editor, each: &Loop, latch: Block, extent: Extent) -> Option<u64> {
-    let (hints, trips) = (f[f.body.terminator(latch)].flags, Test::of(f, each)?.trips(f)?);
+/// How many copies of its body a loop should have.
+fn plan(f: &Editor, each: &Loop, latch: Block, extent: Extent) -> Option<(u64, Option<Remainder>)> {
+    let (hints, test) = (f[f.body.terminator(latch)].flags, Test::of(f, each)?);
+    let trips = test.trips(f);
+    if let Some(count) = trips.and_then(|trips| copies_wanted(f, each, latch, trips, extent)) {
+        return Some((count, None));
+    }
+    let asked = hints
+        .unroll_count()
+        .filter(|_| extent == Extent::Partial && each.is_innermost && !hints.contains(Flags::NO_UNROLL))?;
+    let most = asked.min(WHOLE_ON_REQUEST / estimate(f, each, &f.body.code[each.code(f)]).size.max(1));
+    let count = Some(1 << most.checked_ilog2()?).filter(|&count| count > 1)?;
+    Some((count, Some(Remainder::of(f, each, test)?)))
+}
+
+fn copies_wanted(f: &Editor, each: &Loop, latch: Block, trips: u64, extent: Extent) -> Option<u64> {
+    let hints = f[f.body.terminator(latch)].flags;
     let is_shallow = f.loops.nest_of(each.header).nth(MAX_DEPTH).is_none();
     if trips > 1 && hints.contains(Flags::NO_UNROLL) || !each.is_innermost && !is_shallow {
         return None;
@@ -72,13 +90,11 @@ fn copies_wanted(f: &Editor, each: &Loop, latch: Block, extent: Extent) -> Optio
     if !code.iter().all(|&value| can_copy(f, value)) {
         return None;
     }
-    let exits = each.blocks().flat_map(|block| f.body.successors(block).iter().map(move |&to| (block, to)));
-    let side_exits = exits.filter(|&(from, to)| from != latch && !each.contains(to));
-    if side_exits.clone().any(|(_, to)| to < each.header || f.dominators.cfg().predecessors(to).len() > MAX_EDGES) {
+    if !can_copy_exits(f, each, each.blocks().filter(|&block| block != latch)) {
         return None;
     }
     let Estimate { size, indexes_array } = estimate(f, each, code);
-    let (size, side_exits) = (size.max(1), side_exits.count() as u64);
+    let (size, side_exits) = (size.max(1), each.exits(f).filter(|exit| exit.0 != latch).count() as u64);
     let asked = hints.contains(Flags::UNROLL).then(|| hints.unroll_count().unwrap_or(trips).min(trips));
     let asked = asked.filter(|&count| count <= WHOLE_ON_REQUEST / size && trips.is_multiple_of(count));
     let count = match extent {
@@ -88,6 +104,7 @@ fn copies_wanted(f: &Editor, each: &Loop, latch: Block, extent: Extent) -> Optio
             Some(trips).filter(|&trips| trips <= if indexes_array { WHOLE_FOR_ARRAYS } else { WHOLE } / size)?
         }
         Extent::Partial if asked.is_some_and(|count| count < trips) => asked?,
+        Extent::Partial if hints.unroll_count().is_some() => return None,
         Extent::Partial if each.header != each.last || code.iter().any(|&value| matches!(f[value].op, Op::Call(_))) => {
             return None;
         }
@@ -127,6 +144,7 @@ fn estimate(f: &Editor, each: &Loop, code: &[Value]) -> Estimate {
             Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::Select if operands.iter().all(folds) => {
                 folding.insert(value);
             }
+            op if op.is_marker() => {}
             _ if f.effects(value) == Effects::Pinned => estimate.size += 4,
             _ => estimate.size += u64::from(cost(f, value)),
         }
@@ -149,9 +167,9 @@ fn unroll(graph: &mut Graph, f: &mut Editor, each: &Loop, latch: Block, count: u
     let (mut copies, mut latches, mut headers) = (Copies::default(), vec![latch], Vec::new());
     for _ in 1..count {
         copies = Copies::entering(f, &graph[header].phis, latch, &copies);
-        let first = copy_blocks(graph, f, each, latch, &mut copies);
+        let first = copy_round(graph, f, each, latch, &mut copies);
         headers.push(first);
-        latches.push(Block::new(first.index() + latch.index() - header.index()));
+        latches.push(counterpart(each, first, latch));
     }
     let last = latches[latches.len() - 1];
     for (&from, &to) in latches.iter().zip(&headers) {
@@ -166,32 +184,4 @@ fn unroll(graph: &mut Graph, f: &mut Editor, each: &Loop, latch: Block, count: u
         graph.set_branch(f, last, None, &[exit]);
         graph.remove_edges(f, last, header);
     }
-}
-
-/// Gives the copy of the header. The latch's copy has the original's targets, and no edges yet.
-fn copy_blocks(graph: &mut Graph, f: &mut Editor, each: &Loop, latch: Block, copies: &mut Copies) -> Block {
-    let new_blocks: Vec<Block> = each.blocks().map(|_| graph.add_block(f)).collect();
-    let rename =
-        |block: Block| if each.contains(block) { new_blocks[block.index() - each.header.index()] } else { block };
-    for (old, new) in each.blocks().zip(new_blocks.iter().copied()) {
-        if old != each.header {
-            graph[new].phis = graph[old].phis.iter().map(|&phi| copies.make(f, phi)).collect();
-            graph[new].predecessors = graph[old].predecessors.iter().copied().map(rename).collect();
-        }
-        graph[new].body = graph[old].body.iter().map(|&value| copies.make(f, value)).collect();
-        let end = copies.make(f, graph[old].end);
-        f.remove(std::mem::replace(&mut graph[new].end, end));
-    }
-    for (old, new) in each.blocks().zip(new_blocks.iter().copied()) {
-        graph[new].values().for_each(|copy| copies.connect(f, copy));
-        graph[new].phis.iter().for_each(|&phi| f.retain_incoming(phi, |from| Some(rename(from))));
-        if old != latch {
-            let targets = targets(f, graph[new].end).range();
-            f.body.block_refs[targets].iter_mut().for_each(|to| *to = rename(*to));
-            for to in graph.successors(f, old).into_iter().filter(|&to| !each.contains(to)) {
-                graph.add_edge(f, new, to, |f, phi| copies.of(f.entry_from(phi, old)));
-            }
-        }
-    }
-    new_blocks[0]
 }

@@ -104,6 +104,7 @@ impl Table {
             Entry::Occupied(entry) if is_available(f, entry.get().value, f.block_of(value)) => {
                 let (earlier, flags) = (entry.get().value, f[value].flags);
                 f.body.values[earlier].flags &= flags;
+                f.join_ranges(earlier, value);
                 f.replace(value, earlier);
             }
             entry => drop(entry.insert(new)),

@@ -138,7 +138,7 @@ impl Region {
     fn note(&mut self, f: &Editor, inst: Value, ty: Type, align: Align) {
         let (is_store, stores_before) = (matches!(f[inst].op, Op::Store(_)), self.stores.len() as u32);
         self.stores.extend(is_store.then_some(self.events.len() as u32));
-        let place = MemoryLocation::unclassified(f, f.operand(inst, 0), ty);
+        let place = MemoryLocation::unclassified(f, inst, ty);
         self.events.push(Event { inst, place, is_store, ty, align, stores_before });
     }
 
@@ -252,7 +252,9 @@ impl Region {
             f.replace(member.inst, part);
         }
         // Stores are merged after loads, and must not pass what has moved up to here.
-        self.events[index] =
-            Event { place: MemoryLocation { offset: first.place.offset, size, ..leader.place }, ..leader };
+        self.events[index] = Event {
+            place: MemoryLocation { access: vector, offset: first.place.offset, size, ..leader.place },
+            ..leader
+        };
     }
 }

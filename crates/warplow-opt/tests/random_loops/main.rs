@@ -23,6 +23,9 @@ const EXERCISED: &[(&str, u64)] = &[
     ("unroll", 100),
     ("forward-memory", 100),
     ("hoist", 100),
+    ("unswitch", 5),
+    ("keep-in-registers", 5),
+    ("drop-markers", 100),
     ("sink", 100),
     ("index-arrays", 10),
     ("loop-addresses", 5),
@@ -31,7 +34,8 @@ const EXERCISED: &[(&str, u64)] = &[
 
 fn run(unit: &Unit, numbers: [i32; 2]) -> Result<Effects, Undefined> {
     let [first, second] = numbers.map(|number| Argument::Number(number.cast_unsigned().into()));
-    interpreter::run(unit, "main", &[Argument::Buffer { space: GLOBAL, bytes: 32 }, first, second])
+    let [result, memory] = [4, 32].map(|bytes| Argument::Buffer { space: GLOBAL, bytes });
+    interpreter::run(unit, "entry", &[result, memory, first, second])
 }
 
 #[test]
@@ -39,9 +43,18 @@ fn the_optimiser_keeps_what_a_function_does() {
     let (count, mut changes, mut compared) = (support::kernel_count(300), BTreeMap::new(), 0);
     for seed in 0..count {
         let mut random = fastrand::Rng::with_seed(seed);
-        let source = program::functions("@main", seed % 2 == 0, &mut |bound| random.usize(..bound));
-        let source = source.replace("internal i32 @main(", "i32 @main(");
-        let mut unit = support::read(&format!("target datalayout = \"A5\"\n{source}"));
+        let source = program::functions("@main", 0, seed % 2 == 0, &mut |bound| random.usize(..bound));
+        // A kernel's arguments are the same for all threads, which allows more.
+        let convention = if seed % 3 == 0 { "" } else { "ptx_kernel" };
+        let source = format!(
+            "{source}
+             define {convention} void @entry(ptr %result, ptr %p, i32 %a, i32 %b) {{
+               %r = call i32 @main(ptr %p, i32 %a, i32 %b)
+               store i32 %r, ptr %result
+               ret void
+             }}"
+        );
+        let mut unit = support::read_with_promises(&format!("target datalayout = \"A5\"\n{source}"));
         let expected = ARGUMENTS.map(|arguments| run(&unit, arguments));
         assert!(seed % 2 == 0 || expected.iter().all(Result::is_ok), "seed {seed}: {expected:?}\n{source}");
         compared += expected.iter().flatten().count() as u64;

@@ -1,6 +1,9 @@
 //! Writes random functions as a plain front end would: variables in allocas, nested ifs and counted loops, small arrays
 //! and helpers. They are made of what the optimiser looks for. `cargo xtask fuzz` uses this file too.
 
+#[path = "promises.rs"]
+mod promises;
+
 /// Gives a number below its argument.
 pub type Random<'a> = &'a mut dyn FnMut(usize) -> usize;
 
@@ -10,13 +13,16 @@ const VARIABLES: usize = 4;
 
 /// Defines `i32 name(ptr, i32, i32)` and its helpers. The pointer is to 32 bytes, which need no alignment.
 ///
-/// With `promises`, operations carry flags at random, so the function may compute poison.
-pub fn functions(name: &str, promises: bool, random: Random) -> String {
+/// With `wraps`, operations carry flags at random, so the function may compute poison. All other promises are true.
+/// Its metadata is numbered from `first_node`, and has fewer than 100 nodes.
+pub fn functions(name: &str, first_node: usize, wraps: bool, random: Random) -> String {
     let bits = [8, 32, 32, 64][random(4)];
     let (helpers, text, values, flags, loops) = Default::default();
     let mut writer = Writer {
         random,
-        promises,
+        wraps,
+        first_node,
+        loop_nodes: Vec::new(),
         bits,
         name,
         helpers,
@@ -30,6 +36,8 @@ pub fn functions(name: &str, promises: bool, random: Random) -> String {
     };
     let table: Vec<_> = (0..8).map(|_| format!("i32 {}", writer.constant(32))).collect();
     writer.text = format!("{name}.table = internal constant [8 x i32] [{}]\n", table.join(", "));
+    writer.define_nodes();
+    writer.line(format!("define internal i32 {name}.same(i32 %x) noinline {{\n  ret i32 %x\n}}"));
     for index in 0..writer.below(3) {
         let (helper, attribute) = (format!("{name}.{index}"), writer.pick(&["", "", "alwaysinline", "noinline"]));
         let (parameter, argument, entry) = match writer.below(3) {
@@ -41,12 +49,14 @@ pub fn functions(name: &str, promises: bool, random: Random) -> String {
         writer.helpers.push(format!("{helper}({parameter} {argument}"));
     }
     writer.function(&format!("{name}(ptr %p, i32 %a, i32 %b) {{"), 16);
-    writer.text
+    writer.text + &writer.loop_nodes.join("\n")
 }
 
 struct Writer<'a> {
     random: Random<'a>,
-    promises: bool,
+    wraps: bool,
+    first_node: usize,
+    loop_nodes: Vec<String>,
     /// The width of the variables.
     bits: u32,
     name: &'a str,
@@ -105,6 +115,11 @@ impl Writer<'_> {
         // This is 9,000 bytes before `%p`, in a way that the passes do not see through.
         self.line("  %low = or i32 %a, 1\n  %one = and i32 %low, 1\n  %back = mul i32 %one, -9000".into());
         self.line("  %far = getelementptr i8, ptr %p, i32 %back".into());
+        self.line(format!("  %zero = call i32 {}.same(i32 0)\n  %number = ptrtoint ptr %p to i64", self.name));
+        self.line(
+            "  %none = zext i32 %zero to i64\n  %sum = add i64 %number, %none\n  %hidden = inttoptr i64 %sum to ptr"
+                .into(),
+        );
         (self.values, self.flags, self.statements_left) = (Vec::new(), Vec::new(), statements);
         for index in 0..12 {
             self.line(format!("  %x{index} = getelementptr i64, ptr %variables, i32 {index}"));
@@ -146,12 +161,12 @@ impl Writer<'_> {
     }
 
     fn wrap_flags(&mut self) -> &'static str {
-        if self.promises { self.pick(&["", "", "", "", "", "nsw ", "nsw ", "nuw "]) } else { "" }
+        if self.wraps { self.pick(&["", "", "", "", "", "nsw ", "nsw ", "nuw "]) } else { "" }
     }
 
     fn expression(&mut self, depth: usize) -> String {
         let (bits, inner) = (self.bits, depth.saturating_sub(1));
-        let value = match self.below(if depth == 0 { 8 } else { 26 }) {
+        let value = match self.below(if depth == 0 { 8 } else { 27 }) {
             0 => return self.constant(bits),
             1 | 2 if !self.values.is_empty() => {
                 let first = self.values.len().saturating_sub(5);
@@ -178,6 +193,7 @@ impl Writer<'_> {
                 let flag = self.flag(inner);
                 self.resize(&flag, 1, bits)
             }
+            26 => self.promised_range(),
             21 | 22 => {
                 let (value, first, second) =
                     (self.expression(inner), self.pick(&[4, 8, 16, 64]), self.pick(&[8, 32, 64]));
@@ -300,12 +316,14 @@ impl Writer<'_> {
     fn statement(&mut self) {
         self.statements_left = self.statements_left.saturating_sub(1);
         let bits = self.bits;
-        match self.below(if self.statements_left == 0 { 7 } else { 17 }) {
+        match self.below(if self.statements_left == 0 { 7 } else { 20 }) {
             0 => {
                 let constant = self.constant(bits);
                 self.assign(&constant);
             }
             1 => self.through_temporary(),
+            17 | 18 => self.promised_accesses(),
+            19 => self.assumption(),
             4..=6 => {
                 let (value, base) = (self.expression(1), self.pick(&["%p", "%p", "%array"]));
                 let (address, width) = self.address(base);
@@ -335,7 +353,12 @@ impl Writer<'_> {
 
     /// Fills an array, and reads from it after some further statements.
     fn through_temporary(&mut self) {
-        let base = self.pick(&["%temporary0", "%temporary1"]);
+        let number = self.below(2);
+        let base = &format!("%temporary{number}");
+        // An alloca that has a marker anywhere is dead until it has met one.
+        if number == 0 {
+            self.line("  call void @llvm.lifetime.start.p5(ptr addrspace(5) %room0)".into());
+        }
         self.line(format!("  store [8 x i32] zeroinitializer, ptr {base}"));
         let (index, word) = (self.define("and i32 %b, 3".into()), self.pick(&["%a", "%b", "77"]));
         let address = self.define(format!("getelementptr i32, ptr {base}, i32 {index}"));
@@ -453,15 +476,19 @@ impl Writer<'_> {
             );
             [start, limit] =
                 [0, 1].map(|depth| self.expression(depth)).map(|value| self.define(format!("and i{bits} {value}, 7")));
-            (by, condition) = self.pick(&[(1, "slt"), (2, "ult"), (1, "sle"), (-1, "sgt"), (-3, "sge")]);
+            (by, condition) = self.pick(&[(1, "slt"), (2, "ult"), (1, "sle"), (-1, "sgt"), (-3, "sge"), (3, "ule")]);
             (op, rounds) = ("add", 8);
         }
-        let tests_first = self.below(2) == 0;
+        let (tests_first, zero, hint) = (self.below(2) == 0, self.resize("%zero", 32, bits), self.loop_hint());
         let test = |this: &mut Self| {
             let counter = this.load_variable(slot);
             let flag = this.define(format!("icmp {condition} i{bits} {counter}, {limit}"));
-            this.line(format!("  br i1 {flag}, label %body{n}, label %exit{n}"));
+            this.line(format!(
+                "  br i1 {flag}, label %body{n}, label %exit{n}{}",
+                if tests_first { "" } else { &hint }
+            ));
         };
+        let fixed_flag = self.flag(0);
         let first = if tests_first { "test" } else { "body" };
         self.line(format!("  store i{bits} {start}, ptr %x{slot}\n  br label %{first}{n}\ntest{n}:"));
         test(self);
@@ -469,13 +496,25 @@ impl Writer<'_> {
         let is_small = walk.map(|factors| self.walk(slot, factors)).is_some();
         self.loops.push(n);
         self.rounds *= rounds;
+        match self.below(8) {
+            0 => self.line(format!("  br i1 {fixed_flag}, label %exit{n}, label %go{n}\ngo{n}:")),
+            1 => self.branch(&fixed_flag, [None, None]),
+            2 | 3 => self.promised_accesses(),
+            _ => {}
+        }
         self.scope(1);
         self.rounds /= rounds;
         self.loops.pop();
         self.line(format!("  br label %step{n}\nstep{n}:"));
         let (counter, flags) = (self.load_variable(slot), if is_small { "nsw " } else { self.wrap_flags() });
+        let by = if is_small && self.below(3) == 0 {
+            self.define(format!("or i{bits} {by}, {zero}"))
+        } else {
+            by.to_string()
+        };
         let next = self.define(format!("{op} {}i{bits} {counter}, {by}", if op == "add" { flags } else { "" }));
-        self.line(format!("  store i{bits} {next}, ptr %x{slot}\n  br label %test{n}\nexit{n}:"));
+        let hint = if tests_first { &hint } else { "" };
+        self.line(format!("  store i{bits} {next}, ptr %x{slot}\n  br label %test{n}{hint}\nexit{n}:"));
         if self.below(3) == 0 {
             let last = self.load_variable(slot);
             self.assign(&last);

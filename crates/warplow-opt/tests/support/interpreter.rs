@@ -171,8 +171,13 @@ impl Machine<'_> {
                     }
                     _ => {
                         let bits = self.execute(body, inst, &operands)?;
-                        results[slot(inst)] =
-                            bits.map(|bits| bits & mask(width(&self.unit.module.types, body.values[inst].ty)));
+                        let all = mask(width(&self.unit.module.types, body.values[inst].ty));
+                        let range = body.promises.get(&inst).and_then(|promises| promises.range);
+                        let above = |bits: u128, first: u64| bits.wrapping_sub(first.into()) & all;
+                        let is_in_range = |&bits: &u128| {
+                            range.is_none_or(|[first, end]| above(bits, first) < above(end.into(), first))
+                        };
+                        results[slot(inst)] = bits.map(|bits| bits & all).filter(is_in_range);
                         continue;
                     }
                 };
@@ -221,6 +226,15 @@ impl Machine<'_> {
                 }
                 self.call(callee, &arguments)?.flatten()
             }
+            Op::Intrinsic(Intrinsic::Assume) if operands[0] != Some(1) => {
+                return Err(Undefined("an assumption is false".into()));
+            }
+            Op::Intrinsic(Intrinsic::Assume) => None,
+            Op::Intrinsic(Intrinsic::LifetimeStart) => {
+                self.objects.get_mut(&defined(operands[0], "an alloca")?).unwrap().bytes.fill(0xa5);
+                None
+            }
+            Op::Freeze => operands[0].or(Some(0)),
             Op::Select => operands[0].and_then(|flag| operands[if flag != 0 { 1 } else { 2 }]),
             Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem)
                 if operands[1].unwrap_or(0) == 0 =>

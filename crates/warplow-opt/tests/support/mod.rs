@@ -4,8 +4,11 @@
 
 pub mod interpreter;
 
-use warplow_ir::{Align, Body, Module, Unit, Verifier, print_function};
+use std::sync::Mutex;
+use warplow_ir::{Align, Body, GlobalId, Module, Reading, Unit, Verifier, print_function};
 use warplow_opt::{Preparer, TargetInfo};
+
+type AfterPass<'a> = &'a mut (dyn FnMut(&'static str, &Module, GlobalId, &Body) + Send);
 
 /// Numbers its spaces as NVPTX does.
 pub struct Target {
@@ -90,6 +93,12 @@ pub fn read(source: &str) -> Unit {
     warplow_ir::read(source.as_bytes(), &mut |_, layout| Ok(layout.clone())).unwrap()
 }
 
+/// As the optimiser wants it.
+pub fn read_with_promises(source: &str) -> Unit {
+    let reading = Reading { keeps_promises: true, ..Reading::PLAIN };
+    warplow_ir::read_with(source.as_bytes(), reading, &mut |_, layout| Ok(layout.clone())).unwrap()
+}
+
 pub fn print(unit: &Unit) -> String {
     let printed: Vec<_> = unit.bodies.iter().map(|(id, body)| print_function(&unit.module, *id, body)).collect();
     printed.join("\n")
@@ -106,14 +115,15 @@ pub fn prepare(unit: &mut Unit, target: &Target, level: u8) {
 }
 
 /// The same with the inliner and the optimiser first.
-pub fn optimize(unit: &mut Unit, target: &Target, after_pass: warplow_opt::AfterPass) {
-    let mut check = |pass, module: &Module, id, body: &Body| {
+pub fn optimize(unit: &mut Unit, target: &Target, after_pass: AfterPass) {
+    let after_pass = Mutex::new(after_pass);
+    let check = |pass, module: &Module, id, body: &Body| {
         assert_eq!(warplow_ir::verify(module, body), Ok(()), "after {pass}:\n{}", print_function(module, id, body));
-        after_pass(pass, module, id, body);
+        after_pass.lock().unwrap()(pass, module, id, body);
     };
-    warplow_opt::inline_and_optimize(unit, &mut check).unwrap();
+    warplow_opt::inline_and_optimize(unit, 1, &check).unwrap();
     warplow_ir::verify_module(&unit.module).unwrap();
-    run(unit, target, Preparer::optimizing(), 2, after_pass);
+    run(unit, target, Preparer::optimizing(), 2, after_pass.into_inner().unwrap());
 }
 
 fn run(
@@ -121,7 +131,7 @@ fn run(
     target: &Target,
     mut preparer: Preparer,
     level: u8,
-    after_pass: warplow_opt::AfterPass,
+    after_pass: AfterPass,
 ) {
     let mut verifier = Verifier::default();
     for (id, body) in bodies {

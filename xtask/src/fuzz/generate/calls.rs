@@ -5,6 +5,7 @@
 use super::memory::PRIVATE;
 use super::values::Value;
 use super::{Generator, byte_string};
+use crate::fuzz::compare::BATCH;
 use crate::fuzz::program::{BLOCK_THREADS, Fragment, Function, OUTPUT_BYTES, REGION_BYTES};
 use crate::fuzz::types::{I1, I32, Space, Type, float_bits, float_literal};
 
@@ -257,12 +258,15 @@ impl Generator {
 
     /// Calls a new function of counted loops and nested branches, which gives the optimiser its work.
     pub(super) fn structured_call(&mut self) {
-        if self.globals.values().filter(|definition| definition.contains("define ")).count() >= 3 {
+        let earlier = self.globals.values().filter(|definition| definition.contains("define ")).count();
+        if earlier >= 3 {
             return;
         }
         self.uniform = false;
         let name = self.fresh(&format!("{}loops", self.prefix));
-        let definitions = super::structured::functions(&name, false, &mut |bound| self.random.below(bound));
+        // The programs that the host gets in one module have neighbouring seeds.
+        let first_node = (self.seed as usize % BATCH * 3 + earlier) * 100;
+        let definitions = super::structured::functions(&name, first_node, false, &mut |bound| self.random.below(bound));
         self.globals.insert(name.clone(), definitions);
         let (region, a, b) = (self.variable_operand(&GENERIC), self.operand(&I32), self.operand(&I32));
         let result = self.emit(&I32, format!("call i32 {name}({region}, {a}, {b})"));

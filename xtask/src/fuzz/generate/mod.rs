@@ -70,10 +70,11 @@ const STATEMENTS: &[(usize, Statement)] = &[
     (1, Generator::through_alloca),
     (1, Generator::read_variable),
     (2, Generator::call),
-    (1, Generator::structured_call),
+    (2, Generator::structured_call),
 ];
 
 struct Generator {
+    seed: u64,
     random: Random,
     repertoire: Repertoire,
     palette: Vec<Type>,
@@ -109,6 +110,7 @@ pub fn program(seed: u64, repertoire: Repertoire) -> RandomProgram {
     weights[0] += 1;
     let mut generator = Generator {
         input: input(&mut random),
+        seed,
         random,
         repertoire,
         palette: Vec::new(),

@@ -6,7 +6,7 @@ use crate::analysis::members::known_member;
 use crate::edit::editor::{Editor, Point};
 use crate::edit::reinterpret::reinterpret;
 use smallvec::SmallVec;
-use warplow_ir::{Access, Align, BinaryOp, Block, Flags, MemOp, Op, Span, Type, Value};
+use warplow_ir::{Access, Align, BinaryOp, Block, Flags, Intrinsic, MemOp, Op, Span, Type, Value};
 
 pub(super) fn run(f: &mut Editor, slices: &Slices, phis: &Phis) {
     let point = f.start_of(warplow_ir::Body::ENTRY);
@@ -62,7 +62,7 @@ impl Rewriter<'_, '_> {
         let address = |position: usize| self.slices.address(self.f.body.values.operands(inst)[position]);
         let op = self.f[inst].op;
         let (first, second) = match op {
-            Op::Load(_) | Op::Store(_) => (address(0), None),
+            Op::Load(_) | Op::Store(_) | Op::Intrinsic(Intrinsic::LifetimeStart) => (address(0), None),
             Op::MemOp { .. } => (address(0), address(1)),
             _ if self.slices.address(inst).is_some() => return self.f.remove(inst),
             _ => return,
@@ -75,6 +75,9 @@ impl Rewriter<'_, '_> {
                 return self.f.replace(inst, value);
             }
             (Op::Store(_), Some(to), _) => self.write(to, self.f.operand(inst, 1)),
+            (Op::Intrinsic(_), Some(slot), _) => {
+                self.undo.extend(self.slices.pieces_renewed(slot).map(|piece| (piece, self.current[piece].take())))
+            }
             (Op::MemOp { op: MemOp::Set, .. }, Some(to), _) => self.fill(to, length(), self.f.operand(inst, 1)),
             (Op::MemOp { .. }, Some(to), Some(from)) => self.copy_within(to, from, length()),
             (Op::MemOp { source_align, .. }, Some(to), None) => {

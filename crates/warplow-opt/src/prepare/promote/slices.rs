@@ -67,7 +67,12 @@ impl Slices {
             return false;
         }
         self.touches.retain(|touch| !self.candidates[(touch.start >> 32) as usize].escapes);
-        if self.touches.iter().map(|touch| touch.len as usize).sum::<usize>() > super::allowance(f) {
+        let is_over =
+            |touches: &[Touch]| touches.iter().map(|touch| touch.len as usize).sum::<usize>() > super::allowance(f);
+        if is_over(&self.touches) {
+            self.touches.retain(|touch| !f[touch.inst].op.is_marker());
+        }
+        if is_over(&self.touches) {
             self.leave_long_accesses();
         }
         self.collect_leaves(f);
@@ -84,6 +89,17 @@ impl Slices {
     pub fn address(&self, pointer: Value) -> Option<Address> {
         let address = *self.addresses.get(pointer.index())?;
         self.candidates.get((address >> 32) as usize).is_some_and(|candidate| !candidate.escapes).then_some(address)
+    }
+
+    /// The pieces whose life a marker starts anew. It says nothing of a large alloca.
+    pub fn pieces_renewed(&self, address: Address) -> Range<usize> {
+        let size = self.candidates[(address >> 32) as usize].size;
+        self.pieces_in(address >> 32 << 32, if size <= MAX_ACCESS_BYTES { size } else { 0 })
+    }
+
+    /// The touches that move bytes.
+    fn accesses<'s>(touches: &'s [Touch], f: &'s Editor) -> impl Iterator<Item = &'s Touch> {
+        touches.iter().filter(|touch| !f[touch.inst].op.is_marker())
     }
 
     /// The pieces that overlap these bytes.
@@ -128,6 +144,17 @@ impl Slices {
                     continue;
                 }
                 let candidate = &mut self.candidates[(start >> 32) as usize];
+                if f[inst].op.is_marker() {
+                    let whole = Touch {
+                        inst,
+                        block: f.block_of(inst),
+                        start: start >> 32 << 32,
+                        len: candidate.size,
+                        writes: true,
+                    };
+                    self.touches.extend((whole.len <= MAX_ACCESS_BYTES).then_some(whole));
+                    continue;
+                }
                 match access_length(f, inst, position) {
                     Some(len) if len <= MAX_ACCESS_BYTES && (start & 0xffff_ffff) + len <= candidate.size => {
                         let writes = position == 0 && !matches!(f[inst].op, Op::Load(_));
@@ -200,7 +227,7 @@ impl Slices {
     fn cut(&mut self, f: &Editor) {
         self.cuts.clear();
         self.cuts.extend(self.leaves.iter().flat_map(|leaf| [leaf.start, leaf.end]));
-        self.cuts.extend(self.touches.iter().flat_map(|touch| [touch.start, touch.start + touch.len]));
+        self.cuts.extend(Self::accesses(&self.touches, f).flat_map(|touch| [touch.start, touch.start + touch.len]));
         self.cuts.sort_unstable();
         self.cuts.dedup();
         // A vector that is cut at all is cut between all its lanes.
@@ -218,7 +245,8 @@ impl Slices {
 
     fn make_pieces(&mut self, f: &Editor) {
         let is_bytewise = |touch: &Touch| matches!(f[touch.inst].op, Op::MemOp { .. });
-        let mut spans: Vec<_> = self.touches.iter().map(|touch| (touch.start, touch.len, is_bytewise(touch))).collect();
+        let mut spans: Vec<_> =
+            Self::accesses(&self.touches, f).map(|touch| (touch.start, touch.len, is_bytewise(touch))).collect();
         spans.sort_unstable();
         let (mut spans, mut leaves) = (spans.into_iter().peekable(), self.leaves.iter().peekable());
         let (mut touched_until, mut bytewise_until) = (0, 0);
