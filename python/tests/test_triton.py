@@ -168,6 +168,9 @@ def test_a_users_hook_still_runs_and_may_change_the_assembly(monkeypatch):
 def test_what_cannot_be_served_is_refused(monkeypatch):
     with pytest.raises(warplow.Error, match="unknown processor `gfx908`"):
         compile_axpy(GPUTarget("hip", "gfx908", 64))
+    with monkeypatch.context() as patch, pytest.raises(warplow.Error, match="optimize=False"):
+        patch.setenv("LLVM_PASS_PLUGIN_PATH", "plugin.so")
+        compile_axpy("gfx942", num_warps=2)
     warplow.triton.disable()
     for version in "3.4.0", "3.10.0", "unknown":
         monkeypatch.setattr(triton, "__version__", version)

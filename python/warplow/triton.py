@@ -96,6 +96,11 @@ def _middle_end(llir: str, options: Any) -> dict[str, Any]:
     """The options for what the `llir` stage has left undone."""
     if not _optimizes:
         return {}
+    if os.environ.get("LLVM_PASS_PLUGIN_PATH"):
+        message = (
+            "LLVM_PASS_PLUGIN_PATH needs LLVM's optimiser; unset it, or call warplow.triton.enable(optimize=False)"
+        )
+        raise Error(message, "front end")
     calls_out = re.search(r"\ndeclare [^@]*@(?!llvm\.)", llir)
     libraries = [Path(path) for _, path in options.extern_libs] if calls_out else []
     # Any other value names passes of LLVM's.
