@@ -120,8 +120,12 @@ impl TargetInfo for Amdgpu<'_> {
         matches!(space, space::LDS | space::PRIVATE)
     }
 
-    fn bound_of(&self, intrinsic: &str) -> Option<u64> {
-        intrinsic.starts_with("llvm.amdgcn.workitem.id.").then_some(1024)
+    fn bound_of(&self, intrinsic: &str, function: &warplow_ir::Function) -> Option<u64> {
+        let axis = intrinsic.strip_prefix("llvm.amdgcn.workitem.id.")?;
+        let axis = ["x", "y", "z"].iter().position(|&name| name == axis)?;
+        let required = function.attrs.required_size().map(|size| size[axis]).filter(|&length| length != 0);
+        let is_kernel = function.convention == warplow_ir::Convention::Kernel;
+        Some(if is_kernel { required.unwrap_or_else(|| crate::kernel::max_group_size(function)).into() } else { 1024 })
     }
 
     fn most_added_by(&self, intrinsic: &str) -> Option<u64> {

@@ -10,6 +10,7 @@ mod features;
 mod hooks;
 mod interleave;
 mod intrinsics;
+mod launch_bounds;
 mod libdevice;
 mod nan_bits;
 mod print;

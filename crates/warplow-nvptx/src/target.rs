@@ -106,8 +106,9 @@ impl TargetInfo for Nvptx<'_> {
         matches!(space, space::SHARED | space::CONST | space::LOCAL | space::PARAM)
     }
 
-    fn bound_of(&self, intrinsic: &str) -> Option<u64> {
-        crate::intrinsics::bound(intrinsic)
+    fn bound_of(&self, intrinsic: &str, function: &warplow_ir::Function) -> Option<u64> {
+        let bounds = [crate::intrinsics::bound(intrinsic), crate::launch_bounds::thread_bound(intrinsic, function)];
+        bounds.into_iter().flatten().min()
     }
 
     fn space_tested_by(&self, intrinsic: &str) -> Option<u32> {

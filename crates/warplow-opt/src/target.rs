@@ -1,7 +1,7 @@
 //! What the passes need to know of a target.
 
 use std::ops::Range;
-use warplow_ir::Align;
+use warplow_ir::{Align, Function};
 
 pub trait TargetInfo: Sync {
     /// The address space whose pointers can reach all the others.
@@ -70,8 +70,8 @@ pub trait TargetInfo: Sync {
         false
     }
 
-    /// One more than the greatest result of the named intrinsic, if it is never negative.
-    fn bound_of(&self, _intrinsic: &str) -> Option<u64> {
+    /// One more than the greatest result of the named intrinsic in this function, if it is never negative.
+    fn bound_of(&self, _intrinsic: &str, _function: &Function) -> Option<u64> {
         None
     }
 

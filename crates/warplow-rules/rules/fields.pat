@@ -36,3 +36,8 @@ optimize and:i32(add(x, C), D) if C & low(trailing_zeros(D)) != 0 && carries_not
 optimize and:i32(add(x, C), D) if D & D + 1 == 0 && C & ~D != 0 => and(add(x, C & D), D);
 optimize and:i32(add(x, C), D) if D & D + 1 == 0 && C <= D && at_most(possible(x) & D, D - C) && D < sign(x) => add[nuw | nsw](and(x, D), C);
 optimize lshr:i32(a@add(x, C), D) if has(a, nuw) && D < width(x) && C & low(D) == 0 => add[nuw](lshr(x, D), C >> D);
+
+// Neighbouring indices share their sums too, and so only one stays in a register.
+let is_below_both(C, x, y) = C >> trailing_zeros(possible(x) | possible(y) | sign(x)) == 0;
+optimize add:i32(a@or(x, C), y) if has(a, disjoint) && (is_below_both(C, x, y) || (possible(x) | C) & possible(y) == 0)
+    => or[disjoint](add[kept(nuw | nsw)](x, y), C);

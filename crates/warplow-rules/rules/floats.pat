@@ -33,3 +33,6 @@ optimize fmul(a@fmul(x, C), D) if has(root, reassoc | nsz) && has(a, reassoc | n
 fdiv(x, C) if has(root, arcp) && is_normal(fdiv(1.0, C)) => fmul[kept(~loose)](x, fdiv(1.0, C));
 // The reciprocal of a power of two is exact.
 fdiv(x, C) if C & fraction == 0 && is_normal(fdiv(1.0, C)) => fmul[kept(~loose)](x, fdiv(1.0, C));
+
+// A sum of lanes that one mask has cleared.
+optimize fadd:f32|f64(select(flag, x, 0.0), select(flag, y, 0.0)) => select(flag, fadd[flags(root)](x, y), 0.0);

@@ -2,6 +2,7 @@
 
 use super::{FunctionText, is_defined};
 use crate::abi::{Prototype, Slot};
+use crate::launch_bounds::{max_threads, shape};
 use crate::space;
 use crate::target::Nvptx;
 use cranelift_entity::SecondaryMap;
@@ -42,17 +43,12 @@ fn interface(target: &Nvptx, id: GlobalId, function: &Function) -> KernelInterfa
         let ty = by_value.and_then(|attrs| attrs.pointee).or(param_types.get(place).copied()).unwrap_or(Type::OPAQUE);
         KernelParameter { offset, size: slot.size(), align: slot.align().bytes(), address_space, ty }
     });
-    let shape = |key| {
-        let mut lengths = function.attrs.string(key)?.split(',').map_while(|length| length.trim().parse().ok());
-        Some([lengths.next().filter(|&x| x != 0)?, lengths.next().unwrap_or(1), lengths.next().unwrap_or(1)])
-    };
-    let bound = if function.attrs.string("nvvm.reqntid").is_some() { "nvvm.reqntid" } else { "nvvm.maxntid" };
     KernelInterface {
         name: String::from_utf8_lossy(target.names.of(id)).into_owned(),
         parameters: parameters.collect(),
-        max_threads: shape(bound).map(|shape| shape.into_iter().fold(1, u32::saturating_mul)),
-        required_block: shape("nvvm.reqntid"),
-        required_cluster: shape("nvvm.cluster_dim").filter(|_| target.config.processor.sm >= 90),
+        max_threads: max_threads(function),
+        required_block: shape(function, "nvvm.reqntid"),
+        required_cluster: shape(function, "nvvm.cluster_dim").filter(|_| target.config.processor.sm >= 90),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The instructions of a function that touch memory, and whether a run of the code leaves a place alone.
 
-use crate::analysis::memory::{Memory, MemoryLocation, plain_access};
+use crate::analysis::memory::{Memory, MemoryLocation, is_transparent, plain_access};
 use crate::edit::editor::Editor;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -41,7 +41,11 @@ impl Events {
         self.memory.start_classes(f.body.code.len());
         for (&inst, index) in f.body.code.iter().zip(0..) {
             let (op, effects) = (f[inst].op, f.effects(inst));
-            if effects == Effects::None || op.is_terminator() || op.is_marker() || matches!(op, Op::Alloca { .. }) {
+            if effects == Effects::None
+                || op.is_terminator()
+                || is_transparent(f, inst)
+                || matches!(op, Op::Alloca { .. })
+            {
                 continue;
             }
             let mut place = plain_access(f, inst).map(|(ty, _)| MemoryLocation::unclassified(f, inst, ty));

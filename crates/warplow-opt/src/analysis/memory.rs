@@ -6,7 +6,7 @@ use crate::edit::editor::Editor;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use warplow_ir::{Access, Flags, Op, Type, Value};
+use warplow_ir::{Access, Effects, Flags, Op, Type, Value};
 
 /// A run of bytes. Addresses that differ only by a constant are of one class.
 #[derive(Clone, Copy)]
@@ -41,6 +41,15 @@ pub(crate) fn plain_access(f: &Editor, inst: Value) -> Option<(Type, Access)> {
         _ => return None,
     };
     (access == Access::aligned(access.align) && !f[inst].flags.contains(Flags::VOLATILE)).then_some((ty, access))
+}
+
+/// Whether an access may pass an instruction that must itself stay where it is: a marker, or one that only computes
+/// from the operands of several lanes, as a shuffle does. A clock has no operand, and keeps accesses on their side.
+pub(crate) fn is_transparent(f: &Editor, inst: Value) -> bool {
+    let has_data =
+        || f[inst].ty != Type::VOID && f.body.values.operands(inst).iter().any(|&operand| !f.is_constant(operand));
+    f[inst].op.is_marker()
+        || matches!(f[inst].op, Op::TargetIntrinsic(_)) && f.effects(inst) == Effects::Pinned && has_data()
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -105,7 +105,7 @@ impl Ranges {
                         let last = self.get(f, f.resolve(*f.body.values.operands(value).last()?))?;
                         Range(last.0, last.1 + i128::from(most))
                     }
-                    None => Range(0, i128::from(f.target.bound_of(name)?) - 1),
+                    None => Range(0, i128::from(f.target.bound_of(name, f.function)?) - 1),
                 }
             }
             op => {
@@ -145,6 +145,12 @@ impl Ranges {
             return f.body.incoming(phi).map(entry).reduce(|a, b| Some(a?.union(b?)))?;
         };
         let counter = Counter::of(f, &each, phi)?;
+        let is_halved = [BinaryOp::LShr, BinaryOp::AShr, BinaryOp::UDiv, BinaryOp::SDiv].into_iter().any(|op| {
+            with_constant(f, counter.next, op).is_some_and(|(shrunk, by)| shrunk == phi && i128::from(by) <= whole.1)
+        });
+        if let Some(start) = self.get(f, counter.start).filter(|start| is_halved && start.0 >= 0) {
+            return Some(Range(0, start.1));
+        }
         if counter.step(f).is_none() {
             let (_, latch) = each.entry_and_latch(f)?;
             let (end, repeats) = (f.body.terminator(latch), f.body.successors(latch)[0] == each.header);

@@ -6,7 +6,7 @@
 use crate::analysis::cost::can_speculate;
 use crate::analysis::events::{Event, Events};
 use crate::analysis::loops::Loop;
-use crate::analysis::memory::plain_access;
+use crate::analysis::memory::{is_transparent, plain_access};
 use crate::edit::editor::Editor;
 use crate::optimize::rotate::normalize;
 use warplow_ir::{Effects, Flags, Op, Value};
@@ -38,7 +38,7 @@ pub(crate) fn run(events: &mut Events, f: &mut Editor) {
                 Some(preheader) => f.move_to(value, f.end_of(preheader)),
                 None => {
                     is_sure_to_run &= f.effects(value) <= Effects::Reads
-                        || f[value].op.is_marker()
+                        || is_transparent(f, value)
                         || plain_access(f, value).is_some()
                 }
             }

@@ -2,12 +2,15 @@
 //! live for less long. It never moves into a loop or out of one. The optimiser also moves a load past one branch,
 //! if nothing is written on the way.
 
-use crate::analysis::cost::words;
+use crate::analysis::cost::{can_speculate, words};
+use crate::analysis::memory::is_transparent;
 use crate::edit::editor::{Editor, Point, reset};
 use cranelift_entity::EntityRef;
 use warplow_ir::{Effects, Op, Value};
 
 const SHORT_VECTOR_WORDS: u32 = 4;
+/// How far back the operands that could follow an instruction are looked for.
+const MAX_CHAIN: u32 = 3;
 
 #[derive(Clone, Copy)]
 enum Uses {
@@ -22,6 +25,8 @@ pub(crate) struct Sink {
     uses: Vec<Uses>,
     /// The last index of the code at which each value is used.
     ends: Vec<u32>,
+    /// How often each value is an operand. Only the optimiser counts.
+    counts: Vec<u32>,
     moves: Vec<(Value, Point)>,
 }
 
@@ -29,10 +34,17 @@ impl Sink {
     pub fn run_with_loads(&mut self, f: &mut Editor) {
         let writes = |&index: &u32| {
             let value = f.body.code[index as usize];
-            f.effects(value) > Effects::Reads && !f[value].op.is_terminator()
+            f.effects(value) > Effects::Reads && !f[value].op.is_terminator() && !is_transparent(f, value)
         };
         let writes: Vec<_> = (0..f.body.code.len() as u32).filter(writes).collect();
+        reset(&mut self.counts, f.value_count(), 0);
+        f.body
+            .code
+            .iter()
+            .flat_map(|&value| f.body.values.operands(value))
+            .for_each(|operand| self.counts[operand.index()] += 1);
         self.sink(f, Some(&writes));
+        self.counts.clear();
     }
 
     pub fn run(&mut self, f: &mut Editor) {
@@ -98,15 +110,29 @@ impl Sink {
     /// The operands that would have to live longer must take no more registers than the result.
     fn gains(&self, f: &Editor, value: Value, to: Point) -> bool {
         let within = f.loops.index_of(to.block);
-        // What a loop takes from outside lasts through all of it.
-        let is_prolonged = |&&operand: &&Value| {
-            let is_outside = || within.is_some() && f.loops.index_of(f.block_of(operand)) != within;
-            !f.is_constant(operand) && self.ends[operand.index()] < to.index && !is_outside()
-        };
-        let prolonged =
-            f.body.values.operands(value).iter().filter(is_prolonged).map(|&operand| words(f, f[operand].ty));
         // The other lanes of a short vector are mostly wanted too.
         let room = if f[value].op == Op::ExtractElement { SHORT_VECTOR_WORDS } else { words(f, f[value].ty) };
-        within == f.loops.index_of(f.block_of(value)) && prolonged.sum::<u32>() <= room
+        within == f.loops.index_of(f.block_of(value)) && self.prolonged(f, value, to, MAX_CHAIN) <= room as f32
+    }
+
+    /// The registers of the operands that would live longer. Those that share an operand share its cost, and one that
+    /// has no other use can follow.
+    fn prolonged(&self, f: &Editor, value: Value, to: Point, depth: u32) -> f32 {
+        let within = f.loops.index_of(to.block);
+        let cost = |&operand: &Value| {
+            // What a loop takes from outside lasts through all of it.
+            let is_outside = || within.is_some() && f.loops.index_of(f.block_of(operand)) != within;
+            if f.is_constant(operand) || self.ends[operand.index()] >= to.index || is_outside() {
+                return 0.0;
+            }
+            let (own, uses) = (words(f, f[operand].ty) as f32, self.counts.get(operand.index()).copied());
+            match uses {
+                Some(1) if depth > 0 && f.is_instruction(operand) && can_speculate(f, operand) => {
+                    own.min(self.prolonged(f, operand, to, depth - 1))
+                }
+                _ => own / uses.unwrap_or(1) as f32,
+            }
+        };
+        f.body.values.operands(value).iter().map(cost).sum()
     }
 }

@@ -80,7 +80,7 @@ impl TargetInfo for Target {
         !self.is_final
     }
 
-    fn bound_of(&self, intrinsic: &str) -> Option<u64> {
+    fn bound_of(&self, intrinsic: &str, _function: &warplow_ir::Function) -> Option<u64> {
         intrinsic.ends_with(".tid.x").then_some(1024)
     }
 
