@@ -114,6 +114,12 @@ pub fn rocm_libraries() -> Result<PathBuf> {
     Ok(file_of("rocm-device-libs", "ocml.bc")?.with_file_name(""))
 }
 
+/// Csmith, with the headers that its programs include.
+pub fn csmith() -> Result<PathBuf> {
+    file_of("libcsmith-dev", "safe_math.h")?;
+    from_debian("csmith", "csmith")
+}
+
 /// LLVM 22 as a shared library.
 pub fn llvm_library() -> Result<PathBuf> {
     file_of("libllvm22", "libLLVM-22.so")

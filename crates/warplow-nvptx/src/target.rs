@@ -135,7 +135,7 @@ impl TargetInfo for Nvptx<'_> {
         let is_matrix = is("ldmatrix.") || is("stmatrix.");
         operand == 0
             && ((space == space::SHARED && is_matrix)
-                || (matches!(space, space::SHARED | space::GLOBAL) && is("wmma.")))
+                || (matches!(space, space::SHARED | space::GLOBAL) && (is("wmma.") || is("atomic."))))
     }
 }
 

@@ -53,3 +53,4 @@ optimize sitofp(sext(x)) => sitofp(x);
 for op in sitofp uitofp {
     optimize <op>(zext(x)) => uitofp(x);
 }
+optimize uitofp:f32|f64(flag:i1) => select(flag, 1.0, 0.0);

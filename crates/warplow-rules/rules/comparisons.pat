@@ -62,3 +62,7 @@ for (op chosen other) in (ugt umax umin) (uge umax umin) (ult umin umax) (ule um
     optimize select(<op>(x, y), x, y) if width(x) > 1 => <chosen>(x, y);
     optimize select(<op>(y, x), x, y) if width(x) > 1 => <other>(x, y);
 }
+
+// The first thread of a block, asked for as the first lane of the first warp.
+optimize and(eq(x:i32, 0), eq(y:i32, 0)) => eq(or(x, y), 0);
+ranges and(slt(x:i32, C), eq(and(x, D), 0)) if natural(x) && is_power_of_two(C) && C != sign(x) && D == C - 1 => eq(x, 0);

@@ -36,3 +36,6 @@ fdiv(x, C) if C & fraction == 0 && is_normal(fdiv(1.0, C)) => fmul[kept(~loose)]
 
 // A sum of lanes that one mask has cleared.
 optimize fadd:f32|f64(select(flag, x, 0.0), select(flag, y, 0.0)) => select(flag, fadd[flags(root)](x, y), 0.0);
+// A sum is the negative zero only if both terms are.
+optimize fadd:f32|f64(a@fadd(_, 0.0), 0.0) if keeps && !has(a, nsz) => a;
+optimize fadd:f32|f64(a@fadd(b@fadd(_, 0.0), _), 0.0) if keeps && !has(a, nsz) && !has(b, nsz) => a;

@@ -2,6 +2,7 @@
 
 mod abi;
 pub mod compare;
+mod csmith;
 mod damage;
 mod generate;
 mod host;
@@ -17,6 +18,8 @@ pub use generate::Repertoire;
 pub enum Task {
     /// Compare random programs on the simulator with the host
     Fuzz(compare::Args),
+    /// Compare Csmith's C programs on the simulator with the host
+    Csmith(csmith::Args),
     /// Check that Warplow's functions and llc's can call each other, on random signatures
     Abi(abi::Args),
     /// Check that the modules of llvm-stress compile to valid output
@@ -29,6 +32,7 @@ impl Task {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Fuzz(args) => compare::run(&args),
+            Self::Csmith(args) => csmith::run(&args),
             Self::Abi(args) => abi::run(&args),
             Self::Stress(args) => stress::run(&args),
             Self::Damage(args) => damage::run(&args),

@@ -34,12 +34,12 @@ pub(crate) struct Ranges {
 
 impl Ranges {
     pub fn run(&mut self, f: &mut Editor) {
-        self.undo.clear();
         self.ranges.clear();
         self.ranges.resize(f.value_count(), (i64::MIN, i64::MAX));
         for position in 0..f.dominators.preorder().len() {
             let block = f.dominators.preorder()[position];
-            self.enter(f, block);
+            self.leave(f.dominators.depth(block));
+            self.narrow(f, block, conditions::on_entry(f, block));
             for index in f.code_of(block) {
                 let value = f.body.code[index];
                 if let Some(assumed) = conditions::assumed_by(f, value) {
@@ -57,6 +57,12 @@ impl Ranges {
                 }
             }
         }
+        self.leave(0);
+    }
+
+    /// After a run: whether a value is never negative, and would not be in 32 bits.
+    pub fn is_natural_word(&self, f: &Editor, value: Value) -> bool {
+        self.get(f, value).is_some_and(|range| range.is_within(Range(0, i32::MAX.into())))
     }
 
     fn get(&self, f: &Editor, value: Value) -> Option<Range> {
@@ -72,12 +78,11 @@ impl Ranges {
         self.ranges[value.index()] = (range.0 as i64, range.1 as i64);
     }
 
-    fn enter(&mut self, f: &Editor, block: Block) {
-        let depth = f.dominators.depth(block);
+    /// Forgets what was learnt at this depth of the dominator tree and below.
+    fn leave(&mut self, depth: u32) {
         while let Some((_, value, range)) = self.undo.pop_if(|entry| entry.0 >= depth) {
             self.set(value, range);
         }
-        self.narrow(f, block, conditions::on_entry(f, block));
     }
 
     fn narrow(&mut self, f: &Editor, block: Block, conditions: Conditions) {
@@ -149,6 +154,12 @@ impl Ranges {
             with_constant(f, counter.next, op).is_some_and(|(shrunk, by)| shrunk == phi && i128::from(by) <= whole.1)
         });
         if let Some(start) = self.get(f, counter.start).filter(|start| is_halved && start.0 >= 0) {
+            return Some(Range(0, start.1));
+        }
+        let shrinks = |op| with_constant(f, counter.next, op).is_some_and(|(shrunk, _)| shrunk == phi);
+        if let Some(start) = self.get(f, counter.start).filter(|start| start.0 >= 0)
+            && [BinaryOp::LShr, BinaryOp::AShr, BinaryOp::UDiv].into_iter().any(shrinks)
+        {
             return Some(Range(0, start.1));
         }
         if counter.step(f).is_none() {

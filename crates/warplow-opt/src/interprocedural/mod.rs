@@ -20,8 +20,8 @@ use fold::{Effort, Folder, Job, fold_all};
 use policy::Policy;
 use warplow_ir::{Body, Effects, GlobalId, Linkage, Module, Op, Result, Unit};
 
-/// Folding can make an indirect call direct, which is then inlined in a further round.
-const INLINING_ROUNDS: u32 = 3;
+/// A round can bring in calls that have waited, each for a much larger function, and folding can make a call direct.
+const INLINING_ROUNDS: u32 = 12;
 /// How many functions are worked on together. They are large until they are finished.
 const BATCH: usize = 64;
 
@@ -67,13 +67,16 @@ fn inline(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool, effort: Effo
         jobs.iter().try_for_each(|job| job.checked.clone().unwrap_or(Ok(())))?;
         for _ in 0..INLINING_ROUNDS {
             for job in jobs.iter_mut().filter(|job| job.is_due) {
-                let calls = policy.choose_calls(job.function, &job.body);
+                let calls = policy.choose_calls(is_wanted(job).then_some(job.id), job.function, &job.body);
                 let with_body = |&(call, callee): &(_, GlobalId)| Some((call, callee, &bodies[places[callee]?].1));
                 if !calls.is_empty() {
                     let calls: Vec<_> = calls.iter().filter_map(with_body).collect();
                     inline::expand(module, &mut copies, &mut job.body, &calls, matches!(effort, Effort::Optimize(_)));
                 }
                 job.is_due = learn_effects(module, &mut job.body, &effects) || !calls.is_empty();
+            }
+            if !jobs.iter().any(|job| job.is_due) {
+                break;
             }
             fold_all(&mut folders, module, &mut jobs, effort);
         }

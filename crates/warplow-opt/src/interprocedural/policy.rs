@@ -14,6 +14,10 @@ const SMALL_WITH_STACK_ARGUMENT: usize = 20_000;
 /// A caller of this size takes in only what is `alwaysinline`, tiny, or called nowhere else.
 const LARGE_CALLER: usize = 100_000;
 const TINY: usize = 12;
+/// A chain of functions that are each called once would be copied whole at every link. So a callee of more than this
+/// size waits until the chain above it has gathered this share of its size, or has ended.
+const MAY_WAIT: usize = 200;
+const AWAITED_SHARE: usize = 4;
 /// The instructions that inlining may copy: this many, and `GROWTH` for each that the module had. The last
 /// half of this is kept for `alwaysinline`.
 const ALLOWANCE: usize = 1 << 20;
@@ -24,6 +28,8 @@ pub(super) struct Policy<'a> {
     /// The size of each finished function that can be inlined.
     sizes: SecondaryMap<GlobalId, Option<usize>>,
     uses: SecondaryMap<GlobalId, u32>,
+    /// Whether a function that is optimised calls it.
+    is_called: SecondaryMap<GlobalId, bool>,
     allowance: usize,
 }
 
@@ -37,14 +43,23 @@ impl<'a> Policy<'a> {
                 }
             }
         }
+        let mut is_called = SecondaryMap::new();
+        for (id, body) in bodies {
+            let is_optimised = module.globals[*id].as_function().is_some_and(|caller| !caller.attrs.opt_none);
+            body.code.iter().filter_map(|&call| callee(body, call)).for_each(|id| is_called[id] |= is_optimised);
+        }
         let allowance = ALLOWANCE + GROWTH * bodies.iter().map(|(_, body)| body.code.len()).sum::<usize>();
-        Self { module, sizes: SecondaryMap::new(), uses, allowance }
+        Self { module, sizes: SecondaryMap::new(), uses, is_called, allowance }
     }
 
     /// Notes that a function is finished, and may be inlined if nothing forbids it.
     pub fn offer(&mut self, id: GlobalId, body: &Body) {
+        self.sizes[id] = self.can_inline(id, body).then_some(body.code.len());
+    }
+
+    fn can_inline(&self, id: GlobalId, body: &Body) -> bool {
         let global = &self.module.globals[id];
-        let Some(function) = global.as_function() else { return };
+        let Some(function) = global.as_function() else { return false };
         let always = function.attrs.always_inline;
         let is_obstacle = |(index, &value): (usize, &Value)| match body.values[value].op {
             Op::Intrinsic(Intrinsic::VaStart) => true,
@@ -53,11 +68,14 @@ impl<'a> Policy<'a> {
             Op::Call(_) => callee(body, value) == Some(id),
             _ => false,
         };
-        let can_inline = function.convention == Convention::Device
+        function.convention == Convention::Device
             && !function.attrs.no_inline
             && (always || !global.is_interposable())
-            && !body.code.iter().enumerate().any(is_obstacle);
-        self.sizes[id] = can_inline.then_some(body.code.len());
+            && !body.code.iter().enumerate().any(is_obstacle)
+    }
+
+    fn is_used_once(&self, id: GlobalId) -> bool {
+        self.uses[id] == 1 && matches!(self.module.globals[id].linkage, Linkage::Internal | Linkage::LinkOnce)
     }
 
     /// Whether a body, which need not be verified, names a function that can be inlined.
@@ -65,12 +83,21 @@ impl<'a> Policy<'a> {
         body.values.insts.values().any(|inst| matches!(inst.op, Op::Global(id) if self.sizes[id].is_some()))
     }
 
-    /// The calls to inline, in the order of the code, each with its callee.
-    pub fn choose_calls(&mut self, caller: &Function, body: &Body) -> Vec<(Value, GlobalId)> {
+    /// The calls to inline, in the order of the code, each with its callee. The caller is named if it will be offered.
+    pub fn choose_calls(
+        &mut self,
+        offered: Option<GlobalId>,
+        caller: &Function,
+        body: &Body,
+    ) -> Vec<(Value, GlobalId)> {
+        let will_move =
+            offered.is_some_and(|id| self.is_used_once(id) && self.is_called[id] && self.can_inline(id, body));
+        let most_now = if will_move { MAY_WAIT.max(AWAITED_SHARE * body.code.len()) } else { usize::MAX };
         let (mut calls, mut caller_size) = (Vec::new(), body.code.len());
         for &call in &body.code {
             if let Some(id) = callee(body, call)
                 && let Some(size) = self.sizes[id].filter(|&size| size <= self.allowance)
+                && (size <= most_now || !self.is_used_once(id))
                 && let Some(function) = self.module.globals[id].as_function()
                 && self.call_fits(body, call, function)
                 && means_the_same_in(caller, function)
@@ -109,11 +136,14 @@ impl<'a> Policy<'a> {
                 .take(4)
                 .any(|value| matches!(body.values[value].op, Op::Alloca { .. }))
         };
-        match self.module.globals[id].linkage {
-            Linkage::Internal | Linkage::LinkOnce if self.uses[id] == 1 => usize::MAX,
-            _ if body.values.operands(call).iter().any(is_on_stack) => SMALL_WITH_STACK_ARGUMENT,
-            _ if caller_size > LARGE_CALLER => TINY,
-            _ => SMALL,
+        if self.is_used_once(id) {
+            usize::MAX
+        } else if body.values.operands(call).iter().any(is_on_stack) {
+            SMALL_WITH_STACK_ARGUMENT
+        } else if caller_size > LARGE_CALLER {
+            TINY
+        } else {
+            SMALL
         }
     }
 }

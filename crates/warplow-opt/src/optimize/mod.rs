@@ -7,6 +7,7 @@
 pub(crate) mod aggregates;
 pub(crate) mod cancel_terms;
 pub(crate) mod combine;
+pub(crate) mod counters;
 pub(crate) mod drop_slots;
 pub(crate) mod forward_memory;
 pub(crate) mod hoist;
@@ -40,6 +41,7 @@ pub(crate) const NAMES: &[&str] = &[
     "thread-jumps",
     "propagate",
     "rotate",
+    "counters",
     "ranges",
     "unroll",
     "drop-markers",
@@ -73,7 +75,7 @@ impl Optimizer<'_, '_> {
     pub fn simplify(&mut self) {
         self.begin();
         if !self.f.loops.list.is_empty() {
-            self.change_and_tidy("rotate", rotate::run);
+            self.rotate();
             self.pass("propagate", |passes, f| passes.propagate.run(f));
             self.unroll_wholly(&mut unroll::allowance(self.f));
         }
@@ -83,7 +85,7 @@ impl Optimizer<'_, '_> {
         self.begin();
         self.repeat("thread-jumps", THREADING_ROUNDS, |_, f| thread_jumps::run(f));
         self.pass("sink", |passes, f| passes.sink.run(f));
-        self.change_and_tidy("rotate", rotate::run);
+        self.rotate();
         self.pass("address-spaces", |passes, f| passes.address_spaces.run(f));
         // A counter that turns out not to move lets those that depend on it cancel too.
         for _ in 0..CANCELLING_ROUNDS {
@@ -107,8 +109,14 @@ impl Optimizer<'_, '_> {
         }
         self.repeat("unswitch", UNSWITCHING_ROUNDS, |_, f| unswitch::run(f));
         self.repeat("keep-in-registers", KEEPING_ROUNDS, |passes, f| keep_in_registers::run(&mut passes.events, f));
-        if self.change_and_tidy("unroll", |f| unroll::run(f, Extent::Partial, &mut allowance)) || unrolled {
+        if self.change_and_tidy("unroll", |f| unroll::run(f, Extent::Partial, &mut allowance))
+            || unrolled
+            || counters::any_is_wide(self.f)
+        {
             self.pass("ranges", |passes, f| passes.ranges.run(f));
+            if self.repeat("counters", 1, |passes, f| counters::narrow(&passes.ranges, f)) {
+                self.pass("ranges", |passes, f| passes.ranges.run(f));
+            }
         }
         self.pass("pack-phis", |_, f| pack_phis::run(f));
         self.pass("forward-memory", |passes, f| forward_memory::run(&mut passes.events, f));
@@ -121,6 +129,11 @@ impl Optimizer<'_, '_> {
         self.f.dominators.compute(self.f.body);
         loops::arrange(self.f);
         self.tidy();
+    }
+
+    fn rotate(&mut self) {
+        self.change_and_tidy("rotate", rotate::run);
+        self.change_and_tidy("counters", counters::merge);
     }
 
     fn unroll_wholly(&mut self, allowance: &mut u64) -> bool {

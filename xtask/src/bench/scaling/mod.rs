@@ -18,6 +18,9 @@ pub struct Args {
     /// The processors to compile for
     #[arg(long, value_delimiter = ',', default_value = "sm_80,gfx942,gfx1100")]
     cpu: Vec<String>,
+    /// Give Warplow `--optimize`
+    #[arg(long)]
+    optimize: bool,
     /// The size of the smaller module
     #[arg(long, default_value_t = 4_000, value_parser = clap::value_parser!(u32).range(16..))]
     steps: u32,
@@ -63,7 +66,10 @@ pub fn run(args: &Args) -> Result<()> {
         println!("{:<32} {:>12} {:>12}  ratio  of peak memory", format!("{cpu}, steps"), sizes[0], sizes[1]);
         for (name, shape) in SHAPES.iter().filter(|(name, _)| is_wanted(name)) {
             let input = |size: usize, text: &str| {
-                Input::generated(*vendor, cpu, folder, &format!("{}-{size}.{cpu}", name.replace(' ', "-")), text)
+                let mut input =
+                    Input::generated(*vendor, cpu, folder, &format!("{}-{size}.{cpu}", name.replace(' ', "-")), text)?;
+                input.flags.extend(args.optimize.then_some("--optimize"));
+                anyhow::Ok(input)
             };
             let [short, long] = sizes.map(|size| input(size, &shape.text(cpu, size)));
             let inputs = [input(0, "")?, short?, long?];

@@ -79,6 +79,18 @@ pub const SHAPES: &[(&str, Shape)] = &[
     ("allocas that stay in memory", Body(|count| allocas(count / 8, "%v0"))),
     ("a chain of aliases", Module(alias_chain)),
     ("kernels over one call chain", Module(call_chain)),
+    ("a chain of wrappers", Module(|count| wrappers(count / 4, ""))),
+    ("a chain of calls that each work", Module(|count| wrappers(count / 4, "store volatile i32 %x, ptr %p\n"))),
+    (
+        "small loops in a row",
+        Steps(|i, next| {
+            format!(
+                "br label %l{i}\nl{i}:\n%i{i} = phi i32 [ 0, %b{i} ], [ %n{i}, %l{i} ]\n%x{i} = load i32, ptr %in\n\
+             %v{next} = add i32 %x{i}, %v{i}\nstore i32 %v{next}, ptr %in\n%n{i} = add i32 %i{i}, 1\n\
+             %c{i} = icmp ult i32 %n{i}, %v{i}\nbr i1 %c{i}, label %l{i}, label %b{next}\nb{next}:\n"
+            )
+        }),
+    ),
 ];
 
 impl Shape {
@@ -190,4 +202,19 @@ fn call_chain(size: usize) -> String {
         .to_owned()
         + &repeat(count, link)
         + &repeat(count, |i| kernel(&format!("k{i}"), &format!("%result = call i32 @f{count}(i32 %v0)\n")))
+}
+
+/// Each function passes its argument on through an object on the stack, as C++ templates do, after some `work`.
+fn wrappers(depth: usize, work: &str) -> String {
+    let link = |i: usize| {
+        format!(
+            "define internal i32 @f{}(i32 %x, ptr %p) {{\n%object = alloca {{ i32, i32 }}, STACK\n\
+             store i32 %x, ptr STACK %object\n{work}%y = load i32, ptr STACK %object\n\
+             %z = call i32 @f{i}(i32 %y, ptr %p)\nret i32 %z\n}}\n",
+            i + 1
+        )
+    };
+    "define internal i32 @f0(i32 %x, ptr %p) {\nret i32 %x\n}\n".to_owned()
+        + &repeat(depth, link)
+        + &kernel("k", &format!("%result = call i32 @f{depth}(i32 %v0, ptr %in)\n"))
 }
