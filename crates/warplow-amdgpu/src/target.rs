@@ -20,7 +20,7 @@ use warplow_codegen::{
     Address, Backend, Builder, Dag, DeclaredIntrinsic, MachineFunction, Mem, Node, Op, Selected, Settings, Target,
     TargetInfo, Trace, Vt, build,
 };
-use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Result, Scope, TargetIntrinsicId};
+use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Result, Scope, TargetIntrinsicId, Type};
 
 pub struct Amdgpu<'a> {
     pub module: &'a Module,
@@ -120,12 +120,19 @@ impl TargetInfo for Amdgpu<'_> {
         matches!(space, space::LDS | space::PRIVATE)
     }
 
-    fn bound_of(&self, intrinsic: &str, function: &warplow_ir::Function) -> Option<u64> {
+    fn bound_of(&self, intrinsic: &str, function: &Function) -> Option<u64> {
         let axis = intrinsic.strip_prefix("llvm.amdgcn.workitem.id.")?;
         let axis = ["x", "y", "z"].iter().position(|&name| name == axis)?;
         let required = function.attrs.required_size().map(|size| size[axis]).filter(|&length| length != 0);
-        let is_kernel = function.convention == warplow_ir::Convention::Kernel;
+        let is_kernel = function.convention == Convention::Kernel;
         Some(if is_kernel { required.unwrap_or_else(|| crate::kernel::max_group_size(function)).into() } else { 1024 })
+    }
+
+    fn packs_pairs_of(&self, ty: Type) -> bool {
+        // Packed floats cannot be issued while a matrix instruction runs.
+        let uses_matrices = || self.module.target_intrinsics.values().any(|used| used.name.contains("mfma"));
+        ty == Type::HALF
+            || ty == Type::FLOAT && self.config.isa().row(MachineOp::VPkAddF32).is_some() && !uses_matrices()
     }
 
     fn most_added_by(&self, intrinsic: &str) -> Option<u64> {

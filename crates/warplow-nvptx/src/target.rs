@@ -11,7 +11,7 @@ use warplow_codegen::{
     Address, AliasTargets, Backend, Builder, Contraction, Dag, DeclaredIntrinsic, Extension, MachineFunction, Mem,
     Node, Op, Selected, Target, TargetInfo, Trace, Vt, build,
 };
-use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Result, TargetIntrinsicId};
+use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Result, TargetIntrinsicId, Type};
 
 pub struct Nvptx<'a> {
     pub module: &'a Module,
@@ -106,9 +106,13 @@ impl TargetInfo for Nvptx<'_> {
         matches!(space, space::SHARED | space::CONST | space::LOCAL | space::PARAM)
     }
 
-    fn bound_of(&self, intrinsic: &str, function: &warplow_ir::Function) -> Option<u64> {
+    fn bound_of(&self, intrinsic: &str, function: &Function) -> Option<u64> {
         let bounds = [crate::intrinsics::bound(intrinsic), crate::launch_bounds::thread_bound(intrinsic, function)];
         bounds.into_iter().flatten().min()
+    }
+
+    fn packs_pairs_of(&self, ty: Type) -> bool {
+        ty == Type::HALF && self.config.processor.sm >= 53 || ty == Type::BFLOAT && self.config.processor.sm >= 90
     }
 
     fn space_tested_by(&self, intrinsic: &str) -> Option<u32> {

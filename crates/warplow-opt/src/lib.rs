@@ -16,7 +16,7 @@ pub use target::TargetInfo;
 
 use analysis::{events, loops, objects, ranges};
 use edit::editor::{self, Editor};
-use optimize::{drop_slots, number_values, propagate, simplify_flow, sink};
+use optimize::{drop_slots, number_values, pack_pairs, propagate, simplify_flow, sink};
 use prepare::{
     address_spaces, alignment, by_value, common_values, dead_code, index_arrays, invariant_loads, loop_addresses,
     merge_pointers, order_blocks, parameter_casts, part_loops, promote, reduce_strength, scale_counters, share_slots,
@@ -33,6 +33,8 @@ enum When {
     Optimising,
     /// When optimising for a target whose [last optimiser](TargetInfo::is_last_optimiser) this is.
     Last,
+    /// With the optimiser for raw IR.
+    Raw,
 }
 
 type Pass = (&'static str, When, fn(&mut Passes, &mut Editor));
@@ -69,6 +71,7 @@ const PIPELINE: &[Pass] = &[
     ("common-values", When::Optimising, |passes, f| passes.common_values.run(f)),
     ("alignment", When::Optimising, |_, f| alignment::run(f)),
     ("vectorize", When::Optimising, |passes, f| passes.vectorize.run(f)),
+    ("pack-pairs", When::Raw, |_, f| pack_pairs::run(f)),
     ("loop-addresses", When::Last, |_, f| loop_addresses::run(f)),
     ("reduce-strength", When::Optimising, |passes, f| passes.reduce_strength.run(f)),
     ("dead-code", When::AboveZero, |passes, f| passes.dead_code.run(f)),
@@ -163,13 +166,14 @@ impl Preparer {
             _ => When::Optimising,
         };
         let mut editor = Editor::new(module, function, body, target, &mut self.buffers);
-        if self.optimizes && most >= When::Optimising {
+        let is_raw = self.optimizes && most >= When::Optimising;
+        if is_raw {
             optimize::Optimizer { passes: &mut self.passes, f: &mut editor, after_pass }.run();
         } else if self.optimizes {
             optimize::promises::drop_markers(&mut editor);
             editor.commit();
         }
-        for &(name, _, run) in PIPELINE.iter().filter(|pass| pass.1 <= most) {
+        for &(name, _, run) in PIPELINE.iter().filter(|pass| pass.1 <= most || pass.1 == When::Raw && is_raw) {
             run(&mut self.passes, &mut editor);
             editor.commit();
             after_pass(name, editor.body);

@@ -1,7 +1,7 @@
 //! What the passes need to know of a target.
 
 use std::ops::Range;
-use warplow_ir::{Align, Function};
+use warplow_ir::{Align, Function, Type};
 
 pub trait TargetInfo: Sync {
     /// The address space whose pointers can reach all the others.
@@ -58,6 +58,11 @@ pub trait TargetInfo: Sync {
     /// access can add such an index to a base by itself.
     fn chains_addresses(&self) -> bool {
         true
+    }
+
+    /// Whether arithmetic on two of this type is better done by one instruction.
+    fn packs_pairs_of(&self, _ty: Type) -> bool {
+        false
     }
 
     /// Whether pointers into two different spaces, neither of them flat, can reach the same byte.

@@ -29,7 +29,7 @@ cases! {
         by_value promote simplify address_spaces invariant_loads split_offsets common_values vectorize reduce_strength;
     read, |unit| support::prepare(unit, &FINAL, 2) => final_code;
     read_with_promises, |unit| support::optimize(unit, &USUAL, &mut |_, _, _, _| {}) =>
-        inline combine redundancy loops templates tensors unroll_hints promises loop_forms;
+        inline combine redundancy loops templates tensors unroll_hints promises loop_forms pack_pairs;
 }
 
 #[test]
@@ -90,4 +90,87 @@ fn threads_still_meet_where_they_share_memory() {
     support::optimize(&mut unit, &USUAL, &mut |_, _, _, _| {});
     let text = support::print(&unit);
     assert_eq!(text.matches("store").count(), 1, "{text}");
+}
+
+fn optimized_on(threads: usize, source: &str) -> Unit {
+    let mut unit = support::read_with_promises(source);
+    warplow_opt::inline_and_optimize(&mut unit, threads, &|_, _, _, _| {}).unwrap();
+    unit
+}
+
+/// Copying the whole chain at each link would use up what inlining may copy, and leave calls.
+#[test]
+fn a_long_chain_is_inlined_whole() {
+    let link = |n: u32| {
+        format!(
+            "define internal void @f{n}(ptr %p) {{ store volatile i32 {n}, ptr %p  call void @f{}(ptr %p)  ret void }}\n",
+            n + 1
+        )
+    };
+    let ends = "define internal void @f3000(ptr %p) { ret void }\ndefine void @main(ptr %p) { call void @f0(ptr %p)  ret void }";
+    let unit = optimized_on(1, &((0..3000).map(link).collect::<String>() + ends));
+    assert_eq!(unit.bodies.iter().map(|(_, body)| body.code.len()).collect::<Vec<_>>(), [3001]);
+}
+
+#[test]
+fn threads_do_not_change_what_is_inlined() {
+    let stores = "store volatile i32 0, ptr %p\n".repeat(300);
+    let pair = |n: u32| {
+        format!(
+            "define internal void @f{n}(ptr %p) {{ {stores} store i32 {n}, ptr %p  ret void }}
+             define void @g{n}(ptr %p) {{ call void @f{n}(ptr %p)  call void @f{}(ptr %p)  ret void }}\n",
+            n / 2
+        )
+    };
+    let source: String = (0..100).map(pair).collect();
+    assert_eq!(support::print(&optimized_on(4, &source)), support::print(&optimized_on(1, &source)));
+}
+
+/// The stores between are too many to be looked at one by one.
+#[test]
+fn a_load_is_answered_across_any_length_of_code() {
+    let loads_left = |last_store: &str| {
+        let stores: String = (1..1000)
+            .map(|n| {
+                format!(
+                    "%p{n} = getelementptr i32, ptr %p, i32 {n}\nstore i32 {n}, ptr %p{n}\n\
+                     %i{n} = mul i32 %i, {n}\n%q{n} = getelementptr i32, ptr %q, i32 %i{n}\nstore i32 0, ptr %q{n}\n"
+                )
+            })
+            .collect();
+        let mut unit = support::read(&format!(
+            "define i32 @f(ptr %p, ptr noalias %q, ptr %unknown, i32 %i) {{
+               %byte = getelementptr i8, ptr %p, i32 3
+               %any = getelementptr i8, ptr %p, i32 %i
+               store i32 7, ptr %p\n{stores}{last_store}
+               %v = load i32, ptr %p
+               ret i32 %v
+             }}"
+        ));
+        support::optimize(&mut unit, &USUAL, &mut |_, _, _, _| {});
+        support::print(&unit).matches("load").count()
+    };
+    assert_eq!(loads_left(""), 0);
+    for pointer in ["%byte", "%any", "%unknown"] {
+        assert_eq!(loads_left(&format!("store i8 1, ptr {pointer}")), 1, "{pointer}");
+    }
+    assert_eq!(loads_left("fence seq_cst"), 1);
+}
+
+/// Folding numbers the values anew.
+#[test]
+fn scopes_stay_with_their_access_when_a_function_is_folded() {
+    let mut unit = support::read(
+        "define i32 @f(ptr addrspace(3) %p) {
+           %dead = add i32 1, 2
+           %v = load i32, ptr addrspace(3) %p, !alias.scope !{!1}
+           store i32 0, ptr addrspace(3) %p
+           ret i32 %v
+         }
+         !0 = distinct !{!0}
+         !1 = distinct !{!1, !0}",
+    );
+    warplow_opt::inline_and_fold(&mut unit, &|_| true).unwrap();
+    let body = &unit.bodies[0].1;
+    assert_eq!(body.promises.keys().collect::<Vec<_>>(), [&body.code[0]]);
 }

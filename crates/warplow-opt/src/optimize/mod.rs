@@ -13,6 +13,7 @@ pub(crate) mod forward_memory;
 pub(crate) mod hoist;
 pub(crate) mod keep_in_registers;
 pub(crate) mod number_values;
+pub(crate) mod pack_pairs;
 pub(crate) mod pack_phis;
 pub(crate) mod promises;
 pub(crate) mod propagate;

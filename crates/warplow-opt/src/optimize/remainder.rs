@@ -72,7 +72,7 @@ pub(crate) fn split(graph: &mut Graph, f: &mut Editor, each: &Loop, plan: &Remai
     let [entry, between, rest] = [(); 3].map(|()| graph.add_block(f));
     let second = copy_loop(graph, f, each, preheader, rest);
     let flags = &mut f.body.values[graph[counterpart(each, second, latch)].end].flags;
-    *flags = *flags - Flags::LOOP_HINTS | Flags::NO_UNROLL;
+    *flags = (*flags - Flags::LOOP_HINTS) | Flags::NO_UNROLL;
 
     // What the first loop leaves passes through phis, which unrolling keeps right.
     graph[between].predecessors.push(latch);

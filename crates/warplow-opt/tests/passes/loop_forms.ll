@@ -1,4 +1,4 @@
-; Loops of unknown count: unrolled with a remainder, unswitched, and with memory kept in a register.
+; Loops of unknown count: unrolled with a remainder, unswitched, with memory kept in a register, and with better counters.
 
 declare void @llvm.nvvm.barrier0()
 
@@ -95,6 +95,36 @@ define void @may_be_a_term(ptr %sum, ptr %terms, i32 %n) {
 ; Another thread may own the sum, if this one adds nothing.
 define void @may_not_store(ptr noalias %sum, ptr %terms, i32 %n) {
   call void @sum_into(ptr %sum, ptr %terms, i32 %n, i32 5)
+  ret void
+}
+
+; tinygrad's form of a loop.
+define void @one_ahead(ptr %p, i32 %n) {
+entry:
+  br label %test
+test:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %i, %n
+  br i1 %more, label %body, label %exit
+body:
+  store volatile i32 %i, ptr %p
+  br label %test
+exit:
+  ret void
+}
+
+define void @halved(ptr %p, i16 %size) {
+entry:
+  %start = zext i16 %size to i64
+  br label %loop
+loop:
+  %n = phi i64 [ %start, %entry ], [ %half, %loop ]
+  store volatile i64 %n, ptr %p
+  %half = sdiv i64 %n, 2
+  %more = icmp sgt i64 %half, 0
+  br i1 %more, label %loop, label %exit
+exit:
   ret void
 }
 

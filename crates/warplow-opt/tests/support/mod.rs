@@ -80,6 +80,10 @@ impl TargetInfo for Target {
         !self.is_final
     }
 
+    fn packs_pairs_of(&self, ty: warplow_ir::Type) -> bool {
+        ty == warplow_ir::Type::HALF
+    }
+
     fn bound_of(&self, intrinsic: &str, _function: &warplow_ir::Function) -> Option<u64> {
         intrinsic.ends_with(".tid.x").then_some(1024)
     }

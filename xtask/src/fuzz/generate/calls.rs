@@ -258,7 +258,7 @@ impl Generator {
 
     /// Calls a new function of counted loops and nested branches, which gives the optimiser its work.
     pub(super) fn structured_call(&mut self) {
-        let earlier = self.globals.values().filter(|definition| definition.contains("define ")).count();
+        let earlier = self.globals.values().filter(|definition| definition.contains(".table = ")).count();
         if earlier >= 3 {
             return;
         }

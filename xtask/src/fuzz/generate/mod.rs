@@ -9,6 +9,7 @@ mod addresses;
 mod arithmetic;
 mod calls;
 mod flow;
+mod lanes;
 mod memory;
 mod shapes;
 #[path = "../../../../crates/warplow-opt/tests/random_loops/program.rs"]
@@ -71,6 +72,7 @@ const STATEMENTS: &[(usize, Statement)] = &[
     (1, Generator::read_variable),
     (2, Generator::call),
     (2, Generator::structured_call),
+    (1, Generator::lane_by_lane),
 ];
 
 struct Generator {
