@@ -50,6 +50,15 @@ pub(crate) fn can_split(f: &Editor, value: Value) -> bool {
     can_copy(f, value) && (!is_opaque || f[value].op.is_marker() || f.effects(value) == Effects::None)
 }
 
+/// Whether, beyond that, no other thread can tell when it runs.
+pub(crate) fn can_part(f: &Editor, value: Value) -> bool {
+    can_split(f, value)
+        && match f[value].op {
+            Op::Load(_) | Op::Store(_) => matches!(f[f.operand(value, 0)].op, Op::Alloca { .. }),
+            op => !matches!(op, Op::AtomicRmw(..) | Op::CmpXchg(_) | Op::Fence(..) | Op::MemOp { .. }),
+        }
+}
+
 /// Passes through an alloca each value that is defined in a region and used outside it. A phi uses a value in the
 /// block that it comes from.
 pub(crate) fn spill_escaping(f: &mut Editor, regions: &[Option<Block>]) {

@@ -9,7 +9,7 @@
 use crate::analysis::cost::cost;
 use crate::analysis::evaluate::evaluate;
 use crate::edit::block_graph::Graph;
-use crate::edit::copy_blocks::{can_split, copy_into, spill_escaping};
+use crate::edit::copy_blocks::{can_part, copy_into, spill_escaping};
 use crate::edit::editor::Editor;
 use crate::prepare::simplify::way_taken;
 use cranelift_entity::EntityRef;
@@ -65,17 +65,7 @@ fn plan(f: &Editor, block: Block) -> Option<SmallVec<[(Block, Block); 4]>> {
     let ways = predecessors.iter().map(way).collect::<Option<SmallVec<_>>>()?;
     let size: u32 = insts[..insts.len() - 1].iter().map(|&value| cost(f, value)).sum();
     let is_cheap = size.saturating_sub(1) * (predecessors.len() as u32 - 1) <= MAX_GROWTH;
-    let can_part = |&value: &Value| can_split(f, value) && is_private(f, value);
-    (is_cheap && insts.iter().all(can_part)).then_some(ways)
-}
-
-/// Whether no other thread can tell when it runs.
-fn is_private(f: &Editor, value: Value) -> bool {
-    match f[value].op {
-        Op::Load(_) | Op::Store(_) => matches!(f[f.operand(value, 0)].op, Op::Alloca { .. }),
-        Op::AtomicRmw(..) | Op::CmpXchg(_) | Op::Fence(..) | Op::MemOp { .. } => false,
-        _ => true,
-    }
+    (is_cheap && insts.iter().all(|&value| can_part(f, value))).then_some(ways)
 }
 
 /// The bits that a value has in `block` when that is entered from `from`.

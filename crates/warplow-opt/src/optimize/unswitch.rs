@@ -1,12 +1,13 @@
 //! Takes a branch whose condition does not change out of an innermost loop, by making a loop for each way.
 //!
 //! Threads that disagree would run the two loops one after the other. So the condition must be the same for all of
-//! them, unless one way leaves the loop. What both loops have must be small, and not convergent.
+//! them, unless one way leaves the loop. What both loops have must be small, and not convergent, and if
+//! threads may part, it must not touch memory.
 
 use crate::analysis::cost::cost;
 use crate::analysis::loops::Loop;
 use crate::edit::block_graph::Graph;
-use crate::edit::copy_blocks::{can_copy, can_split};
+use crate::edit::copy_blocks::{can_copy, can_part, can_split};
 use crate::edit::copy_loops::{can_copy_exits, copy_loop, counterpart, spill_from};
 use crate::edit::editor::Editor;
 use crate::optimize::rotate::normalize;
@@ -64,13 +65,14 @@ fn fork(f: &Editor, each: &Loop) -> Option<Block> {
                 _ => f.body.successors(block).iter().fold(reached, |reached, &to| reached | bit(to)),
             })
         });
+        let is_uniform = is_uniform(f, f.operand(end, 0), MAX_UNIFORM_DEPTH);
+        let may_be_in_both = if is_uniform { can_split } else { can_part };
         let both = reached[0] & reached[1];
         let mut shared = each.blocks().filter(|&block| both & bit(block) != 0).flat_map(|block| f.body.insts(block));
         let fits = |spent: u32, &value: &Value| {
-            Some(spent + cost(f, value)).filter(|&spent| spent <= MAX_COST && can_split(f, value))
+            Some(spent + cost(f, value)).filter(|&spent| spent <= MAX_COST && may_be_in_both(f, value))
         };
-        (both & bit(latch) == 0 || is_uniform(f, f.operand(end, 0), MAX_UNIFORM_DEPTH))
-            && shared.try_fold(0, fits).is_some()
+        (both & bit(latch) == 0 || is_uniform) && shared.try_fold(0, fits).is_some()
     };
     // One sweep finds what is reached only if the loop holds no other cycle.
     let goes_forward =
