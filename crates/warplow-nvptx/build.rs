@@ -1,4 +1,4 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=patterns");
-    warplow_patterns::build("patterns")
+    warplow_patterns::build("patterns").map(drop)
 }

@@ -1,4 +1,5 @@
-//! Compiles the pattern files, checks what their rules emit, and notes which operations the scalar unit can do.
+//! Compiles the pattern files, checks what their rules emit, and notes what each name means and which operations the
+//! scalar unit can do.
 
 mod check;
 #[path = "../src/processor/table_features.rs"]
@@ -15,7 +16,7 @@ use warplow_patterns::{Op, Output, VtSet};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=patterns");
-    warplow_patterns::build("patterns")?;
+    let opcodes = warplow_patterns::build("patterns")?;
     let mut scalar_forms = vec![VtSet(0); Op::ALL.len()];
     warplow_patterns::check_outputs(&warplow_patterns::read_sources(Path::new("patterns"))?, |output| {
         if let Some(op) = output.root.filter(|_| is_scalar(output)) {
@@ -24,7 +25,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         check::check(output)
     })?;
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("scalar_forms.rs"), format!("{scalar_forms:?}"))?)
+    let meanings = opcodes.iter().map(|name| Meaning::of(name).ok_or(format!("`{name}` is no instruction")));
+    let (meanings, out) = (meanings.collect::<Result<Vec<_>, _>>()?, env::var("OUT_DIR")?);
+    fs::write(Path::new(&out).join("meanings.rs"), format!("&{meanings:?}"))?;
+    Ok(fs::write(Path::new(&out).join("scalar_forms.rs"), format!("{scalar_forms:?}"))?)
 }
 
 /// Whether a rule is for the scalar unit, or has no use for the vector one.

@@ -87,8 +87,19 @@ pub fn compile(mut unit: Unit, config: Config, settings: Settings, trace: &mut T
     let imports = module.globals.values().any(|global| global.as_function().is_some() && is_imported(global));
     let clobbers = clobbers::KnownClobbers::new(&config, &module, &bodies);
     let assembled = module_asm::define(config.isa(), &mut module, &mut bodies)?;
-    let backend =
-        target::Amdgpu { assembled, module: &module, config, settings, imports, clobbers, survey, lds, intrinsics };
+    let features = hooks::TABLE.feature_set(|feature| config.has_pattern_feature(feature));
+    let backend = target::Amdgpu {
+        assembled,
+        module: &module,
+        config,
+        features,
+        settings,
+        imports,
+        clobbers,
+        survey,
+        lds,
+        intrinsics,
+    };
     let output = warplow_codegen::compile(&backend, &module, bodies, settings, trace)?;
     if let Some(records) = &mut trace.records {
         record::describe_output(records, &config, &module, &output.file, &output.kernels);

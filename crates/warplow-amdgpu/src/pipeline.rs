@@ -8,7 +8,7 @@ use crate::finish::{self, Finisher, FunctionCode};
 use crate::flow::Flow;
 use crate::frame::Frame;
 use crate::lds::KernelLds;
-use crate::lower::{Opcodes, lower};
+use crate::lower::lower;
 use crate::occupancy::Occupancy;
 use crate::program::Usage;
 use crate::resolve::resolve;
@@ -53,7 +53,6 @@ pub fn stages() -> impl Iterator<Item = &'static str> {
 pub struct Buffers {
     /// Selection leaves it for lowering.
     pub flow: Flow,
-    opcodes: Opcodes,
     scheduler: Scheduler,
     finisher: Finisher,
 }
@@ -82,7 +81,7 @@ impl Job<'_> {
 
         // Needs the selected instructions and the flow. Leaves code on virtual registers, in which phis are copies,
         // branches work on masks, and each instruction says how far it may move.
-        let mut code = lower(config, lowering, &buffers.flow, selected, &mut buffers.opcodes, optimises)?;
+        let mut code = lower(config, lowering, &buffers.flow, selected, optimises)?;
         code.has_lines = !module.lines.is_empty();
         code.clobbers = self.clobbers.of_calls(selected.id, lowering.calls.iter().map(|call| call.direct));
         self.after("lower", &code, trace)?;

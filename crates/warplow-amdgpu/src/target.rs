@@ -4,7 +4,7 @@ use crate::abi::Lowering;
 use crate::fat_pointer::Buffer;
 use crate::finish::FunctionCode;
 use crate::flow::{Flow, Level};
-use crate::hooks::{Hooks, TABLE, Whereabouts, node};
+use crate::hooks::{Hooks, TABLE, Whereabouts, feature, node};
 use crate::kernel::max_group_size;
 use crate::output;
 use crate::pipeline::{self, Buffers};
@@ -25,6 +25,8 @@ use warplow_ir::{Align, Convention, Error, Flags, Function, GlobalId, Module, Re
 pub struct Amdgpu<'a> {
     pub module: &'a Module,
     pub config: Config,
+    /// The features of the pattern table that the processor has.
+    pub features: u64,
     pub settings: Settings,
     /// The module declares a function that it does not define.
     pub imports: bool,
@@ -342,11 +344,11 @@ impl Backend for Amdgpu<'_> {
     }
 
     fn features(&self, function: &Function) -> u64 {
-        TABLE.feature_set(|feature| match feature {
-            "canonical_max" => modes::max_is_canonical(&self.config, function),
-            "one_wave" => max_group_size(function) <= self.config.wave_size(),
-            _ => self.config.has_pattern_feature(feature),
-        })
+        let own = [
+            (feature::CANONICAL_MAX, modes::max_is_canonical(&self.config, function)),
+            (feature::ONE_WAVE, max_group_size(function) <= self.config.wave_size()),
+        ];
+        own.iter().filter(|(_, holds)| *holds).fold(self.features, |all, (feature, _)| all | feature)
     }
 
     fn round(&self, id: GlobalId) -> u8 {

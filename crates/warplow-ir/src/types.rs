@@ -241,14 +241,17 @@ impl Types {
 
     /// The width of a scalar, or of one lane of a vector; zero for other types.
     pub fn scalar_bits(&self, ty: Type) -> u32 {
-        match ty.kind {
-            Kind::Int => ty.detail,
+        // Kinds follow each other in no order, so a jump on each would often be mispredicted.
+        let of_float = match ty.kind {
             Kind::Half | Kind::BFloat => 16,
             Kind::Float => 32,
             Kind::Double => 64,
             Kind::Fp128 => 128,
-            Kind::Ptr => self.layout.pointer(ty.detail).bits,
             _ => 0,
+        };
+        match ty.kind {
+            Kind::Ptr => self.layout.pointer(ty.detail).bits,
+            kind => of_float | (ty.detail * u32::from(kind == Kind::Int)),
         }
     }
 

@@ -146,6 +146,8 @@ pub struct Table {
     pub opcodes: &'static [Text],
     /// Sorted by name.
     pub target_ops: &'static [TargetOp],
+    /// Their indices, each at the first free place from its name's [hash](Self::hash) on.
+    pub by_name: &'static [u16],
     pub params: &'static [Param],
     pub cases: &'static [Case],
     /// Where the rules of each root start: by operation and type, then by target operation, then the end.
@@ -207,7 +209,15 @@ impl Table {
     }
 
     pub fn find_target_op(&self, name: &str) -> Option<u16> {
-        self.target_ops.binary_search_by_key(&name, |op| self.text(op.name)).ok().map(|index| index as u16)
+        // A binary search would touch a dozen cold pages.
+        let places = (Self::hash(name)..).map(|place| self.by_name[place % self.by_name.len()]);
+        places.take_while(|&op| op != Self::FREE).find(|&op| self.text(self.target_ops[usize::from(op)].name) == name)
+    }
+
+    pub(crate) const FREE: u16 = u16::MAX;
+
+    pub(crate) fn hash(name: &str) -> usize {
+        name.bytes().fold(0u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)) as usize >> 8
     }
 
     /// The parameters and the results.

@@ -8,7 +8,7 @@ use warplow_amdgpu_isa::{Isa, Operand};
 use warplow_codegen::{AsmStatement, Builder, Nodes, Op, Vt};
 use warplow_ir::Effects;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum AsmOperand {
     /// So many words, perhaps from a named register on.
     Registers {
@@ -21,7 +21,7 @@ pub enum AsmOperand {
     Immediate(i64),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct AsmInfo {
     pub template: String,
     pub outputs: usize,

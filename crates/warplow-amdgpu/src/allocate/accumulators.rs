@@ -69,7 +69,7 @@ pub fn choose(isa: Isa, code: &mut Code, groups: &Groups, vectors: u32, spare: u
 /// Where a group is live, and with how many words. The words of a tuple mostly live alike.
 fn runs_of(group: &Group) -> Vec<(Range<u32>, i32)> {
     let mut changes: Vec<(u32, i32)> = group.ranges().flat_map(|range| [(range.start, 1), (range.end, -1)]).collect();
-    changes.sort_unstable();
+    changes.sort_by_key(|change| change.0);
     let (mut runs, mut since, mut live) = (Vec::new(), 0, 0);
     for at_once in changes.chunk_by(|a, b| a.0 == b.0) {
         let change: i32 = at_once.iter().map(|change| change.1).sum();

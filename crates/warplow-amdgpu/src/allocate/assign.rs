@@ -88,6 +88,7 @@ impl File {
             place if taken.get(place).is_some_and(|next| next.0 < range.end) => {
                 taken[place] = (taken[place].0.min(range.start), taken[place].1.max(range.end));
             }
+            0 => taken.push_front((range.start, range.end)),
             place => taken.insert(place, (range.start, range.end)),
         }
     }
@@ -100,20 +101,18 @@ fn position(taken: &VecDeque<(u32, u32)>, range: &Range) -> usize {
     if taken.front().is_some_and(is_over) { taken.partition_point(is_over) } else { 0 }
 }
 
-/// Sets `registers[group]` to each group's first, and says whether all have found a place.
-pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> bool {
-    let rank = |group: &Group| match group.slots.len() {
-        _ if group.fixed.is_some() => 0,
-        width => 256 - width as u32,
-    };
-    let of_bank = (0u32..).zip(groups).filter(|(_, group)| group.bank == request.bank);
-    let mut order: Vec<_> = of_bank.filter_map(|(index, group)| Some((rank(group), group.start()?, index))).collect();
-    if order.is_empty() {
-        return true;
+/// Sets `registers[group]` to each group's first, and gives the registers in use, if all groups have found a place.
+pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Option<[bool; 256]> {
+    let mut order = Vec::new();
+    for (index, group) in (0u32..).zip(groups).filter(|(_, group)| group.bank == request.bank) {
+        let Some(start) = group.start() else { continue };
+        order.push((if group.fixed.is_some() { 0 } else { 256 - group.slots.len() as u32 }, start, index));
+        if group.hint.is_some() && group.fixed.is_none() {
+            order.push((HINTED, start, index));
+        }
     }
-    let is_hinted = |entry: &&(u32, u32, u32)| groups[entry.2 as usize].hint.is_some() && entry.0 != 0;
-    order.extend(order.iter().filter(is_hinted).map(|&(_, start, index)| (HINTED, start, index)).collect::<Vec<_>>());
-    order.sort_unstable();
+    order.sort_by_key(|&(rank, start, _)| u64::from(rank) << 32 | u64::from(start));
+    let mut used = [false; 256];
     let mut file = File { taken: std::array::from_fn(|_| VecDeque::new()), past: Vec::new(), busy: [(0, 0); 256] };
     let mut is_placed = vec![false; groups.len()];
     let mut last_rank = 0;
@@ -154,12 +153,13 @@ pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> boo
             if rank == HINTED {
                 continue;
             }
-            return false;
+            return None;
         };
         (registers[index as usize], is_placed[index as usize]) = (first, true);
         for (register, slot) in (first..256).zip(&group.slots) {
             slot.iter().for_each(|range| file.take(register, range));
+            used[register as usize] |= !slot.is_empty();
         }
     }
-    true
+    Some(used)
 }

@@ -84,34 +84,33 @@ impl Groups {
                 &[range] => Ranges::from_buf([range]),
                 ranges => Ranges::from_slice(ranges),
             };
-            let slots = match tuple.len {
-                1 => SmallVec::from_buf([slot(tuple.vreg(0))]),
-                _ => tuple.vregs().map(slot).collect(),
-            };
-            let align = tuple.len.next_power_of_two().min(most);
-            this.groups.push(Group { align, fixed: data.fixed, ..Group::new(data.bank, slots) });
+            let group = this.groups.push_mut(Group::new(data.bank, SmallVec::from_buf([slot(tuple.vreg(0))])));
+            (group.align, group.fixed) = (tuple.len.next_power_of_two().min(most), data.fixed);
+            if tuple.len > 1 {
+                group.slots.reserve_exact(usize::from(tuple.len) - 1);
+                tuple.vregs().skip(1).for_each(|vreg| group.slots.push(slot(vreg)));
+            }
         }
-        let copies = || {
-            code.instrs
-                .iter()
-                .filter_map(|instr| instr.as_copy())
-                .filter(|&(to, from)| code.vregs[to].bank == code.vregs[from].bank)
-        };
-        copies().for_each(|(to, from)| this.join(to, from));
+        let (mut with_fixed, mut sums) = (Vec::new(), Vec::new());
+        for instr in &code.instrs {
+            match instr.as_copy().map(|(to, from)| [to, from].map(|vreg| (vreg, &code.vregs[vreg]))) {
+                Some([(_, to), (_, from)]) if to.bank != from.bank => {}
+                Some([(a, to), (b, from)]) if to.fixed.or(from.fixed).is_none() => this.join(a, b),
+                Some([(a, to), (b, from)]) => with_fixed.extend([(a, from.fixed), (b, to.fixed)]),
+                None if matches!(instr.inst.op, Op::VFmaF32 | Op::VFmaF64) => sums.push([instr.dst[0], instr.src[2]]),
+                None => {}
+            }
+        }
         for vreg in code.vregs.keys() {
             this.homes[vreg.index()] = this.find(vreg);
         }
-        for (free, fixed) in copies().flat_map(|(to, from)| [(to, from), (from, to)]) {
-            if let Some(register) = code.vregs[fixed].fixed {
-                let (group, place) = this.home(free);
-                this.groups[group].hint = this.groups[group].hint.or(register.checked_sub(place as u8));
-            }
+        for (free, register) in with_fixed.into_iter().filter_map(|(free, fixed)| Some((free, fixed?))) {
+            let (group, place) = this.home(free);
+            this.groups[group].hint = this.groups[group].hint.or(register.checked_sub(place as u8));
         }
-        for instr in code.instrs.iter().filter(|instr| matches!(instr.inst.op, Op::VFmaF32 | Op::VFmaF64)) {
-            if instr.src[2].is_present() && code.bank(instr.src[2]) == Bank::Vector {
-                let [(sum, place), (addend, other)] = [instr.dst[0], instr.src[2]].map(|temp| this.home(temp.vreg(0)));
-                this.groups[sum].follows.get_or_insert((addend as u32, other as i32 - place as i32));
-            }
+        for temps in sums.into_iter().filter(|&[_, addend]| addend.is_present() && code.bank(addend) == Bank::Vector) {
+            let [(sum, place), (addend, other)] = temps.map(|temp| this.home(temp.vreg(0)));
+            this.groups[sum].follows.get_or_insert((addend as u32, other as i32 - place as i32));
         }
         this
     }
@@ -162,12 +161,13 @@ impl Groups {
         let (align, residue) =
             if kept.align >= added.align { (kept.align, kept.residue.into()) } else { (added.align, added_residue) };
         (kept.align, kept.residue) = (align, (residue - before).rem_euclid(align.into()) as u8);
-        kept.slots.resize(end as usize, Ranges::new());
+        (kept.slots.len()..end as usize).for_each(|_| kept.slots.push(Ranges::new()));
         (0..before).for_each(|_| kept.slots.insert(0, Ranges::new()));
         kept.shift += before;
-        for (place, slot) in (offset + before..).zip(std::mem::take(&mut added.slots)) {
-            slot.into_iter().for_each(|range| insert(&mut kept.slots[place as usize], range));
+        for (kept, added) in kept.slots[(offset + before) as usize..].iter_mut().zip(&added.slots) {
+            added.iter().for_each(|&range| insert(kept, range));
         }
+        added.slots.clear();
         added.parent = Some((large.0, offset + before + added.shift - kept.shift));
         kept.size += added.size;
     }

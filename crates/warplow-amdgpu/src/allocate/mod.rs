@@ -83,7 +83,9 @@ pub fn allocate(isa: Isa, budget: Budget, code: &mut Code, frame: &mut Frame) ->
         budget.with_lanes(lane_groups.len() as u32 + widths.iter().map(|&width| u32::from(width)).sum::<u32>());
     let spare = budget.total - budget.vectors;
     let most_accumulators = if spare == 0 { budget.total.saturating_sub(LEAST_VECTORS) } else { spare };
-    allocator.assign(Bank::Accumulator, most_accumulators.min(256), 0)?;
+    if code.vregs.values().any(|data| data.bank == Bank::Accumulator) {
+        allocator.assign(Bank::Accumulator, most_accumulators.min(256), 0)?;
+    }
     // The accumulation registers start at a multiple of four.
     let left = (budget.total - allocator.count(Bank::Accumulator).min(most_accumulators)) / 4 * 4;
     allocator.assign(
@@ -104,9 +106,9 @@ pub fn allocate(isa: Isa, budget: Budget, code: &mut Code, frame: &mut Frame) ->
     let Allocator { groups, registers, splits, homes, far_address, .. } = allocator;
     frame.note_registers(code);
     code.exec_keeper = exec_keeper.map(|group| Bank::Scalar.register(registers[group]));
-    for ((vreg, data), uses) in code.vregs.iter_mut().zip(&liveness.usage) {
+    for (vreg, data) in code.vregs.iter_mut() {
         let (group, place) = groups.home(vreg);
-        (data.assigned, data.is_unread) = (Some((registers[group] + place as u32) as u8), uses.reads == 0);
+        (data.assigned, data.is_unread) = (Some((registers[group] + place as u32) as u8), !liveness.is_read(vreg));
     }
     if splits.iter().any(Option::is_some) {
         split::rewrite(isa, code, &groups, &splits, &homes, far_address.map(|group| registers[group]));
@@ -151,15 +153,9 @@ impl Allocator<'_> {
         let calls = std::mem::take(&mut self.calls);
         let request = Request { bank, limit, reserved, calls: &calls, clobbers: self.code.clobbers };
         self.registers.resize(self.groups.groups.len(), 0);
-        if assign::assign(&self.groups.groups, &request, &mut self.registers) {
-            for (group, &first) in
-                self.groups.groups.iter().zip(&self.registers).filter(|(group, _)| group.bank == bank)
-            {
-                let used = self.used[bank as usize][first as usize..].iter_mut();
-                used.zip(&group.slots).for_each(|(used, slot)| *used |= !slot.is_empty());
-            }
-        } else {
-            self.split(&request, accumulators)?;
+        match assign::assign(&self.groups.groups, &request, &mut self.registers) {
+            Some(used) => self.used[bank as usize].iter_mut().zip(used).for_each(|(all, used)| *all |= used),
+            None => self.split(&request, accumulators)?,
         }
         self.calls = calls;
         Ok(())

@@ -6,7 +6,7 @@
 
 use super::ranges::{Range, UNKNOWN, normalize};
 use super::stretches::Stretches;
-use crate::code::{Bank, Code, VReg};
+use crate::code::{Bank, Code, Temp, VReg};
 use cranelift_entity::EntityRef;
 
 /// A value is taken to be live all through a run of so many blocks, even in those that lead to no reader.
@@ -15,25 +15,25 @@ const LONG_RUN: u32 = 32;
 /// no long runs, so past that a value is taken to be live wherever it could be, which keeps the time linear.
 const MOST_VISITS: (usize, usize) = (1 << 16, 16);
 
-#[derive(Clone, Copy, Debug)]
-pub struct Uses {
-    writes: u32,
-    pub reads: u32,
-    /// If it only ever has one value, that one.
-    value: u32,
-    /// Its last segment, while segments are collected.
-    last_segment: u32,
-    /// Its place in [`Liveness::ranges`].
-    first: u32,
-    len: u32,
-}
-
 #[derive(Debug)]
 pub struct Liveness {
-    /// By virtual register.
-    pub usage: Vec<Uses>,
+    /// By virtual register, and then the end: its first entry in `ranges`.
+    firsts: Vec<u32>,
     ranges: Vec<Range>,
+    /// By virtual register.
+    is_read: Vec<bool>,
 }
+
+/// What one walk through the code finds of a virtual register.
+#[derive(Clone, Copy)]
+struct Trail {
+    /// Most have no other.
+    last: Segment,
+    /// If it only ever has one value, that one.
+    value: u32,
+}
+
+const NONE: u32 = u32::MAX;
 
 /// A range within one block.
 #[derive(Clone, Copy)]
@@ -42,8 +42,23 @@ struct Segment {
     block: u32,
     /// It starts with a write, not with the block.
     is_written: bool,
+    /// It or an earlier one is.
+    is_read: bool,
     /// The virtual register's segment before it.
     previous: u32,
+}
+
+impl Trail {
+    /// Its last segment so far goes to `earlier`.
+    #[inline]
+    fn start(&mut self, earlier: &mut Vec<Segment>, range: Range, block: u32, is_written: bool) {
+        let mut previous = NONE;
+        if self.last.block != NONE {
+            previous = earlier.len() as u32;
+            earlier.push(self.last);
+        }
+        self.last = Segment { range, block, is_written, previous, ..self.last };
+    }
 }
 
 impl Liveness {
@@ -52,14 +67,8 @@ impl Liveness {
     }
 
     pub fn within(code: &Code, visits_left: usize) -> Self {
-        let unused = Uses { writes: 0, reads: 0, value: UNKNOWN, last_segment: u32::MAX, first: 0, len: 0 };
-        let mut this = Self { usage: vec![unused; code.vregs.len()], ranges: Vec::with_capacity(code.vregs.len()) };
-        for instr in &code.instrs {
-            for temp in instr.dst.iter().filter(|temp| temp.is_present()) {
-                temp.vregs().for_each(|vreg| this.usage[vreg.index()].writes += 1);
-            }
-        }
-        let segments = this.scan(code);
+        let (trails, earlier) = scan(code);
+        let (mut firsts, mut ranges) = (Vec::with_capacity(trails.len() + 1), Vec::with_capacity(2 * trails.len()));
         let mut search = LiveInSearch {
             code,
             stretches: (code.blocks.len() > LONG_RUN as usize).then(|| Stretches::of(code)),
@@ -69,85 +78,89 @@ impl Liveness {
             visits_left,
             nests: Vec::new(),
         };
-        for ((vreg, data), usage) in code.vregs.iter().zip(&mut this.usage) {
-            let first = this.ranges.len();
-            let own = std::iter::successors(segments.get(usage.last_segment as usize), |segment| {
-                segments.get(segment.previous as usize)
-            });
-            let only =
-                segments.get(usage.last_segment as usize).filter(|last| last.is_written && last.previous == u32::MAX);
-            if let Some(only) = only.filter(|_| !data.is_mask) {
-                this.ranges.push(only.range);
+        for ((vreg, data), Trail { last, value }) in code.vregs.iter().zip(&trails) {
+            let first = ranges.len();
+            firsts.push(first as u32);
+            let own = std::iter::successors(Some(last), |segment| earlier.get(segment.previous as usize));
+            if last.is_written && last.previous == NONE && !data.is_mask {
+                ranges.push(last.range);
+            } else if last.block == NONE {
+                continue;
             } else if data.is_mask {
-                this.ranges.extend(
+                ranges.extend(
                     own.map(|segment| segment.range).reduce(|later, earlier| Range::new(earlier.start, later.end)),
                 );
             } else {
-                search.extend(vreg, own, usage.value, &mut this.ranges);
+                search.extend(vreg, own, *value, &mut ranges);
                 // The search has gone backwards, so this leaves little to sort.
-                this.ranges[first..].reverse();
-                normalize(&mut this.ranges, first);
-            }
-            (usage.first, usage.len) = (first as u32, (this.ranges.len() - first) as u32);
-        }
-        this
-    }
-
-    fn scan(&mut self, code: &Code) -> Vec<Segment> {
-        let mut segments = Vec::<Segment>::with_capacity(code.vregs.len() + code.vregs.len() / 2);
-        for (block, data) in (0..).zip(&code.blocks) {
-            for (at, instr) in (data.start..).zip(&code.instrs[code.span(block as usize)]) {
-                let mut read = |vreg: VReg, end: u32| {
-                    let usage = &mut self.usage[vreg.index()];
-                    usage.reads += 1;
-                    match segments.get_mut(usage.last_segment as usize).filter(|segment| segment.block == block) {
-                        Some(segment) => segment.range.end = segment.range.end.max(end),
-                        None => {
-                            let range = Range { start: 2 * data.start, end, value: usage.value };
-                            let previous = std::mem::replace(&mut usage.last_segment, segments.len() as u32);
-                            segments.push(Segment { range, block, is_written: false, previous });
-                        }
-                    }
-                };
-                for temp in instr.src.iter().filter(|temp| temp.is_present()) {
-                    temp.vregs().for_each(|vreg| read(vreg, 2 * at + 1 + u32::from(instr.writes_early)));
-                }
-                if instr.tied {
-                    instr.dst[0].vregs().for_each(|vreg| read(vreg, 2 * at + 1));
-                }
-                let copied = instr.as_copy().filter(|&(to, from)| code.vregs[to].bank == code.vregs[from].bank);
-                // The read has just made or lengthened the source's last segment.
-                let copied =
-                    copied.map(|(_, from)| segments[self.usage[from.index()].last_segment as usize].range.value);
-                let copied = copied.filter(|&value| value != UNKNOWN);
-                let mut write = |vreg: VReg| {
-                    let usage = &mut self.usage[vreg.index()];
-                    let value = copied.unwrap_or(segments.len() as u32);
-                    if usage.writes == 1 && code.vregs[vreg].fixed.is_none() {
-                        usage.value = value;
-                    }
-                    let range = Range { start: 2 * at + 1, end: 2 * at + 2, value };
-                    let previous = std::mem::replace(&mut usage.last_segment, segments.len() as u32);
-                    segments.push(Segment { range, block, is_written: true, previous });
-                };
-                for temp in instr.dst.iter().filter(|temp| temp.is_present()) {
-                    temp.vregs().for_each(&mut write);
-                }
+                ranges[first..].reverse();
+                normalize(&mut ranges, first);
             }
         }
-        segments
+        firsts.push(ranges.len() as u32);
+        Self { firsts, ranges, is_read: trails.iter().map(|trail| trail.last.is_read).collect() }
     }
 
+    pub fn is_read(&self, vreg: VReg) -> bool {
+        self.is_read[vreg.index()]
+    }
+
+    #[inline]
     pub fn is_live(&self, vreg: VReg, point: u32) -> bool {
-        let ranges = self.ranges(vreg);
-        ranges.get(ranges.partition_point(|range| range.end <= point)).is_some_and(|range| range.start <= point)
+        match self.ranges(vreg) {
+            [only] => (only.start <= point) & (point < only.end),
+            ranges => ranges.get(ranges.partition_point(|it| it.end <= point)).is_some_and(|it| it.start <= point),
+        }
     }
 
     /// In order, and apart.
     pub fn ranges(&self, vreg: VReg) -> &[Range] {
-        let usage = &self.usage[vreg.index()];
-        &self.ranges[usage.first as usize..][..usage.len as usize]
+        &self.ranges[self.firsts[vreg.index()] as usize..self.firsts[vreg.index() + 1] as usize]
     }
+}
+
+/// Each virtual register's trail, and the segments that are not the last of theirs.
+fn scan(code: &Code) -> (Vec<Trail>, Vec<Segment>) {
+    let none = Segment { range: Range::new(0, 0), block: NONE, is_written: false, is_read: false, previous: NONE };
+    let (mut trails, writes) = (vec![Trail { last: none, value: UNKNOWN }; code.vregs.len()], code.count_writes());
+    let (mut earlier, mut values) = (Vec::with_capacity(code.vregs.len() / 2), 0);
+    for (block, data) in (0..).zip(&code.blocks) {
+        for (at, instr) in (data.start..).zip(&code.instrs[code.span(block as usize)]) {
+            let mut read = |temp: Temp, end: u32| {
+                for trail in &mut trails[temp.indices()] {
+                    if trail.last.block != block {
+                        trail.start(
+                            &mut earlier,
+                            Range { start: 2 * data.start, end, value: trail.value },
+                            block,
+                            false,
+                        );
+                    }
+                    (trail.last.range.end, trail.last.is_read) = (trail.last.range.end.max(end), true);
+                }
+            };
+            for &temp in instr.src.iter().filter(|temp| temp.is_present()) {
+                read(temp, 2 * at + 1 + u32::from(instr.writes_early));
+            }
+            if instr.tied {
+                read(instr.dst[0], 2 * at + 1);
+            }
+            let copied = instr.as_copy().filter(|&(to, from)| code.vregs[to].bank == code.vregs[from].bank);
+            // The read has just made or lengthened the source's last segment.
+            let copied = copied.map(|(_, from)| trails[from.index()].last.range.value).filter(|&it| it != UNKNOWN);
+            for temp in instr.dst.iter().filter(|temp| temp.is_present()) {
+                for vreg in temp.vregs() {
+                    let (trail, value) = (&mut trails[vreg.index()], copied.unwrap_or(values));
+                    if writes[vreg.index()] == 1 && code.vregs[vreg].fixed.is_none() {
+                        trail.value = value;
+                    }
+                    trail.start(&mut earlier, Range { start: 2 * at + 1, end: 2 * at + 2, value }, block, true);
+                    values += 1;
+                }
+            }
+        }
+    }
+    (trails, earlier)
 }
 
 /// What a search knows of a block.
@@ -156,6 +169,7 @@ struct Seen {
     /// The virtual register that the rest is about.
     vreg: Option<VReg>,
     is_live_in: bool,
+    is_live_out: bool,
     last_write: Option<Range>,
 }
 
@@ -204,7 +218,7 @@ impl LiveInSearch<'_> {
         value: u32,
         out: &mut Vec<Range>,
     ) {
-        let (code, fresh) = (self.code, Seen { vreg: Some(vreg), ..Seen::default() });
+        let (code, first, fresh) = (self.code, out.len(), Seen { vreg: Some(vreg), ..Seen::default() });
         self.writers.clear();
         for segment in segments {
             out.push(segment.range);
@@ -245,10 +259,16 @@ impl LiveInSearch<'_> {
                 if seen.vreg != fresh.vreg {
                     *seen = fresh;
                 }
-                out.push(
-                    seen.last_write
-                        .map_or(Range { start: 2 * span.start as u32, end, value }, |written| Range { end, ..written }),
-                );
+                if std::mem::replace(&mut seen.is_live_out, true) && !outlasts {
+                    continue;
+                }
+                let through = Range { start: 2 * span.start as u32, end, value };
+                let range = seen.last_write.map_or(through, |written| Range { end, ..written });
+                // Blocks in a row mostly come last first.
+                match out[first..].last_mut().filter(|next| next.start == end && next.value == range.value) {
+                    Some(next) => next.start = next.start.min(range.start),
+                    None => out.push(range),
+                }
                 if seen.last_write.is_none() && !std::mem::replace(&mut seen.is_live_in, true) {
                     self.pending.push(predecessor.block);
                 }

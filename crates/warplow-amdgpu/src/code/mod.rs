@@ -122,12 +122,23 @@ impl Temp {
         (self.first..self.first + u32::from(self.len)).map(VReg)
     }
 
+    pub fn indices(self) -> std::ops::Range<usize> {
+        self.first as usize..self.first as usize + usize::from(self.len)
+    }
+
     pub fn vreg(self, index: usize) -> VReg {
         VReg(self.first + index as u32)
     }
 
     pub fn is_present(self) -> bool {
         self.len != 0
+    }
+
+    /// Adds one for each of its registers. Whether it has any cannot be predicted, so nothing branches on that.
+    #[inline]
+    fn count(self, counts: &mut [u32]) {
+        counts[self.first as usize] += u32::from(self.is_present());
+        (1..usize::from(self.len)).for_each(|index| counts[self.first as usize + index] += 1);
     }
 }
 
@@ -501,6 +512,22 @@ impl Code {
 
     pub fn bank(&self, temp: Temp) -> Bank {
         self.vregs[temp.vreg(0)].bank
+    }
+
+    /// By virtual register: how many operands read it.
+    pub fn count_reads(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.vregs.len() + 1];
+        for instr in &self.instrs {
+            instr.src.iter().chain(instr.tied.then_some(&instr.dst[0])).for_each(|temp| temp.count(&mut counts));
+        }
+        counts
+    }
+
+    /// By virtual register: how many operands write it.
+    pub fn count_writes(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.vregs.len() + 1];
+        self.instrs.iter().for_each(|instr| instr.dst.iter().for_each(|temp| temp.count(&mut counts)));
+        counts
     }
 
     /// The instructions of a block.

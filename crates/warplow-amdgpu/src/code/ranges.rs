@@ -27,7 +27,7 @@ pub fn normalize(ranges: &mut Vec<Range>, first: usize) {
     if ranges.len() <= first + 1 {
         return;
     }
-    ranges[first..].sort_unstable();
+    ranges[first..].sort_unstable_by_key(|range| u64::from(range.start) << 32 | u64::from(range.end));
     let mut kept = first;
     for index in first..ranges.len() {
         let next = ranges[index];

@@ -1,6 +1,5 @@
 //! Keeps a short-lived flag in VCC, where the short encodings, dual issue and `v_div_fmas` want it.
 
-use super::count_reads;
 use crate::code::{Code, Instr, Kind, Order, Temp};
 use cranelift_entity::EntityRef;
 use warplow_amdgpu_isa::{Class, Implicit, Isa, Op, Operand};
@@ -44,7 +43,7 @@ fn life(isa: Isa, instrs: &[Instr], flag: Temp, mut reads: usize) -> Option<usiz
 }
 
 pub fn prefer_vcc(isa: Isa, code: &mut Code) {
-    let reads = count_reads(code);
+    let reads = code.count_reads();
     // The instructions before this may need what VCC has, or find it changed.
     let mut busy_until = 0;
     for at in 0..code.instrs.len() {
@@ -64,7 +63,7 @@ pub fn prefer_vcc(isa: Isa, code: &mut Code) {
         if instr.order == Order::Fixed || instr.is_joined && touches_vcc(isa, instr) || !is_dead {
             continue;
         }
-        let Some(length) = life(isa, &code.instrs[at + 1..], flag, count.into()) else { continue };
+        let Some(length) = life(isa, &code.instrs[at + 1..], flag, count as usize) else { continue };
         (code.instrs[at].dst[place], code.instrs[at].inst.dst[place]) = (Temp::default(), Operand::VCC);
         for instr in &mut code.instrs[at + 1..=at + length] {
             if sets_vcc(instr, flag) {

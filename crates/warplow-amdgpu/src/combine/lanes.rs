@@ -1,6 +1,5 @@
 //! Folds a DPP move into the one instruction that reads its result.
 
-use super::count_reads;
 use crate::code::{Bank, Code, Kind, Order};
 use crate::lower::commuted;
 use crate::processor::{Config, Errata};
@@ -27,7 +26,7 @@ pub fn fold_dpp(config: &Config, code: &mut Code) {
     if !code.instrs.iter().any(|instr| instr.inst.extension.is_dpp()) {
         return;
     }
-    let (reads, isa) = (count_reads(code), config.isa());
+    let (reads, isa) = (code.count_reads(), config.isa());
     for at in 0..code.instrs.len() {
         // A move that is tied leaves some lanes as they were.
         let moved = code.instrs[at];

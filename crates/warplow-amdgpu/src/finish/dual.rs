@@ -7,50 +7,35 @@ use super::entry::Span;
 use crate::lower::commuted;
 use crate::processor::Errata;
 use crate::program::{Item, Program};
+use smallvec::{SmallVec, smallvec};
 use warplow_amdgpu_isa::{Bundle, Extension, Implicit, Inst, Isa, Op, Operand, Row, Traits};
 
 /// How many instructions the second of a pair may pass.
 const REACH: usize = 20;
 
-/// The registers that instructions touch, a bit each.
-#[derive(Clone, Copy, Default)]
+/// The registers that an instruction touches.
+#[derive(Clone, Copy)]
 struct Touched {
-    reads: [u128; 3],
-    writes: [u128; 3],
+    reads: [Span; 6],
+    writes: [Span; 2],
 }
 
 impl Touched {
+    #[inline]
     fn of(row: &Row, inst: &Inst) -> Self {
-        let mut touched = Self::default();
-        let add = |set: &mut [u128; 3], span: Span| {
-            // Scalar registers have codes below 128, and vector ones from 256.
-            (span.start..span.end)
-                .for_each(|code| set[usize::from(code >> 7).saturating_sub(1) % 3] |= 1 << (code & 127));
-        };
-        (0..4).for_each(|index| add(&mut touched.reads, Span::new(inst.src[index], row.src_dwords(inst, index))));
-        (0..2).for_each(|index| add(&mut touched.writes, Span::new(inst.dst[index], row.dst_dwords(inst, index))));
-        if row.traits.contains(Traits::TIED) || inst.extension.is_dpp() {
-            add(&mut touched.reads, Span::new(inst.dst[0], row.dst[0].dwords));
-        }
-        if row.reads.contains(Implicit::VCC) {
-            add(&mut touched.reads, Span::VCC);
-        }
-        touched
+        let source = |index: usize| Span::new(inst.src[index], row.src_dwords(inst, index));
+        let writes = [0, 1].map(|index| Span::new(inst.dst[index], row.dst_dwords(inst, index)));
+        let old = if row.traits.contains(Traits::TIED) || inst.extension.is_dpp() { writes[0] } else { Span::NONE };
+        let vcc = if row.reads.contains(Implicit::VCC) { Span::VCC } else { Span::NONE };
+        Self { reads: [source(0), source(1), source(2), source(3), old, vcc], writes }
     }
 
-    fn add(&mut self, other: &Self) {
-        for word in 0..3 {
-            self.reads[word] |= other.reads[word];
-            self.writes[word] |= other.writes[word];
-        }
-    }
-
-    /// Whether `later` can be moved ahead of these.
+    /// Whether `later` can be moved ahead of it.
     fn allows(&self, later: &Self) -> bool {
-        (0..3).all(|word| {
-            (self.writes[word] & (later.reads[word] | later.writes[word])) | (self.reads[word] & later.writes[word])
-                == 0
-        })
+        let clashes = |a: &Self, b: &Self| a.writes.iter().any(|span| span.overlaps_any(&b.reads));
+        !clashes(self, later)
+            && !clashes(later, self)
+            && !self.writes.iter().any(|span| span.overlaps_any(&later.writes))
     }
 }
 
@@ -76,9 +61,6 @@ pub fn shares_parity(a: &Inst, b: &Inst) -> bool {
 }
 
 fn bundle(isa: Isa, errata: Errata, a: Inst, b: Inst) -> Option<Bundle> {
-    if (a.dst[0].index() ^ b.dst[0].index()) & 1 == 0 {
-        return None;
-    }
     let leads = |inst: &Inst| isa.row(inst.op).and_then(|row| row.dual_code).is_some_and(|code| code < 16);
     let pairs = forms(a).flat_map(|a| forms(b).map(move |b| (a, b)));
     pairs
@@ -93,9 +75,15 @@ fn bundle(isa: Isa, errata: Errata, a: Inst, b: Inst) -> Option<Bundle> {
 /// The place in `rest` of an instruction that can issue with `first`, and the two together.
 fn find_partner(isa: Isa, errata: Errata, first: &Inst, rest: &[Item], is_taken: &[bool]) -> Option<(usize, Bundle)> {
     let row = isa.row(first.op).filter(|row| has_dual_form(row, first))?;
+    let has_other_parity = |item: &Item| {
+        matches!(item, Item::Inst(inst) if (inst.dst[0].index() ^ first.dst[0].index()) & 1 == 1
+            && isa.row(inst.op).is_some_and(|row| has_dual_form(row, inst)))
+    };
+    let mut candidates = (0..rest.len().min(REACH)).filter(|&index| !is_taken[index] && has_other_parity(&rest[index]));
+    let mut next = candidates.next()?;
     // The later one may overwrite a source of the earlier, if it is the second half.
-    let mut passed = Touched { reads: [0; 3], ..Touched::of(row, first) };
-    for (index, item) in rest.iter().enumerate().take(REACH).filter(|&(index, _)| !is_taken[index]) {
+    let mut passed: SmallVec<[_; REACH + 1]> = smallvec![Touched { reads: [Span::NONE; 6], ..Touched::of(row, first) }];
+    for (index, item) in rest.iter().enumerate().filter(|&(index, _)| !is_taken[index]) {
         let Item::Inst(inst) = item else { break };
         let row = isa.row(inst.op)?;
         // The other scalar instructions may change the mask or the mode, or leave.
@@ -105,13 +93,15 @@ fn find_partner(isa: Isa, errata: Errata, first: &Inst, rest: &[Item], is_taken:
             break;
         }
         let touched = Touched::of(row, inst);
-        if has_dual_form(row, inst)
-            && passed.allows(&touched)
-            && let Some(pair) = bundle(isa, errata, *first, *inst)
-        {
-            return Some((index, pair));
+        if index == next {
+            if passed.iter().rev().all(|earlier| earlier.allows(&touched))
+                && let Some(pair) = bundle(isa, errata, *first, *inst)
+            {
+                return Some((index, pair));
+            }
+            next = candidates.next()?;
         }
-        passed.add(&touched);
+        passed.push(touched);
     }
     None
 }

@@ -140,7 +140,7 @@ impl Entry {
     /// In `reads`: VCC, LDS, or every register if M0 chooses among them.
     pub const UNNAMED: usize = 5;
 
-    #[inline]
+    #[inline(always)]
     pub fn new(inst: Inst, row: &Row, role: Role) -> Self {
         let source = |index| Span::new(inst.src[index], row.src_dwords(&inst, index));
         let result = |index: usize| Span::new(inst.dst[index], row.dst_dwords(&inst, index));

@@ -60,6 +60,7 @@ impl Listing {
     pub fn lay_out(&mut self, config: &Config, module: &Module, program: &Program) -> Result<(), String> {
         let isa = config.isa();
         self.entries.clear();
+        self.entries.reserve(program.items.len());
         self.partners.clear();
         self.lines.clear();
         self.item_starts.clear();
@@ -126,7 +127,7 @@ impl Listing {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn push(&mut self, isa: Isa, inst: Inst, role: Role) -> Result<(), String> {
         let row = row(isa, inst.op)?;
         let asked = self.asked.take().unwrap_or(Wait::NONE);

@@ -35,8 +35,11 @@ impl Lowerer<'_> {
             self.push(Instr { tied: is_tied(&output), ..Instr::marker().writing(temp) });
         }
         clobbered.iter().for_each(|&temp| self.push(Instr::marker().writing(temp)));
-        let Behaviour { order, writes_late } = Behaviour::of(self.isa, info);
-        self.asm_order = order;
+        // Unrolled code repeats a statement many times.
+        if self.code.asm.last().is_none_or(|&(last, _)| self.lowering.asm[last] != *info) {
+            self.asm = Behaviour::of(self.isa, info);
+        }
+        let writes_late = self.asm.writes_late;
         self.push(Instr { writes_late, ..Instr::new(Kind::Asm(self.code.asm.len() as u32), Op::SNop) });
         temps.iter().chain(&clobbered).for_each(|&temp| self.push(Instr::marker().reading(temp)));
         let results = temps[..info.outputs].iter().flat_map(|&temp| self.copy_out(temp)).collect();
@@ -45,20 +48,20 @@ impl Lowerer<'_> {
     }
 }
 
-struct Behaviour {
-    order: Order,
+pub struct Behaviour {
+    pub order: Order,
     writes_late: bool,
 }
 
 type Line = (Inst, &'static Row);
 
 impl Behaviour {
+    pub const UNKNOWN: Self = Self { order: Order::Fixed, writes_late: false };
+
     /// Found by assembling the statement with any registers. What is wrong with it is reported when it has its own.
     fn of(isa: Isa, statement: &AsmInfo) -> Self {
         let registers = trial_registers(statement);
-        let Ok(bundles) = assemble_with(isa, statement, &registers) else {
-            return Self { order: Order::Fixed, writes_late: false };
-        };
+        let Ok(bundles) = assemble_with(isa, statement, &registers) else { return Self::UNKNOWN };
         let insts = bundles.iter().flat_map(|bundle| [bundle.first].into_iter().chain(bundle.second));
         let lines: Vec<Line> = insts.filter_map(|inst| Some((inst, isa.row(inst.op)?))).collect();
         Self { order: order(statement, &lines), writes_late: writes_late(isa, &registers[..statement.outputs], &lines) }

@@ -91,8 +91,11 @@ impl Lowerer<'_> {
     }
 
     fn branch(&mut self, op: Op, label: u32) {
-        if op == Op::SBranch && label == arrival(self.flow.end()) {
-            return self.push_inst(instruction(Op::SEndpgm, &[], &[]));
+        if label == arrival(self.flow.end()) {
+            if op == Op::SBranch {
+                return self.push_inst(instruction(Op::SEndpgm, &[], &[]));
+            }
+            self.branches_to_end = true;
         }
         self.push(Instr::new(Kind::Branch(label), op));
     }
@@ -156,9 +159,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn end_program(&mut self) {
-        let end = arrival(self.flow.end());
-        if self.code.instrs.iter().any(|instr| instr.kind == Kind::Branch(end)) {
-            self.label(end);
+        if self.branches_to_end {
+            self.label(arrival(self.flow.end()));
             self.push_inst(instruction(Op::SEndpgm, &[], &[]));
         }
     }

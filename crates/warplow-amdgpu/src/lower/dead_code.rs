@@ -5,10 +5,7 @@ use cranelift_entity::EntityRef;
 use warplow_amdgpu_isa::{Implicit, Isa, Operand};
 
 pub fn remove(isa: Isa, code: &mut Code) {
-    let mut reads = vec![0u32; code.vregs.len()];
-    for instr in &code.instrs {
-        instr.reads().for_each(|vreg| reads[vreg.index()] += 1);
-    }
+    let mut reads = code.count_reads();
     // SCC and VCC, where an instruction further on needs them. Each is read in the block that writes it.
     let (mut needed, mut dead) = (Implicit::empty(), Vec::new());
     for (index, instr) in code.instrs.iter().enumerate().rev() {
@@ -17,6 +14,7 @@ pub fn remove(isa: Isa, code: &mut Code) {
             && instr.order == Order::Free
             && instr.dst[0].is_present()
             && !needed.intersects(implicit_writes)
+            && reads[instr.dst[0].vreg(0).index()] == 0
             && instr.writes().all(|vreg| reads[vreg.index()] == 0)
         {
             instr.reads().for_each(|vreg| reads[vreg.index()] -= 1);

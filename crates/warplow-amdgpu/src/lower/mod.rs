@@ -17,14 +17,14 @@ mod resources;
 mod whole_wave;
 
 use invariants::Invariants;
-pub use opcodes::{Opcodes, commuted};
+pub use opcodes::{commuted, meaning_of};
 
 use crate::abi::Lowering;
-use crate::code::{Bank, Code, FRAME_POINTER, Holders, Instr, Kind, Order, STACK_POINTER, Temp, VReg};
+use crate::code::{Bank, Code, FRAME_POINTER, Holders, Instr, Kind, STACK_POINTER, Temp, VReg};
 use crate::flow::Flow;
 use crate::processor::Config;
 use crate::scratch;
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, PrimaryMap};
 use opcodes::Meaning;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -77,13 +77,26 @@ impl Value {
         &self.words[..self.len.into()]
     }
 
+    #[inline]
+    fn to_words(self) -> Words {
+        Words::from_buf_and_len([self.words[0], self.words[1], Word::Undefined, Word::Undefined], self.len.into())
+    }
+
+    fn is_modified(&self) -> bool {
+        self.neg | self.abs | self.upper
+    }
+
     fn as_number(&self) -> u32 {
         if let Word::Constant(bits) = self.words[0] { bits } else { 0 }
     }
 }
 
+#[inline]
 fn words_of(temp: Temp) -> Words {
-    temp.vregs().map(Word::VReg).collect()
+    match temp.len {
+        len @ ..=4 => Words::from_buf_and_len([0, 1, 2, 3].map(|index| Word::VReg(temp.vreg(index))), len.into()),
+        _ => temp.vregs().map(Word::VReg).collect(),
+    }
 }
 
 struct Lowerer<'a> {
@@ -93,10 +106,11 @@ struct Lowerer<'a> {
     flow: &'a Flow,
     dag: &'a Dag,
     machine: &'a MachineFunction,
-    opcodes: &'a mut Opcodes,
     code: Code,
     /// By register.
     values: Vec<Value>,
+    /// Those of the instruction at hand.
+    operands: Vec<Value>,
     /// For a scalar value that lanes read after leaving its loop at different times, its copy in vector registers.
     escaped: FxHashMap<Reg, Value>,
     /// By block parameter: where its predecessors put it.
@@ -110,28 +124,23 @@ struct Lowerer<'a> {
     optimises: bool,
     /// By place.
     masks: Vec<Temp>,
+    branches_to_end: bool,
     /// The place that is being lowered, and the node.
     here: u32,
     node: Node,
     /// That of the latest inline assembly.
-    asm_order: Order,
+    asm: asm::Behaviour,
     error: Option<Box<Error>>,
 }
 
-pub fn lower(
-    config: &Config,
-    lowering: &Lowering,
-    flow: &Flow,
-    selected: &Selected,
-    opcodes: &mut Opcodes,
-    optimises: bool,
-) -> Result<Code> {
+pub fn lower(config: &Config, lowering: &Lowering, flow: &Flow, selected: &Selected, optimises: bool) -> Result<Code> {
     let (dag, machine) = (selected.dag, selected.machine);
     let has_dynamic_alloca =
         dag.nodes.values().any(|node| matches!(node.op, Op::StackAllocate | Op::StackSave | Op::StackRestore));
     let moves_stack = has_dynamic_alloca || !lowering.calls.is_empty();
     let code = Code {
         instrs: Vec::with_capacity(2 * machine.insts.len()),
+        vregs: PrimaryMap::with_capacity(2 * machine.insts.len()),
         blocks: vec![Default::default(); flow.places.len()],
         label_count: 2 * flow.end() + 1,
         frame_base: (!lowering.is_kernel).then_some(if moves_stack { FRAME_POINTER } else { STACK_POINTER }),
@@ -147,9 +156,9 @@ pub fn lower(
         flow,
         dag,
         machine,
-        opcodes,
         code,
         values: vec![Value::default(); machine.types.len()],
+        operands: Vec::new(),
         escaped: FxHashMap::default(),
         phi_temps: FxHashMap::default(),
         recent: FxHashMap::default(),
@@ -158,9 +167,10 @@ pub fn lower(
         whole_wave: Default::default(),
         optimises,
         masks: vec![Temp::default(); flow.places.len()],
+        branches_to_end: false,
         here: 0,
         node: Node::new(0),
-        asm_order: Order::Fixed,
+        asm: asm::Behaviour::UNKNOWN,
         error: None,
     };
     lowerer.run()?;
@@ -182,7 +192,9 @@ impl Lowerer<'_> {
                 insts[place as usize] = &machine.insts[span.range()];
             }
         }
-        self.find_escapes(&insts);
+        if flow.has_divergent_loop() {
+            self.find_escapes(&insts);
+        }
         self.find_whole_wave(&insts)?;
         for (here, (place, insts)) in (0..).zip(flow.places.iter().zip(insts)) {
             self.here = here;
@@ -261,9 +273,10 @@ impl Lowerer<'_> {
     fn instruction(&mut self, inst: &MachineInst) {
         self.node = inst.node;
         let first_instr = self.code.instrs.len();
-        let operands: SmallVec<[Value; 8]> =
-            self.machine.operands(inst).iter().map(|&operand| self.value(operand)).collect();
-        let meaning = self.opcodes.meaning(inst.opcode);
+        let mut operands = std::mem::take(&mut self.operands);
+        operands.clear();
+        operands.extend(self.machine.operands(inst).iter().map(|&operand| self.value(operand)));
+        let meaning = meaning_of(inst.opcode);
         match meaning {
             Meaning::Real(op, suffixes) => {
                 let words = match self.divergent_resource(op, suffixes, operands.len()) {
@@ -275,8 +288,8 @@ impl Lowerer<'_> {
                 self.define_all(inst, &words);
             }
             Meaning::Pseudo(pseudo) => self.pseudo(pseudo, &operands, inst),
-            Meaning::Unknown(name) => self.fail(format!("the processor has no instruction `{name}`")),
         }
+        self.operands = operands;
         self.release_instrs(first_instr, meaning);
     }
 
@@ -285,14 +298,13 @@ impl Lowerer<'_> {
         (if vt == Vt::I1 { self.isa.wave_size() } else { vt.bits() }).div_ceil(32).min(2) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, operand: Operand) -> Value {
         match operand {
             Operand::Reg(reg) if self.escaped.is_empty() || !self.escapes_to(reg, self.here) => {
                 self.values[reg.index()]
             }
-            Operand::Reg(reg) if self.machine.types[reg.index()] == Vt::I1 => self.nonzero(self.escaped[&reg]),
-            Operand::Reg(reg) => self.escaped[&reg],
+            Operand::Reg(reg) => self.escaped_value(reg),
             Operand::Imm(bits, vt) => {
                 let bits = if vt == Vt::I1 { bits.wrapping_neg() } else { bits };
                 Value::of(&[bits as u32, (bits >> 32) as u32].map(Word::Constant)[..self.width(vt)])
@@ -300,6 +312,11 @@ impl Lowerer<'_> {
             Operand::Undef(vt) => Value::of(&[Word::Undefined; 2][..self.width(vt)]),
             Operand::Symbol(node) => Value::of(self.frame_base(node).map(Word::Reserved).as_slice()),
         }
+    }
+
+    #[cold]
+    fn escaped_value(&mut self, reg: Reg) -> Value {
+        if self.machine.types[reg.index()] == Vt::I1 { self.nonzero(self.escaped[&reg]) } else { self.escaped[&reg] }
     }
 
     /// Shares out words among the results of an instruction.
@@ -312,10 +329,17 @@ impl Lowerer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, reg: Reg, value: Value) {
         self.values[reg.index()] = value;
-        if !self.escaped.is_empty() && self.escaped.contains_key(&reg) {
+        if !self.escaped.is_empty() {
+            self.keep_if_escaped(reg);
+        }
+    }
+
+    fn keep_if_escaped(&mut self, reg: Reg) {
+        if self.escaped.contains_key(&reg) {
+            let value = self.values[reg.index()];
             let kept = if self.machine.types[reg.index()] == Vt::I1 {
                 self.flag_as_word(value)
             } else {
@@ -328,7 +352,7 @@ impl Lowerer<'_> {
 
     #[inline]
     fn push(&mut self, instr: Instr) {
-        self.code.instrs.push(Instr { node: self.node.into(), ..instr });
+        self.code.instrs.push_mut(instr).node = self.node.into();
     }
 
     fn push_inst(&mut self, inst: isa::Inst) {

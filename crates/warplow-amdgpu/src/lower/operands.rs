@@ -1,7 +1,7 @@
 //! Builds a real instruction, and copies each operand that its position cannot take as it is.
 
 use super::opcodes::{Suffix, Suffixes, commuted, storing_upper_half};
-use super::{Lowerer, Value, Word, Words};
+use super::{Lowerer, Value, Word, Words, words_of};
 use crate::code::{Bank, Instr, Kind, Temp, VReg, is_long_shift, with_constant};
 use crate::hooks::SIGN_EXTENDS;
 use crate::intrinsics::FORMAT_SHIFT;
@@ -91,7 +91,15 @@ impl Lowerer<'_> {
     }
 
     /// The words in consecutive registers of a bank.
+    #[inline]
     pub(super) fn tuple(&mut self, words: &[Word], bank: Bank) -> Temp {
+        match *words {
+            [Word::VReg(vreg)] if self.code.vregs[vreg].bank == bank => vreg.into(),
+            _ => self.any_tuple(words, bank),
+        }
+    }
+
+    fn any_tuple(&mut self, words: &[Word], bank: Bank) -> Temp {
         if let Some(temp) = self.in_place(words, bank) {
             return temp;
         }
@@ -99,20 +107,25 @@ impl Lowerer<'_> {
             return temp;
         }
         let (key, now) = ((bank, Words::from_slice(words)), self.code.instrs.len());
-        let temp = match self.recent.get(&key) {
-            Some(&(temp, used)) if now - used < RECENT_INSTRS * words.len() => temp,
-            _ => {
-                let temp = self.code.temp(bank, words.len());
-                self.copy_into(temp, words)
-            }
-        };
+        if let Some((temp, used)) =
+            self.recent.get_mut(&key).filter(|(_, used)| now - used < RECENT_INSTRS * words.len())
+        {
+            *used = now;
+            return *temp;
+        }
+        let temp = self.code.temp(bank, words.len());
         self.recent.insert(key, (temp, now));
-        temp
+        self.copy_into(temp, words)
     }
 
     /// The words of a value with its modifiers applied.
+    #[inline]
     pub(super) fn plain(&mut self, value: &Value) -> Words {
-        let mut words = Words::from_slice(value.words());
+        if value.is_modified() { self.apply_modifiers(value) } else { value.to_words() }
+    }
+
+    fn apply_modifiers(&mut self, value: &Value) -> Words {
+        let mut words = value.to_words();
         if value.upper {
             let whole = words[0];
             words[0] = match self.shifted.get(&whole) {
@@ -152,33 +165,43 @@ impl Lowerer<'_> {
     }
 
     /// Adds an instruction, and gives the words of its results.
+    #[inline]
     pub(super) fn issue(&mut self, instr: Instr) -> Words {
         self.push(instr);
-        instr.dst[0].vregs().chain(instr.dst[1].vregs()).map(Word::VReg).collect()
+        let mut words = words_of(instr.dst[0]);
+        instr.dst[1].vregs().for_each(|vreg| words.push(Word::VReg(vreg)));
+        words
     }
 
     /// Takes from `operands` what fills a position of this type.
-    fn gather(&mut self, operands: &mut impl Iterator<Item = Value>, row: &Row, index: usize, slot: Slot) -> Source {
-        let mut source = Source::default();
+    #[inline]
+    fn gather<'v>(
+        &mut self,
+        source: &mut Source,
+        operands: &mut impl Iterator<Item = &'v Value>,
+        row: &Row,
+        index: usize,
+        slot: Slot,
+    ) {
         let is_address = row.format.is_vector_memory() && index == Inst::ADDRESS;
         while source.words.len() < slot.dwords.into() {
-            let Some(value) = operands.next() else { break };
-            let Value { neg, abs, upper, .. } = value;
-            if (neg || abs || upper)
-                && value.len == slot.dwords
+            let Some(value @ &Value { neg, abs, upper, .. }) = operands.next() else { break };
+            if !value.is_modified() {
+                value.words().iter().for_each(|&word| source.words.push(word));
+            } else if value.len == slot.dwords
                 && (!upper || (self.is_vector(value.words[0]) && takes_upper_half(row, index, slot.ty)))
-                && (!(neg || abs) || takes_modifiers(row, index, slot.ty, &value))
+                && (!(neg || abs) || takes_modifiers(row, index, slot.ty, value))
             {
-                return Source { words: value.words().into(), neg, abs, upper };
+                return *source = Source { words: value.to_words(), neg, abs, upper };
+            } else {
+                source.words.extend_from_slice(&self.apply_modifiers(value));
             }
-            source.words.extend_from_slice(&self.plain(&value));
             // A structured buffer's address is an index and an offset, which is more than its row says.
             if value.len == 0 || is_address {
-                return source;
+                return;
             }
         }
         source.words.truncate(slot.dwords.into());
-        source
     }
 
     /// These two forms of a fused multiply-add take a literal even without wide literals, and are shorter.
@@ -202,20 +225,25 @@ impl Lowerer<'_> {
             self.fail(format!("the processor has no instruction `{}`", op.name()));
             return None;
         };
-        let mut operands = all.iter().copied().filter(|value| !value.is_glue);
+        let mut operands = all.iter().filter(|value| !value.is_glue);
         let mut instr = Instr { inst: row.inst(&[], &[]), ..Instr::new(Kind::Machine, op) };
         let is_mixed = suffixes.contains(Suffix::Mix);
-        let is_tied = suffixes.ties(row);
-        let mut initial = is_tied.then(|| self.gather(&mut operands, row, Inst::OFFSET, row.dst[0]).words);
-        let mut sources: [Source; 4] = std::array::from_fn(|index| {
+        let mut initial = suffixes.ties(row).then(|| {
+            let mut initial = Source::default();
+            self.gather(&mut initial, &mut operands, row, Inst::OFFSET, row.dst[0]);
+            initial.words
+        });
+        let mut sources: [Source; 4] = Default::default();
+        for (index, (source, slot)) in sources.iter_mut().zip(row.src).enumerate().filter(|it| it.1.1.dwords != 0) {
             let is_float = is_mixed && index < 3 && all[all.len() - 3 + index].words[0] == Word::Constant(0);
             self.gather(
+                source,
                 &mut operands,
                 row,
                 index,
-                Slot { ty: if is_float { Type::F32 } else { row.src[index].ty }, ..row.src[index] },
-            )
-        });
+                Slot { ty: if is_float { Type::F32 } else { slot.ty }, ..slot },
+            );
+        }
         let variant = match op {
             Op::VFmaF32 => self.with_literal_form(&mut sources),
             _ => storing_upper_half(op).filter(|_| std::mem::take(&mut sources[Inst::DATA].upper)),
@@ -284,12 +312,12 @@ impl Lowerer<'_> {
 
     /// The instruction's own immediate, and then those of each suffix.
     #[inline]
-    fn take_immediates(
+    fn take_immediates<'v>(
         &self,
         inst: &mut Inst,
         row: &Row,
         suffixes: Suffixes,
-        mut operands: impl Iterator<Item = Value>,
+        mut operands: impl Iterator<Item = &'v Value>,
     ) -> Option<()> {
         let mut next = || if let Word::Constant(bits) = operands.next()?.words[0] { Some(bits) } else { None };
         inst.imm = match row.imm {

@@ -46,14 +46,14 @@ impl Lowerer<'_> {
             }
             Meaning::Pseudo(ScheduleBarrier) if self.code.instrs.last().is_some_and(stops_all) => return Order::Fixed,
             Meaning::Pseudo(ScheduleBarrier | ScheduleGroup) => return Order::Free,
-            Meaning::Pseudo(InlineAsm) => return self.asm_order,
+            Meaning::Pseudo(InlineAsm) => return self.asm.order,
             // Its reader is ordered likewise, so no other value of M0 comes between.
             Meaning::Pseudo(SetM0 | AsyncMark | AsyncWait) => return Order::Store(Spaces::ANY),
             Meaning::Real(_, suffixes) if suffixes.contains(Suffix::ToLds) => return Order::Store(Spaces::ANY),
             Meaning::Real(Op::DsLoadB64TrB4 | Op::DsLoadB96TrB6 | Op::DsLoadB64TrB8 | Op::DsLoadB64TrB16, _) => {
                 return Order::Load(Spaces::LDS);
             }
-            Meaning::Pseudo(Nothing | ReadCycles) | Meaning::Unknown(_) => return Order::Fixed,
+            Meaning::Pseudo(Nothing | ReadCycles) => return Order::Fixed,
             Meaning::Pseudo(Fence) if data.flags.contains(Flags::SHARED_ONLY) => return Order::Store(Spaces::LDS),
             Meaning::Pseudo(Fence) => return Order::Store(Spaces::ANY),
             Meaning::Real(op, _) if is_wait(op) => return Order::Store(Spaces::ANY),

@@ -5,7 +5,7 @@
 //! read a copy, which the active lanes make at once. `allocate/whole_wave.rs` keeps the results apart from all other
 //! values, and `resolve` turns the lanes on and off.
 
-use super::opcodes::{Meaning, Pseudo};
+use super::opcodes::{Meaning, Pseudo, meaning_of};
 use super::{Lowerer, Value, Word};
 use crate::code::Bank;
 use crate::flow::Level;
@@ -107,19 +107,18 @@ impl Lowerer<'_> {
     }
 
     fn is_set_inactive(&mut self, inst: &MachineInst) -> bool {
-        matches!(self.opcodes.meaning(inst.opcode), Meaning::Pseudo(Pseudo::SetInactive))
+        matches!(meaning_of(inst.opcode), Meaning::Pseudo(Pseudo::SetInactive))
     }
 
     fn can_run_in_all_lanes(&mut self, inst: &MachineInst) -> bool {
         self.node = inst.node;
         self.dag[inst.node].effects != Effects::Any
-            && match self.opcodes.meaning(inst.opcode) {
+            && match meaning_of(inst.opcode) {
                 Meaning::Real(op, suffixes) => {
                     self.divergent_resource(op, suffixes, self.machine.operands(inst).len()).is_none()
                 }
                 Meaning::Pseudo(Pseudo::Image) => self.divergent_image(self.dag[inst.node].imm as usize).is_none(),
                 Meaning::Pseudo(pseudo) => !matches!(pseudo, Pseudo::Call | Pseudo::InlineAsm),
-                Meaning::Unknown(_) => false,
             }
     }
 

@@ -6,7 +6,7 @@
 
 use crate::abi::Lowering;
 use crate::hooks::node;
-use crate::lower::Opcodes;
+use crate::lower::meaning_of;
 use crate::occupancy::Occupancy;
 use crate::output::{KernelResources, wave_limits};
 use crate::processor::Config;
@@ -28,10 +28,10 @@ pub fn describe_selection(
     selected: &Selected,
 ) {
     lowering.place_arguments(record, &module.types, selected.function);
-    let (roots, mut opcodes) = (record.roots(), Opcodes::default());
+    let roots = record.roots();
     for inst in &selected.machine.insts {
         if let Some(found) = roots[inst.node].and_then(|root| record.matches[root].as_mut()) {
-            found.finished_by = found.finished_by.or(opcodes.meaning(inst.opcode).lowered_in());
+            found.finished_by = found.finished_by.or(meaning_of(inst.opcode).lowered_in());
         }
     }
     for (node, data) in selected.dag.nodes.iter().filter(|(_, data)| data.op == Op::Target) {

@@ -203,6 +203,11 @@ impl Graph {
         self.value_of.clear();
         self.groups.clear();
         self.value_of.resize(if liveness.is_some() { code.vregs.len() } else { 3 * 256 }, NONE);
+        // Room that is not used costs nothing, while growing leaves copies behind.
+        self.bundles.reserve(code.instrs.len());
+        self.values.reserve(2 * code.instrs.len());
+        self.reads.reserve(3 * code.instrs.len());
+        self.earlier.reserve(2 * code.instrs.len());
 
         let (orders, live) = (Self::glue(config, &code.instrs), live_before(code, liveness));
         let (mut start, mut peak) = (0, 0);
@@ -222,15 +227,16 @@ impl Graph {
 
     /// For each instruction: its bundle's order, and whether it belongs to the bundle of the instruction before.
     fn glue(config: &Config, instrs: &[Instr]) -> Vec<(Order, bool)> {
-        let mut orders: Vec<(Order, bool)> = instrs.iter().map(|instr| (instr.order, instr.is_joined)).collect();
+        let mut orders: Vec<(Order, bool)> = Vec::with_capacity(instrs.len());
         let (mut condition, mut carry) = (0, 0);
-        for (index, instr) in
-            instrs.iter().enumerate().filter(|(_, instr)| matches!(instr.kind, Kind::Machine | Kind::Branch(_)))
-        {
-            let (inst, Some(row)) = (&instr.inst, config.isa().row(instr.inst.op)) else { continue };
+        for (index, instr @ Instr { inst, kind, .. }) in instrs.iter().enumerate() {
+            orders.push((instr.order, instr.is_joined));
+            let (Kind::Machine | Kind::Branch(_), Some(row)) = (kind, config.isa().row(inst.op)) else { continue };
             let reads_carry = inst.src.contains(&Operand::VCC) || row.reads.contains(Implicit::VCC);
             for (reads, writer) in [(row.reads.contains(Implicit::SCC), condition), (reads_carry, carry)] {
-                orders[if reads { writer + 1 } else { index + 1 }..=index].iter_mut().for_each(|order| order.1 = true);
+                if reads {
+                    orders[writer + 1..].iter_mut().for_each(|order| order.1 = true);
+                }
             }
             if row.writes.contains(Implicit::SCC) {
                 condition = index;
@@ -328,13 +334,10 @@ impl Graph {
     }
 
     fn add_writes(&mut self, source: Source, bundle: u32, instr: &Instr, is_result: bool, first_link: usize) {
-        for vreg in instr.writes() {
+        instr.writes().for_each(|vreg| {
             if instr.tied && source.liveness.is_some() {
-                self.values
-                    .get_mut(self.value_of[vreg.index()] as usize)
-                    .into_iter()
-                    .for_each(|it| it.is_result = true);
-                continue;
+                let value = self.values.get_mut(self.value_of[vreg.index()] as usize);
+                return value.into_iter().for_each(|it| it.is_result = true);
             }
             if source.liveness.is_none() {
                 let old = self.value_of[source.key(vreg)];
@@ -349,7 +352,7 @@ impl Graph {
             }
             self.add_value(source, vreg, bundle);
             self.values.last_mut().into_iter().for_each(|value| value.is_result = is_result);
-        }
+        });
     }
 
     /// Gives the bundle's classes.

@@ -62,6 +62,28 @@ struct Clock {
     pipes: [u32; 2],
 }
 
+/// Places by a key, the least first. The two are kept in one word, which compares without a branch.
+#[derive(Default)]
+struct Queue(BinaryHeap<Reverse<u64>>);
+
+impl Queue {
+    fn push(&mut self, key: u32, place: u32) {
+        self.0.push(Reverse(u64::from(key) << 32 | u64::from(place)));
+    }
+
+    fn peek(&self) -> Option<(u32, u32)> {
+        self.0.peek().map(|&Reverse(both)| ((both >> 32) as u32, both as u32))
+    }
+
+    fn pop(&mut self) {
+        self.0.pop();
+    }
+
+    fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
 #[derive(Default)]
 pub struct List {
     tally: Tally,
@@ -72,9 +94,9 @@ pub struct List {
     states: Vec<Readiness>,
     /// How many more registers may be live after each place, if nothing more jumps.
     room: Vec<Pressure>,
-    queues: [BinaryHeap<Reverse<(u32, u32)>>; 5],
+    queues: [Queue; 5],
     /// Bundles whose operands are on their way, by the cycle at which they arrive.
-    pending: BinaryHeap<Reverse<(u32, u32)>>,
+    pending: Queue,
     /// For each queue: a bundle that had no room, and the place that the front must pass before it is tried again.
     refused: [(u32, u32); 5],
     /// The places of the matrix instructions, how many are placed, and for how many the operands have been sought.
@@ -132,7 +154,7 @@ impl List {
         self.states.clear();
         self.pending.clear();
         self.products.clear();
-        self.queues.iter_mut().for_each(BinaryHeap::clear);
+        self.queues.iter_mut().for_each(Queue::clear);
         (self.front, self.placed_products, self.fed_products, self.clock, self.refused) = Default::default();
         for (place, &bundle) in (0..).zip(order) {
             let (earlier, own) = (graph.earlier(bundle), bundle as usize - self.first_bundle);
@@ -198,7 +220,7 @@ impl List {
     fn enqueue(&mut self, task: Task, place: u32) {
         let state = &self.states[place as usize];
         let (queue, rank) = match self.cost(task, place).unit {
-            _ if state.ready > self.clock.now => return self.pending.push(Reverse((state.ready, place))),
+            _ if state.ready > self.clock.now => return self.pending.push(state.ready, place),
             Unit::Matrix => (MATRIX, 0),
             _ if state.is_urgent => (LOADING, u32::from(!state.is_far)),
             Unit::Packed if !self.products.is_empty() => {
@@ -207,12 +229,12 @@ impl List {
             _ if state.feeds != 0 => (FEEDING, state.feeds),
             _ => (PLAIN, 0),
         };
-        self.queues[queue].push(Reverse((rank, place)));
+        self.queues[queue].push(rank, place);
     }
 
     fn choose(&mut self, task: Task) -> u32 {
         loop {
-            while let Some(&Reverse((_, place))) = self.pending.peek().filter(|next| next.0.0 <= self.clock.now) {
+            while let Some((_, place)) = self.pending.peek().filter(|next| next.0 <= self.clock.now) {
                 self.pending.pop();
                 self.enqueue(task, place);
             }
@@ -227,7 +249,7 @@ impl List {
             if let Some(place) = queues.iter().find_map(|&queue| self.candidate(task, queue)) {
                 return place;
             }
-            let next_arrival = self.pending.peek().map_or(u32::MAX, |next| next.0.0);
+            let next_arrival = self.pending.peek().map_or(u32::MAX, |next| next.0);
             let next_event = next_arrival.min(if is_idle { u32::MAX } else { self.clock.matrix });
             if next_event > self.start_of(task, self.front) {
                 return self.front;
@@ -238,10 +260,13 @@ impl List {
 
     /// The first bundle of a queue, if it may jump to the front.
     fn candidate(&mut self, task: Task, queue: usize) -> Option<u32> {
-        while self.states[self.queues[queue].peek()?.0.1 as usize].is_placed {
+        while self.states[self.queues[queue].peek()?.1 as usize].is_placed {
             self.queues[queue].pop();
         }
-        let Reverse((_, place)) = *self.queues[queue].peek()?;
+        let (_, place) = self.queues[queue].peek()?;
+        if place == self.front {
+            return Some(place);
+        }
         let was_refused = self.refused[queue].0 == place && self.front < self.refused[queue].1;
         let reach = if queue == LOADING || self.states[place as usize].feeds != 0 { FAR_REACH } else { PLAIN_REACH };
         if was_refused || place > self.front + reach {
@@ -250,7 +275,9 @@ impl List {
         let growth = self.tally.growth(task.graph, self.given[place as usize]);
         let needed = [SCALAR, VECTOR].map(|bank| if growth[bank] > 0 { growth[bank] } else { i32::MIN });
         let passed = self.room.get(self.front as usize..place as usize).filter(|_| needed != [i32::MIN; 2]);
-        let is_full = |room: &Pressure| room[SCALAR] < needed[SCALAR] || room[VECTOR] < needed[VECTOR];
+        let is_full = |room: &Pressure| (room[SCALAR] < needed[SCALAR]) | (room[VECTOR] < needed[VECTOR]);
+        // Few places are full, so a sweep with no branch comes first.
+        let passed = passed.filter(|passed| passed.iter().fold(false, |any, room| any | is_full(room)));
         match passed.and_then(|passed| passed.iter().rposition(is_full)) {
             Some(full) => self.refused[queue] = (place, self.front + full as u32 + 1),
             None => return Some(place),

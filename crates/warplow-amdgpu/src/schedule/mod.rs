@@ -104,9 +104,18 @@ fn apply(graph: &Graph, region: &Region, order: &[u32], code: &mut Code) {
     }
     let span = |bundle: usize| graph.bundles[bundle].instrs.range();
     let first = span(region.bundles().start).start;
-    let mut instrs = Vec::with_capacity(span(region.bundles().end - 1).end - first);
-    order.iter().for_each(|&bundle| instrs.extend_from_slice(&code.instrs[span(bundle as usize)]));
-    code.instrs[first..first + instrs.len()].copy_from_slice(&instrs);
+    let mut sources = Vec::with_capacity(span(region.bundles().end - 1).end - first);
+    order.iter().for_each(|&bundle| span(bundle as usize).for_each(|index| sources.push((index - first) as u32)));
+    // Each cycle of the permutation turns in place, which moves an instruction once and takes no new memory.
+    let instrs = &mut code.instrs[first..];
+    for start in 0..sources.len() {
+        let (displaced, mut hole) = (instrs[start], start);
+        while sources[hole] as usize != hole {
+            let source = std::mem::replace(&mut sources[hole], hole as u32) as usize;
+            instrs[hole] = if source == start { displaced } else { instrs[source] };
+            hole = source;
+        }
+    }
 }
 
 /// Real registers tie an instruction to its copies, so only inline assembly stays joined, to its markers.

@@ -35,7 +35,8 @@ fn narrow(index: usize) -> Result<u16> {
     u16::try_from(index).map_err(|_| Error("the patterns have outgrown the table's 16-bit indices".into()))
 }
 
-pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<String> {
+/// The source, and the names of [`Table::opcodes`].
+pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<(String, Vec<String>)> {
     let (mut opcodes, mut steps) = (Pool::default(), Pool::default());
     let (mut starts, mut rules) = (Vec::new(), Vec::new());
     for root in 0..=Table::target_root(narrow(scope.nodes.len())?) {
@@ -72,7 +73,8 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
         Text((text.len() - string.len()) as u32, string.len() as u16)
     };
     let features: Vec<_> = scope.items.features.iter().map(&mut intern).collect();
-    let opcodes: Vec<_> = opcodes.items.iter().map(&mut intern).collect();
+    let names = opcodes.items;
+    let opcodes: Vec<_> = names.iter().map(&mut intern).collect();
     let mut params = Pool::default();
     let mut target_ops = Vec::new();
     for node in &scope.nodes {
@@ -88,6 +90,15 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
         });
     }
 
+    let mut by_name = vec![Table::FREE; 2 * scope.nodes.len() + 1];
+    for (index, node) in (0..).zip(&scope.nodes) {
+        let mut place = Table::hash(&node.name) % by_name.len();
+        while by_name[place] != Table::FREE {
+            place = (place + 1) % by_name.len();
+        }
+        by_name[place] = index;
+    }
+
     let mut cases = Vec::new();
     for (index, domain) in scope.items.domains.iter().enumerate() {
         for &DomainCase { first, last, step, ref text, ref features } in &domain.cases {
@@ -100,13 +111,14 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
         field("features", &features),
         field("opcodes", &opcodes),
         field("target_ops", &target_ops),
+        field("by_name", &by_name),
         field("params", &params.items),
         field("cases", &cases),
         field("roots", &starts),
         field("rules", &rules),
         field("steps", &steps.items),
     ];
-    Ok(format!(
+    let source = format!(
         "#[allow(unused_imports)]\npub static TABLE: warplow_codegen::patterns::Table = {{\n\
          use warplow_codegen::patterns::{{Divergence::*, Effect::*, Op::*, Param::*, MatchStep::*, Vt::*, *}};\n\
          Table {{\ntext: {text:?},\n{}}}\n}};\n{}{}{}",
@@ -114,7 +126,8 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
         rule_texts(roots)?,
         node_constants(scope),
         hook_dispatch(scope),
-    ))
+    );
+    Ok((source, names))
 }
 
 fn field<T: Debug>(name: &str, items: &[T]) -> String {
@@ -147,7 +160,7 @@ fn rule_texts(roots: &BTreeMap<usize, Vec<Variant>>) -> Result<String> {
     ))
 }
 
-/// `node::NAME` for each node, and `intrinsic::NAME` for each intrinsic, without its vendor.
+/// `feature::NAME` for each feature's bit, `node::NAME` for each node, and `intrinsic::NAME` for each intrinsic, without its vendor.
 fn node_constants(scope: &Scope) -> String {
     let constants = |intrinsic: bool| {
         let own = scope.nodes.iter().enumerate().filter(|(_, node)| node.intrinsic == intrinsic);
@@ -157,8 +170,11 @@ fn node_constants(scope: &Scope) -> String {
         });
         constants.collect::<String>()
     };
+    let features = scope.items.features.iter().enumerate();
+    let features = features.map(|(bit, name)| format!("pub const {}: u64 = 1 << {bit};\n", name.to_uppercase()));
     format!(
-        "pub mod node {{\n{}}}\n#[allow(dead_code)]\npub mod intrinsic {{\n{}}}\n",
+        "#[allow(dead_code)]\npub mod feature {{\n{}}}\npub mod node {{\n{}}}\n#[allow(dead_code)]\npub mod intrinsic {{\n{}}}\n",
+        features.collect::<String>(),
         constants(false),
         constants(true)
     )

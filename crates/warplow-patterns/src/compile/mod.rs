@@ -69,6 +69,10 @@ type Result<T> = std::result::Result<T, Error>;
 /// Compiles pattern files to Rust source that defines `TABLE`, `RULE_TEXTS`, a constant in `node` for each declared
 /// node, and the dispatch to the methods of the target's `Hooks`.
 pub fn compile(sources: &[Source]) -> Result<String> {
+    Ok(source_and_opcodes(sources)?.0)
+}
+
+fn source_and_opcodes(sources: &[Source]) -> Result<(String, Vec<String>)> {
     with_rules(sources, |scope, rules| generate::generate(scope, &order::order(rules)?))
 }
 
@@ -107,8 +111,10 @@ pub fn read_sources(folder: &Path) -> io::Result<Vec<Source>> {
     Ok(sources)
 }
 
-/// For build scripts: compiles every file of `folder` to `patterns.rs` in `OUT_DIR`.
-pub fn build(folder: &str) -> std::result::Result<(), Box<dyn std::error::Error>> {
-    let table = compile(&read_sources(Path::new(folder))?)?;
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("patterns.rs"), table)?)
+/// For build scripts: compiles every file of `folder` to `patterns.rs` in `OUT_DIR`. Gives the names of the table's
+/// opcodes.
+pub fn build(folder: &str) -> std::result::Result<Vec<String>, Box<dyn std::error::Error>> {
+    let (table, opcodes) = source_and_opcodes(&read_sources(Path::new(folder))?)?;
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("patterns.rs"), table)?;
+    Ok(opcodes)
 }

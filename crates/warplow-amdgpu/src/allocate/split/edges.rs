@@ -14,6 +14,8 @@ pub struct Edge {
 pub struct Edges {
     /// In the order of their targets.
     edges: Vec<Edge>,
+    /// By instruction, up to the last target: how many end before it.
+    before: Vec<u32>,
     /// By edge: on how many before it lanes wait.
     waiting: Vec<u32>,
     /// A segment tree of the earliest and latest sources.
@@ -31,12 +33,15 @@ impl Edges {
         let mut outermost = vec![[0; 2]; edges.len()];
         outermost.extend(edges.iter().map(|edge| [edge.from; 2]));
         (1..edges.len()).rev().for_each(|node| outermost[node] = widest(outermost[2 * node], outermost[2 * node + 1]));
-        Self { edges, waiting, outermost }
+        let mut before = Vec::new();
+        (0..).zip(&edges).for_each(|(count, edge)| before.resize(edge.to as usize / 2 + 1, count));
+        Self { edges, before, waiting, outermost }
     }
 
     /// The numbers of the edges that end at some points.
     pub fn ending_at(&self, points: Range<u32>) -> Range<usize> {
-        let first_from = |point: u32| self.edges.partition_point(|edge| edge.to < point);
+        let first_from =
+            |point: u32| self.before.get(point.div_ceil(2) as usize).map_or(self.edges.len(), |&it| it as usize);
         first_from(points.start)..first_from(points.end)
     }
 

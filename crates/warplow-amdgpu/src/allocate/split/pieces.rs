@@ -82,10 +82,13 @@ impl Piece {
 }
 
 pub fn parts_of<'a>(words: impl Iterator<Item = &'a Word>) -> Vec<Part> {
-    words
-        .flat_map(|word| word.mentions.clone())
-        .flat_map(|index| [false, true].map(|is_gap| Part { index, is_gap }))
-        .collect()
+    let mut parts = Vec::new();
+    for word in words {
+        parts.extend(
+            (2 * word.mentions.start..2 * word.mentions.end).map(|it| Part { index: it / 2, is_gap: it % 2 == 1 }),
+        );
+    }
+    parts
 }
 
 /// Shares out parts among pieces.

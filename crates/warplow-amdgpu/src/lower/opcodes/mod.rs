@@ -1,10 +1,10 @@
 //! The instructions that rules emit, and their other forms.
 
+#[expect(dead_code, reason = "the build script uses the rest")]
 mod vocabulary;
 
 pub use vocabulary::{Meaning, Pseudo, Suffix, Suffixes};
 
-use crate::hooks::TABLE;
 use warplow_amdgpu_isa::Op;
 
 impl Meaning {
@@ -21,21 +21,16 @@ impl Meaning {
     }
 }
 
-/// Each name is looked up when it is first used.
-#[derive(Debug, Default)]
-pub struct Opcodes(Vec<Option<Meaning>>);
+/// By opcode of the pattern table. The build script finds them.
+static MEANINGS: &[Meaning] = {
+    use vocabulary::{Meaning::*, Pseudo::*, Suffix::*};
+    use warplow_amdgpu_isa::Op::*;
+    include!(concat!(env!("OUT_DIR"), "/meanings.rs"))
+};
 
-impl Opcodes {
-    #[inline(always)]
-    pub fn meaning(&mut self, opcode: u16) -> Meaning {
-        if self.0.is_empty() {
-            self.0.resize(TABLE.opcodes.len(), None);
-        }
-        *self.0[opcode as usize].get_or_insert_with(|| {
-            let name = TABLE.text(TABLE.opcodes[opcode as usize]);
-            Meaning::of(name).unwrap_or(Meaning::Unknown(name))
-        })
-    }
+#[inline]
+pub fn meaning_of(opcode: u16) -> Meaning {
+    MEANINGS[usize::from(opcode)]
 }
 
 /// The instruction that gives the same result with its first two sources swapped.

@@ -77,7 +77,7 @@ impl Suffix {
 
 /// In the order that they are written.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Suffixes([Option<Suffix>; 2]);
+pub struct Suffixes(pub(super) [Option<Suffix>; 2]);
 
 impl Suffixes {
     pub const POLICY: Suffix = Suffix::Policy;
@@ -156,8 +156,6 @@ vocabulary! {
 pub enum Meaning {
     Real(Op, Suffixes),
     Pseudo(Pseudo),
-    /// No table has it. A rule with such a name stops the build.
-    Unknown(&'static str),
 }
 
 impl Meaning {
