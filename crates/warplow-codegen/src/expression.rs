@@ -49,7 +49,15 @@ arg_from!(Node => Node, u64 => Bits, i64 => Bits as u64, u32 => Bits as u64, i32
 
 impl Builder<'_> {
     #[doc(hidden)]
+    #[inline(always)]
     pub fn apply(&mut self, op: Op, result: Option<Vt>, operands: &[Arg]) -> Node {
+        match (result, operands) {
+            (Some(vt), &[Arg::Node(node)]) => self.make(op, vt, &[node], Flags::empty()),
+            _ => self.infer_and_apply(op, result, operands),
+        }
+    }
+
+    fn infer_and_apply(&mut self, op: Op, result: Option<Vt>, operands: &[Arg]) -> Node {
         let values = &operands[usize::from(op == Op::Select)..];
         let typed = match op {
             Op::Shl | Op::LShr | Op::AShr | Op::SExtInReg | Op::Ldexp | Op::FpClass => &values[..1],

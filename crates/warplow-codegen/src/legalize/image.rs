@@ -5,7 +5,7 @@
 
 use crate::parts::{is_fat, is_packed, scalar_vt};
 use crate::{Builder, Extension, Node, Nodes, Op, Part, Scalar, Vt};
-use warplow_ir::Type;
+use warplow_ir::{Flags, Type};
 
 impl Builder<'_> {
     /// The parts `to` of the image that `nodes` hold as the parts `from`. Bits that no part holds are unspecified,
@@ -27,7 +27,7 @@ impl Builder<'_> {
         }
     }
 
-    /// The wanted bits in a word, from the parts that overlap them.
+    /// The wanted bits in an integer, from the parts that overlap them.
     fn read_bits(&mut self, from: &[Part], nodes: &[Node], wanted: Part) -> Node {
         let (b, Part { bits, offset, .. }) = (self, wanted);
         let vt = Vt::word(bits);
@@ -52,16 +52,20 @@ impl Builder<'_> {
             _ => from.iter().zip(nodes).fold(b.constant(vt, 0), |sum, (part, &node)| {
                 let (start, end) = (part.offset.max(offset), part.end().min(wanted.end()));
                 let field = b.field(node, (start - part.offset) as u32, (end - start) as u32);
+                let field = b.resize_node(field, Vt::word((end - start) as u32), Extension::Any);
                 let field = b.extend_word(field, (end - start) as u32, Extension::Zero);
                 build!(b, Or sum (Shl field {start - offset}))
             }),
         }
     }
 
-    /// A word whose low `bits` bits are those of `node` from `start` on.
+    /// A word, or half of one, whose low `bits` bits are those of `node` from `start` on.
     fn field(&mut self, node: Node, start: u32, bits: u32) -> Node {
         let (vt, b) = (self.vt(node), self);
         let int = if vt.is_int() { node } else { build!(b, Bitcast: {vt.as_int()} node) };
+        if vt.bits() == 16 && bits == 16 {
+            return int;
+        }
         let word = b.resize_node(int, Vt::word(vt.bits()), Extension::Any);
         if let Some(bytes) = b.dag.matches::<4>(word, Op::PackBytes).filter(|_| start.is_multiple_of(8) && bits <= 8) {
             return bytes[start as usize / 8];
@@ -69,8 +73,8 @@ impl Builder<'_> {
         let shifted = match (b.vt(word), start) {
             (Vt::I64, 32..) => b.half(word, true, start - 32, bits),
             (Vt::I64, _) if start + bits <= 32 => b.half(word, false, start, bits),
-            (Vt::I32, 16) if bits > 8 => build!(b, High word),
-            (Vt::I32, 0) if bits == 16 => build!(b, Trunc: {Vt::I16} word),
+            (Vt::I32, 16) if bits > 8 => return build!(b, High: {Vt::I16} word),
+            (Vt::I32, 0) if bits == 16 => return build!(b, Trunc: {Vt::I16} word),
             _ => build!(b, LShr word start),
         };
         b.resize_node(shifted, Vt::word(bits), Extension::Any)
@@ -100,7 +104,10 @@ impl Builder<'_> {
         }
         let word_bits = if is_fat(&self.module.types, ty) { 32 } else { 64 };
         let (count, index) = (bits.div_ceil(word_bits) as usize, if ty.is_vector() { index as usize } else { 0 });
-        Scalar { words: nodes[index * count..][..count].into(), bits }
+        match &nodes[index * count..][..count] {
+            &[word] => Scalar::new(word, bits),
+            words => Scalar { words: words.into(), bits },
+        }
     }
 
     /// The parts of a scalar or vector, from what `lane` gives for each index.
@@ -110,15 +117,24 @@ impl Builder<'_> {
             let lane = if self.spend(1) { lane(self, index) } else { self.undefined_lane(ty) };
             match lane.bits {
                 1 => nodes.push(self.resize_node(lane.low(), Vt::I1, Extension::Any)),
-                _ => nodes.extend_from_slice(&lane.words),
+                _ => lane.words.iter().for_each(|&word| nodes.push(word)),
             }
         }
         if !is_packed(&self.module.types, ty) {
             return nodes;
         }
+        if self.module.types.scalar_bits(ty) == 16 && nodes.len() % 2 == 0 {
+            return nodes.chunks(2).map(|pair| self.join_halves([pair[0], pair[1]])).collect();
+        }
         let lanes: smallvec::SmallVec<[Part; 8]> = (0..ty.lanes()).map(|index| self.lane_part(ty, index)).collect();
         let words = self.parts(ty);
         self.regroup(&lanes, &nodes, &words)
+    }
+
+    /// A word of two 16-bit lanes.
+    fn join_halves(&mut self, lanes: [Node; 2]) -> Node {
+        let halves = lanes.map(|lane| self.field(lane, 0, 16));
+        self.make(Op::Pack, Vt::I32, &halves, Flags::empty())
     }
 
     #[cold]
@@ -133,6 +149,11 @@ impl Builder<'_> {
         }
         let bits = self.module.types.scalar_bits(ty);
         let (word_type, word) = (ty.with_lanes(32 / bits), (index * bits / 32) as usize);
+        if bits == 16 {
+            let other = self.field(nodes[word], 16 * (!index & 1), 16);
+            nodes[word] = self.join_halves(if index & 1 == 0 { [lane[0], other] } else { [other, lane[0]] });
+            return;
+        }
         nodes[word] = self.build_lanes(word_type, |b, place| match place == index % word_type.lanes() {
             true => Scalar::new(lane[0], bits),
             false => b.lane(word_type, &nodes[word..], place),

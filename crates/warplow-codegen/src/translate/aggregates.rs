@@ -30,6 +30,9 @@ impl FunctionTranslator<'_, '_> {
 
     /// A lane's index as a 32-bit word. One that does not fit picks a poison lane, so any will do.
     fn lane_index(&mut self, index: Value) -> Node {
+        if self.ty(index) == Type::I32 {
+            return self.node(index);
+        }
         let (ty, words) = (self.ty(index), self.parts(index));
         let index = self.b.lane(ty, &words, 0);
         self.b.resize(&index, 32, Extension::Zero).low()

@@ -32,6 +32,11 @@ impl FunctionTranslator<'_, '_> {
             (ir::Op::Binary(op), &[x, y]) => {
                 let (op, flags) = match op {
                     BinaryOp::Add => (Op::Add, Flags::empty()),
+                    BinaryOp::Sub => (Op::Sub, Flags::empty()),
+                    BinaryOp::Mul => (Op::Mul, Flags::empty()),
+                    BinaryOp::Xor => (Op::Xor, Flags::empty()),
+                    BinaryOp::Shl if vt == Vt::I32 => (Op::Shl, Flags::empty()),
+                    BinaryOp::LShr if vt == Vt::I32 => (Op::LShr, Flags::empty()),
                     BinaryOp::And => (Op::And, Flags::empty()),
                     BinaryOp::Or => (Op::Or, Flags::empty()),
                     BinaryOp::FAdd => (Op::FAdd, inst.flags),
