@@ -66,11 +66,17 @@ pub use output::{KernelResources, Output};
 pub use pipeline::{OPTIONAL_PASSES, pass_bits, stages};
 pub use processor::{Config, Format, PROCESSORS, Processor, TargetId, data_layout, is_own_triple, processor_of_triple};
 
-use warplow_codegen::{Settings, Trace};
+use warplow_codegen::{Buffers, Settings, Trace};
 use warplow_ir::{Global, Result, Unit};
 
 /// Compiles a verified module, and says what each of its kernels needs.
-pub fn compile(mut unit: Unit, config: Config, settings: Settings, trace: &mut Trace) -> Result<Output> {
+pub fn compile(
+    mut unit: Unit,
+    config: Config,
+    settings: Settings,
+    buffers: Option<&mut Buffers>,
+    trace: &mut Trace,
+) -> Result<Output> {
     if settings.optimize && settings.level > 0 {
         hidden_arguments::decline_unread(&mut unit);
     }
@@ -100,7 +106,7 @@ pub fn compile(mut unit: Unit, config: Config, settings: Settings, trace: &mut T
         lds,
         intrinsics,
     };
-    let output = warplow_codegen::compile(&backend, &module, bodies, settings, trace)?;
+    let output = warplow_codegen::compile(&backend, &module, bodies, settings, buffers, trace)?;
     if let Some(records) = &mut trace.records {
         record::describe_output(records, &config, &module, &output.file, &output.kernels);
     }

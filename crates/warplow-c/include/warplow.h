@@ -18,6 +18,7 @@
 extern "C" {
 #endif
 
+typedef struct WarplowCompiler WarplowCompiler;
 typedef struct WarplowJob WarplowJob;
 typedef struct WarplowResult WarplowResult;
 
@@ -129,6 +130,13 @@ WarplowStatus warplow_job_add_library(WarplowJob *job, const char *name, const v
 /* Never null, and never in need of the job or its inputs. The caller frees it, whatever its status. */
 WarplowResult *warplow_compile(const WarplowJob *job);
 void warplow_result_free(WarplowResult *result);
+
+/* For a process that compiles many jobs. A compiler keeps its buffers and a parsed copy of each library, which it knows
+ * by its content, until it is freed. Any number of threads may compile with one at once.
+ */
+WarplowCompiler *warplow_compiler_new(void);
+void warplow_compiler_free(WarplowCompiler *compiler);
+WarplowResult *warplow_compile_with(const WarplowCompiler *compiler, const WarplowJob *job);
 
 WarplowStatus warplow_result_status(const WarplowResult *result);
 /* Null after a success. */

@@ -2,7 +2,7 @@
 
 use crate::result::{INVALID_ARGUMENT, OK, WarplowResult, WarplowStatus};
 use std::ffi::CStr;
-use warplow_compiler::{Input, Options};
+use warplow_compiler::{Compiler, Input, Options};
 
 #[derive(Default)]
 pub struct WarplowJob {
@@ -45,7 +45,7 @@ impl WarplowJob {
     }
 
     /// The bytes of each input must still be there.
-    pub unsafe fn compile(&self) -> WarplowResult {
+    pub unsafe fn compile(&self, compiler: Option<&Compiler>) -> WarplowResult {
         if let Some(mistake) = &self.mistake {
             return WarplowResult::invalid(mistake);
         }
@@ -53,7 +53,12 @@ impl WarplowJob {
             let bytes = unsafe { &*source.bytes };
             if source.is_library { Input::library(bytes) } else { Input::module(bytes) }
         };
-        match warplow_compiler::link_and_compile(&Vec::from_iter(self.sources.iter().map(input)), &self.options) {
+        let inputs = Vec::from_iter(self.sources.iter().map(input));
+        let outcome = match compiler {
+            Some(compiler) => compiler.link_and_compile(&inputs, &self.options),
+            None => warplow_compiler::link_and_compile(&inputs, &self.options),
+        };
+        match outcome {
             Ok(output) => WarplowResult::success(output),
             Err(error) => WarplowResult::failure(&error, self.sources.get(error.input).map_or("", |it| &it.name)),
         }

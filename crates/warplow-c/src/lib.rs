@@ -11,6 +11,7 @@ use job::WarplowJob;
 use result::{INVALID_ARGUMENT, WarplowError, WarplowKernel, WarplowParameter, WarplowResult, WarplowStatus};
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
+use warplow_compiler::Compiler;
 
 /// `string` is null or ends in a zero.
 unsafe fn text<'a>(string: *const c_char) -> Option<&'a CStr> {
@@ -72,7 +73,25 @@ unsafe extern "C" fn warplow_job_add_library(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn warplow_compile(job: Option<&WarplowJob>) -> Box<WarplowResult> {
-    Box::new(job.map_or_else(|| WarplowResult::invalid("the job is null"), |job| unsafe { job.compile() }))
+    Box::new(job.map_or_else(|| WarplowResult::invalid("the job is null"), |job| unsafe { job.compile(None) }))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn warplow_compiler_new() -> Box<Compiler> {
+    Box::default()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn warplow_compiler_free(compiler: Option<Box<Compiler>>) {
+    drop(compiler);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn warplow_compile_with(compiler: Option<&Compiler>, job: Option<&WarplowJob>) -> Box<WarplowResult> {
+    Box::new(match compiler.zip(job) {
+        Some((compiler, job)) => unsafe { job.compile(Some(compiler)) },
+        None => WarplowResult::invalid("the compiler or the job is null"),
+    })
 }
 
 #[unsafe(no_mangle)]

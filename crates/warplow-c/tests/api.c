@@ -121,6 +121,24 @@ static void takes_options(void) {
     takes_effect(other, "define", "N=4321", "4321");
 }
 
+static void keeps_a_compiler(void) {
+    WarplowCompiler *compiler = warplow_compiler_new();
+    WarplowJob *job = job_for("sm_90", KERNEL);
+    WarplowResult *single = warplow_compile(job);
+    for (int round = 0; round < 2; round++) {
+        WarplowResult *kept = warplow_compile_with(compiler, job);
+        assert(strcmp((const char *)warplow_result_output(kept, NULL),
+                      (const char *)warplow_result_output(single, NULL)) == 0);
+        warplow_result_free(kept);
+    }
+    expect_error(warplow_compile_with(NULL, job), WARPLOW_INVALID_ARGUMENT, "null");
+    expect_error(warplow_compile_with(compiler, NULL), WARPLOW_INVALID_ARGUMENT, "null");
+    warplow_result_free(single);
+    warplow_job_free(job);
+    warplow_compiler_free(compiler);
+    warplow_compiler_free(NULL);
+}
+
 static void places_a_fault(void) {
     WarplowResult *result = finish(job_for("sm_80", "define void @f() {\n  oops\n}"));
     const WarplowError *error = warplow_result_error(result);
@@ -161,6 +179,7 @@ int main(void) {
     describes_nvidia();
     describes_amd();
     takes_options();
+    keeps_a_compiler();
     places_a_fault();
     refuses_bad_arguments();
     return 0;

@@ -42,7 +42,7 @@ pub use interface::{KernelInterface, KernelParameter};
 pub use legalize::{Address, Extension, Scalar};
 pub use machine::{MachineFunction, MachineInst, Operand, Reg};
 pub use parts::{Part, Parts};
-pub use pipeline::{Backend, Selected, Settings, compile};
+pub use pipeline::{Backend, Buffers, Selected, Settings, compile};
 pub use select::{Hooks, select};
 pub use target::{Abi, Argument, AsmInput, AsmStatement, Call, DeclaredIntrinsic, Target};
 pub use trace::Trace;

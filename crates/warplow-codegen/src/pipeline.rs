@@ -1,7 +1,9 @@
 //! The path of each function from IR to code, and the sharing of functions among threads.
 
 use crate::record::FunctionRecord;
+use crate::translate::TranslatorBuffers;
 use crate::{Abi, Contraction, Dag, MachineFunction, Target, Trace, Translator, budget, initializer, stack_escape};
+use std::any::Any;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use warplow_ir::{Body, Error, Function, Global, GlobalId, Linkage, Module, Result, Verifier, print_function};
@@ -47,7 +49,7 @@ pub trait Backend: Target + Sized {
 
     type Lowering: Abi;
     /// The buffers of one thread.
-    type Emitter: Default;
+    type Emitter: Default + Send + 'static;
     /// One finished function.
     type Code: Send;
     type Output;
@@ -86,6 +88,17 @@ pub trait Backend: Target + Sized {
     fn finish(&self, functions: Vec<(GlobalId, Self::Code)>) -> Result<Self::Output>;
 }
 
+/// What one compilation leaves for the next, so that it need not ask for memory again. No output depends on it.
+#[derive(Default)]
+pub struct Buffers {
+    verifier: Verifier,
+    preparer: Preparer,
+    translator: TranslatorBuffers,
+    machine: MachineFunction,
+    /// The [`Backend::Emitter`] of the last target.
+    emitter: Option<Box<dyn Any + Send>>,
+}
+
 /// Everything that one thread reuses from function to function.
 struct Worker<'a, B: Backend> {
     backend: &'a B,
@@ -96,17 +109,26 @@ struct Worker<'a, B: Backend> {
     preparer: Preparer,
     translator: Translator<'a>,
     machine: MachineFunction,
-    emitter: B::Emitter,
+    emitter: Box<B::Emitter>,
 }
 
 impl<'a, B: Backend> Worker<'a, B> {
-    fn new(backend: &'a B, module: &'a Module, settings: Settings) -> Self {
-        let (verifier, machine, emitter) = Default::default();
-        let preparer = if settings.optimize { Preparer::optimizing() } else { Preparer::new() };
-        let translator = Translator::new(module, backend, settings);
+    fn new(backend: &'a B, module: &'a Module, settings: Settings, buffers: Buffers) -> Self {
+        let Buffers { verifier, mut preparer, translator: mut spare, machine, emitter } = buffers;
+        preparer.optimizes = settings.optimize;
+        let emitter = emitter.and_then(|emitter| emitter.downcast().ok()).unwrap_or_default();
+        let mut translator = Translator::new(module, backend, settings);
+        translator.swap_buffers(&mut spare);
         let optimizes = settings.optimize && settings.level > 0;
         let value_steps = if optimizes { budget::OPTIMIZED_VALUE_STEPS } else { budget::VALUE_STEPS };
         Self { backend, module, level: settings.level, value_steps, verifier, preparer, translator, machine, emitter }
+    }
+
+    fn into_buffers(mut self) -> Buffers {
+        let mut translator = TranslatorBuffers::default();
+        self.translator.swap_buffers(&mut translator);
+        let Self { verifier, preparer, machine, emitter, .. } = self;
+        Buffers { verifier, preparer, translator, machine, emitter: Some(emitter) }
     }
 
     /// `None` for a function whose body is only there to be inlined.
@@ -179,6 +201,7 @@ pub fn compile<B: Backend>(
     module: &Module,
     mut bodies: Vec<(GlobalId, Body)>,
     settings: Settings,
+    mut buffers: Option<&mut Buffers>,
     trace: &mut Trace,
 ) -> Result<B::Output> {
     let source_bytes = budget::source_bytes(module, &bodies);
@@ -195,7 +218,7 @@ pub fn compile<B: Backend>(
     while let Some(round) = jobs.peek().map(|&(_, (id, _))| backend.round(id)) {
         let jobs = std::iter::from_fn(|| jobs.next_if(|&(_, (id, _))| backend.round(id) == round)).collect();
         let batch = Batch { backend, module, settings, most_steps, steps_taken: AtomicUsize::new(steps_taken) };
-        for Done { index, id, steps, code } in batch.run(jobs, threads, trace) {
+        for Done { index, id, steps, code } in batch.run(jobs, threads, buffers.as_deref_mut(), trace) {
             functions.extend(code?.map(|code| (index, id, code)));
             steps_taken += steps;
             if steps_taken > most_steps {
@@ -234,7 +257,13 @@ struct Done<B: Backend> {
 
 impl<B: Backend> Batch<'_, B> {
     /// Gives them in the order of the source.
-    fn run(&self, jobs: Vec<(usize, (GlobalId, Body))>, threads: usize, trace: &mut Trace) -> Vec<Done<B>> {
+    fn run(
+        &self,
+        jobs: Vec<(usize, (GlobalId, Body))>,
+        threads: usize,
+        buffers: Option<&mut Buffers>,
+        trace: &mut Trace,
+    ) -> Vec<Done<B>> {
         let Self { backend, module, settings, most_steps, ref steps_taken } = *self;
         let helpers = threads.min(jobs.len()).saturating_sub(1);
         let queue = Mutex::new(jobs.into_iter());
@@ -244,8 +273,9 @@ impl<B: Backend> Batch<'_, B> {
             let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
             (steps_taken.load(Relaxed) <= most_steps).then(|| queue.next())?
         };
-        let work = |trace: &mut Trace| {
-            let (mut worker, mut done) = (Worker::new(backend, module, settings), Vec::new());
+        let work = |mut buffers: Option<&mut Buffers>, trace: &mut Trace| {
+            let own = buffers.as_deref_mut().map(std::mem::take).unwrap_or_default();
+            let (mut worker, mut done) = (Worker::new(backend, module, settings, own), Vec::new());
             while let Some((index, (id, body))) = next() {
                 let mut steps_left = most_steps;
                 let code = worker.compile(id, body, &mut steps_left, trace);
@@ -253,16 +283,20 @@ impl<B: Backend> Batch<'_, B> {
                 steps_taken.fetch_add(steps, Relaxed);
                 done.push(Done { index, id, steps, code });
                 if failed {
-                    break;
+                    // It may have left its buffers in any state.
+                    return done;
                 }
+            }
+            if let Some(buffers) = buffers {
+                *buffers = worker.into_buffers();
             }
             done
         };
         let mut done = std::thread::scope(|scope| {
             // If the system has no thread to give, the others take its share.
-            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, || work(&mut Trace::default())).ok();
+            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, || work(None, &mut Trace::default())).ok();
             let helpers: Vec<_> = (0..helpers).filter_map(spawn).collect();
-            let mut done = work(trace);
+            let mut done = work(buffers, trace);
             for helper in helpers {
                 done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             }

@@ -2,7 +2,7 @@
 
 use crate::input::Sources;
 use crate::target::Target;
-use crate::{Error, Input, Options, Output};
+use crate::{Compiler, Error, Input, Options, Output};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use warplow_codegen::patterns::{RuleTexts, Table};
 use warplow_codegen::record::FunctionRecord;
@@ -14,6 +14,7 @@ use warplow_ir::{Evict, Pos, Unit, print_function};
 pub struct Compilation<'a> {
     pub(crate) inputs: &'a [Input<'a>],
     pub(crate) options: &'a Options,
+    pub(crate) compiler: Option<&'a Compiler>,
     /// With a list, nothing else but kernels stays visible, and what nothing reaches is dropped.
     pub exports: Option<&'a [String]>,
     /// Whether source lines are left out of the output.
@@ -35,7 +36,7 @@ pub struct Recording<'a> {
 impl<'a> Compilation<'a> {
     /// The compilation that [`link_and_compile`](crate::link_and_compile) runs.
     pub fn new(inputs: &'a [Input<'a>], options: &'a Options) -> Self {
-        Self { inputs, options, exports: None, strips_lines: false, mapping: None }
+        Self { inputs, options, compiler: None, exports: None, strips_lines: false, mapping: None }
     }
 
     /// Compiles the inputs.
@@ -78,7 +79,11 @@ impl<'a> Compilation<'a> {
             trace.after("inline", || print_functions(&unit));
         }
         let copies = unit.module.lines.copies.clone();
-        let output = target.compile(unit, self.options, trace).map_err(|mut error| {
+        let output = match self.compiler {
+            Some(compiler) => compiler.with_buffers(|buffers| target.compile(unit, self.options, Some(buffers), trace)),
+            None => target.compile(unit, self.options, None, trace),
+        };
+        let output = output.map_err(|mut error| {
             error.pos = copies.origin(error.pos);
             fault(error)
         })?;

@@ -92,9 +92,19 @@ impl<'a> Sources<'a> {
         let (triple, layout) = (unit.module.triple.clone(), unit.module.types.layout().clone());
         let same_layout =
             &mut |other: &str, _: &DataLayout| request.check_linkable(&triple, other).map(|()| layout.clone());
+        // One with a fault is opened in the usual way, which says where that is.
+        let kept = |file: &File| {
+            let library = compilation.compiler.filter(|_| file.is_library)?.library(file.bytes, &layout)?;
+            let fits = library.parsed.triples().all(|other| request.check_linkable(&triple, other).is_ok());
+            fits.then_some(library)
+        };
+        let kept: Vec<_> = self.0[1..].iter().map(kept).collect();
         let [mut modules, mut libraries] = [Vec::new(), Vec::new()];
-        for file in &self.0[1..] {
-            let opened = Linkable::open(file.bytes, file.base, same_layout).map_err(fault)?;
+        for (file, kept) in self.0[1..].iter().zip(&kept) {
+            let opened = match kept {
+                Some(library) => library.parsed.open(file.base),
+                None => Linkable::open(file.bytes, file.base, same_layout).map_err(fault)?,
+            };
             if file.is_library { &mut libraries } else { &mut modules }.extend(opened);
         }
         if !modules.is_empty() {

@@ -5,6 +5,7 @@
 
 mod by_name;
 mod compilation;
+mod compiler;
 mod error;
 mod input;
 mod kernel;
@@ -13,6 +14,7 @@ mod options;
 mod target;
 
 pub use compilation::{Compilation, Recording};
+pub use compiler::Compiler;
 pub use error::{Error, ErrorKind, Location};
 pub use input::Input;
 pub use kernel::{Kernel, LaunchBounds, Number, Parameter, ParameterKind, Resources};

@@ -3,6 +3,7 @@
 use crate::{Error, FileType, Kernel, Options, Output};
 use cranelift_entity::EntitySet;
 use warplow_amdgpu as amdgpu;
+use warplow_codegen::Buffers;
 use warplow_codegen::Trace;
 use warplow_codegen::patterns::RuleTexts;
 use warplow_ir::{DataLayout, GlobalId, Module, Unit};
@@ -47,16 +48,22 @@ impl Target {
     }
 
     /// The output, without what the trace holds.
-    pub fn compile(self, unit: Unit, options: &Options, trace: &mut Trace) -> warplow_ir::Result<Output> {
+    pub fn compile(
+        self,
+        unit: Unit,
+        options: &Options,
+        buffers: Option<&mut Buffers>,
+        trace: &mut Trace,
+    ) -> warplow_ir::Result<Output> {
         let settings = options.settings(&self);
         let (assembly, bytes, kernels) = match self {
             Self::Nvptx(config) => {
-                let (ptx, kernels) = nvptx::compile(unit, config, settings, trace)?;
+                let (ptx, kernels) = nvptx::compile(unit, config, settings, buffers, trace)?;
                 (options.with_assembly.then(|| ptx.clone()), ptx, kernels.into_iter().map(Kernel::of_nvidia).collect())
             }
             Self::Amdgpu(mut config) => {
                 (config.with_assembly, config.function_sections) = (options.with_assembly, options.function_sections);
-                let output = amdgpu::compile(unit, config, settings, trace)?;
+                let output = amdgpu::compile(unit, config, settings, buffers, trace)?;
                 (output.assembly, output.file, output.kernels.into_iter().map(Kernel::of_amd).collect())
             }
         };

@@ -41,7 +41,7 @@ pub use intrinsic::*;
 pub use kernel::*;
 pub use layout::*;
 pub use lines::*;
-pub use link::{Linkable, link, link_program};
+pub use link::{Linkable, Parsed, link, link_program};
 pub use module::*;
 pub use print::{print_function, print_with_mentions};
 pub use promises::*;

@@ -24,7 +24,7 @@ pub use libdevice::answer_libraries;
 pub use print::KernelResources;
 pub use processor::{Config, NEWEST_PTX, PROCESSORS, Processor, data_layout, is_own_triple};
 
-use warplow_codegen::{Settings, Trace};
+use warplow_codegen::{Buffers, Settings, Trace};
 use warplow_ir::{GlobalKind, Module, Result, Unit};
 
 /// The stages that this target adds to the pipeline.
@@ -35,6 +35,7 @@ pub fn compile(
     mut unit: Unit,
     config: Config,
     settings: Settings,
+    buffers: Option<&mut Buffers>,
     trace: &mut Trace,
 ) -> Result<(Vec<u8>, Vec<KernelResources>)> {
     warplow_codegen::copy_aliased_kernels(&mut unit)?;
@@ -49,7 +50,7 @@ pub fn compile(
             backend.flushing[*id] = denormals::flush_inputs(&module, config, function.attrs.denormals, body)?;
         }
     }
-    warplow_codegen::compile(&backend, &module, bodies, settings, trace)
+    warplow_codegen::compile(&backend, &module, bodies, settings, buffers, trace)
 }
 
 /// With `.reqntid`, the driver refuses a launch in blocks of another shape than the code was written for.

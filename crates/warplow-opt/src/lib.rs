@@ -121,7 +121,8 @@ struct Passes {
 pub struct Preparer {
     passes: Passes,
     buffers: editor::Buffers,
-    optimizes: bool,
+    /// Whether it first runs the optimiser for raw IR.
+    pub optimizes: bool,
 }
 
 impl Preparer {

@@ -132,7 +132,7 @@ fn a_kernel_is_charged_for_the_memory_that_it_reaches() {
 #[test]
 fn many_threads_compile_at_once_to_the_same_bytes() {
     fn crosses_threads<T: Send + Sync>() {}
-    crosses_threads::<(Options, warplow::Input, Output, warplow::Error)>();
+    crosses_threads::<(Options, warplow::Compiler, warplow::Input, Output, warplow::Error)>();
 
     let jobs = [
         (include_str!("nvptx/calls.ll"), "sm_80"),

@@ -149,3 +149,32 @@ fn a_huge_zero_variable_costs_nothing() {
         assert!(warplow::link_and_compile(&[module], &options).unwrap().bytes.len() < 20_000);
     }
 }
+
+#[test]
+fn a_compiler_that_is_kept_gives_what_single_calls_give() {
+    let (changed, damaged) = (NVIDIA_LIBRARY.replace("1111", "3333"), NVIDIA_LIBRARY.replace("ret i32 2222", "oops"));
+    let (ill_typed, foreign) =
+        (NVIDIA_LIBRARY.replace("%x)", "%x, i8)"), format!("target triple = \"amdgcn-amd-amdhsa\"\n{NVIDIA_LIBRARY}"));
+    let sized =
+        "define i32 @pick(i32) { ret i32 ptrtoint (ptr getelementptr (ptr addrspace(3), ptr null, i32 999) to i32) }";
+    let bitcode = include_bytes!("../../warplow-ir/tests/modules/meaning.bc");
+    let libraries = [NVIDIA_LIBRARY, &changed, &damaged, &ill_typed, &foreign, AMD_LIBRARY, sized].map(str::as_bytes);
+    let (compiler, mut outcomes) = (warplow::Compiler::new(), std::collections::HashSet::new());
+    for round in 0..8 {
+        for (library, processor) in libraries.iter().flat_map(|it| ["sm_80", "sm_90", "gfx942"].map(|cpu| (it, cpu))) {
+            let mut options = Options::for_processor(processor);
+            (options.optimize, options.short_pointers) = (round & 1 == 1, round & 2 == 2 && processor != "gfx942");
+            let kernel = KERNEL.replace("ptx_kernel", "spir_kernel");
+            let inputs = [Input::library(library), Input::module(kernel.as_bytes()), Input::library(bitcode)];
+            let inputs = &inputs[..if round < 4 { 2 } else { 3 }];
+            let [kept, single] =
+                [compiler.link_and_compile(inputs, &options), warplow::link_and_compile(inputs, &options)]
+                    .map(|result| result.map(|output| output.bytes).map_err(|error| format!("{error:?}")));
+            assert_eq!(kept, single);
+            outcomes.insert(kept);
+        }
+    }
+    assert!(
+        outcomes.iter().filter(|it| it.is_ok()).count() > 8 && outcomes.iter().filter(|it| it.is_err()).count() > 2
+    );
+}

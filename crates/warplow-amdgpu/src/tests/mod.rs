@@ -64,7 +64,7 @@ fn assembly(processor: &str, level: u8, disabled_passes: u32, ir: &str, trace: &
     let unit = warplow_ir::read(ir.as_bytes(), &mut |_, _| Ok(data_layout().unwrap())).unwrap();
     let (optimize, contraction) = (false, Contraction::On);
     let settings = Settings { level, optimize, contraction, threads: 1, verify_machine_code: true, disabled_passes };
-    String::from_utf8(crate::compile(unit, config(processor), settings, trace).unwrap().0).unwrap()
+    String::from_utf8(crate::compile(unit, config(processor), settings, None, trace).unwrap().file).unwrap()
 }
 
 /// Compiles IR, and gives its code after a stage.

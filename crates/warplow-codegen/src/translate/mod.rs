@@ -22,6 +22,7 @@ pub use named::is_pure_intrinsic;
 
 use crate::{Abi, Argument, Builder, Dag, Label, Node, Nodes, Settings, Target};
 use cranelift_entity::EntityRef;
+use smallvec::smallvec;
 use warplow_ir::{self as ir, Block, Body, Module, Result, Span, Type, Value};
 
 /// Turns the functions of one module into graphs, and reuses its buffers from one to the next.
@@ -29,6 +30,10 @@ pub struct Translator<'a> {
     builder: Builder<'a>,
     tables: Tables,
 }
+
+/// What a translator can hand on to that of another module.
+#[derive(Default)]
+pub(crate) struct TranslatorBuffers(Dag, Tables);
 
 #[derive(Default)]
 struct Tables {
@@ -51,6 +56,11 @@ struct Tables {
 impl<'a> Translator<'a> {
     pub fn new(module: &'a Module, target: &'a dyn Target, settings: Settings) -> Self {
         Self { builder: Builder::new(module, target, settings), tables: Tables::default() }
+    }
+
+    pub(crate) fn swap_buffers(&mut self, TranslatorBuffers(dag, tables): &mut TranslatorBuffers) {
+        std::mem::swap(&mut self.builder.dag, dag);
+        std::mem::swap(&mut self.tables, tables);
     }
 
     /// Makes the next graph one that is recorded.
@@ -212,7 +222,11 @@ impl FunctionTranslator<'_, '_> {
         let mut parts = 0;
         values.all(|value| {
             let ty = self.ty(value);
-            parts += if self.b.module.types.is_sized(ty) { self.b.parts(ty).len() } else { 0 };
+            parts += match self.tables.parts[value.index()] {
+                Some(span) => span.len as usize,
+                None if self.b.module.types.is_sized(ty) => self.b.parts(ty).len(),
+                None => 0,
+            };
             self.can_afford(parts)
         })
     }
@@ -321,7 +335,10 @@ impl FunctionTranslator<'_, '_> {
 
     fn parts(&mut self, value: Value) -> Nodes {
         let span = self.span(value);
-        self.tables.pool[span.range()].into()
+        match &self.tables.pool[span.range()] {
+            &[node] => smallvec![node],
+            nodes => Nodes::from_slice(nodes),
+        }
     }
 
     /// The first part, which for a pointer or a narrow scalar is the only one.

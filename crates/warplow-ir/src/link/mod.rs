@@ -6,8 +6,10 @@
 
 mod import;
 mod merge;
+mod parsed;
 
 pub(crate) use import::TypeMap;
+pub use parsed::Parsed;
 
 use crate::{Body, Convention, Error, Global, GlobalId, GlobalKind, Linkage, Module, Pos, Result, Unit, Visibility};
 use cranelift_entity::{EntityRef, EntitySet};
