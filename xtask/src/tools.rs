@@ -202,6 +202,11 @@ pub fn libdevice() -> Result<PathBuf> {
     from_wheel(NVCC_WHEEL, "nvidia/cuda_nvcc/nvvm/libdevice/libdevice.10.bc")
 }
 
+/// NVIDIA's own libNVVM.
+pub fn nvidias_nvvm() -> Result<PathBuf> {
+    unpacked(NVCC_WHEEL, "ptxas", "nvidia/cuda_nvcc/nvvm/lib64/libnvvm.so")
+}
+
 /// Python 3, able to import NumPy.
 pub fn python() -> Result<Command> {
     let mut python = Command::new("python3");

@@ -6,6 +6,7 @@ mod plot;
 mod scaling;
 mod speed;
 mod threads;
+mod warm;
 
 #[derive(clap::Subcommand)]
 pub enum Task {

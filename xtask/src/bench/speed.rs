@@ -1,9 +1,10 @@
 //! Compile speed, start-up time and peak memory. Times are CPU times of whole processes, from text to output file.
 
+use super::warm;
 use crate::corpus::{Compiler, Cost, Input, Selection, least_costs, progress};
 use crate::tools;
 use anyhow::Result;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +20,10 @@ pub struct Args {
     verbose: bool,
     /// Draw every module's whole times in this SVG file
     #[arg(long, value_name = "FILE")]
-    plot: Option<std::path::PathBuf>,
+    plot: Option<PathBuf>,
+    /// Also time the C library in a warm process, and NVIDIA's libNVVM. It takes a path [default: a release build]
+    #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, conflicts_with = "optimize")]
+    warm: Option<Option<PathBuf>>,
 }
 
 /// The costs of `warplow --optimize`, and of `opt` and `llc` together, which pass bitcode.
@@ -39,6 +43,9 @@ pub fn run(args: &Args) -> Result<()> {
         true => optimizing_costs(input, [&warplow, &llc], runs, folder.path()),
         false => least_costs([(input, &warplow), (input, &llc)], runs, folder.path()),
     };
+    let (floor, library) =
+        (warm::floor(folder.path())?, args.warm.clone().map(|path| path.map_or_else(warm::library, Ok)));
+    let library = library.transpose()?;
     let mut panels = Vec::new();
     for (vendor, inputs) in vendors {
         // Start-up is subtracted once for each module, so it is worth more runs.
@@ -49,7 +56,7 @@ pub fn run(args: &Args) -> Result<()> {
         let mut measured: Vec<(&Input, u64, [Cost; 2])> = Vec::new();
         // The least of many runs is below the least of a few, and the machine's speed drifts. So start-up is also timed
         // beside each module, just as the module is.
-        let mut start_ups = [0.0; 2];
+        let (mut start_ups, mut floor_seconds) = ([0.0; 2], 0.0);
         for input in &inputs {
             bar.set_message(input.label.clone());
             let costs = match both(input, args.runs) {
@@ -69,6 +76,8 @@ pub fn run(args: &Args) -> Result<()> {
             measured.push((input, bytes, costs));
             let beside = both(&empty, args.runs)?;
             (0..2).for_each(|compiler| start_ups[compiler] += beside[compiler].seconds);
+            let [whole, start_up] = least_costs([(input, &floor), (&empty, &floor)], args.runs, folder.path())?;
+            floor_seconds += whole.seconds - start_up.seconds;
             bar.inc(1);
         }
         bar.finish_and_clear();
@@ -89,7 +98,9 @@ pub fn run(args: &Args) -> Result<()> {
             println!("  {name:<28} {ours:>10.2} {theirs:>10.2} {:>14.1}", theirs / ours);
         };
         row("less the least start-up, ms", net.map(|seconds| seconds * 1e3));
-        row("less start-up beside it, ms", [0, 1].map(|compiler| (whole[compiler] - start_ups[compiler]) * 1e3));
+        let beside = [0, 1].map(|compiler| (whole[compiler] - start_ups[compiler]) * 1e3);
+        row("less start-up beside it, ms", beside);
+        row("the floor in its place, ms", [floor_seconds * 1e3, beside[1]]);
         row("whole time, ms", whole.map(|seconds| seconds * 1e3));
         row("start-up, ms", start_up.map(|seconds| seconds * 1e3));
         if let Some((largest, _, costs)) = measured.iter().max_by_key(|module| module.1) {
@@ -101,6 +112,18 @@ pub fn run(args: &Args) -> Result<()> {
             megabytes / net[0],
             megabytes / net[1]
         );
+        if let Some(library) = &library {
+            let times = warm::measure(library, &Vec::from_iter(measured.iter().map(|module| module.0)), args.runs)?;
+            println!("  The library in a warm process, against llc less start-up:");
+            row("single calls, ms", [times.library[0] * 1e3, beside[1]]);
+            row("one compiler, ms", [times.library[1] * 1e3, beside[1]]);
+            if let Some((count @ 1.., seconds)) = times.nvvm {
+                let [single, kept, nvvm] = seconds.map(|seconds| seconds * 1e3);
+                println!("  With --optimize and libdevice, against libNVVM on the {count} modules that it takes:");
+                row("single calls, ms", [single, nvvm]);
+                row("one compiler, ms", [kept, nvvm]);
+            }
+        }
     }
     Ok(args.plot.iter().try_for_each(|path| std::fs::write(path, super::plot::svg(&panels)))?)
 }
