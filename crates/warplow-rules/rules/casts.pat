@@ -54,3 +54,8 @@ for op in sitofp uitofp {
     optimize <op>(zext(x)) => uitofp(x);
 }
 optimize uitofp:f32|f64(flag:i1) => select(flag, 1.0, 0.0);
+
+// C++ computes `a &= b` on booleans in `int`.
+for op in and or xor {
+    optimize <op>(zext(x:i1), zext(y:i1)) => zext(<op>(x, y));
+}

@@ -1,6 +1,6 @@
 //! What a call of a function can do, from its body.
 
-use crate::analysis::induction::Test;
+use crate::analysis::induction::{Test, trips};
 use crate::analysis::loops::Loop;
 use crate::analysis::memory::plain_access;
 use crate::analysis::objects::{self, Object, Objects};
@@ -38,5 +38,5 @@ fn is_sure_to_end(f: &Editor, each: &Loop) -> bool {
     let meets_limit = |test: &Test| {
         matches!(test.counter.step(f), Some(1 | -1)) && matches!(test.condition, Ne | Ult | Ugt | Slt | Sgt)
     };
-    Test::of(f, each).is_some_and(|test| meets_limit(&test) || test.trips(f).is_some())
+    Test::of(f, each).is_some_and(|test| meets_limit(&test)) || trips(f, each).is_some()
 }

@@ -6,10 +6,12 @@ use crate::analysis::offsets::{distance, in_slot};
 use crate::analysis::pointer_flow::is_pointer;
 use crate::edit::editor::Editor;
 use crate::optimize::combine::with_constant;
+use smallvec::{SmallVec, smallvec};
 use warplow_ir::{BinaryOp, IntCondition, Op, Value};
 
-/// A counter that is shifted or multiplied is followed for this many rounds.
+/// Where no formula gives the count, the test is evaluated for this many rounds, if it needs so few instructions.
 const MAX_FOLLOWED: u64 = 64;
+const MAX_EVALUATED: usize = 16;
 
 /// A phi of a loop's header.
 #[derive(Clone, Copy)]
@@ -68,9 +70,8 @@ impl Test {
         counter.filter(|_| !each.defines(f, limit)).map(|counter| Self { counter, tested, condition, limit })
     }
 
-    /// How often the header runs, unless another exit is taken first.
-    pub fn trips(&self, f: &Editor) -> Option<u64> {
-        let (Counter { phi, start, next }, values) = (self.counter, &f.body.values);
+    fn trips(&self, f: &Editor) -> Option<u64> {
+        let (Counter { phi, start, .. }, values) = (self.counter, &f.body.values);
         if let Some(stride) = self.counter.stride(f) {
             // Inside an alloca, an address that has not reached the end is below it.
             let is_below = self.condition == IntCondition::Ult
@@ -82,14 +83,12 @@ impl Test {
             return Some(steps + u64::from(self.tested == phi)).filter(|&trips| trips > 0);
         }
         let (bits, limit, start) = (word_bits(f[phi].ty)?, values.as_bits(self.limit)?, values.as_bits(start)?);
-        let advance =
-            |now: u64| evaluate(f, next, |operand| if operand == phi { Some(now) } else { values.as_bits(operand) });
-        let first = if self.tested == phi { start } else { advance(start)? };
+        let step = i128::from(self.counter.step(f)?);
+        let first = if self.tested == phi { start } else { start.wrapping_add(step as u64) & all_ones(bits) };
         let repeats = |tested: u64| holds(self.condition, tested & all_ones(bits), limit, bits);
-        let Some(step) = self.counter.step(f).map(i128::from).filter(|_| repeats(first)) else {
-            let rounds = std::iter::successors(Some(first), |&now| advance(now));
-            return (1..=MAX_FOLLOWED).zip(rounds).find(|round| !repeats(round.1)).map(|round| round.0);
-        };
+        if !repeats(first) {
+            return Some(1);
+        }
         let number =
             |of: u64| if is_signed(self.condition) { signed(of, bits).into() } else { i128::from(of & all_ones(bits)) };
         let steps = match self.condition {
@@ -107,4 +106,56 @@ impl Test {
         };
         u64::try_from(steps).ok().filter(|&steps| steps > 0)?.checked_add(1)
     }
+}
+
+/// How often the header runs, unless another exit than the latch's is taken first.
+pub(crate) fn trips(f: &Editor, each: &Loop) -> Option<u64> {
+    Test::of(f, each).and_then(|test| test.trips(f)).or_else(|| evaluated_trips(f, each))
+}
+
+/// For a test that depends only on constants and on phis that start as constants, such as one of a shifted counter.
+fn evaluated_trips(f: &Editor, each: &Loop) -> Option<u64> {
+    let (_, latch) = each.entry_and_latch(f)?;
+    let (end, values) = (f.body.terminator(latch), &f.body.values);
+    let (Op::Branch(_), &[yes, no]) = (f[end].op, f.body.successors(latch)) else { return None };
+    let flag = Some(f.operand(end, 0)).filter(|_| !each.contains(yes) || !each.contains(no))?;
+    // What the test needs, each with its bits in the current round.
+    let mut needed = SmallVec::<[(Value, Option<u64>); MAX_EVALUATED]>::new();
+    let mut work: SmallVec<[Value; MAX_EVALUATED]> = smallvec![flag];
+    while let Some(value) = work.pop() {
+        if values.as_bits(value).is_some() || needed.iter().any(|known| known.0 == value) {
+            continue;
+        }
+        if !each.defines(f, value) || needed.len() == MAX_EVALUATED || f.operand_count(value) > 3 {
+            return None;
+        }
+        let counter = Counter::of(f, each, value);
+        needed.push((value, counter.and_then(|counter| values.as_bits(counter.start))));
+        work.extend((0..f.operand_count(value)).map(|index| f.operand(value, index)));
+    }
+    needed.sort_by_key(|known| f.before(known.0));
+    let bits_in = |round: &[(Value, Option<u64>)], value: Value| {
+        let value = f.resolve(value);
+        round.iter().find(|known| known.0 == value).map_or(values.as_bits(value), |known| known.1)
+    };
+    for round in 1..=MAX_FOLLOWED {
+        for index in 0..needed.len() {
+            let (value, bits_of) = (needed[index].0, |operand| bits_in(&needed, operand));
+            needed[index].1 = match f[value].op {
+                Op::Phi(_) => needed[index].1,
+                Op::Select => {
+                    bits_of(f.operand(value, 0)).and_then(|flag| bits_of(f.operand(value, 2 - flag as usize)))
+                }
+                _ => evaluate(f, value, bits_of),
+            };
+        }
+        if (bits_in(&needed, flag)? != 0) != (yes == each.header) {
+            return Some(round);
+        }
+        let next = |&(value, _): &(Value, _)| {
+            (value, Counter::of(f, each, value).and_then(|counter| bits_in(&needed, counter.next)))
+        };
+        needed = needed.iter().map(next).collect();
+    }
+    None
 }

@@ -6,7 +6,7 @@
 
 use crate::analysis::conditions::{self, Conditions};
 use crate::analysis::evaluate::{analysed_bits, mirrored, negated, signed};
-use crate::analysis::induction::{Counter, Test};
+use crate::analysis::induction::{Counter, Test, trips};
 use crate::edit::editor::Editor;
 use crate::edit::rules;
 use crate::optimize::combine::with_constant;
@@ -172,10 +172,7 @@ impl Ranges {
         let up_to =
             |last: i128| if step > 0 { Range(start.0, last.max(start.1)) } else { Range(last.min(start.0), start.1) };
         let far_end = |range: Range| if step > 0 { range.1 } else { range.0 };
-        let counted = test
-            .as_ref()
-            .and_then(|test| test.trips(f))
-            .map(|trips| up_to(far_end(start) + step * i128::from(trips - 1)));
+        let counted = trips(f, &each).map(|trips| up_to(far_end(start) + step * i128::from(trips - 1)));
         let tested = test.filter(|test| test.counter.phi == phi).and_then(|test| {
             let passed = whole.given(comparison(test.condition), self.get(f, test.limit)?);
             let range = up_to(far_end(passed) + if test.tested == phi { step } else { 0 });

@@ -4,7 +4,7 @@
 //! copied too. A loop of unknown count is unrolled only if a hint names the factor, and then gets a [`remainder`].
 
 use crate::analysis::cost::cost;
-use crate::analysis::induction::{Counter, Test};
+use crate::analysis::induction::{Counter, Test, trips};
 use crate::analysis::loops::Loop;
 use crate::edit::block_graph::{Graph, MAX_EDGES};
 use crate::edit::copy_blocks::{Copies, can_copy};
@@ -67,9 +67,8 @@ pub(crate) fn run(f: &mut Editor, extent: Extent, allowance: &mut u64) -> bool {
 
 /// How many copies of its body a loop should have.
 fn plan(f: &Editor, each: &Loop, latch: Block, extent: Extent) -> Option<(u64, Option<Remainder>)> {
-    let (hints, test) = (f[f.body.terminator(latch)].flags, Test::of(f, each)?);
-    let trips = test.trips(f);
-    if let Some(count) = trips.and_then(|trips| copies_wanted(f, each, latch, trips, extent)) {
+    let hints = f[f.body.terminator(latch)].flags;
+    if let Some(count) = trips(f, each).and_then(|trips| copies_wanted(f, each, latch, trips, extent)) {
         return Some((count, None));
     }
     let asked = hints
@@ -77,7 +76,7 @@ fn plan(f: &Editor, each: &Loop, latch: Block, extent: Extent) -> Option<(u64, O
         .filter(|_| extent == Extent::Partial && each.is_innermost && !hints.contains(Flags::NO_UNROLL))?;
     let most = asked.min(WHOLE_ON_REQUEST / estimate(f, each, &f.body.code[each.code(f)]).size.max(1));
     let count = Some(1 << most.checked_ilog2()?).filter(|&count| count > 1)?;
-    Some((count, Some(Remainder::of(f, each, test)?)))
+    Some((count, Some(Remainder::of(f, each, Test::of(f, each)?)?)))
 }
 
 fn copies_wanted(f: &Editor, each: &Loop, latch: Block, trips: u64, extent: Extent) -> Option<u64> {

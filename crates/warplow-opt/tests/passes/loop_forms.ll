@@ -128,4 +128,20 @@ exit:
   ret void
 }
 
+; The least power of two that is 100 or more.
+define i32 @search() {
+entry:
+  br label %loop
+loop:
+  %shift = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %power = shl i32 1, %shift
+  %short = icmp ult i32 %power, 100
+  %next = add i32 %shift, 1
+  %fits = icmp ult i32 %next, 32
+  %more = select i1 %short, i1 %fits, i1 false
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i32 %power
+}
+
 !0 = distinct !{!0, !{!"llvm.loop.unroll.count", i32 2}}
