@@ -120,15 +120,18 @@ impl Builder<'_> {
                 _ => lane.words.iter().for_each(|&word| nodes.push(word)),
             }
         }
-        if !is_packed(&self.module.types, ty) {
-            return nodes;
-        }
-        if self.module.types.scalar_bits(ty) == 16 && nodes.len() % 2 == 0 {
+        if is_packed(&self.module.types, ty) { self.pack_lanes(ty, &nodes) } else { nodes }
+    }
+
+    /// The words of a packed vector, from a node for each lane.
+    #[inline(never)]
+    fn pack_lanes(&mut self, ty: Type, nodes: &[Node]) -> Nodes {
+        if self.module.types.scalar_bits(ty) == 16 && nodes.len().is_multiple_of(2) {
             return nodes.chunks(2).map(|pair| self.join_halves([pair[0], pair[1]])).collect();
         }
         let lanes: smallvec::SmallVec<[Part; 8]> = (0..ty.lanes()).map(|index| self.lane_part(ty, index)).collect();
         let words = self.parts(ty);
-        self.regroup(&lanes, &nodes, &words)
+        self.regroup(&lanes, nodes, &words)
     }
 
     /// A word of two 16-bit lanes.

@@ -17,6 +17,17 @@ impl<'a> FunctionTranslator<'_, 'a> {
         operands: &[Value],
         mut lane: impl FnMut(&mut Builder<'a>, &[Scalar; N]) -> Scalar,
     ) -> Nodes {
+        self.map_lanes_by(ty, operands, &mut lane)
+    }
+
+    /// One copy serves all callers, where one for each would take 100 kB.
+    #[inline(never)]
+    fn map_lanes_by<const N: usize>(
+        &mut self,
+        ty: Type,
+        operands: &[Value],
+        lane: &mut dyn FnMut(&mut Builder<'a>, &[Scalar; N]) -> Scalar,
+    ) -> Nodes {
         let inputs: [_; N] = std::array::from_fn(|index| (self.ty(operands[index]), self.span(operands[index])));
         let pool = &self.tables.pool;
         self.b.build_lanes(ty, |b, index| {

@@ -7,7 +7,7 @@
 #[expect(unsafe_code, reason = "glibc's allocator is tuned through its C interface")]
 pub fn prepare(source_bytes: u64) {
     const HUGE_PAGE: usize = 2 << 20;
-    const LEAST_SOURCE: u64 = 12 << 10;
+    const LEAST_SOURCE: u64 = 16 << 10;
     /// Only what is touched takes memory.
     const HEAP_FOR_EACH_BYTE: usize = 32;
     if source_bytes < LEAST_SOURCE {
