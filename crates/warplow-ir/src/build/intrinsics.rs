@@ -165,8 +165,8 @@ impl Builder {
             }
             _ => {
                 let value = match meaning {
-                    Meaning::Marker(marker) if self.keeps_promises && result == Type::VOID && count > 0 => {
-                        self.emit_marker(marker, argument(self, count - 1)?, pos);
+                    Meaning::Marker(marker) if self.keeps_promises && result == Type::VOID => {
+                        self.emit_marker(marker, base, pos);
                         None
                     }
                     Meaning::Hint | Meaning::Marker(_) => (result != Type::VOID).then(|| self.undef(result)),

@@ -32,12 +32,26 @@ impl Builder {
         }
     }
 
-    /// Emits a marker for the call whose last argument is `operand`, if that can tell the optimiser anything.
-    pub(super) fn emit_marker(&mut self, marker: Intrinsic, operand: Value, pos: Pos) {
-        let operand = match marker {
-            Intrinsic::Assume => Some(operand).filter(|&flag| self.type_of(flag) == Type::I1),
+    /// Emits a marker for the call whose arguments are on the stack from `base` up, if it can tell the optimiser anything.
+    pub(super) fn emit_marker(&mut self, marker: Intrinsic, base: usize, pos: Pos) {
+        let values = &self.body.values;
+        let covers = |length: Value, slot: Value| {
+            let (Op::Alloca { size, .. }, Some(count)) = (values[slot].op, values.as_bits(values.operands(slot)[0]))
+            else {
+                return false;
+            };
+            values.as_bits(length) >= Some(size.saturating_mul(count))
+        };
+        let operand = match (marker, &self.stack[base..]) {
+            (Intrinsic::Assume, &[flag]) => Some(flag).filter(|&flag| self.type_of(flag) == Type::I1),
             // No loop leads back to the entry.
-            _ => self.alloca_behind(operand).filter(|_| !self.body.blocks.is_empty()),
+            (Intrinsic::LifetimeStart, _) if self.body.blocks.is_empty() => None,
+            (Intrinsic::LifetimeStart, &[address]) => self.alloca_behind(address),
+            // Before LLVM 22, it could be about a part.
+            (Intrinsic::LifetimeStart, &[length, address]) => {
+                self.alloca_behind(address).filter(|&slot| covers(length, slot))
+            }
+            _ => None,
         };
         if let Some(operand) = operand {
             self.emit(Op::Intrinsic(marker), Type::VOID, [operand], Flags::empty(), pos);

@@ -60,6 +60,17 @@ exit:
   ret void
 }
 
+define i32 @lifetime_of_a_part() {
+  %slot = alloca [2 x i32], addrspace(5)
+  %second = getelementptr i32, ptr addrspace(5) %slot, i32 1
+  store i32 7, ptr addrspace(5) %second
+  br label %later
+later:
+  call void @llvm.lifetime.start.p5i8(i64 4, ptr addrspace(5) %slot)
+  %kept = load i32, ptr addrspace(5) %second
+  ret i32 %kept
+}
+
 define i32 @other_type(ptr %p, ptr %q) {
   store i32 1, ptr %p, !tbaa !10
   store float 2.0, ptr %q, !tbaa !11
