@@ -151,3 +151,13 @@ def test_other_threads_run_during_a_compilation():
     finally:
         sys.setswitchinterval(interval)
     assert events == ["meanwhile", "compiled"]
+
+
+def test_a_compiler_that_is_kept_notices_another_library():
+    compiler = warplow.Compiler()
+    libraries = [SQUARE, SQUARE.replace("fmul", "fdiv"), SQUARE]
+    kept = [warplow.compile(KERNEL, "sm_80", libraries=library, compiler=compiler) for library in libraries]
+    assert kept == [warplow.compile(KERNEL, "sm_80", libraries=library) for library in libraries]
+    assert kept[0] != kept[1]
+    with pytest.raises(TypeError):
+        warplow.compile(KERNEL, "sm_80", compiler="gcc")

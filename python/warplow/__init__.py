@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from . import triton as triton
     from ._compile import compile, processors
     from ._error import Error
+    from ._native import Compiler
     from ._output import Kernel, LaunchBounds, Output, Parameter, Resources
     from ._run import Report, run
 
@@ -37,6 +38,7 @@ else:
 del TYPE_CHECKING
 
 __all__ = [
+    "Compiler",
     "Error",
     "Kernel",
     "LaunchBounds",
@@ -48,5 +50,12 @@ __all__ = [
     "processors",
     "run",
 ]
-_HOMES = {"compile": "._compile", "processors": "._compile", "Error": "._error", "Report": "._run", "run": "._run"}
+_HOMES = {
+    "Compiler": "._native",
+    "Error": "._error",
+    "Report": "._run",
+    "compile": "._compile",
+    "processors": "._compile",
+    "run": "._run",
+}
 _FRONT_ENDS = ("numba", "tinygrad", "triton")

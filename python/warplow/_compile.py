@@ -34,6 +34,7 @@ def compile(
     short_pointers: bool = False,
     definitions: Mapping[str, int] | None = None,
     threads: int = 0,
+    compiler: _native.Compiler | None = None,
 ) -> Output:
     """Compiles LLVM IR, as text or bitcode, while other threads run. Raises `Error` if it cannot.
 
@@ -52,6 +53,7 @@ def compile(
         short_pointers: For NVIDIA, 32-bit pointers into shared, constant and local memory.
         definitions: Answers to `__nvvm_reflect`, and values of `__oclc_` constants.
         threads: The most for a large module; 0 is one a core.
+        compiler: A `Compiler`, which keeps buffers and parsed libraries for the next call.
     """
     modules = _listed(source)
     files = [(*read(module, f"<module {index}>"), False) for index, module in enumerate(modules)]
@@ -70,6 +72,7 @@ def compile(
         short_pointers=short_pointers,
         definitions=list(definitions.items()) if definitions else [],
         threads=threads,
+        compiler=compiler,
     )
     return Output(code=code, assembly=assembly, kernels=tuple(map(kernel_from, kernels)))
 

@@ -15,6 +15,9 @@ from ._error import Error
 Patch = tuple[Any, str, Any]
 """A module or a class, the name of an attribute, and what replaces it."""
 
+COMPILER = _native.Compiler()
+"""So that a process reads each device library once."""
+
 _INHERITED = object()
 
 

@@ -1,9 +1,23 @@
-from typing import Any, TypedDict, type_check_only
+from typing import Any, TypedDict, final, type_check_only
 
-__all__ = ["NEWEST_PTX", "VERSION", "command", "compile", "launcher", "linker", "processors", "run", "signatures"]
+__all__ = [
+    "NEWEST_PTX",
+    "VERSION",
+    "Compiler",
+    "command",
+    "compile",
+    "launcher",
+    "linker",
+    "processors",
+    "run",
+    "signatures",
+]
 
 NEWEST_PTX: int
 VERSION: str
+
+@final
+class Compiler: ...
 
 @type_check_only
 class _Request(TypedDict):
@@ -40,6 +54,7 @@ def compile(
     short_pointers: bool,
     definitions: list[tuple[str, int]],
     threads: int,
+    compiler: Compiler | None,
 ) -> tuple[bytes, str | None, list[dict[str, Any]]]: ...
 def signatures(module: bytes) -> list[tuple[str, list[tuple[int, str | None]]]]: ...
 def run(module: bytes, request: _Request) -> _Reply: ...

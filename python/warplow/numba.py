@@ -13,7 +13,7 @@ from typing import Any
 from . import _halves
 from ._compile import compile
 from ._error import Error
-from ._front_end import Patch, Switch, build_id, check_version, headed_ptx, needing, ptx_features
+from ._front_end import COMPILER, Patch, Switch, build_id, check_version, headed_ptx, needing, ptx_features
 
 __all__ = ["disable", "enable", "is_enabled"]
 
@@ -102,6 +102,7 @@ def _compile_ir(llvmir: str | list[str], **options: Any) -> bytes:
         fp_contract="fast" if fma else "off",
         flush_subnormals=bool(ftz),
         definitions={"__CUDA_FTZ": ftz, "__CUDA_PREC_DIV": prec_div, "__CUDA_PREC_SQRT": prec_sqrt},
+        compiler=COMPILER,
     )
     return headed_ptx(output.text, _ptx_version()).encode()
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from ._compile import compile
 from ._error import Error
-from ._front_end import Patch, Switch, build_id, check_version, headed_ptx, needing, ptx_features
+from ._front_end import COMPILER, Patch, Switch, build_id, check_version, headed_ptx, needing, ptx_features
 from ._output import Output
 
 __all__ = ["disable", "enable", "is_enabled"]
@@ -110,7 +110,8 @@ def _middle_end(llir: str, options: Any) -> dict[str, Any]:
 
 def _compile(llir: str, metadata: dict[str, Any], options: Any, processor: str, **keywords: Any) -> Output:
     fp_contract: Any = "fast" if options.enable_fp_fusion else "on"
-    output = compile(llir, processor, fp_contract=fp_contract, **_middle_end(llir, options), **keywords)
+    keywords |= _middle_end(llir, options)
+    output = compile(llir, processor, fp_contract=fp_contract, compiler=COMPILER, **keywords)
     if len(output.kernels) != 1:
         raise Error(f"Triton launches a module with one kernel, but this has {len(output.kernels)}", "front end")
     metadata["name"], metadata["warplow"] = output.kernels[0].name, build_id()

@@ -13,6 +13,18 @@ type File = (String, PyBackedBytes, bool);
 /// The code, its assembly, and the kernels.
 type Compiled<'py> = (Bound<'py, PyBytes>, Option<String>, Vec<Bound<'py, PyDict>>);
 
+/// Keeps buffers, and the libraries that it has read, for each `compile` that is given it. Threads may share one.
+#[pyclass(frozen, module = "warplow")]
+pub struct Compiler(warplow_compiler::Compiler);
+
+#[pymethods]
+impl Compiler {
+    #[new]
+    fn new() -> Self {
+        Self(Default::default())
+    }
+}
+
 #[pyfunction]
 #[expect(clippy::too_many_arguments, reason = "as parameters, the options are named in a `TypeError`")]
 pub fn compile<'py>(
@@ -30,6 +42,7 @@ pub fn compile<'py>(
     short_pointers: bool,
     definitions: Vec<(String, u64)>,
     threads: usize,
+    compiler: Option<&Compiler>,
 ) -> PyResult<Compiled<'py>> {
     let mut options = Options::default();
     (options.processor, options.triple, options.features) = (processor, triple, features);
@@ -48,8 +61,11 @@ pub fn compile<'py>(
 
     let inputs = files.iter().map(|file| if file.2 { Input::library(&file.1) } else { Input::module(&file.1) });
     let inputs: Vec<_> = inputs.collect();
-    let output =
-        py.detach(|| warplow_compiler::link_and_compile(&inputs, &options)).map_err(|error| raise(error, &files))?;
+    let output = py.detach(|| match compiler {
+        Some(Compiler(compiler)) => compiler.link_and_compile(&inputs, &options),
+        None => warplow_compiler::link_and_compile(&inputs, &options),
+    });
+    let output = output.map_err(|error| raise(error, &files))?;
     let kernels = output.kernels.iter().map(|kernel| describe(py, kernel)).collect::<PyResult<_>>()?;
     let assembly = output.assembly.map(|text| String::from_utf8_lossy(&text).into_owned());
     Ok((PyBytes::new(py, &output.bytes), assembly, kernels))

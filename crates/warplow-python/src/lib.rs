@@ -47,7 +47,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         command,
-        compile::compile,
+        compile::{Compiler, compile},
         linker, processors,
         run::{run, signatures},
     };
