@@ -42,7 +42,8 @@ def by_nvvm(nvvm, source, cpu, libdevice):
 def least_times(jobs):
     """For each job, the sum over its calls of the least CPU time. A round makes every call, so none follows itself."""
     least, outputs = {}, {}
-    for _ in range(request["runs"]):
+    # The first round warms the process up.
+    for _ in range(1 + request["runs"]):
         for job, calls in enumerate(jobs):
             for index, (function, *arguments) in enumerate(calls):
                 start = time.process_time()
