@@ -48,7 +48,9 @@ fn check(csmith: &Path, seed: u32, toolchains: &[Toolchain]) -> Result<bool> {
     let scratch = tempfile::tempdir()?;
     let (folder, mut csmith) = (scratch.path(), Command::new(csmith));
     std::fs::write(folder.join("csmith.h"), include_str!("csmith.h"))?;
-    tools::run(csmith.current_dir(folder).args(["--seed", &seed.to_string(), "--no-argc", "-o", "program.c"]))?;
+    // It would take the addresses of packed members, and access them as if they were aligned.
+    csmith.args(["--seed", &seed.to_string(), "--no-argc", "--no-packed-struct", "-o", "program.c"]);
+    tools::run(csmith.current_dir(folder))?;
     let Some(launch) = run_on_host(folder)?.map(launch) else { return Ok(false) };
     for toolchain in toolchains {
         let target: &[&str] = match toolchain.cpu.is_amd() {
