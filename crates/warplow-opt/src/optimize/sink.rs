@@ -125,7 +125,9 @@ impl Sink {
             if f.is_constant(operand) || self.ends[operand.index()] >= to.index || is_outside() {
                 return 0.0;
             }
-            let (own, uses) = (words(f, f[operand].ty) as f32, self.counts.get(operand.index()).copied());
+            // A load that moves starts later and may leave its neighbours, so it pays in full.
+            let uses = self.counts.get(operand.index()).copied().filter(|_| !matches!(f[value].op, Op::Load(_)));
+            let own = words(f, f[operand].ty) as f32;
             match uses {
                 Some(1) if depth > 0 && f.is_instruction(operand) && can_speculate(f, operand) => {
                     own.min(self.prolonged(f, operand, to, depth - 1))

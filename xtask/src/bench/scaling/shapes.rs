@@ -79,8 +79,8 @@ pub const SHAPES: &[(&str, Shape)] = &[
     ("allocas that stay in memory", Body(|count| allocas(count / 8, "%v0"))),
     ("a chain of aliases", Module(alias_chain)),
     ("kernels over one call chain", Module(call_chain)),
-    ("a chain of wrappers", Module(|count| wrappers(count / 4, ""))),
-    ("a chain of calls that each work", Module(|count| wrappers(count / 4, "store volatile i32 %x, ptr %p\n"))),
+    ("a chain of wrappers", Module(|count| wrappers(count / 16, ""))),
+    ("a chain of calls that each work", Module(|count| wrappers(count / 16, "store volatile i32 %x, ptr %p\n"))),
     (
         "small loops in a row",
         Steps(|i, next| {
