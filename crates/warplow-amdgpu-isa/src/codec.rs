@@ -38,7 +38,7 @@ struct Header {
     code_width: u32,
 }
 
-#[inline]
+#[inline(always)]
 fn header(encoding: Encoding, format: Format) -> Header {
     let segment = |number: u32| match encoding {
         Encoding::Gfx9 | Encoding::Gfx10 => (0xfc00_c000, 0xdc00_0000 | number << 14, 18, 7),
@@ -120,6 +120,7 @@ fn blank(row: &Row) -> Inst {
 const NO_PLACE: &str = "an operand, offset or modifier does not fit this encoding";
 
 impl Isa {
+    #[inline]
     pub(crate) fn row_of(self, inst: &Inst) -> Result<&'static Row, Error> {
         self.row(inst.op).ok_or(Error::NotOnProcessor(inst.op))
     }

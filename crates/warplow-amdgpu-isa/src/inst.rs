@@ -51,8 +51,20 @@ impl Inst {
         if let Extension::Scaled { accumulator, .. } = self.extension { accumulator } else { self.src[2] }
     }
 
+    #[inline]
+    pub fn has_source(&self, operand: Operand) -> bool {
+        let [a, b, c, d] = self.src;
+        a == operand || b == operand || c == operand || d == operand
+    }
+
+    #[inline]
+    pub fn has_destination(&self, operand: Operand) -> bool {
+        self.dst[0] == operand || self.dst[1] == operand
+    }
+
+    #[inline]
     pub fn has_literal(&self) -> bool {
-        self.src.contains(&Operand::LITERAL)
+        self.has_source(Operand::LITERAL)
     }
 }
 
@@ -145,6 +157,11 @@ impl Extension {
     /// The registers of a factor in the format that `cbsz` or `blgp` names: fp8, bf8, fp6, bf6 or fp4.
     pub fn factor_dwords(format: usize) -> Option<u8> {
         [8, 8, 6, 6, 4].get(format).copied()
+    }
+
+    #[inline]
+    pub fn is_none(self) -> bool {
+        matches!(self, Self::None)
     }
 
     pub fn is_dpp(self) -> bool {

@@ -47,8 +47,9 @@ struct Table {
     has_dpp8: bool,
     has_scalars_in_dpp: bool,
     has_scope_bits: bool,
-    /// Each operation's place in `ROWS`, for waves of 32 and of 64. Empty if there are no such waves.
-    by_op: [&'static [u16]; 2],
+    has_wave32: bool,
+    /// Each operation's place in `ROWS`, for waves of 32 and of 64.
+    by_op: [&'static [u16; Op::COUNT]; 2],
     by_code: &'static [(Format, u16, Op)],
 }
 
@@ -63,7 +64,8 @@ const CDNA3: Table = Table {
     has_dpp8: false,
     has_scalars_in_dpp: false,
     has_scope_bits: true,
-    by_op: [&[], &GFX942_WAVE64],
+    has_wave32: false,
+    by_op: [&GFX942_WAVE64; 2],
     by_code: &GFX942_BY_CODE,
 };
 
@@ -78,14 +80,15 @@ const RDNA3: Table = Table {
     has_dpp8: true,
     has_scalars_in_dpp: false,
     has_scope_bits: false,
+    has_wave32: true,
     by_op: [&GFX1100_WAVE32, &GFX1100_WAVE64],
     by_code: &GFX1100_BY_CODE,
 };
 
 static TABLES: [Table; Isa::ALL.len()] = [
     CDNA3,
-    Table { name: "gfx950", by_op: [&[], &GFX950_WAVE64], by_code: &GFX950_BY_CODE, ..CDNA3 },
-    Table { name: "gfx9-4-generic", by_op: [&[], &GFX9_4_GENERIC_WAVE64], by_code: &GFX9_4_GENERIC_BY_CODE, ..CDNA3 },
+    Table { name: "gfx950", by_op: [&GFX950_WAVE64; 2], by_code: &GFX950_BY_CODE, ..CDNA3 },
+    Table { name: "gfx9-4-generic", by_op: [&GFX9_4_GENERIC_WAVE64; 2], by_code: &GFX9_4_GENERIC_BY_CODE, ..CDNA3 },
     RDNA3,
     Table {
         name: "gfx1150",
@@ -102,7 +105,7 @@ static TABLES: [Table; Isa::ALL.len()] = [
         by_code: &GFX1200_BY_CODE,
         ..RDNA3
     },
-    Table { name: "gfx90a", has_scope_bits: false, by_op: [&[], &GFX90A_WAVE64], by_code: &GFX90A_BY_CODE, ..CDNA3 },
+    Table { name: "gfx90a", has_scope_bits: false, by_op: [&GFX90A_WAVE64; 2], by_code: &GFX90A_BY_CODE, ..CDNA3 },
     Table {
         name: "gfx1030",
         encoding: Encoding::Gfx10,
@@ -147,14 +150,15 @@ impl Isa {
         Self::GFX1030,
     ];
 
-    #[inline]
+    /// The remainder spares every question a check of the bounds.
+    #[inline(always)]
     fn table(self) -> &'static Table {
-        &TABLES[usize::from(self.table)]
+        &TABLES[usize::from(self.table) % TABLES.len()]
     }
 
     /// The same instructions in waves of so many lanes, if there are such waves.
     pub fn in_waves_of(self, lanes: u32) -> Option<Self> {
-        Some(Self { is_wave64: lanes == 64, ..self }).filter(|isa| isa.wave_size() == lanes && !isa.by_op().is_empty())
+        (lanes == 64 || lanes == 32 && self.table().has_wave32).then_some(Self { is_wave64: lanes == 64, ..self })
     }
 
     /// The name of its file in `tables/`, which is that of one processor that has it.
@@ -252,8 +256,8 @@ impl Isa {
         }
     }
 
-    #[inline]
-    fn by_op(self) -> &'static [u16] {
+    #[inline(always)]
+    fn by_op(self) -> &'static [u16; Op::COUNT] {
         self.table().by_op[usize::from(self.is_wave64)]
     }
 
@@ -262,7 +266,7 @@ impl Isa {
     }
 
     /// The row for `op`, if there is such an operation here.
-    #[inline]
+    #[inline(always)]
     pub fn row(self, op: Op) -> Option<&'static Row> {
         ROWS.get(usize::from(self.by_op()[op as usize]))
     }

@@ -81,6 +81,8 @@ pub enum MatrixUnit {
 
 /// What executes an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// A tag of its own is quicker to test than one among the values of `unit`.
+#[repr(u8)]
 pub enum Pipeline {
     Scalar,
     ScalarMemory,
@@ -349,22 +351,41 @@ impl Row {
         }
     }
 
+    /// How many registers each destination and each source of `inst` covers.
+    #[inline(always)]
+    pub fn dwords(&self, inst: &Inst) -> ([u8; 2], [u8; 4]) {
+        let ([d0, d1], [s0, s1, s2, s3]) = (&self.dst, &self.src);
+        match self.format {
+            Format::Mai | Format::Global | Format::Mubuf | Format::Mimg => self.varying_dwords(inst),
+            _ => ([d0.dwords, d1.dwords], [s0.dwords, s1.dwords, s2.dwords, s3.dwords]),
+        }
+    }
+
+    #[inline(never)]
+    fn varying_dwords(&self, inst: &Inst) -> ([u8; 2], [u8; 4]) {
+        let source = |index| self.src_dwords(inst, index);
+        ([self.dst_dwords(inst, 0), self.dst_dwords(inst, 1)], [source(0), source(1), source(2), source(3)])
+    }
+
     /// What executes `inst`. A product with no 8-bit factor takes half of its row's passes.
-    #[inline]
+    #[inline(always)]
     pub fn pipeline_of(&self, inst: &Inst) -> Pipeline {
         match self.pipeline {
-            Pipeline::Matrix { unit, passes }
-                if (0..2).all(|side| self.src_dwords(inst, side) < self.src[side].dwords) =>
-            {
+            Pipeline::Matrix { unit, passes } if self.has_narrow_factors(inst) => {
                 Pipeline::Matrix { unit, passes: passes / 2 }
             }
             pipeline => pipeline,
         }
     }
 
+    #[inline(never)]
+    fn has_narrow_factors(&self, inst: &Inst) -> bool {
+        (0..2).all(|side| self.src_dwords(inst, side) < self.src[side].dwords)
+    }
+
     /// How many registers source `index` of `inst` covers. An address's width depends on the addressing mode, and
     /// a factor's may on its format.
-    #[inline]
+    #[inline(always)]
     pub fn src_dwords(&self, inst: &Inst, index: usize) -> u8 {
         match self.format {
             Format::Global if index == Inst::ADDRESS && inst.src[Inst::BASE] != Operand::NONE => {

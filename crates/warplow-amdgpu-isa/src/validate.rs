@@ -11,6 +11,7 @@ pub(crate) fn illegal(row: &Row, reason: &'static str) -> Error {
 }
 
 /// Whether a memory instruction's flags leave it its destination.
+#[inline]
 pub(crate) fn has_result(row: &Row, inst: &Inst) -> bool {
     let silent = row.traits.contains(Traits::ATOMIC) && row.format != Format::Ds && !inst.flags.contains(Flags::GLC);
     row.dst[0].is_present() && !silent && !inst.flags.contains(Flags::LDS)
@@ -45,13 +46,6 @@ impl ConstantBus {
             self.len += 1;
         }
     }
-
-    #[inline]
-    fn read_sources(&mut self, row: &Row, inst: &Inst) {
-        for (operand, slot) in inst.src.iter().zip(row.src).take(3) {
-            self.read(*operand, slot.dwords);
-        }
-    }
 }
 
 impl Isa {
@@ -62,39 +56,58 @@ impl Isa {
     }
 
     fn operands(self, row: &Row, inst: &Inst) -> Verdict {
-        for (index, (&operand, slot)) in inst.dst.iter().zip(row.dst).enumerate() {
-            let wanted = if index == 0 { has_result(row, inst) } else { slot.is_present() };
-            require(wanted == (operand != Operand::NONE), "wrong number of destinations")?;
-            if wanted {
-                require(operand.is_sgpr() || operand.is_vector(), "a destination must be a register")?;
-                // Only this tuple may start anywhere.
-                let is_odd = inst.op == Op::DsLoadB96TrB6 && operand.is_vector() && operand.index() % 2 == 1;
-                match is_odd {
-                    true => require(operand.index() < 254, "a register tuple runs past the last register")?,
-                    false => self.operand(operand, Slot { dwords: row.dst_dwords(inst, index), ..slot })?,
-                }
-            }
-        }
-        for (index, &operand) in inst.src.iter().enumerate() {
-            let slot = Slot { dwords: row.src_dwords(inst, index), ..row.src[index] };
-            if operand != Operand::NONE {
-                require(slot.dwords != 0, "too many sources")?;
-                self.operand(operand, slot)?;
-            } else if slot.dwords != 0 {
-                let optional = matches!(
-                    (row.format, index),
-                    (Format::Scratch, Inst::ADDRESS | Inst::BASE)
-                        | (Format::Global, Inst::BASE)
-                        | (Format::Smem, Inst::OFFSET)
-                );
-                require(optional, "a source is missing")?;
-            }
-        }
-        Ok(())
+        let (dst, src) = row.dwords(inst);
+        self.destination(inst, 0, Slot { dwords: dst[0], ..row.dst[0] }, has_result(row, inst))?;
+        self.destination(inst, 1, Slot { dwords: dst[1], ..row.dst[1] }, row.dst[1].is_present())?;
+        self.source(row, inst, 0, src[0])?;
+        self.source(row, inst, 1, src[1])?;
+        self.source(row, inst, 2, src[2])?;
+        self.source(row, inst, 3, src[3])
     }
 
-    #[inline]
+    #[inline(always)]
+    fn destination(self, inst: &Inst, index: usize, slot: Slot, is_wanted: bool) -> Verdict {
+        let operand = inst.dst[index];
+        require(is_wanted == (operand != Operand::NONE), "wrong number of destinations")?;
+        if !is_wanted {
+            return Ok(());
+        }
+        require(operand.is_vector() || operand.is_sgpr(), "a destination must be a register")?;
+        // Only this tuple may start anywhere.
+        if inst.op == Op::DsLoadB96TrB6 && operand.is_vector() && operand.index() % 2 == 1 {
+            return require(operand.index() < 254, "a register tuple runs past the last register");
+        }
+        self.operand(operand, slot)
+    }
+
+    #[inline(always)]
+    fn source(self, row: &Row, inst: &Inst, index: usize, dwords: u8) -> Verdict {
+        match (inst.src[index], dwords) {
+            (Operand::NONE, 0) => Ok(()),
+            (_, 0) => Err("too many sources"),
+            (Operand::NONE, _) => match (row.format, index) {
+                (Format::Scratch, Inst::ADDRESS | Inst::BASE)
+                | (Format::Global, Inst::BASE)
+                | (Format::Smem, Inst::OFFSET) => Ok(()),
+                _ => Err("a source is missing"),
+            },
+            (operand, _) => self.operand(operand, Slot { dwords, ..row.src[index] }),
+        }
+    }
+
+    /// Most are one VGPR, which cannot be out of place.
+    #[inline(always)]
     fn operand(self, operand: Operand, slot: Slot) -> Verdict {
+        match slot.class {
+            Class::Vgpr | Class::Vector | Class::Accumulator | Class::Any if operand.is_vgpr() && slot.dwords == 1 => {
+                Ok(())
+            }
+            _ => self.any_operand(operand, slot),
+        }
+    }
+
+    #[inline(never)]
+    fn any_operand(self, operand: Operand, slot: Slot) -> Verdict {
         let vector = operand.is_vgpr() || operand.is_agpr() && self.has_agprs();
         let allowed = match slot.class {
             Class::Absent => false,
@@ -209,7 +222,7 @@ impl Isa {
         let wide = inst.wide || row.format >= Format::Vop3;
         require(!inst.wide || row.vop3_code.is_some(), "it has only one encoding")?;
         require(
-            !(inst.has_literal() && wide) || self.has_wide_literals(),
+            !wide || self.has_wide_literals() || !inst.has_literal(),
             "a 64-bit encoding cannot take a literal on this processor",
         )?;
 
@@ -223,17 +236,12 @@ impl Isa {
         require(!inst.flags.contains(Flags::CLAMP) || sdwa || row.traits.contains(Traits::CLAMP), "it cannot clamp")?;
         self.extension(row, inst, wide)?;
 
-        let mut bus = ConstantBus::default();
-        bus.read_sources(row, inst);
-        if row.reads.contains(Implicit::VCC) {
-            bus.read(Operand::VCC, 0);
+        // Every bus carries one value.
+        let may_take_bus = |index: usize| u8::from(inst.src[index].code() < 256);
+        if may_take_bus(0) + may_take_bus(1) + may_take_bus(2) > 1 || row.reads.intersects(Implicit::VCC | Implicit::M0)
+        {
+            self.bus_rules(row, inst)?;
         }
-        if row.reads.contains(Implicit::M0) {
-            bus.read(Operand::M0, 1);
-        }
-        let names_lane_by_m0 = inst.op == Op::VWritelaneB32 && inst.src[1] == Operand::M0;
-        let limit = if names_lane_by_m0 { 2 } else { self.constant_bus(inst.op) };
-        require(bus.len <= limit, "it reads more scalar values than the constant bus carries")?;
         if row.dst[0].class == Class::Sgpr {
             require(inst.dst[0] != Operand::M0, "a lane cannot be read into m0")?;
             let is_exec = matches!(inst.dst[0], Operand::EXEC | Operand::EXEC_HI);
@@ -263,6 +271,22 @@ impl Isa {
             require(inst.src[1] != Operand::LITERAL, "a lane number cannot be a literal")?;
         }
         if row.format == Format::Mai { self.matrix_rules(row, inst) } else { Ok(()) }
+    }
+
+    fn bus_rules(self, row: &Row, inst: &Inst) -> Verdict {
+        let mut bus = ConstantBus::default();
+        for index in 0..3 {
+            bus.read(inst.src[index], row.src[index].dwords);
+        }
+        if row.reads.contains(Implicit::VCC) {
+            bus.read(Operand::VCC, 0);
+        }
+        if row.reads.contains(Implicit::M0) {
+            bus.read(Operand::M0, 1);
+        }
+        let names_lane_by_m0 = inst.op == Op::VWritelaneB32 && inst.src[1] == Operand::M0;
+        let limit = if names_lane_by_m0 { 2 } else { self.constant_bus(inst.op) };
+        require(bus.len <= limit, "it reads more scalar values than the constant bus carries")
     }
 
     fn matrix_rules(self, row: &Row, inst: &Inst) -> Verdict {
@@ -335,7 +359,7 @@ impl Isa {
     pub(crate) fn validate_dual(self, rows: [&Row; 2], pair: [&Inst; 2]) -> Result<(), Error> {
         let mut bus = ConstantBus::default();
         for (row, inst) in rows.into_iter().zip(pair) {
-            if row.dual_code.is_none() || inst.wide || inst.extension != Extension::None {
+            if row.dual_code.is_none() || inst.wide || !inst.extension.is_none() {
                 return Err(illegal(row, "it cannot be half of a dual instruction"));
             }
             self.validate(row, inst)?;
