@@ -3,56 +3,76 @@
 //! Each instruction that has a dual form looks a little way ahead for another that can move up to it and whose
 //! registers lie in other banks.
 
-use super::entry::Span;
+use super::entry::is_register;
 use crate::lower::commuted;
 use crate::processor::Errata;
 use crate::program::{Item, Program};
-use smallvec::{SmallVec, smallvec};
-use warplow_amdgpu_isa::{Bundle, Extension, Implicit, Inst, Isa, Op, Operand, Row, Traits};
+use warplow_amdgpu_isa::{Bundle, Implicit, Inst, Isa, Op, Operand, Row};
 
 /// How many instructions the second of a pair may pass.
 const REACH: usize = 20;
 
-/// The registers that an instruction touches.
-#[derive(Clone, Copy)]
-struct Touched {
-    reads: [Span; 6],
-    writes: [Span; 2],
-}
+/// A set of registers, by their operand codes.
+#[derive(Default)]
+struct Registers([u64; 16]);
 
-impl Touched {
-    #[inline]
-    fn of(row: &Row, inst: &Inst) -> Self {
-        let source = |index: usize| Span::new(inst.src[index], row.src_dwords(inst, index));
-        let writes = [0, 1].map(|index| Span::new(inst.dst[index], row.dst_dwords(inst, index)));
-        let old = if row.traits.contains(Traits::TIED) || inst.extension.is_dpp() { writes[0] } else { Span::NONE };
-        let vcc = if row.reads.contains(Implicit::VCC) { Span::VCC } else { Span::NONE };
-        Self { reads: [source(0), source(1), source(2), source(3), old, vcc], writes }
+impl Registers {
+    #[inline(always)]
+    fn add(&mut self, first: Operand, dwords: u8) {
+        if is_register(first) {
+            (first.code()..first.code() + u16::from(dwords))
+                .for_each(|code| self.0[usize::from(code / 64 % 16)] |= 1 << (code % 64));
+        }
     }
 
-    /// Whether `later` can be moved ahead of it.
-    fn allows(&self, later: &Self) -> bool {
-        let clashes = |a: &Self, b: &Self| a.writes.iter().any(|span| span.overlaps_any(&b.reads));
-        !clashes(self, later)
-            && !clashes(later, self)
-            && !self.writes.iter().any(|span| span.overlaps_any(&later.writes))
+    /// Constants and absent operands are in no set.
+    #[inline(always)]
+    fn contains(&self, operand: Operand) -> bool {
+        self.0[usize::from(operand.code() / 64 % 16)] >> (operand.code() % 64) & 1 == 1
     }
 }
 
+/// What the instructions touch that the second of a pair would move ahead of.
+#[derive(Default)]
+struct Passed {
+    reads: Registers,
+    writes: Registers,
+}
+
+impl Passed {
+    /// Where it reads its own result, the write says enough.
+    fn add(&mut self, row: &Row, inst: &Inst) {
+        let (dst, src) = row.dwords(inst);
+        (0..2).for_each(|index| self.writes.add(inst.dst[index], dst[index]));
+        (0..4).for_each(|index| self.reads.add(inst.src[index], src[index]));
+        if row.reads.contains(Implicit::VCC) {
+            self.reads.add(Operand::VCC, 2);
+        }
+    }
+
+    /// Each operand of a dual form is one word, and it names them all.
+    fn allow(&self, later: &Inst) -> bool {
+        let [first, second, third, _] = later.src;
+        !self.reads.contains(later.dst[0])
+            && ![later.dst[0], first, second, third].into_iter().any(|operand| self.writes.contains(operand))
+    }
+}
+
+#[inline]
 fn has_dual_form(row: &Row, inst: &Inst) -> bool {
     let is_plain = inst.neg | inst.abs | inst.op_sel | inst.omod == 0 && inst.flags.is_empty();
-    row.dual_code.is_some() && is_plain && inst.extension == Extension::None
+    row.dual_code.is_some() && is_plain && inst.extension.is_none()
 }
 
-/// An instruction, and the same with its sources in other positions. A move becomes an addition to zero.
-fn forms(inst: Inst) -> impl Iterator<Item = Inst> + Clone {
+/// The same with its sources in other positions. A move becomes an addition to zero.
+fn other_form(inst: &Inst) -> Option<Inst> {
     let [first, second, third, fourth] = inst.src;
-    let other = match inst.op {
-        Op::VMovB32 if first.is_vgpr() => Some((Op::VAddNcU32, Operand::ZERO)),
-        Op::VFmacF32 | Op::VFmaakF32 => Some((inst.op, second)),
-        op => commuted(op).map(|op| (op, second)),
+    let (op, leading) = match inst.op {
+        Op::VMovB32 if first.is_vgpr() => (Op::VAddNcU32, Operand::ZERO),
+        Op::VFmacF32 | Op::VFmaakF32 => (inst.op, second),
+        op => (commuted(op)?, second),
     };
-    std::iter::once(inst).chain(other.map(|(op, leading)| Inst { op, src: [leading, first, third, fourth], ..inst }))
+    Some(Inst { op, src: [leading, first, third, fourth], ..*inst })
 }
 
 /// Whether the halves' first sources, or their second ones, are vector registers that are both even or both odd.
@@ -60,50 +80,55 @@ pub fn shares_parity(a: &Inst, b: &Inst) -> bool {
     a.src.iter().zip(b.src).take(2).any(|(a, b)| a.is_vgpr() && b.is_vgpr() && (a.index() ^ b.index()) & 1 == 0)
 }
 
-fn bundle(isa: Isa, errata: Errata, a: Inst, b: Inst) -> Option<Bundle> {
+fn bundle(isa: Isa, errata: Errata, a: &Inst, b: &Inst) -> Option<Bundle> {
     let leads = |inst: &Inst| isa.row(inst.op).and_then(|row| row.dual_code).is_some_and(|code| code < 16);
-    let pairs = forms(a).flat_map(|a| forms(b).map(move |b| (a, b)));
-    pairs
-        .filter(|(a, b)| !(errata.contains(Errata::DUAL_ISSUE_PARITY) && shares_parity(a, b)))
-        .flat_map(|(a, b)| [(a, b), (b, a)])
+    let in_order = |first: &Inst, second: &Inst| {
         // RDNA4's manual lets only the second half overwrite a source of the other. RDNA3's says nothing of either.
-        .filter(|(first, second)| leads(first) && !second.src.contains(&first.dst[0]))
-        .map(|(first, second)| Bundle { first, second: Some(second) })
-        .find(|pair| isa.encode_bundle(pair).is_ok())
+        let is_legal = leads(first) && !second.has_source(first.dst[0]) && isa.encode_dual(first, second).is_ok();
+        is_legal.then_some(Bundle { first: *first, second: Some(*second) })
+    };
+    let join = |a: &Inst, b: &Inst| match errata.contains(Errata::DUAL_ISSUE_PARITY) && shares_parity(a, b) {
+        true => None,
+        false => in_order(a, b).or_else(|| in_order(b, a)),
+    };
+    let with_either_b = |a: &Inst| join(a, b).or_else(|| join(a, &other_form(b)?));
+    with_either_b(a).or_else(|| with_either_b(&other_form(a)?))
 }
 
 /// The place in `rest` of an instruction that can issue with `first`, and the two together.
 fn find_partner(isa: Isa, errata: Errata, first: &Inst, rest: &[Item], is_taken: &[bool]) -> Option<(usize, Bundle)> {
-    let row = isa.row(first.op).filter(|row| has_dual_form(row, first))?;
-    let has_other_parity = |item: &Item| {
-        matches!(item, Item::Inst(inst) if (inst.dst[0].index() ^ first.dst[0].index()) & 1 == 1
-            && isa.row(inst.op).is_some_and(|row| has_dual_form(row, inst)))
-    };
-    let mut candidates = (0..rest.len().min(REACH)).filter(|&index| !is_taken[index] && has_other_parity(&rest[index]));
-    let mut next = candidates.next()?;
+    isa.row(first.op).filter(|row| has_dual_form(row, first))?;
     // The later one may overwrite a source of the earlier, if it is the second half.
-    let mut passed: SmallVec<[_; REACH + 1]> = smallvec![Touched { reads: [Span::NONE; 6], ..Touched::of(row, first) }];
-    for (index, item) in rest.iter().enumerate().filter(|&(index, _)| !is_taken[index]) {
-        let Item::Inst(inst) = item else { break };
+    let (mut passed, mut counted) = (Passed::default(), 0);
+    passed.writes.add(first.dst[0], 1);
+    for index in (0..rest.len().min(REACH)).filter(|&index| !is_taken[index]) {
+        let Item::Inst(inst) = &rest[index] else { break };
         let row = isa.row(inst.op)?;
-        // The other scalar instructions may change the mask or the mode, or leave.
-        let is_plain_scalar = inst.dst[0] != Operand::EXEC
-            && matches!(inst.op, Op::SMovB32 | Op::SAddI32 | Op::SMulI32 | Op::SAddU32 | Op::SAddcU32);
-        if row.format.is_scalar_alu() && !is_plain_scalar {
+        if row.format.is_scalar_alu() && !is_plain_scalar(inst) {
             break;
         }
-        let touched = Touched::of(row, inst);
-        if index == next {
-            if passed.iter().rev().all(|earlier| earlier.allows(&touched))
-                && let Some(pair) = bundle(isa, errata, *first, *inst)
-            {
-                return Some((index, pair));
-            }
-            next = candidates.next()?;
+        // What has been counted so far is often enough to rule it out.
+        if (inst.dst[0].index() ^ first.dst[0].index()) & 1 == 0 || !has_dual_form(row, inst) || !passed.allow(inst) {
+            continue;
         }
-        passed.push(touched);
+        for earlier in std::mem::replace(&mut counted, index)..index {
+            if let (Item::Inst(earlier), false) = (&rest[earlier], is_taken[earlier]) {
+                passed.add(isa.row(earlier.op)?, earlier);
+            }
+        }
+        if passed.allow(inst)
+            && let Some(pair) = bundle(isa, errata, first, inst)
+        {
+            return Some((index, pair));
+        }
     }
     None
+}
+
+/// The other scalar instructions may change the mask or the mode, or leave.
+fn is_plain_scalar(inst: &Inst) -> bool {
+    inst.dst[0] != Operand::EXEC
+        && matches!(inst.op, Op::SMovB32 | Op::SAddI32 | Op::SMulI32 | Op::SAddU32 | Op::SAddcU32)
 }
 
 pub fn pair(isa: Isa, errata: Errata, program: &mut Program) {

@@ -11,7 +11,7 @@ use crate::counters::{Counter, Wait};
 use crate::processor::{Config, Errata, Features};
 use std::fmt::Write;
 use std::ops::Range;
-use warplow_amdgpu_isa::{Bundle, Class, Error, Extension, Format, Inst, Isa, Op, Operand};
+use warplow_amdgpu_isa::{Bundle, Class, Error, Format, Inst, Isa, Op, Operand};
 use warplow_ir::Pos;
 
 /// The most words that the jump of a long branch takes.
@@ -182,7 +182,7 @@ impl Encoder {
         let is_wide = inst.neg | inst.abs != 0
             || row.src[1].class == Class::Any && !inst.src[1].is_vgpr()
             || row.format == Format::Vopc && row.dst[0].is_present() && inst.dst[0] != Operand::VCC;
-        let is_wide = is_wide && inst.extension == Extension::None && row.vop3_code.is_some();
+        let is_wide = is_wide && inst.extension.is_none() && row.vop3_code.is_some();
         match (!is_wide).then(|| isa.encode(inst)) {
             Some(Ok(encoded)) => encoded.words().iter().for_each(|&word| self.words.push(word)),
             _ => self.exactly(isa, Inst { wide: row.vop3_code.is_some(), ..*inst }.into())?,

@@ -4,6 +4,11 @@ use crate::counters::Wait;
 use warplow_amdgpu_isa::{Extension, Flags, Format, Implicit, Inst, Op, Operand, Pipeline, Row, Traits, Unused};
 use warplow_ir::GlobalId;
 
+#[inline(always)]
+pub const fn is_register(operand: Operand) -> bool {
+    matches!(operand.code(), 256..768) || operand.is_sgpr() && operand.code() != Operand::NULL.code()
+}
+
 /// Consecutive registers, by their operand codes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
@@ -26,8 +31,7 @@ impl Span {
     /// Empty unless the operand is a register.
     #[inline]
     pub const fn new(first: Operand, dwords: u8) -> Self {
-        let is_register = first.is_vector() || first.is_sgpr() && first.code() != Operand::NULL.code();
-        if is_register { Self { start: first.code(), end: first.code() + dwords as u16 } } else { Self::NONE }
+        if is_register(first) { Self { start: first.code(), end: first.code() + dwords as u16 } } else { Self::NONE }
     }
 
     pub fn len(self) -> u16 {
@@ -49,9 +53,9 @@ impl Span {
     }
 
     /// The registers folded into one word. Spans whose signatures share no bit do not overlap.
-    #[inline]
+    #[inline(always)]
     pub fn signature(self) -> u64 {
-        let ones = 1u64.checked_shl(self.len().into()).map_or(u64::MAX, |bit| bit - 1);
+        let ones = !u64::MAX.unbounded_shl(self.len().into());
         // Each file starts at another bit, since low registers are the most used.
         ones.rotate_left(u32::from(self.start + 40 * (self.start >> 8)))
     }
@@ -142,36 +146,47 @@ impl Entry {
 
     #[inline(always)]
     pub fn new(inst: Inst, row: &Row, role: Role) -> Self {
-        let source = |index| Span::new(inst.src[index], row.src_dwords(&inst, index));
-        let result = |index: usize| Span::new(inst.dst[index], row.dst_dwords(&inst, index));
+        let ((dst, src), mut touched) = (row.dwords(&inst), 0);
+        let mut span = |first: Operand, dwords: u8| {
+            let span = Span::new(first, dwords);
+            if is_register(first) {
+                touched |= span.signature();
+            }
+            span
+        };
+        let [s0, s1, s2, s3] = inst.src;
+        let mut reads =
+            [span(s0, src[0]), span(s1, src[1]), span(s2, src[2]), span(s3, src[3]), Span::NONE, Span::NONE];
+        let mut writes = [span(inst.dst[0], dst[0]), span(inst.dst[1], dst[1]), Span::NONE];
         let keeps_result = row.traits.contains(Traits::TIED)
             || matches!(inst.extension, Extension::Sdwa { unused: Unused::Preserve, .. } if row.format != Format::Vopc)
             || inst.op_sel & Inst::DST_HIGH != 0
             || matches!(inst.op, Op::DsLoadU16D16 | Op::DsLoadU16D16Hi);
-        let mut reads = [source(0), source(1), source(2), source(3), Span::NONE, Span::NONE];
         reads[Self::OLD_RESULT] = match inst.extension {
-            Extension::Scaled { accumulator, .. } => Span::new(accumulator, row.dst[0].dwords),
-            _ if keeps_result => result(0),
+            Extension::Scaled { accumulator, .. } => span(accumulator, row.dst[0].dwords),
+            _ if keeps_result => writes[0],
             _ => Span::NONE,
+        };
+        let mut unnamed = |span: Span| {
+            touched |= span.signature();
+            span
         };
         reads[Self::UNNAMED] = match row.pipeline {
-            Pipeline::Lds | Pipeline::Flat => Span::LDS,
-            _ if row.traits.contains(Traits::INDEXED) => Span::ALL,
-            _ if row.reads.contains(Implicit::VCC) => Span::VCC,
+            Pipeline::Lds | Pipeline::Flat => unnamed(Span::LDS),
+            _ if row.traits.contains(Traits::INDEXED) => unnamed(Span::ALL),
+            _ if row.reads.contains(Implicit::VCC) => unnamed(Span::VCC),
             _ => Span::NONE,
         };
-        let mut writes = [result(0), result(1), Span::NONE];
-        if row.pipeline == Pipeline::VectorMemory {
+        if matches!(row.pipeline, Pipeline::VectorMemory) {
             let has_no_result = row.traits.contains(Traits::LOAD) && inst.dst[0] == Operand::NONE;
             if has_no_result || inst.flags.contains(Flags::LDS) {
-                writes[0] = Span::LDS;
+                writes[0] = unnamed(Span::LDS);
             }
         } else if row.writes.contains(Implicit::EXEC) {
-            writes[2] = Span::EXEC;
+            writes[2] = unnamed(Span::EXEC);
         } else if row.traits.contains(Traits::SWAP) {
             writes[2] = reads[0];
         }
-        let touched = reads.iter().chain(&writes).fold(0, |all, span| all | span.signature());
         Self {
             inst,
             role,

@@ -64,15 +64,20 @@ fn form_clauses(entries: &mut [Entry], longest: usize) {
 fn dependency(entries: &[Entry], settled: usize) -> Option<(usize, u16)> {
     let (entry, earlier) = entries.split_last()?;
     let mut distances = [0; 2];
-    for (index, writer) in
-        earlier.iter().enumerate().skip(settled).rev().take(8).filter(|(_, writer)| writer.pipeline.is_vector_alu())
-    {
+    for index in (settled.max(earlier.len().saturating_sub(8))..earlier.len()).rev() {
+        let writer = &earlier[index];
+        if !writer.pipeline.is_vector_alu() {
+            continue;
+        }
         let is_transcendental = writer.pipeline == Pipeline::Transcendental;
         let (first, reach) = if is_transcendental { TRANSCENDENTAL } else { VECTOR };
         let distance = &mut distances[usize::from(is_transcendental)];
-        let feeds =
-            writer.touched & entry.touched != 0 && writer.writes.iter().any(|span| span.overlaps_any(&entry.reads));
-        if feeds && *distance < reach && !matches!(writer.pipeline, Pipeline::Matrix { .. }) {
+        let is_read = |&span: &Span| span != Span::NONE && span.overlaps_any(&entry.reads);
+        if writer.touched & entry.touched != 0
+            && *distance < reach
+            && !matches!(writer.pipeline, Pipeline::Matrix { .. })
+            && writer.writes.iter().any(is_read)
+        {
             return Some((index, first + *distance));
         }
         *distance += 1;

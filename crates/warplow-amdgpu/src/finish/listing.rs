@@ -44,8 +44,14 @@ pub struct Listing {
     next_is_apart: bool,
 }
 
+#[inline(always)]
 pub fn row(isa: Isa, op: Op) -> Result<&'static Row, String> {
-    isa.row(op).ok_or_else(|| Error::NotOnProcessor(op).to_string())
+    isa.row(op).ok_or_else(|| missing(op))
+}
+
+#[cold]
+fn missing(op: Op) -> String {
+    Error::NotOnProcessor(op).to_string()
 }
 
 impl Listing {

@@ -2,7 +2,7 @@
 
 use crate::code::blank;
 use crate::program::{Item, Program};
-use warplow_amdgpu_isa::{Extension, Format, Inst, Isa, Op, Operand};
+use warplow_amdgpu_isa::{Format, Inst, Isa, Op, Operand};
 
 /// So many instructions run with no lanes sooner than a branch is taken.
 const CHEAPER_THAN_BRANCH: usize = 5;
@@ -38,7 +38,7 @@ fn end_sooner(items: &mut [Item], label_count: u32, needless: &mut [bool]) {
 }
 
 fn shorten_inst(isa: Isa, inst: &mut Inst) {
-    if inst.abs | inst.op_sel != 0 || inst.extension != Extension::None {
+    if inst.abs | inst.op_sel != 0 || !inst.extension.is_none() {
         return;
     }
     let accumulates = inst.dst[0] == inst.src[2];

@@ -23,7 +23,7 @@ pub fn cross(cdna: Cdna, recent: &mut Recent, entries: &mut [Entry], index: usiz
     let mut needed = if std::mem::take(&mut recent.overflowed) { LONGEST + late(cdna) } else { 0 };
     // A call is itself a wait state, and so is the wait that every function starts with.
     let leaves = 2 * u8::from(entry.is_call()) + u8::from(entry.is_return());
-    for source in &recent.sources {
+    for source in recent.sources.as_slice() {
         if leaves > 0 {
             needed = needed.max(source.left.saturating_sub(leaves));
         } else if source.signature & entry.touched != 0 || source.signature == u64::MAX {
@@ -85,8 +85,11 @@ fn affected(entry: &Entry) -> u64 {
         Pipeline::Scalar | Pipeline::Matrix { unit: MatrixUnit::Dgemm, .. } => u64::MAX,
         Pipeline::VectorMemory | Pipeline::Flat => entry.reads[Inst::DATA].signature(),
         Pipeline::Matrix { .. } => entry.writes[0].signature() | matrix_sources(entry).0.signature(),
-        _ if Span::EXEC.overlaps_any(&entry.writes) || Span::VCC.overlaps_any(&entry.writes) => u64::MAX,
-        _ => entry.writes.iter().fold(0, |all, span| all | span.signature()),
+        _ => entry.writes.iter().fold(0, |all, &span| match span {
+            Span::NONE => all,
+            _ if span.is_scalar() && span.overlaps_any(&[Span::EXEC, Span::VCC]) => u64::MAX,
+            _ => all | span.signature(),
+        }),
     }
 }
 
