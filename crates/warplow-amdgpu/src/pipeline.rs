@@ -3,7 +3,7 @@
 use crate::abi::Lowering;
 use crate::allocate::{self, Budget, TooFewRegisters, allocate};
 use crate::clobbers::KnownClobbers;
-use crate::code::{Bank, Code};
+use crate::code::{Bank, Code, Liveness};
 use crate::finish::{self, Finisher, FunctionCode};
 use crate::flow::Flow;
 use crate::frame::Frame;
@@ -99,22 +99,26 @@ impl Job<'_> {
             self.after("pair-lds", &code, trace)?;
         }
 
-        // Needs each virtual register to have one writer in a region. Leaves an order that suits the registers.
-        if runs(Pass::Schedule) || may_overflow_lanes(isa, &occupancy, &code) {
-            buffers.scheduler.run(config, &occupancy, &mut code);
+        // Needs each virtual register to have one writer in a region. Leaves an order that suits the registers, and
+        // the live ranges in that order.
+        let mut liveness = if runs(Pass::Schedule) || may_overflow_lanes(isa, &occupancy, &code) {
+            let liveness = buffers.scheduler.run(config, &occupancy, &mut code);
             self.after("schedule", &code, trace)?;
-        }
+            liveness
+        } else {
+            Liveness::of(&code)
+        };
 
         // Needs that order. Leaves flags in VCC between instructions that may no longer move.
         if runs(Pass::PreferVcc) {
-            combine::prefer_vcc(isa, &mut code);
+            combine::prefer_vcc(isa, &mut code, &mut liveness);
             self.after("prefer-vcc", &code, trace)?;
         }
 
         // Leaves a register assigned to each virtual one, the code that spills, and the frame's layout.
         let mut frame = Frame::new(lowering, selected.dag, &code);
         let unallocated = code.instrs.len();
-        let usage = self.allocate(&occupancy, &mut code, &mut frame, trace)?;
+        let usage = self.allocate(&occupancy, &mut code, liveness, &mut frame, trace)?;
 
         // Needs real registers. Leaves the final order, in which the allocator's moves are hidden where they can be.
         if runs(Pass::Reschedule) && code.instrs.len() > unallocated {
@@ -147,17 +151,27 @@ impl Job<'_> {
         buffers.finisher.finish(config, module, lowering.is_kernel, program, trace).map_err(|error| self.error(error))
     }
 
-    fn allocate(&self, occupancy: &Occupancy, code: &mut Code, frame: &mut Frame, trace: &mut Trace) -> Result<Usage> {
+    fn allocate(
+        &self,
+        occupancy: &Occupancy,
+        code: &mut Code,
+        liveness: Liveness,
+        frame: &mut Frame,
+        trace: &mut Trace,
+    ) -> Result<Usage> {
+        if self.verifies() && !liveness.is_like(&Liveness::of(code)) {
+            return Err(self.error("bad machine code after `schedule`: the live ranges are out of date"));
+        }
         let (isa, before) = (self.lowering.config.isa(), self.verifies().then(|| code.clone()));
         let budget = self.budget(occupancy, code);
         // A request for few registers is only a wish, and the floor that the budget puts under it is a guess.
         let second_try = budget.leeway.map(|_| code.clone());
-        let usage = allocate(isa, budget, code, frame).or_else(|error| {
+        let usage = allocate(isa, budget, code, liveness, frame).or_else(|error| {
             *code = second_try.ok_or(error)?;
             *frame = Frame::new(self.lowering, self.selected.dag, code);
             let mut unasked = self.occupancy();
             unasked.asked_vectors = None;
-            allocate(isa, self.budget(&unasked, code), code, frame)
+            allocate(isa, self.budget(&unasked, code), code, Liveness::of(code), frame)
         });
         let usage = usage.map_err(|TooFewRegisters| {
             self.error(format!("the code cannot be fitted into {} vector registers", occupancy.vector_limit))

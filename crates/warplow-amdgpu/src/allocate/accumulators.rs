@@ -26,11 +26,14 @@ struct Balance {
 
 /// Says whether it has moved any. `spare` is how many accumulation registers cost no occupancy.
 pub fn choose(isa: Isa, code: &mut Code, groups: &Groups, vectors: u32, spare: u32) -> bool {
+    let profile = |bank| Pressure::profile(&groups.groups, bank, code.instrs.len());
+    let vector_profile = profile(Bank::Vector);
+    let is_crowded = vector_profile.iter().any(|&live| live > vectors as i32 - SPARE / 2);
+    if !is_crowded && code.vregs.values().all(|data| data.bank != Bank::Accumulator) {
+        return false;
+    }
     let balances = weigh(isa, code, groups);
-    let profiles =
-        [Bank::Vector, Bank::Accumulator].map(|bank| Pressure::profile(&groups.groups, bank, code.instrs.len()));
-    let is_crowded = profiles[0].iter().any(|&live| live > vectors as i32 - SPARE / 2);
-    let [mut left, mut moved] = profiles.map(|profile| Pressure::new(&profile));
+    let [mut left, mut moved] = [vector_profile, profile(Bank::Accumulator)].map(|profile| Pressure::new(&profile));
     let ranges = |index: usize| groups.groups[index].ranges().map(|range| range.start..range.end);
     let is_candidate = |&index: &usize| {
         let (group, Balance { direct, copied }) = (&groups.groups[index], balances[index]);

@@ -8,9 +8,6 @@ use crate::code::ranges::{Range, Ranges};
 use crate::code::{Bank, Clobbers};
 use std::collections::VecDeque;
 
-/// The rank at which a group is tried in the place of an argument or a result, before wider ones take that.
-const HINTED: u32 = 1;
-
 pub struct Request<'a> {
     pub bank: Bank,
     pub limit: u32,
@@ -44,53 +41,143 @@ impl Request<'_> {
     }
 }
 
-/// When each register is taken.
+/// When a register is taken, as a sweep through the code sees it.
+#[derive(Default)]
+struct Register {
+    /// Its first gap that the sweep has not left behind. Most questions are answered by this alone.
+    free_from: u32,
+    free_until: u32,
+    /// The ranges after that, in order.
+    ahead: VecDeque<(u32, u32)>,
+}
+
+/// The `free_from` of one that no group may have.
+const RESERVED: u32 = u32::MAX;
+
+impl Register {
+    fn look_ahead(&mut self) {
+        self.free_until = self.ahead.front().map_or(u32::MAX, |next| next.0);
+    }
+
+    #[inline]
+    fn is_known_taken(&self, range: Range) -> bool {
+        range.start < self.free_from || (range.start <= self.free_until && self.free_until < range.end)
+    }
+}
+
 struct File {
-    /// In order. What is over moves to `past` until the next width starts, so new ranges land near an end.
-    taken: [VecDeque<(u32, u32)>; 256],
-    past: Vec<(u32, (u32, u32))>,
-    /// The range in which each was last found taken, which usually answers the next question too.
-    busy: [(u32, u32); 256],
+    registers: Vec<Register>,
+    /// The ranges that the sweep has left behind, with their registers, if another sweep will need them.
+    past: Option<Vec<(u32, (u32, u32))>>,
+    /// Nothing will start before this point in the rest of the sweep.
+    now: u32,
 }
 
 impl File {
-    /// The next candidate from `first` on that is worth a search. Most fail at once, on the group's first range.
-    #[inline]
-    fn pass_known_busy(&self, group: &Group, mut first: u32, end: u32) -> u32 {
-        let probe = (0..).zip(&group.slots).find_map(|(place, slot)| Some((place, *slot.first()?)));
-        let Some((place, range)) = probe else { return first };
-        let overlaps = |(start, end): (u32, u32)| (start < range.end) & (range.start < end);
-        while first < end && overlaps(self.busy[(first + place) as usize]) {
-            first += u32::from(group.align);
+    fn start_sweep(&mut self, request: &Request, is_last: bool) {
+        let mut past = self.past.take().unwrap_or_default();
+        past.drain(..).rev().for_each(|(register, range)| self.registers[register as usize].ahead.push_front(range));
+        self.past = (!is_last).then_some(past);
+        for (index, register) in (0..).zip(&mut self.registers) {
+            register.free_from = if request.is_reserved(index) { RESERVED } else { 0 };
+            register.look_ahead();
         }
-        first
     }
 
-    fn rewind(&mut self) {
-        self.past.drain(..).rev().for_each(|(register, range)| self.taken[register as usize].push_front(range));
-    }
-
-    /// Nothing will start before `now` any more.
-    fn is_free(&mut self, register: u32, slot: &[Range], now: u32) -> bool {
-        let taken = &mut self.taken[register as usize];
-        while let Some(over) = taken.pop_front_if(|first| first.1 <= now) {
-            self.past.push((register, over));
+    /// A register, with its gap brought up to date. They are added as they are asked for, since few functions need many.
+    #[inline(always)]
+    fn register(&mut self, request: &Request, index: u32) -> &mut Register {
+        if self.registers.get(index as usize).is_none_or(|register| register.free_until <= self.now) {
+            self.advance(request, index);
         }
-        let conflict =
-            slot.iter().find_map(|range| taken.get(position(taken, range)).filter(|next| next.0 < range.end));
-        conflict.map(|&conflict| self.busy[register as usize] = conflict).is_none()
+        &mut self.registers[index as usize]
     }
 
-    fn take(&mut self, register: u32, range: &Range) {
-        let taken = &mut self.taken[register as usize];
-        match position(taken, range) {
-            // Fixed groups may overlap.
-            place if taken.get(place).is_some_and(|next| next.0 < range.end) => {
-                taken[place] = (taken[place].0.min(range.start), taken[place].1.max(range.end));
+    fn advance(&mut self, request: &Request, index: u32) {
+        for new in self.registers.len() as u32..=index {
+            let free_from = if request.is_reserved(new) { RESERVED } else { 0 };
+            self.registers.push(Register { free_from, ..Register::default() });
+        }
+        let register = &mut self.registers[index as usize];
+        while let Some(range) = register.ahead.pop_front_if(|next| next.0 <= self.now) {
+            register.free_from = register.free_from.max(range.1);
+            self.past.iter_mut().for_each(|past| past.push((index, range)));
+        }
+        register.look_ahead();
+    }
+
+    #[inline(always)]
+    fn is_free(&mut self, request: &Request, index: u32, slot: &[Range]) -> bool {
+        let register = self.register(request, index);
+        let (Some(first), Some(last)) = (slot.first(), slot.last()) else { return register.free_from != RESERVED };
+        let ahead = &register.ahead;
+        let is_clear = |range: &Range| ahead.get(position(ahead, range)).is_none_or(|next| range.end <= next.0);
+        !register.is_known_taken(*first) && (last.end <= register.free_until || slot.iter().all(is_clear))
+    }
+
+    /// Fixed groups may overlap.
+    #[inline(always)]
+    fn take(&mut self, request: &Request, index: u32, range: &Range) {
+        let now = self.now;
+        let register = self.register(request, index);
+        let (start, end) = (range.start.max(register.free_from), range.end);
+        if start >= end {
+            return;
+        }
+        if range.start == now && end <= register.free_until {
+            register.free_from = end;
+            return self.past.iter_mut().for_each(|past| past.push((index, (start, end))));
+        }
+        let ahead = &mut register.ahead;
+        match position(ahead, range) {
+            place if ahead.get(place).is_some_and(|next| next.0 < end) => {
+                ahead[place] = (ahead[place].0.min(start), ahead[place].1.max(end));
             }
-            0 => taken.push_front((range.start, range.end)),
-            place => taken.insert(place, (range.start, range.end)),
+            0 => ahead.push_front((start, end)),
+            place => ahead.insert(place, (start, end)),
         }
+        register.free_until = register.free_until.min(start);
+    }
+
+    /// The first register of a place for a group: the hinted one if that is free, or else, if it `searches`, the lowest.
+    #[inline(always)]
+    fn find(&mut self, request: &Request, group: &Group, hint: Option<u32>, searches: bool) -> Option<u32> {
+        let slots = &group.slots[..];
+        let (end, align) = ((request.limit + 1).saturating_sub(slots.len() as u32), u32::from(group.align));
+        let crosses = |slot: &Ranges| slot.iter().any(|range| request.crosses_call(range));
+        let crossing = match request.calls {
+            [] => 0,
+            _ => (0..).zip(slots).fold(0u64, |set, (place, slot)| set | u64::from(crosses(slot)) << place),
+        };
+        let hint = hint.filter(|&hint| hint < end && hint % align == group.residue.into());
+        let hint = hint.filter(|&hint| self.fits(request, slots, crossing, hint));
+        if hint.is_some() || !searches {
+            return hint;
+        }
+        // Most candidates fail at once, on the group's first range.
+        let (place, probe) = (0..).zip(slots).find_map(|(place, slot)| Some((place, *slot.first()?)))?;
+        let mut first = u32::from(group.residue);
+        loop {
+            while self.registers.get((first + place) as usize).is_some_and(|register| register.is_known_taken(probe)) {
+                first += align;
+            }
+            if first >= end || self.fits(request, slots, crossing, first) {
+                return (first < end).then_some(first);
+            }
+            first += align;
+        }
+    }
+
+    /// `crossing` has a bit for each slot that is live across a call.
+    #[inline(always)]
+    fn fits(&mut self, request: &Request, slots: &[Ranges], crossing: u64, first: u32) -> bool {
+        if let ([only], 0) = (slots, crossing) {
+            return self.is_free(request, first, only);
+        }
+        (first..).zip(slots).all(|(register, slot)| {
+            let is_lost = crossing >> (register - first) & 1 != 0 && !request.clobbers.spares(request.bank, register);
+            !is_lost && self.is_free(request, register, slot)
+        })
     }
 }
 
@@ -101,64 +188,56 @@ fn position(taken: &VecDeque<(u32, u32)>, range: &Range) -> usize {
     if taken.front().is_some_and(is_over) { taken.partition_point(is_over) } else { 0 }
 }
 
-/// Sets `registers[group]` to each group's first, and gives the registers in use, if all groups have found a place.
-pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Option<[bool; 256]> {
-    let mut order = Vec::new();
-    for (index, group) in (0u32..).zip(groups).filter(|(_, group)| group.bank == request.bank) {
-        let Some(start) = group.start() else { continue };
-        order.push((if group.fixed.is_some() { 0 } else { 256 - group.slots.len() as u32 }, start, index));
-        if group.hint.is_some() && group.fixed.is_none() {
-            order.push((HINTED, start, index));
-        }
-    }
-    order.sort_by_key(|&(rank, start, _)| u64::from(rank) << 32 | u64::from(start));
-    let mut used = [false; 256];
-    let mut file = File { taken: std::array::from_fn(|_| VecDeque::new()), past: Vec::new(), busy: [(0, 0); 256] };
-    let mut is_placed = vec![false; groups.len()];
-    let mut last_rank = 0;
-    for (rank, now, index) in order {
-        if std::mem::replace(&mut last_rank, rank) != rank {
-            file.rewind();
-        }
-        if is_placed[index as usize] {
+/// The groups of each sweep, as their starts above their numbers. The second sweep tries groups in the place of an
+/// argument or a result, before wider ones take that.
+fn sweeps(groups: &[Group], bank: Bank) -> Vec<Vec<u64>> {
+    let (mut fixed, mut hinted, mut by_width) = (Vec::new(), Vec::new(), Vec::<Vec<u64>>::new());
+    for (index, group) in (0u64..).zip(groups).filter(|(_, group)| group.bank == bank) {
+        let Some(key) = group.start().map(|start| u64::from(start) << 32 | index) else { continue };
+        if group.fixed.is_some() {
+            fixed.push(key);
             continue;
         }
-        let group = &groups[index as usize];
-        let crosses = |slot: &Ranges| !request.calls.is_empty() && slot.iter().any(|range| request.crosses_call(range));
-        let crossing = (0..).zip(&group.slots).fold(0u64, |set, (place, slot)| set | u64::from(crosses(slot)) << place);
-        let fits = |file: &mut File, first: u32| {
-            (first..).zip(&group.slots).all(|(register, slot)| {
-                let is_lost =
-                    crossing >> (register - first) & 1 != 0 && !request.clobbers.spares(request.bank, register);
-                !is_lost && !request.is_reserved(register) && file.is_free(register, slot, now)
-            })
-        };
-        let end = (request.limit + 1).saturating_sub(group.slots.len() as u32);
-        let followed = group.follows.filter(|&(other, _)| is_placed[other as usize]);
-        let followed = followed.and_then(|(other, place)| registers[other as usize].checked_add_signed(place));
-        let hint = group
-            .hint
-            .map(u32::from)
-            .or(followed)
-            .filter(|&hint| hint < end && hint % u32::from(group.align) == group.residue.into());
-        let lowest = |file: &mut File| {
-            let mut first = file.pass_known_busy(group, group.residue.into(), end);
-            while first < end && !fits(file, first) {
-                first = file.pass_known_busy(group, first + u32::from(group.align), end);
-            }
-            (first < end).then_some(first)
-        };
-        let found = group.fixed.map(u32::from).or_else(|| hint.filter(|&hint| fits(&mut file, hint)));
-        let Some(first) = found.or_else(|| if rank == HINTED { None } else { lowest(&mut file) }) else {
-            if rank == HINTED {
+        hinted.extend(group.hint.map(|_| key));
+        if by_width.len() < group.slots.len() {
+            by_width.resize(group.slots.len(), Vec::new());
+        }
+        by_width[group.slots.len() - 1].push(key);
+    }
+    let mut sweeps: Vec<_> = [fixed, hinted].into_iter().chain(by_width.into_iter().rev()).collect();
+    sweeps.iter_mut().for_each(|sweep| sweep.sort_unstable());
+    sweeps
+}
+
+/// Sets `registers[group]` to each group's first, and gives the registers in use, if all groups have found a place.
+pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Option<[bool; 256]> {
+    const HINTED: usize = 1;
+    let sweeps = sweeps(groups, request.bank);
+    let mut file = File { registers: Vec::with_capacity(request.limit as usize), past: None, now: 0 };
+    let (mut used, mut is_placed) = ([false; 256], vec![false; groups.len()]);
+    for (number, sweep) in sweeps.iter().enumerate().filter(|(_, sweep)| !sweep.is_empty()) {
+        file.start_sweep(request, number + 1 == sweeps.len());
+        for &key in sweep {
+            let index = key as u32 as usize;
+            if is_placed[index] {
                 continue;
             }
-            return None;
-        };
-        (registers[index as usize], is_placed[index as usize]) = (first, true);
-        for (register, slot) in (first..256).zip(&group.slots) {
-            slot.iter().for_each(|range| file.take(register, range));
-            used[register as usize] |= !slot.is_empty();
+            file.now = (key >> 32) as u32;
+            let group = &groups[index];
+            let followed = group.follows.filter(|&(other, _)| is_placed[other as usize]);
+            let followed = followed.and_then(|(other, place)| registers[other as usize].checked_add_signed(place));
+            let found = match group.fixed {
+                Some(fixed) => Some(fixed.into()),
+                None => file.find(request, group, group.hint.map(u32::from).or(followed), number != HINTED),
+            };
+            if found.is_none() && number == HINTED {
+                continue;
+            }
+            (registers[index], is_placed[index]) = (found?, true);
+            for (register, slot) in (registers[index]..256).zip(&group.slots) {
+                slot.iter().for_each(|range| file.take(request, register, range));
+                used[register as usize] |= !slot.is_empty();
+            }
         }
     }
     Some(used)

@@ -15,7 +15,7 @@ pub struct Group {
     pub bank: Bank,
     /// When each of its registers is in use. Empty once the group has joined another.
     pub slots: SmallVec<[Ranges; 1]>,
-    /// Its first register must be `residue` more than a multiple of `align`.
+    /// Its first register must be `residue` more than a multiple of `align`, which is a power of two.
     pub align: u8,
     pub residue: u8,
     pub fixed: Option<u8>,
@@ -61,7 +61,10 @@ impl Group {
 
     /// `None` if it is never live.
     pub fn start(&self) -> Option<u32> {
-        self.slots.iter().filter_map(|slot| slot.first()).map(|range| range.start).min()
+        match &self.slots[..] {
+            [only] => only.first().map(|range| range.start),
+            slots => slots.iter().filter_map(|slot| slot.first()).map(|range| range.start).min(),
+        }
     }
 }
 
@@ -78,18 +81,19 @@ impl Groups {
         for (_, data) in code.vregs.iter().filter(|(vreg, data)| data.tuple.vreg(0) == *vreg) {
             let (tuple, index) = (data.tuple, this.groups.len() as u32);
             let most = if data.bank == Bank::Scalar { 4 } else { 1 + u8::from(aligns_vectors) };
-            this.homes.extend((0..tuple.len).map(|place| (index, i32::from(place))));
             // Most tuples are one word with one range, which needs no loop.
             let slot = |vreg| match liveness.ranges(vreg) {
                 &[range] => Ranges::from_buf([range]),
                 ranges => Ranges::from_slice(ranges),
             };
-            let group = this.groups.push_mut(Group::new(data.bank, SmallVec::from_buf([slot(tuple.vreg(0))])));
-            (group.align, group.fixed) = (tuple.len.next_power_of_two().min(most), data.fixed);
-            if tuple.len > 1 {
-                group.slots.reserve_exact(usize::from(tuple.len) - 1);
-                tuple.vregs().skip(1).for_each(|vreg| group.slots.push(slot(vreg)));
-            }
+            let (slots, align) = if tuple.len == 1 {
+                this.homes.push((index, 0));
+                (SmallVec::from_buf([slot(tuple.vreg(0))]), 1)
+            } else {
+                this.homes.extend((0..tuple.len).map(|place| (index, i32::from(place))));
+                (SmallVec::from_vec(tuple.vregs().map(slot).collect()), tuple.len.next_power_of_two().min(most))
+            };
+            this.groups.push(Group { align, fixed: data.fixed, ..Group::new(data.bank, slots) });
         }
         let (mut with_fixed, mut sums) = (Vec::new(), Vec::new());
         for instr in &code.instrs {
@@ -145,7 +149,7 @@ impl Groups {
         let offset = large.1 - small.1;
         let (before, end) = ((-offset).max(0), (kept.slots.len() as i32).max(offset + added.slots.len() as i32));
         let added_residue = i32::from(added.residue) - offset;
-        let agree = (i32::from(kept.residue) - added_residue).rem_euclid(kept.align.min(added.align).into()) == 0;
+        let agree = (i32::from(kept.residue) - added_residue) & i32::from(kept.align.min(added.align) - 1) == 0;
         // A group that grew wider than its tuples would be hard to place.
         let is_compact = before + end <= kept.slots.len().max(added.slots.len()).max(4) as i32;
         if kept.fixed.or(added.fixed).is_some() || !agree || !is_compact {
@@ -160,7 +164,7 @@ impl Groups {
 
         let (align, residue) =
             if kept.align >= added.align { (kept.align, kept.residue.into()) } else { (added.align, added_residue) };
-        (kept.align, kept.residue) = (align, (residue - before).rem_euclid(align.into()) as u8);
+        (kept.align, kept.residue) = (align, (residue - before) as u8 & (align - 1));
         (kept.slots.len()..end as usize).for_each(|_| kept.slots.push(Ranges::new()));
         (0..before).for_each(|_| kept.slots.insert(0, Ranges::new()));
         kept.shift += before;

@@ -52,12 +52,19 @@ struct Allocator<'a> {
 }
 
 /// Assigns a register to every virtual one, adds the code that spills, and completes the frame.
-pub fn allocate(isa: Isa, budget: Budget, code: &mut Code, frame: &mut Frame) -> Result<Usage, TooFewRegisters> {
+pub fn allocate(
+    isa: Isa,
+    budget: Budget,
+    code: &mut Code,
+    liveness: Liveness,
+    frame: &mut Frame,
+) -> Result<Usage, TooFewRegisters> {
     if let Some(holders) = &mut code.holders {
         holders.follow_copies(&code.instrs);
     }
     let pool = whole_wave::Pool::take_from(code);
-    let (liveness, groups) = choose_banks(isa, budget, code);
+    let liveness = if pool.is_some() { Liveness::of(code) } else { liveness };
+    let (liveness, groups) = choose_banks(isa, budget, code, liveness);
     let calls = (0..).zip(&code.instrs).filter(|(_, instr)| instr.kind == Kind::Call).map(|(at, _)| 2 * at + 1);
     let mut allocator = Allocator {
         code,
@@ -120,18 +127,17 @@ pub fn allocate(isa: Isa, budget: Budget, code: &mut Code, frame: &mut Frame) ->
 }
 
 /// Coalesces, and again if groups have moved to the accumulation registers, which adds copies.
-fn choose_banks(isa: Isa, budget: Budget, code: &mut Code) -> (Liveness, Groups) {
-    let coalesce = |code: &Code| {
-        let liveness = Liveness::of(code);
+fn choose_banks(isa: Isa, budget: Budget, code: &mut Code, liveness: Liveness) -> (Liveness, Groups) {
+    let coalesce = |code: &Code, liveness: Liveness| {
         let groups = Groups::new(code, &liveness, isa.aligns_tuples());
         (liveness, groups)
     };
-    let (liveness, groups) = coalesce(code);
+    let (liveness, groups) = coalesce(code, liveness);
     let spare = budget.total - budget.vectors;
     let may_move = (spare != 0 && code.vregs.len() > budget.vectors as usize)
         || (!code.asm.is_empty() && groups.groups.iter().any(|group| group.bank == Bank::Accumulator));
     match may_move && accumulators::choose(isa, code, &groups, budget.vectors, spare) {
-        true => coalesce(code),
+        true => coalesce(code, Liveness::of(code)),
         false => (liveness, groups),
     }
 }

@@ -6,8 +6,9 @@
 
 use super::ranges::{Range, UNKNOWN, normalize};
 use super::stretches::Stretches;
-use crate::code::{Bank, Code, Temp, VReg};
+use crate::code::{Bank, Code, Order, Temp, VReg};
 use cranelift_entity::EntityRef;
+use warplow_ir::Span;
 
 /// A value is taken to be live all through a run of so many blocks, even in those that lead to no reader.
 const LONG_RUN: u32 = 32;
@@ -17,11 +18,16 @@ const MOST_VISITS: (usize, usize) = (1 << 16, 16);
 
 #[derive(Debug)]
 pub struct Liveness {
-    /// By virtual register, and then the end: its first entry in `ranges`.
-    firsts: Vec<u32>,
-    ranges: Vec<Range>,
     /// By virtual register.
-    is_read: Vec<bool>,
+    lives: Vec<Life>,
+    ranges: Vec<Range>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Life {
+    /// In [`Liveness::ranges`].
+    ranges: Span,
+    is_read: bool,
 }
 
 /// What one walk through the code finds of a virtual register.
@@ -68,7 +74,7 @@ impl Liveness {
 
     pub fn within(code: &Code, visits_left: usize) -> Self {
         let (trails, earlier) = scan(code);
-        let (mut firsts, mut ranges) = (Vec::with_capacity(trails.len() + 1), Vec::with_capacity(2 * trails.len()));
+        let (mut lives, mut ranges) = (vec![Life::default(); trails.len()], Vec::with_capacity(2 * trails.len()));
         let mut search = LiveInSearch {
             code,
             stretches: (code.blocks.len() > LONG_RUN as usize).then(|| Stretches::of(code)),
@@ -78,9 +84,8 @@ impl Liveness {
             visits_left,
             nests: Vec::new(),
         };
-        for ((vreg, data), Trail { last, value }) in code.vregs.iter().zip(&trails) {
+        for (((vreg, data), Trail { last, value }), life) in code.vregs.iter().zip(&trails).zip(&mut lives) {
             let first = ranges.len();
-            firsts.push(first as u32);
             let own = std::iter::successors(Some(last), |segment| earlier.get(segment.previous as usize));
             if last.is_written && last.previous == NONE && !data.is_mask {
                 ranges.push(last.range);
@@ -96,13 +101,52 @@ impl Liveness {
                 ranges[first..].reverse();
                 normalize(&mut ranges, first);
             }
+            *life = Life {
+                ranges: Span { start: first as u32, len: (ranges.len() - first) as u32 },
+                is_read: last.is_read,
+            };
         }
-        firsts.push(ranges.len() as u32);
-        Self { firsts, ranges, is_read: trails.iter().map(|trail| trail.last.is_read).collect() }
+        Self { lives, ranges }
+    }
+
+    /// Catches up with instructions that have moved to `places`. None has passed another write of what it touches, and
+    /// the first and the last of each block have stayed, so a range only changes its ends.
+    pub fn follow(&mut self, code: &Code, places: &[u32]) {
+        let moved = |point: u32| 2 * places[point as usize / 2] + point % 2;
+        for range in &mut self.ranges {
+            (range.start, range.end) = (moved(range.start), moved(range.end - 1) + 1);
+        }
+        // The last reader may be another one now.
+        for (at, instr) in (0..).zip(&code.instrs).filter(|(_, instr)| instr.order != Order::Fixed) {
+            let end = 2 * at + 1 + u32::from(instr.writes_early);
+            let mut lengthen = |vreg: VReg| {
+                let range = match &mut self.ranges[self.lives[vreg.index()].ranges.range()] {
+                    [only] => only,
+                    ranges => &mut ranges[ranges.partition_point(|range| range.start <= 2 * at) - 1],
+                };
+                range.end = range.end.max(end);
+            };
+            instr.src.iter().for_each(|temp| temp.each(&mut lengthen));
+        }
+    }
+
+    /// For an operand that no instruction has any more.
+    pub fn forget(&mut self, temp: Temp) {
+        self.lives[temp.indices()].fill(Life::default());
+    }
+
+    /// Whether the two differ in nothing but the numbers of their values.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let shape = |range: &Range| (range.start, range.end, range.value == UNKNOWN);
+        self.lives.len() == other.lives.len()
+            && (0..self.lives.len()).map(VReg::new).all(|vreg| {
+                self.is_read(vreg) == other.is_read(vreg)
+                    && self.ranges(vreg).iter().map(shape).eq(other.ranges(vreg).iter().map(shape))
+            })
     }
 
     pub fn is_read(&self, vreg: VReg) -> bool {
-        self.is_read[vreg.index()]
+        self.lives[vreg.index()].is_read
     }
 
     #[inline]
@@ -114,8 +158,9 @@ impl Liveness {
     }
 
     /// In order, and apart.
+    #[inline]
     pub fn ranges(&self, vreg: VReg) -> &[Range] {
-        &self.ranges[self.firsts[vreg.index()] as usize..self.firsts[vreg.index() + 1] as usize]
+        &self.ranges[self.lives[vreg.index()].ranges.range()]
     }
 }
 
@@ -127,7 +172,8 @@ fn scan(code: &Code) -> (Vec<Trail>, Vec<Segment>) {
     for (block, data) in (0..).zip(&code.blocks) {
         for (at, instr) in (data.start..).zip(&code.instrs[code.span(block as usize)]) {
             let mut read = |temp: Temp, end: u32| {
-                for trail in &mut trails[temp.indices()] {
+                temp.each(&mut |vreg| {
+                    let trail = &mut trails[vreg.index()];
                     if trail.last.block != block {
                         trail.start(
                             &mut earlier,
@@ -137,26 +183,24 @@ fn scan(code: &Code) -> (Vec<Trail>, Vec<Segment>) {
                         );
                     }
                     (trail.last.range.end, trail.last.is_read) = (trail.last.range.end.max(end), true);
-                }
+                })
             };
-            for &temp in instr.src.iter().filter(|temp| temp.is_present()) {
-                read(temp, 2 * at + 1 + u32::from(instr.writes_early));
-            }
+            instr.src.iter().for_each(|&temp| read(temp, 2 * at + 1 + u32::from(instr.writes_early)));
             if instr.tied {
                 read(instr.dst[0], 2 * at + 1);
             }
             let copied = instr.as_copy().filter(|&(to, from)| code.vregs[to].bank == code.vregs[from].bank);
             // The read has just made or lengthened the source's last segment.
-            let copied = copied.map(|(_, from)| trails[from.index()].last.range.value).filter(|&it| it != UNKNOWN);
-            for temp in instr.dst.iter().filter(|temp| temp.is_present()) {
-                for vreg in temp.vregs() {
-                    let (trail, value) = (&mut trails[vreg.index()], copied.unwrap_or(values));
+            let copied = copied.map_or(UNKNOWN, |(_, from)| trails[from.index()].last.range.value);
+            for temp in instr.dst {
+                temp.each(&mut |vreg| {
+                    let (trail, value) = (&mut trails[vreg.index()], if copied == UNKNOWN { values } else { copied });
                     if writes[vreg.index()] == 1 && code.vregs[vreg].fixed.is_none() {
                         trail.value = value;
                     }
                     trail.start(&mut earlier, Range { start: 2 * at + 1, end: 2 * at + 2, value }, block, true);
                     values += 1;
-                }
+                });
             }
         }
     }
@@ -194,7 +238,8 @@ impl LiveInSearch<'_> {
         let later = self.writers.partition_point(|&writer| writer > block);
         let first = self.writers.get(later).map_or(0, |earlier| earlier + 1);
         let last = later.checked_sub(1).map_or(u32::MAX, |next| self.writers[next] - 1);
-        let run = Some(first..=last).filter(|_| first < block).map(|bounds| stretches.around(block, bounds));
+        let has_room = first < block && last.min(stretches.reach(block)) - first >= LONG_RUN;
+        let run = has_room.then(|| stretches.around(block, first..=last));
         run.filter(|run| run.end() - run.start() >= LONG_RUN)
     }
 
@@ -211,6 +256,7 @@ impl LiveInSearch<'_> {
     }
 
     /// `segments` come last first.
+    #[inline(never)]
     fn extend<'p>(
         &mut self,
         vreg: VReg,

@@ -134,11 +134,14 @@ impl Temp {
         self.len != 0
     }
 
-    /// Adds one for each of its registers. Whether it has any cannot be predicted, so nothing branches on that.
-    #[inline]
-    fn count(self, counts: &mut [u32]) {
-        counts[self.first as usize] += u32::from(self.is_present());
-        (1..usize::from(self.len)).for_each(|index| counts[self.first as usize + index] += 1);
+    /// As [`Self::vregs`], with less to set up for the none or one that most operands have.
+    #[inline(always)]
+    pub fn each(self, visit: &mut impl FnMut(VReg)) {
+        let Self { mut first, mut len } = self;
+        while len != 0 {
+            visit(VReg(first));
+            (first, len) = (first + 1, len - 1);
+        }
     }
 }
 
@@ -336,9 +339,18 @@ impl Instr {
     #[inline]
     pub fn with_registers(&self, isa: Isa, register: impl Fn(Temp) -> Operand) -> Inst {
         let mut inst = self.inst;
-        for (operand, &temp) in inst.dst.iter_mut().zip(&self.dst).chain(inst.src.iter_mut().zip(&self.src)) {
-            *operand = if temp.is_present() { register(temp) } else { *operand };
-        }
+        let ([d0, d1], [s0, s1, s2, s3]) = (&mut inst.dst, &mut inst.src);
+        let fill = |operand: &mut Operand, temp: Temp| {
+            if temp.is_present() {
+                *operand = register(temp);
+            }
+        };
+        fill(d0, self.dst[0]);
+        fill(d1, self.dst[1]);
+        fill(s0, self.src[0]);
+        fill(s1, self.src[1]);
+        fill(s2, self.src[2]);
+        fill(s3, self.src[3]);
         // Matrix instructions and buffer atomics name their tied destination as a source too.
         match self.tied.then(|| isa.row(inst.op)).flatten() {
             Some(row) if row.src[2].class == Class::Accumulator => inst.src[2] = inst.dst[0],
@@ -362,6 +374,24 @@ impl Instr {
 
     pub fn writes(&self) -> impl Iterator<Item = VReg> {
         self.dst.iter().flat_map(|temp| temp.vregs())
+    }
+
+    /// As [`Self::reads`], for the walks over all the code: there, a loop over the positions costs more than its body.
+    #[inline(always)]
+    pub fn each_read(&self, mut visit: impl FnMut(VReg)) {
+        self.src[0].each(&mut visit);
+        self.src[1].each(&mut visit);
+        self.src[2].each(&mut visit);
+        self.src[3].each(&mut visit);
+        if self.tied {
+            self.dst[0].each(&mut visit);
+        }
+    }
+
+    #[inline(always)]
+    pub fn each_write(&self, mut visit: impl FnMut(VReg)) {
+        self.dst[0].each(&mut visit);
+        self.dst[1].each(&mut visit);
     }
 
     /// The bits that a copy of a constant writes.
@@ -488,6 +518,7 @@ pub struct Code {
 }
 
 impl Code {
+    #[inline]
     pub fn temp(&mut self, bank: Bank, len: usize) -> Temp {
         let tuple = Temp { first: self.vregs.len() as u32, len: len as u8 };
         let data = VRegData::new(bank, tuple);
@@ -516,17 +547,15 @@ impl Code {
 
     /// By virtual register: how many operands read it.
     pub fn count_reads(&self) -> Vec<u32> {
-        let mut counts = vec![0; self.vregs.len() + 1];
-        for instr in &self.instrs {
-            instr.src.iter().chain(instr.tied.then_some(&instr.dst[0])).for_each(|temp| temp.count(&mut counts));
-        }
+        let mut counts = vec![0; self.vregs.len()];
+        self.instrs.iter().for_each(|instr| instr.each_read(|vreg| counts[vreg.0 as usize] += 1));
         counts
     }
 
     /// By virtual register: how many operands write it.
     pub fn count_writes(&self) -> Vec<u32> {
-        let mut counts = vec![0; self.vregs.len() + 1];
-        self.instrs.iter().for_each(|instr| instr.dst.iter().for_each(|temp| temp.count(&mut counts)));
+        let mut counts = vec![0; self.vregs.len()];
+        self.instrs.iter().for_each(|instr| instr.each_write(|vreg| counts[vreg.0 as usize] += 1));
         counts
     }
 

@@ -69,12 +69,13 @@ pub struct Flow {
     /// The first node, in the wave's order, before which memory may have been written: its place and itself.
     first_write: (u32, u32),
     is_kernel: bool,
-    has_divergent_loop: bool,
+    /// The place after the first latch of a loop that diverges.
+    first_escape: u32,
 }
 
 impl Flow {
     pub fn compute(&mut self, dag: &Dag, is_kernel: bool) {
-        (self.is_kernel, self.has_divergent_loop) = (is_kernel, false);
+        (self.is_kernel, self.first_escape) = (is_kernel, u32::MAX);
         self.lay_out(dag);
         self.find_entries(dag);
         self.first_write = self.find_first_write(dag);
@@ -189,16 +190,16 @@ impl Flow {
         }
     }
 
-    /// Without one, nothing [escapes](Self::escapes).
-    pub fn has_divergent_loop(&self) -> bool {
-        self.has_divergent_loop
+    /// The first place that anything may [escape](Self::escapes) to.
+    pub fn first_escape(&self) -> u32 {
+        self.first_escape
     }
 
     /// Whether lanes may reach `user` having last run `block` in different rounds of a loop.
     #[inline]
     pub fn escapes(&self, block: Label, user: u32) -> bool {
         let is_left = |place| self.loops_around(place).take_while(|left| left.latch < user).any(|left| left.diverges);
-        self.has_divergent_loop && self.place(block).is_some_and(|place| place != user && is_left(place))
+        user >= self.first_escape && self.place(block).is_some_and(|place| place != user && is_left(place))
     }
 
     /// The wave goes from one place to a later one.
@@ -250,7 +251,7 @@ impl Flow {
         self.places[from as usize].furthest = self.places[from as usize].furthest.max(target);
         let mut within = self.places[from as usize].within.filter(|_| target != self.end());
         while let Some(left) = within.map(|index| &mut self.loops[index as usize]).filter(|left| left.latch < target) {
-            (left.diverges, self.has_divergent_loop, within) = (true, true, left.parent);
+            (left.diverges, self.first_escape, within) = (true, self.first_escape.min(left.latch + 1), left.parent);
         }
     }
 

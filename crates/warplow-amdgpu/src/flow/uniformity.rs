@@ -4,6 +4,7 @@ use super::Flow;
 use crate::hooks::{TABLE, intrinsic, node};
 use crate::space;
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 use warplow_codegen::patterns::{Divergence, VtSet};
 use warplow_codegen::{Dag, Label, Node, Op, Vt};
 use warplow_ir::{Effects, Flags, Ordering};
@@ -22,6 +23,7 @@ impl Flow {
     #[inline]
     pub fn level_at(&self, dag: &Dag, node: Node, user: u32) -> Level {
         match self.level(node) {
+            Level::Divergent => Level::Divergent,
             _ if dag.is_floating(node) => Level::Scalar,
             _ if self.escapes(dag[node].block, user) => Level::Divergent,
             Level::Uniform if dag[node].vt == Vt::I1 => Level::Scalar,
@@ -29,12 +31,24 @@ impl Flow {
         }
     }
 
+    #[inline]
+    fn highest_level(&self, dag: &Dag, operands: &[Node], user: u32) -> Level {
+        let mut highest = Level::Scalar;
+        for &operand in operands {
+            match self.level_at(dag, operand, user) {
+                Level::Divergent => return Level::Divergent,
+                level => highest = highest.max(level),
+            }
+        }
+        highest
+    }
+
     /// Says whether any has risen.
     pub(super) fn level_params(&mut self, dag: &Dag, here: u32, all_diverge: bool) -> bool {
         let Some(label) = self.places[here as usize].label.filter(|&label| dag.blocks[label].params != 0) else {
             return false;
         };
-        let edges: Vec<_> = dag.edges_into(label).filter(|edge| self.place(edge.from).is_some()).collect();
+        let edges: SmallVec<[_; 4]> = dag.edges_into(label).filter(|edge| self.place(edge.from).is_some()).collect();
         // Lanes that wait in one mask may have come by different edges.
         let latch = self.innermost_loop(here).filter(|around| around.header == here).map(|around| around.latch);
         let is_join =
@@ -56,14 +70,11 @@ impl Flow {
     pub(super) fn level_nodes(&mut self, dag: &Dag, label: Label, here: u32) {
         for node in dag.block_nodes(label).skip(dag.blocks[label].params as usize) {
             let data = &dag[node];
-            if data.uses == 0 && data.effects < Effects::Pinned {
+            // Levels only rise, so an earlier sweep may have settled it.
+            if data.uses == 0 && data.effects < Effects::Pinned || self.level(node) == Level::Divergent {
                 continue;
             }
-            let of_operands = |node| {
-                dag.operands(node)
-                    .iter()
-                    .fold(Level::Scalar, |level, &operand| level.max(self.level_at(dag, operand, here)))
-            };
+            let of_operands = |node| self.highest_level(dag, dag.operands(node), here);
             let level = match data.op {
                 Op::Result => self.level(dag.producer(node)),
                 Op::Target => target_level(dag, node, of_operands(node)),

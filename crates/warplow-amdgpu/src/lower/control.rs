@@ -5,7 +5,7 @@
 
 use super::opcodes::Pseudo;
 use super::{Lowerer, Value, Word, Words, words_of};
-use crate::code::{Bank, Instr, Kind, Predecessor, Temp, instruction};
+use crate::code::{Bank, Block, Instr, Kind, Predecessor, Temp, instruction};
 use crate::flow::{Level, Loop, Waiting};
 use cranelift_entity::EntityRef;
 use warplow_amdgpu_isa::{Op, Operand};
@@ -95,7 +95,7 @@ impl Lowerer<'_> {
             if op == Op::SBranch {
                 return self.push_inst(instruction(Op::SEndpgm, &[], &[]));
             }
-            self.branches_to_end = true;
+            self.branches_to_end.push(self.here);
         }
         self.push(Instr::new(Kind::Branch(label), op));
     }
@@ -159,10 +159,16 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn end_program(&mut self) {
-        if self.branches_to_end {
-            self.label(arrival(self.flow.end()));
-            self.push_inst(instruction(Op::SEndpgm, &[], &[]));
+        if self.branches_to_end.is_empty() {
+            return;
         }
+        // The latch of a loop without an exit may come last, and must stay empty for the wave to skip it.
+        if self.flow.places.last().is_some_and(|last| last.label.is_none()) {
+            let predecessors = self.branches_to_end.iter().map(|&block| Predecessor { block, waits: false }).collect();
+            self.code.blocks.push(Block { start: self.code.instrs.len() as u32, predecessors, loop_depth: 0 });
+        }
+        self.label(arrival(self.flow.end()));
+        self.push_inst(instruction(Op::SEndpgm, &[], &[]));
     }
 
     /// A mask is written whole, so a flag that lanes bring at different times comes in a vector register.

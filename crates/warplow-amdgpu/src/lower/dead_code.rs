@@ -5,21 +5,23 @@ use cranelift_entity::EntityRef;
 use warplow_amdgpu_isa::{Implicit, Isa, Operand};
 
 pub fn remove(isa: Isa, code: &mut Code) {
-    let mut reads = code.count_reads();
+    // What may move writes values that only later instructions read, so one walk finds all.
+    let mut is_read = vec![false; code.vregs.len()];
     // SCC and VCC, where an instruction further on needs them. Each is read in the block that writes it.
     let (mut needed, mut dead) = (Implicit::empty(), Vec::new());
     for (index, instr) in code.instrs.iter().enumerate().rev() {
         let (implicit_reads, implicit_writes) = flags(isa, instr);
-        if matches!(instr.kind, Kind::Machine | Kind::Copy)
+        if instr.dst[0].is_present()
+            && !is_read[instr.dst[0].vreg(0).index()]
+            && matches!(instr.kind, Kind::Machine | Kind::Copy)
             && instr.order == Order::Free
-            && instr.dst[0].is_present()
+            && !instr.tied
             && !needed.intersects(implicit_writes)
-            && reads[instr.dst[0].vreg(0).index()] == 0
-            && instr.writes().all(|vreg| reads[vreg.index()] == 0)
+            && instr.writes().all(|vreg| !is_read[vreg.index()])
         {
-            instr.reads().for_each(|vreg| reads[vreg.index()] -= 1);
             dead.push(index);
         } else {
+            instr.each_read(|vreg| is_read[vreg.index()] = true);
             needed = needed.difference(implicit_writes) | implicit_reads;
         }
     }
@@ -38,6 +40,9 @@ fn flags(isa: Isa, instr: &Instr) -> (Implicit, Implicit) {
     let Some(row) = isa.row(instr.inst.op).filter(|_| matches!(instr.kind, Kind::Machine | Kind::Branch(_))) else {
         return (Implicit::empty(), Implicit::empty());
     };
-    let named = |operands: &[Operand]| if operands.contains(&Operand::VCC) { Implicit::VCC } else { Implicit::empty() };
-    (row.reads | named(&instr.inst.src), row.writes | named(&instr.inst.dst))
+    let vcc_if = |is_named| if is_named { Implicit::VCC } else { Implicit::empty() };
+    (
+        row.reads | vcc_if(instr.inst.has_source(Operand::VCC)),
+        row.writes | vcc_if(instr.inst.has_destination(Operand::VCC)),
+    )
 }

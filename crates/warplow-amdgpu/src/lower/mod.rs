@@ -91,7 +91,7 @@ impl Value {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn words_of(temp: Temp) -> Words {
     match temp.len {
         len @ ..=4 => Words::from_buf_and_len([0, 1, 2, 3].map(|index| Word::VReg(temp.vreg(index))), len.into()),
@@ -124,7 +124,8 @@ struct Lowerer<'a> {
     optimises: bool,
     /// By place.
     masks: Vec<Temp>,
-    branches_to_end: bool,
+    /// The places that have a branch to the end of the program.
+    branches_to_end: Vec<u32>,
     /// The place that is being lowered, and the node.
     here: u32,
     node: Node,
@@ -167,7 +168,7 @@ pub fn lower(config: &Config, lowering: &Lowering, flow: &Flow, selected: &Selec
         whole_wave: Default::default(),
         optimises,
         masks: vec![Temp::default(); flow.places.len()],
-        branches_to_end: false,
+        branches_to_end: Vec::new(),
         here: 0,
         node: Node::new(0),
         asm: asm::Behaviour::UNKNOWN,
@@ -192,9 +193,7 @@ impl Lowerer<'_> {
                 insts[place as usize] = &machine.insts[span.range()];
             }
         }
-        if flow.has_divergent_loop() {
-            self.find_escapes(&insts);
-        }
+        self.find_escapes(&insts);
         self.find_whole_wave(&insts)?;
         for (here, (place, insts)) in (0..).zip(flow.places.iter().zip(insts)) {
             self.here = here;
@@ -245,19 +244,19 @@ impl Lowerer<'_> {
     }
 
     fn find_escapes(&mut self, insts: &[&[MachineInst]]) {
-        for (here, insts) in (0..).zip(insts) {
+        for (here, insts) in (0..).zip(insts).skip(self.flow.first_escape() as usize) {
             let edges = self.flow.places[here as usize].label.map_or(&[][..], |label| self.dag.edges_from(label));
             let passed = edges
                 .iter()
                 .flat_map(|edge| self.dag.edge_copies(edge))
                 .map(|(_, arg)| self.machine.operand_for(self.dag, arg));
-            for operand in insts.iter().flat_map(|inst| self.machine.operands(inst)).copied().chain(passed) {
+            insts.iter().flat_map(|inst| self.machine.operands(inst)).copied().chain(passed).for_each(|operand| {
                 if let Operand::Reg(reg) = operand
                     && self.escapes_to(reg, here)
                 {
                     self.escaped.insert(reg, Value::default());
                 }
-            }
+            });
         }
     }
 
@@ -275,7 +274,9 @@ impl Lowerer<'_> {
         let first_instr = self.code.instrs.len();
         let mut operands = std::mem::take(&mut self.operands);
         operands.clear();
-        operands.extend(self.machine.operands(inst).iter().map(|&operand| self.value(operand)));
+        for &operand in self.machine.operands(inst) {
+            operands.push(self.value(operand));
+        }
         let meaning = meaning_of(inst.opcode);
         match meaning {
             Meaning::Real(op, suffixes) => {
@@ -295,7 +296,8 @@ impl Lowerer<'_> {
 
     /// How many words a register of this type has.
     fn width(&self, vt: Vt) -> usize {
-        (if vt == Vt::I1 { self.isa.wave_size() } else { vt.bits() }).div_ceil(32).min(2) as usize
+        let bits = if vt == Vt::I1 { self.isa.wave_size() } else { vt.bits() };
+        usize::from(bits > 0) + usize::from(bits > 32)
     }
 
     #[inline(always)]

@@ -32,16 +32,16 @@ impl Source {
 }
 
 /// The scalar values that a vector instruction reads, of which it can have only one or two.
+#[derive(Default)]
 struct ConstantBus<'a> {
     read: [&'a [Word]; 4],
     len: usize,
-    room: usize,
 }
 
 impl<'a> ConstantBus<'a> {
-    fn take(&mut self, words: &'a [Word]) -> bool {
+    fn take(&mut self, words: &'a [Word], room: usize) -> bool {
         let is_new = !self.read[..self.len].contains(&words);
-        if is_new && self.len < self.room {
+        if is_new && self.len < room {
             self.read[self.len] = words;
             self.len += 1;
             return true;
@@ -174,18 +174,11 @@ impl Lowerer<'_> {
     }
 
     /// Takes from `operands` what fills a position of this type.
-    #[inline]
-    fn gather<'v>(
-        &mut self,
-        source: &mut Source,
-        operands: &mut impl Iterator<Item = &'v Value>,
-        row: &Row,
-        index: usize,
-        slot: Slot,
-    ) {
+    #[inline(never)]
+    fn gather(&mut self, source: &mut Source, operands: &mut &[Value], row: &Row, index: usize, slot: Slot) {
         let is_address = row.format.is_vector_memory() && index == Inst::ADDRESS;
         while source.words.len() < slot.dwords.into() {
-            let Some(value @ &Value { neg, abs, upper, .. }) = operands.next() else { break };
+            let Some(value @ &Value { neg, abs, upper, .. }) = take_operand(operands) else { break };
             if !value.is_modified() {
                 value.words().iter().for_each(|&word| source.words.push(word));
             } else if value.len == slot.dwords
@@ -225,7 +218,7 @@ impl Lowerer<'_> {
             self.fail(format!("the processor has no instruction `{}`", op.name()));
             return None;
         };
-        let mut operands = all.iter().filter(|value| !value.is_glue);
+        let mut operands = all;
         let mut instr = Instr { inst: row.inst(&[], &[]), ..Instr::new(Kind::Machine, op) };
         let is_mixed = suffixes.contains(Suffix::Mix);
         let mut initial = suffixes.ties(row).then(|| {
@@ -234,7 +227,19 @@ impl Lowerer<'_> {
             initial.words
         });
         let mut sources: [Source; 4] = Default::default();
-        for (index, (source, slot)) in sources.iter_mut().zip(row.src).enumerate().filter(|it| it.1.1.dwords != 0) {
+        for (index, source) in sources.iter_mut().enumerate() {
+            let slot = row.src[index];
+            if slot.dwords == 0 {
+                continue;
+            }
+            // Mostly one value fills a position as it is.
+            if let [value, rest @ ..] = operands
+                && value.len == slot.dwords
+                && !value.is_modified()
+            {
+                (source.words, operands) = (value.to_words(), rest);
+                continue;
+            }
             let is_float = is_mixed && index < 3 && all[all.len() - 3 + index].words[0] == Word::Constant(0);
             self.gather(
                 source,
@@ -286,8 +291,9 @@ impl Lowerer<'_> {
             instr.inst.flags |= Flags::GLC;
         }
         self.place_sources(&mut instr, row, &sources);
-        for (index, slot) in row.dst.into_iter().enumerate().filter(|(_, slot)| slot.is_present()) {
+        for (index, slot) in row.dst.iter().enumerate() {
             match slot.class {
+                Class::Absent => {}
                 Class::Mask if index == 1 && !gives_flag => instr.inst.dst[1] = Operand::VCC,
                 Class::Mask | Class::Sgpr | Class::Scalar => {
                     instr.dst[index] = self.code.temp(Bank::Scalar, slot.dwords.into())
@@ -312,14 +318,9 @@ impl Lowerer<'_> {
 
     /// The instruction's own immediate, and then those of each suffix.
     #[inline]
-    fn take_immediates<'v>(
-        &self,
-        inst: &mut Inst,
-        row: &Row,
-        suffixes: Suffixes,
-        mut operands: impl Iterator<Item = &'v Value>,
-    ) -> Option<()> {
-        let mut next = || if let Word::Constant(bits) = operands.next()?.words[0] { Some(bits) } else { None };
+    fn take_immediates(&self, inst: &mut Inst, row: &Row, suffixes: Suffixes, mut operands: &[Value]) -> Option<()> {
+        let mut next =
+            || if let Word::Constant(bits) = take_operand(&mut operands)?.words[0] { Some(bits) } else { None };
         inst.imm = match row.imm {
             Immediate::None | Immediate::Optional => 0,
             Immediate::Offset => next()? as i32,
@@ -369,76 +370,69 @@ impl Lowerer<'_> {
     }
 
     fn place_sources(&mut self, instr: &mut Instr, row: &Row, sources: &[Source; 4]) {
-        let mut bus = ConstantBus { read: [&[]; 4], len: 0, room: self.bus_room(&instr.inst, row) };
-        let is_mixed = row.traits.contains(Traits::MIX);
-        for (index, (source, slot)) in
-            sources.iter().zip(row.src).enumerate().filter(|(_, (_, slot))| slot.is_present())
-        {
-            instr.inst.neg |= u8::from(source.neg) << index;
-            instr.inst.abs |= u8::from(source.abs) << index;
-            // On a source that is not a pair, such as a dot product's addend, this bit would take the absolute value.
-            instr.inst.neg_hi |= u8::from(source.neg && row.format == Format::Vop3p && is_pair(slot.ty)) << index;
-            // A packed float instruction can take one word for both halves.
-            let is_repeated =
-                slot.ty == Type::V2f32 && row.format == Format::Vop3p && source.words[0] == source.words[1];
-            let (words, slot) = match is_repeated {
-                true => (&source.words[..1], Slot { ty: Type::F32, dwords: 1, ..slot }),
-                false => (&source.words[..], slot),
-            };
-            instr.inst.op_sel_hi &= !(u8::from(is_repeated) << index);
-            if words.is_empty() {
-                instr.inst.src[index] = if slot.class == Class::Mask { Operand::VCC } else { Operand::NONE };
+        let mut bus = ConstantBus::default();
+        for (index, source) in sources.iter().enumerate() {
+            let slot = &row.src[index];
+            if !slot.is_present() {
                 continue;
             }
-            if row.format == Format::Mubuf && slot.class == Class::Sgpr && words == [Word::Constant(0)] {
-                instr.inst.src[index] = Operand::NULL;
-                continue;
+            if source.neg || source.abs {
+                instr.inst.neg |= u8::from(source.neg) << index;
+                instr.inst.abs |= u8::from(source.abs) << index;
+                // On a source that is not a pair, such as a dot product's addend, this bit would take the absolute value.
+                instr.inst.neg_hi |= u8::from(source.neg && row.format == Format::Vop3p && is_pair(slot.ty)) << index;
             }
-            let takes_constant = matches!(slot.class, Class::Scalar | Class::Any | Class::Accumulator | Class::Literal);
-            // The manuals do not say in which format a mixed instruction reads a constant.
-            let takes_constant =
-                takes_constant && !instr.inst.extension.is_dpp() && !(is_mixed && words != [Word::Constant(0)]);
-            // A 16-bit constant has no upper half.
-            let takes_constant = takes_constant && !(slot.ty.is_16_bit() && instr.inst.op_sel >> index & 1 == 1);
-            if let Some(bits) = constant(words, slot).filter(|_| takes_constant) {
-                let inline = Operand::inline(slot.ty, bits).filter(|_| slot.class != Class::Literal);
-                // Each dot product and conversion has its own way to make a pair of an inline constant.
-                let is_ambiguous = inline.is_some()
-                    && bits != 0
-                    && is_pair(slot.ty)
-                    && (row.pipeline == Pipeline::Dot || row.format == Format::Vop3);
-                if let Some(inline) = inline.filter(|_| !is_ambiguous) {
-                    instr.inst.src[index] = inline;
-                    continue;
-                }
-                // A literal is the upper word of a double.
-                let is_short_double = slot.ty == Type::F64 && bits as u32 == 0;
-                let bits = if is_short_double { bits >> 32 } else { bits };
-                let has_room = !is_ambiguous
-                    && (slot.dwords == 1 || is_short_double)
-                    && (!instr.inst.has_literal() || u64::from(instr.inst.literal) == bits);
-                if has_room
-                    && (row.format.is_scalar_alu()
-                        || slot.class == Class::Literal
-                        || (instr.inst.extension == Extension::None
-                            && self.takes_literal(row, sources, index)
-                            && bus.take(words)))
+            let wants_scalar = matches!(slot.class, Class::Sgpr | Class::Scalar | Class::Mask);
+            match source.words[..] {
+                [Word::VReg(vreg)]
+                    if self.code.vregs[vreg].bank == if wants_scalar { Bank::Scalar } else { Bank::Vector } =>
                 {
-                    (instr.inst.src[index], instr.inst.literal) = (Operand::LITERAL, bits as u32);
-                    continue;
+                    instr.src[index] = vreg.into()
+                }
+                _ => self.place_source(instr, row, sources, index, &mut bus),
+            }
+        }
+    }
+
+    /// One that is not simply a register of the right bank.
+    #[inline(never)]
+    fn place_source<'s>(
+        &mut self,
+        instr: &mut Instr,
+        row: &Row,
+        sources: &'s [Source; 4],
+        index: usize,
+        bus: &mut ConstantBus<'s>,
+    ) {
+        let (mut words, mut slot) = (&sources[index].words[..], row.src[index]);
+        // A packed float instruction can take one word for both halves.
+        if slot.ty == Type::V2f32 && row.format == Format::Vop3p && words[0] == words[1] {
+            (words, slot) = (&words[..1], Slot { ty: Type::F32, dwords: 1, ..slot });
+            instr.inst.op_sel_hi &= !(1 << index);
+        }
+        match *words {
+            [] => return instr.inst.src[index] = if slot.class == Class::Mask { Operand::VCC } else { Operand::NONE },
+            [Word::Constant(0)] if row.format == Format::Mubuf && slot.class == Class::Sgpr => {
+                return instr.inst.src[index] = Operand::NULL;
+            }
+            [Word::VReg(_), ..] => {}
+            _ => {
+                let has_bus =
+                    |inst: &Inst| self.takes_literal(row, sources, index) && bus.take(words, self.bus_room(inst, row));
+                if place_constant(&mut instr.inst, row, index, slot, words, has_bus) {
+                    return;
                 }
             }
-            let has_vector = words.iter().any(|&word| self.is_vector(word));
-            let bank = match slot.class {
-                Class::Sgpr | Class::Scalar | Class::Mask => Bank::Scalar,
-                Class::Any if !has_vector && bus.take(words) => Bank::Scalar,
-                _ => Bank::Vector,
-            };
-
-            match words[0] {
-                Word::Reserved(register) if bank == Bank::Scalar => instr.inst.src[index] = register,
-                _ => instr.src[index] = self.tuple(words, bank),
-            }
+        }
+        let has_vector = || words.iter().any(|&word| self.is_vector(word));
+        let bank = match slot.class {
+            Class::Sgpr | Class::Scalar | Class::Mask => Bank::Scalar,
+            Class::Any if !has_vector() && bus.take(words, self.bus_room(&instr.inst, row)) => Bank::Scalar,
+            _ => Bank::Vector,
+        };
+        match words[0] {
+            Word::Reserved(register) if bank == Bank::Scalar => instr.inst.src[index] = register,
+            _ => instr.src[index] = self.tuple(words, bank),
         }
     }
 
@@ -465,6 +459,52 @@ impl Lowerer<'_> {
     pub(super) fn nonzero(&mut self, word: Value) -> Value {
         Value::of(&self.compute(Op::VCmpNeU32, &[Value::number(0), word]))
     }
+}
+
+/// The next one that is not glue.
+#[inline]
+fn take_operand<'v>(operands: &mut &'v [Value]) -> Option<&'v Value> {
+    std::iter::from_fn(|| operands.split_off_first()).find(|value| !value.is_glue)
+}
+
+/// Makes an inline constant or the literal of a source, if it can be one. `has_bus` claims the constant bus for the
+/// literal of a vector instruction.
+#[inline]
+fn place_constant(
+    inst: &mut Inst,
+    row: &Row,
+    index: usize,
+    slot: Slot,
+    words: &[Word],
+    has_bus: impl FnOnce(&Inst) -> bool,
+) -> bool {
+    let takes_constant = matches!(slot.class, Class::Scalar | Class::Any | Class::Accumulator | Class::Literal)
+        && !inst.extension.is_dpp()
+        // The manuals do not say in which format a mixed instruction reads a constant.
+        && !(row.traits.contains(Traits::MIX) && words != [Word::Constant(0)])
+        // A 16-bit constant has no upper half.
+        && !(slot.ty.is_16_bit() && inst.op_sel >> index & 1 == 1);
+    let Some(bits) = constant(words, slot).filter(|_| takes_constant) else { return false };
+    let inline = Operand::inline(slot.ty, bits).filter(|_| slot.class != Class::Literal);
+    if let Some(inline) = inline {
+        // Each dot product and conversion has its own way to make a pair of an inline constant.
+        let is_ambiguous =
+            is_pair(slot.ty) && bits != 0 && (row.pipeline == Pipeline::Dot || row.format == Format::Vop3);
+        if !is_ambiguous {
+            inst.src[index] = inline;
+        }
+        return !is_ambiguous;
+    }
+    // A literal is the upper word of a double.
+    let is_short_double = slot.ty == Type::F64 && bits as u32 == 0;
+    let bits = if is_short_double { bits >> 32 } else { bits };
+    let fits = (slot.dwords == 1 || is_short_double)
+        && (!inst.has_literal() || u64::from(inst.literal) == bits)
+        && (row.format.is_scalar_alu() || slot.class == Class::Literal || (inst.extension.is_none() && has_bus(inst)));
+    if fits {
+        (inst.src[index], inst.literal) = (Operand::LITERAL, bits as u32);
+    }
+    fits
 }
 
 /// Cuts a product's factors to their formats, and gives the accumulator unless it is zero. That is tied to the result,

@@ -14,6 +14,9 @@ use warplow_ir::{Effects, Flags, Ordering};
 impl Lowerer<'_> {
     /// Makes one movable whole of the instructions from `first` on, which are those of the instruction at hand.
     pub(super) fn release_instrs(&mut self, first: usize, meaning: Meaning) {
+        if first == self.code.instrs.len() {
+            return;
+        }
         let order = self.order(meaning);
         let alias =
             if self.dag[self.node].op.accesses_memory() { self.dag.mem(self.node).alias } else { Alias::default() };
@@ -28,8 +31,8 @@ impl Lowerer<'_> {
         // A constant may serve later instructions too, which should not have to wait for this one.
         let is_constant = |instr: &Instr| instr.kind == Kind::Copy && !instr.src[0].is_present();
         let is_alone = |instr: &Instr| is_constant(instr) && self.code.vregs[instr.dst[0].vreg(0)].tuple.len == 1;
-        let has_tie = instrs.iter().any(|instr| instr.tied);
-        let constants = instrs.iter().take_while(|instr| !has_tie && is_alone(instr)).count();
+        let constants = instrs.iter().take_while(|instr| is_alone(instr)).count();
+        let constants = if constants != 0 && instrs.iter().any(|instr| instr.tied) { 0 } else { constants };
         for (index, instr) in instrs.iter_mut().enumerate() {
             (instr.order, instr.is_joined) = (if index < constants { Order::Free } else { order }, index > constants);
             instr.alias = alias;

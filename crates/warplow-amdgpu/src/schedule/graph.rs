@@ -8,7 +8,7 @@
 use super::cost::{Cost, Unit};
 use super::hints::class_of;
 use super::memory::{Accesses, Footprint};
-use crate::code::{Bank, Classes, Code, Instr, Kind, Liveness, Order, Spaces, VReg};
+use crate::code::{Bank, Classes, Code, Instr, Kind, Liveness, Order, Spaces, Temp, VReg};
 use crate::processor::Config;
 use cranelift_entity::EntityRef;
 use std::ops::{Add, Index, IndexMut, Range, Sub};
@@ -72,6 +72,8 @@ pub struct InstrBundle {
     pub later: Span,
     /// The registers that it brings to life.
     pub writes: Pressure,
+    /// Those whose last reader it is, in the order of the code.
+    frees: Pressure,
     pub cost: Cost,
     /// Only in a region with hints.
     pub classes: Classes,
@@ -90,6 +92,8 @@ pub struct RegionValue {
     /// How many bundles read it, and the entry in [`Graph::reads`] of the last.
     pub readers: u32,
     last_read: u32,
+    /// The last bundle that reads or writes it.
+    last_user: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -183,6 +187,7 @@ impl Graph {
     }
 
     /// The values that a bundle reads, once each.
+    #[inline]
     pub fn values_read(&self, bundle: u32) -> impl Iterator<Item = usize> {
         self.reads[self.bundles[bundle as usize].reads.range()].iter().map(|read| read.value as usize)
     }
@@ -232,7 +237,7 @@ impl Graph {
         for (index, instr @ Instr { inst, kind, .. }) in instrs.iter().enumerate() {
             orders.push((instr.order, instr.is_joined));
             let (Kind::Machine | Kind::Branch(_), Some(row)) = (kind, config.isa().row(inst.op)) else { continue };
-            let reads_carry = inst.src.contains(&Operand::VCC) || row.reads.contains(Implicit::VCC);
+            let reads_carry = inst.has_source(Operand::VCC) || row.reads.contains(Implicit::VCC);
             for (reads, writer) in [(row.reads.contains(Implicit::SCC), condition), (reads_carry, carry)] {
                 if reads {
                     orders[writer + 1..].iter_mut().for_each(|order| order.1 = true);
@@ -241,13 +246,22 @@ impl Graph {
             if row.writes.contains(Implicit::SCC) {
                 condition = index;
             }
-            if inst.dst.contains(&Operand::VCC) {
+            if inst.has_destination(Operand::VCC) {
                 carry = index;
             }
         }
-        for bundle in orders.chunk_by_mut(|_, next| next.1) {
-            let order = bundle.iter().fold(Order::Free, |order, instr| order.and(instr.0));
-            bundle.iter_mut().for_each(|instr| instr.0 = order);
+        // Most bundles have one order throughout already.
+        let mut start = 0;
+        for index in 1..orders.len() {
+            match orders[index] {
+                (_, false) => start = index,
+                (order, true) if order == orders[start].0 => {}
+                (order, true) => {
+                    let (earlier, both) = (orders[start].0, orders[start].0.and(order));
+                    let changed = if both == earlier { index } else { start };
+                    orders[changed..=index].iter_mut().for_each(|instr| instr.0 = both);
+                }
+            }
         }
         orders
     }
@@ -269,7 +283,7 @@ impl Graph {
             let (mut print, mut accesses, mut has_result) = (None, 0, false);
             for instr in instrs.iter().filter(|instr| source.liveness.is_some() || !code.is_idle_copy(instr)) {
                 let own = Cost::of(config, code, instr);
-                cost = cost.then(own);
+                cost = if instrs.len() == 1 { own } else { cost.then(own) };
                 self.add_reads(source, bundle, instr, own.is_load, first_link);
                 if matches!(own.unit, Unit::Lds | Unit::Memory | Unit::ScalarMemory)
                     || matches!(instr.kind, Kind::Lane(_) | Kind::Asm(_))
@@ -290,6 +304,7 @@ impl Graph {
                 earlier: since(first_link, self.earlier.len()),
                 later: Span::default(),
                 writes: Pressure::default(),
+                frees: Pressure::default(),
                 cost,
                 classes,
             });
@@ -301,40 +316,53 @@ impl Graph {
             if let Some(writer) = self.bundles.get_mut(value.writer as usize) {
                 writer.writes[value.bank.into()] += 1;
             }
+            if !value.outlives {
+                self.bundles[value.last_user as usize].frees[value.bank.into()] += 1;
+            }
         }
         let (bundles, values) = (first_bundle..self.bundles.len() as u32, self.first_value..self.values.len() as u32);
         self.regions.push(Region { bundles, values, groups: first_group..self.groups.len(), entry });
     }
 
-    fn add_value(&mut self, source: Source, vreg: VReg, writer: u32) {
+    #[inline(always)]
+    fn add_value(&mut self, source: Source, vreg: VReg, writer: u32, is_result: bool) {
         self.value_of[source.key(vreg)] = self.values.len() as u32;
         self.values.push(RegionValue {
             bank: u8::from(source.code.vregs[vreg].bank != Bank::Scalar),
             outlives: source.liveness.is_some_and(|liveness| liveness.is_live(vreg, 2 * self.end)),
             is_address: false,
             writer,
-            is_result: false,
+            is_result,
             readers: 0,
             last_read: NONE,
+            last_user: writer,
         });
     }
 
     /// Before allocation, a tied result has had its first value from a copy in the same bundle.
     fn add_reads(&mut self, source: Source, bundle: u32, instr: &Instr, is_address: bool, first_link: usize) {
-        let tied = (instr.tied && source.liveness.is_none()).then_some(&instr.dst[0]);
-        for temp in instr.src.iter().chain(tied).filter(|temp| temp.is_present()) {
-            for vreg in temp.vregs() {
-                let key = source.key(vreg);
-                if !(self.first_value..NONE).contains(&self.value_of[key]) {
-                    self.add_value(source, vreg, NONE);
-                }
-                self.read(bundle, self.value_of[key], is_address, first_link);
+        for &temp in &instr.src {
+            self.add_read(source, bundle, temp, is_address, first_link);
+        }
+        if instr.tied && source.liveness.is_none() {
+            self.add_read(source, bundle, instr.dst[0], is_address, first_link);
+        }
+    }
+
+    #[inline(always)]
+    fn add_read(&mut self, source: Source, bundle: u32, temp: Temp, is_address: bool, first_link: usize) {
+        for vreg in temp.vregs() {
+            let mut value = self.value_of[source.key(vreg)];
+            if !(self.first_value..NONE).contains(&value) {
+                value = self.values.len() as u32;
+                self.add_value(source, vreg, NONE, false);
             }
+            self.read(bundle, value, is_address, first_link);
         }
     }
 
     fn add_writes(&mut self, source: Source, bundle: u32, instr: &Instr, is_result: bool, first_link: usize) {
-        instr.writes().for_each(|vreg| {
+        let mut write = |vreg: VReg| {
             if instr.tied && source.liveness.is_some() {
                 let value = self.values.get_mut(self.value_of[vreg.index()] as usize);
                 return value.into_iter().for_each(|it| it.is_result = true);
@@ -350,9 +378,9 @@ impl Graph {
                 // The next round's value stays after the readers of this round's, so that one register can hold both.
                 self.follow_readers(bundle, self.value_of[old.index()], first_link);
             }
-            self.add_value(source, vreg, bundle);
-            self.values.last_mut().into_iter().for_each(|value| value.is_result = is_result);
-        });
+            self.add_value(source, vreg, bundle, is_result);
+        };
+        instr.dst.iter().for_each(|temp| temp.each(&mut write));
     }
 
     /// Gives the bundle's classes.
@@ -367,10 +395,10 @@ impl Graph {
         classes
     }
 
+    #[inline(always)]
     fn read(&mut self, bundle: u32, index: u32, is_address: bool, first_link: usize) {
         let value = &mut self.values[index as usize];
-        if value.writer == bundle || self.reads.get(value.last_read as usize).is_some_and(|read| read.bundle == bundle)
-        {
+        if std::mem::replace(&mut value.last_user, bundle) == bundle {
             return;
         }
         let previous = std::mem::replace(&mut value.last_read, self.reads.len() as u32);
@@ -442,7 +470,11 @@ fn live_before(code: &Code, liveness: Option<&Liveness>) -> Vec<Pressure> {
             live[range.end.div_ceil(2) as usize][bank] -= 1;
         }
     }
-    (1..live.len()).for_each(|index| live[index] = live[index] + live[index - 1]);
+    let mut sum = Pressure::default();
+    for change in &mut live {
+        sum = sum + *change;
+        *change = sum;
+    }
     live
 }
 
@@ -452,6 +484,7 @@ pub struct Tally {
     first_value: usize,
     /// By value of the region: how many of its readers are yet to be placed, and whether it is in a vector register.
     unplaced: Vec<(u32, bool)>,
+    profile: Vec<Pressure>,
 }
 
 impl Tally {
@@ -465,36 +498,45 @@ impl Tally {
     }
 
     /// What placing a bundle now would add.
-    pub fn growth(&self, graph: &Graph, bundle: u32) -> Pressure {
-        graph.values_read(bundle).fold(graph.bundles[bundle as usize].writes, |growth, value| {
-            growth - Self::freed(self.unplaced[value - self.first_value])
-        })
-    }
-
-    pub fn place(&mut self, graph: &Graph, bundle: u32) -> Pressure {
-        graph.values_read(bundle).fold(graph.bundles[bundle as usize].writes, |growth, value| {
-            let entry = &mut self.unplaced[value - self.first_value];
-            growth - Self::freed(std::mem::replace(entry, (entry.0 - 1, entry.1)))
-        })
-    }
-
-    /// What the next reader of a value frees.
     #[inline]
-    fn freed((readers, is_vector): (u32, bool)) -> Pressure {
-        Pressure::new(((readers == 1) & !is_vector).into(), ((readers == 1) & is_vector).into())
+    pub fn growth(&self, graph: &Graph, bundle: u32) -> Pressure {
+        let read = graph.values_read(bundle).map(|value| self.unplaced[value - self.first_value]);
+        graph.bundles[bundle as usize].writes - Self::freed(read)
+    }
+
+    #[inline]
+    pub fn place(&mut self, graph: &Graph, bundle: u32) -> Pressure {
+        let read = graph.values_read(bundle).map(|value| {
+            let entry = &mut self.unplaced[value - self.first_value];
+            entry.0 -= 1;
+            (entry.0 + 1, entry.1)
+        });
+        graph.bundles[bundle as usize].writes - Self::freed(read)
+    }
+
+    /// What the next reader of these values frees. The two counts share a word, so that nothing branches.
+    #[inline(always)]
+    fn freed(values: impl Iterator<Item = (u32, bool)>) -> Pressure {
+        let freed = values.map(|(readers, is_vector)| u64::from(readers == 1) << (32 * u32::from(is_vector)));
+        let both: u64 = freed.sum();
+        Pressure::new(both as i32, (both >> 32) as i32)
     }
 
     /// What is live after each bundle of an order.
-    pub fn profile<'a>(
-        &'a mut self,
-        graph: &'a Graph,
-        region: &Region,
-        order: &'a [u32],
-    ) -> impl Iterator<Item = Pressure> + 'a {
-        self.start(graph, region);
-        order.iter().scan(region.entry, |live, &bundle| {
-            *live = *live + self.place(graph, bundle);
-            Some(*live)
-        })
+    pub fn profile(&mut self, graph: &Graph, region: &Region, order: &[u32]) -> &[Pressure] {
+        let (mut profile, mut live) = (std::mem::take(&mut self.profile), region.entry);
+        let mut after = |growth| {
+            live = live + growth;
+            live
+        };
+        profile.clear();
+        if order.is_sorted() {
+            profile.extend(graph.bundles[region.bundles()].iter().map(|bundle| after(bundle.writes - bundle.frees)));
+        } else {
+            self.start(graph, region);
+            profile.extend(order.iter().map(|&bundle| after(self.place(graph, bundle))));
+        }
+        self.profile = profile;
+        &self.profile
     }
 }

@@ -22,10 +22,11 @@ const LOOKAHEAD: usize = 6;
 const MATRIX: usize = 0;
 /// Loads, and what computes their addresses.
 const LOADING: usize = 1;
+/// These can only run while the matrix unit rests, so they come before the others then.
+const PACKED: usize = 2;
 /// What the next matrix instructions wait for.
-const FEEDING: usize = 2;
-const PLAIN: usize = 3;
-const PACKED: usize = 4;
+const FEEDING: usize = 3;
+const PLAIN: usize = 4;
 
 /// How many registers may be live.
 #[derive(Clone, Copy)]
@@ -36,8 +37,11 @@ pub struct Limit {
 }
 
 /// Bundles are known by their place in the given order.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Readiness {
+    bundle: u32,
+    unit: Unit,
+    is_load: bool,
     /// How many bundles it still waits for, and how many of those bring it no value.
     awaited: u32,
     blockers: u32,
@@ -87,7 +91,6 @@ impl Queue {
 #[derive(Default)]
 pub struct List {
     tally: Tally,
-    given: Vec<u32>,
     /// By bundle of the region.
     places: Vec<u32>,
     first_bundle: usize,
@@ -95,10 +98,14 @@ pub struct List {
     /// How many more registers may be live after each place, if nothing more jumps.
     room: Vec<Pressure>,
     queues: [Queue; 5],
+    /// Those that may have any, a bit each.
+    filled: u32,
     /// Bundles whose operands are on their way, by the cycle at which they arrive.
     pending: Queue,
     /// For each queue: a bundle that had no room, and the place that the front must pass before it is tried again.
     refused: [(u32, u32); 5],
+    /// The places of the loads.
+    loads: Vec<u32>,
     /// The places of the matrix instructions, how many are placed, and for how many the operands have been sought.
     products: Vec<u32>,
     placed_products: usize,
@@ -121,11 +128,11 @@ impl List {
     /// With no limit, the registers are real ones.
     pub fn reorder(&mut self, task: Task, region: &Region, limit: Option<Limit>, order: &mut [u32]) {
         self.start(task, region, limit, order);
-        let (count, mut seen) = (order.len() as u32, [0; 2]);
+        let mut seen = [0; 2];
         for slot in order {
             for (seen, reach) in seen.iter_mut().zip([FAR_REACH, NEAR_REACH]) {
-                while *seen < count.min(self.front + reach) {
-                    self.urge(task, *seen);
+                while let Some(&load) = self.loads.get(*seen).filter(|&&load| load < self.front + reach) {
+                    self.urge(task, load);
                     *seen += 1;
                 }
             }
@@ -134,23 +141,23 @@ impl List {
                 self.feed(task, self.products[self.fed_products - 1]);
             }
             let place = self.choose(task);
-            *slot = self.given[place as usize];
+            *slot = self.states[place as usize].bundle;
             self.place(task, place);
         }
     }
 
     fn start(&mut self, task: Task, region: &Region, limit: Option<Limit>, order: &[u32]) {
         let graph = task.graph;
-        order.clone_into(&mut self.given);
         self.first_bundle = region.bundles().start;
         self.places.resize(order.len(), 0);
         self.room.clear();
         if let Some(Limit { most, beyond }) = limit {
             let room =
-                |live: Pressure| Pressure::new(most[SCALAR] - live[SCALAR], (most[VECTOR] - live[VECTOR]).max(beyond));
-            self.room.extend(self.tally.profile(graph, region, order).map(room));
+                |live: &Pressure| Pressure::new(most[SCALAR] - live[SCALAR], (most[VECTOR] - live[VECTOR]).max(beyond));
+            self.room.extend(self.tally.profile(graph, region, order).iter().map(room));
+            self.tally.start(graph, region);
         }
-        self.tally.start(graph, region);
+        self.loads.clear();
         self.states.clear();
         self.pending.clear();
         self.products.clear();
@@ -161,32 +168,46 @@ impl List {
             let chained = u32::from(task.chains[0].get(own).is_some_and(|&other| other != NONE));
             let blockers = earlier.iter().filter(|link| !link.carries).count() as u32 + chained;
             self.places[own] = place;
-            self.states.push(Readiness { awaited: earlier.len() as u32 + chained, blockers, ..Readiness::default() });
-            if self.states[place as usize].awaited == 0 {
-                self.enqueue(task, place);
+            let Cost { unit, is_load, .. } = graph.bundles[bundle as usize].cost;
+            let (awaited, (ready, is_urgent, is_far, feeds, is_placed)) =
+                (earlier.len() as u32 + chained, Default::default());
+            self.states.push(Readiness {
+                bundle,
+                unit,
+                is_load,
+                awaited,
+                blockers,
+                ready,
+                is_urgent,
+                is_far,
+                feeds,
+                is_placed,
+            });
+            if awaited == 0 {
+                self.enqueue(place);
             }
-            if task.timing.has_matrix_unit && graph.bundles[bundle as usize].cost.unit == Unit::Matrix {
+            if is_load {
+                self.loads.push(place);
+            }
+            if unit == Unit::Matrix && task.timing.has_matrix_unit {
                 self.products.push(place);
             }
         }
     }
 
-    fn cost<'a>(&self, task: Task<'a>, place: u32) -> &'a Cost {
-        &task.graph.bundles[self.given[place as usize] as usize].cost
-    }
-
     fn push_earlier(&mut self, task: Task, place: u32) {
-        let earlier = task.graph.earlier(self.given[place as usize]);
+        let earlier = task.graph.earlier(self.states[place as usize].bundle);
         self.stack.extend(earlier.iter().map(|link| self.places[link.bundle as usize - self.first_bundle]));
     }
 
-    /// If this is a load within reach that could start, makes it and what computes its address urgent.
+    /// If this load is within reach and could start, makes it and what computes its address urgent.
     fn urge(&mut self, task: Task, load: u32) {
-        let cost = self.cost(task, load);
-        if cost.is_load && load < self.front + if cost.unit == Unit::Lds { NEAR_REACH } else { FAR_REACH } {
-            self.stack.push(load);
+        let Readiness { unit, blockers, is_urgent, .. } = self.states[load as usize];
+        if blockers != 0 || is_urgent || load >= self.front + if unit == Unit::Lds { NEAR_REACH } else { FAR_REACH } {
+            return;
         }
-        let is_far = cost.unit == Unit::Memory;
+        self.stack.push(load);
+        let is_far = unit == Unit::Memory;
         while let Some(place) = self.stack.pop() {
             let state = &mut self.states[place as usize];
             if state.is_placed || state.blockers != 0 || std::mem::replace(&mut state.is_urgent, true) {
@@ -194,7 +215,7 @@ impl List {
             }
             state.is_far = is_far;
             if state.awaited == 0 {
-                self.enqueue(task, place);
+                self.enqueue(place);
             }
             self.push_earlier(task, place);
         }
@@ -204,22 +225,21 @@ impl List {
     fn feed(&mut self, task: Task, product: u32) {
         self.stack.push(product);
         while let Some(place) = self.stack.pop() {
-            let is_load = self.cost(task, place).is_load;
             let state = &mut self.states[place as usize];
             if state.is_placed || state.feeds != 0 {
                 continue;
             }
-            (state.feeds, state.is_urgent) = (self.fed_products as u32, state.is_urgent || is_load);
+            (state.feeds, state.is_urgent) = (self.fed_products as u32, state.is_urgent || state.is_load);
             if state.awaited == 0 {
-                self.enqueue(task, place);
+                self.enqueue(place);
             }
             self.push_earlier(task, place);
         }
     }
 
-    fn enqueue(&mut self, task: Task, place: u32) {
+    fn enqueue(&mut self, place: u32) {
         let state = &self.states[place as usize];
-        let (queue, rank) = match self.cost(task, place).unit {
+        let (queue, rank) = match state.unit {
             _ if state.ready > self.clock.now => return self.pending.push(state.ready, place),
             Unit::Matrix => (MATRIX, 0),
             _ if state.is_urgent => (LOADING, u32::from(!state.is_far)),
@@ -230,40 +250,52 @@ impl List {
             _ => (PLAIN, 0),
         };
         self.queues[queue].push(rank, place);
+        self.filled |= 1 << queue;
     }
 
     fn choose(&mut self, task: Task) -> u32 {
         loop {
             while let Some((_, place)) = self.pending.peek().filter(|next| next.0 <= self.clock.now) {
                 self.pending.pop();
-                self.enqueue(task, place);
+                self.enqueue(place);
             }
             let is_idle = self.clock.matrix <= self.clock.now;
-            let queues: &[usize] = match (is_idle, self.products.is_empty()) {
-                (true, true) => &[MATRIX, LOADING, PLAIN],
-                (false, true) => &[LOADING, PLAIN],
-                // Packed instructions can only run while the matrix unit rests, so they come before the others then.
-                (true, false) => &[MATRIX, LOADING, PACKED, FEEDING, PLAIN],
-                (false, false) => &[LOADING, FEEDING, PLAIN],
-            };
-            if let Some(place) = queues.iter().find_map(|&queue| self.candidate(task, queue)) {
+            if let Some(place) = self.first_candidate(task, is_idle) {
                 return place;
             }
             let next_arrival = self.pending.peek().map_or(u32::MAX, |next| next.0);
             let next_event = next_arrival.min(if is_idle { u32::MAX } else { self.clock.matrix });
-            if next_event > self.start_of(task, self.front) {
+            if next_event > self.start_of(self.front) {
                 return self.front;
             }
             self.clock.now = next_event;
         }
     }
 
+    #[inline(always)]
+    fn first_candidate(&mut self, task: Task, is_idle: bool) -> Option<u32> {
+        let mut asked = if is_idle { self.filled } else { self.filled & !(1 << MATRIX | 1 << PACKED) };
+        while asked != 0 {
+            if let Some(place) = self.candidate(task, asked.trailing_zeros() as usize) {
+                return Some(place);
+            }
+            asked &= asked - 1;
+        }
+        None
+    }
+
     /// The first bundle of a queue, if it may jump to the front.
     fn candidate(&mut self, task: Task, queue: usize) -> Option<u32> {
-        while self.states[self.queues[queue].peek()?.1 as usize].is_placed {
-            self.queues[queue].pop();
-        }
-        let (_, place) = self.queues[queue].peek()?;
+        let place = loop {
+            match self.queues[queue].peek() {
+                Some((_, place)) if self.states[place as usize].is_placed => self.queues[queue].pop(),
+                Some((_, place)) => break place,
+                None => {
+                    self.filled &= !(1 << queue);
+                    return None;
+                }
+            }
+        };
         if place == self.front {
             return Some(place);
         }
@@ -272,7 +304,10 @@ impl List {
         if was_refused || place > self.front + reach {
             return None;
         }
-        let growth = self.tally.growth(task.graph, self.given[place as usize]);
+        if self.room.is_empty() {
+            return Some(place);
+        }
+        let growth = self.tally.growth(task.graph, self.states[place as usize].bundle);
         let needed = [SCALAR, VECTOR].map(|bank| if growth[bank] > 0 { growth[bank] } else { i32::MIN });
         let passed = self.room.get(self.front as usize..place as usize).filter(|_| needed != [i32::MIN; 2]);
         let is_full = |room: &Pressure| (room[SCALAR] < needed[SCALAR]) | (room[VECTOR] < needed[VECTOR]);
@@ -285,21 +320,27 @@ impl List {
         None
     }
 
-    fn start_of(&self, task: Task, place: u32) -> u32 {
-        let unit_free = match self.cost(task, place).unit {
+    fn start_of(&self, place: u32) -> u32 {
+        let state = &self.states[place as usize];
+        let unit_free = match state.unit {
             Unit::Matrix | Unit::Packed => self.clock.matrix,
             Unit::Vector => self.clock.vector,
             _ => 0,
         };
-        self.clock.now.max(self.states[place as usize].ready).max(unit_free)
+        self.clock.now.max(state.ready).max(unit_free)
     }
 
     fn place(&mut self, task: Task, place: u32) {
-        let (graph, index, start) = (task.graph, self.given[place as usize], self.start_of(task, place));
-        let (cost, growth) = (self.cost(task, place), self.tally.place(graph, index));
-        let passed = self.room.get_mut(self.front as usize..place as usize).unwrap_or_default();
-        if growth != Pressure::default() {
-            passed.iter_mut().for_each(|room| *room = *room - growth);
+        let (graph, index, start) = (task.graph, self.states[place as usize].bundle, self.start_of(place));
+        let cost = &graph.bundles[index as usize].cost;
+        if let Some(passed) = self.room.get_mut(self.front as usize..=place as usize) {
+            let growth = self.tally.place(graph, index);
+            if let [passed @ .., _] = passed
+                && !passed.is_empty()
+                && growth != Pressure::default()
+            {
+                passed.iter_mut().for_each(|room| *room = *room - growth);
+            }
         }
         self.states[place as usize].is_placed = true;
         while self.states.get(self.front as usize).is_some_and(|state| state.is_placed) {
@@ -307,27 +348,35 @@ impl List {
         }
         let done = self.clock.issue(task.timing, cost, start);
         self.placed_products += usize::from(cost.unit == Unit::Matrix);
-        let chained = task.chains[1].get(index as usize - self.first_bundle).filter(|&&next| next != NONE);
-        let chained = chained.map(|&bundle| Link { bundle, ..Link::default() });
-        for Link { bundle, carries, waits } in graph.later(index).iter().copied().chain(chained) {
-            let later = self.places[bundle as usize - self.first_bundle];
-            let ready = match (cost.unit, graph.bundles[bundle as usize].cost.unit) {
-                _ if !waits => 0,
-                // An accumulator goes straight into the next product.
-                (Unit::Matrix, Unit::Matrix) => self.clock.matrix,
-                (Unit::Vector | Unit::Packed, Unit::Matrix) => done + u32::from(task.timing.before_matrix),
-                _ => done,
-            };
-            let state = &mut self.states[later as usize];
-            state.awaited -= 1;
-            state.blockers -= u32::from(!carries);
-            state.ready = state.ready.max(ready);
-            if state.awaited == 0 {
-                self.enqueue(task, later);
-            }
-            if !carries {
-                self.urge(task, later);
-            }
+        for &link in graph.later(index) {
+            self.release(task, link, cost.unit, done);
+        }
+        if let Some(&bundle) = task.chains[1].get(index as usize - self.first_bundle).filter(|&&next| next != NONE) {
+            self.release(task, Link { bundle, ..Link::default() }, cost.unit, done);
+        }
+    }
+
+    /// Tells a bundle that one that it waits for has gone to `unit`, and has its results at the cycle `done`.
+    #[inline(always)]
+    fn release(&mut self, task: Task, link: Link, unit: Unit, done: u32) {
+        let place = self.places[link.bundle as usize - self.first_bundle];
+        let state = &mut self.states[place as usize];
+        let ready = match (state.unit, unit) {
+            _ if !link.waits => 0,
+            // An accumulator goes straight into the next product.
+            (Unit::Matrix, Unit::Matrix) => self.clock.matrix,
+            (Unit::Matrix, Unit::Vector | Unit::Packed) => done + u32::from(task.timing.before_matrix),
+            _ => done,
+        };
+        state.awaited -= 1;
+        state.blockers -= u32::from(!link.carries);
+        state.ready = state.ready.max(ready);
+        let is_unblocked_load = !link.carries && state.blockers == 0 && state.is_load;
+        if state.awaited == 0 {
+            self.enqueue(place);
+        }
+        if is_unblocked_load {
+            self.urge(task, place);
         }
     }
 }

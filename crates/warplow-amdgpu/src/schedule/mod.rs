@@ -15,7 +15,7 @@ mod pressure;
 mod remake;
 mod upward;
 
-use crate::code::{Code, Kind, Liveness, Order, Spaces};
+use crate::code::{Code, Instr, Kind, Liveness, Order, Spaces};
 use crate::occupancy::Occupancy;
 use crate::processor::Config;
 use graph::{Graph, Pressure, Region, VECTOR};
@@ -45,15 +45,17 @@ fn less_slack(registers: u32) -> i32 {
 }
 
 impl Scheduler {
-    pub fn run(&mut self, config: &Config, occupancy: &Occupancy, code: &mut Code) {
-        let usable = less_slack(occupancy.usable());
-        let (mut order, mut peaks, mut peak) = self.reduce(config, occupancy, code);
+    /// Gives the liveness of the code that it leaves.
+    pub fn run(&mut self, config: &Config, occupancy: &Occupancy, code: &mut Code) -> Liveness {
+        let (usable, mut liveness) = (less_slack(occupancy.usable()), Liveness::of(code));
+        let (mut order, mut peaks, mut peak) = self.reduce(config, occupancy, code, &liveness);
         let spills = |&(_, &peak): &(&Region, &i32)| peak + SLACK.0 > occupancy.usable() as i32;
         let start = |region: &Region| self.graph.bundles[region.bundles().start].instrs.start as usize;
         let crowded = self.graph.regions.iter().zip(&peaks).filter(spills);
         let excess: Vec<_> = crowded.map(|(region, peak)| (start(region), peak - usable + IN_FLIGHT)).collect();
         if !excess.is_empty() && remake::remake_invariants(code, &excess) {
-            (order, peaks, peak) = self.reduce(config, occupancy, code);
+            liveness = Liveness::of(code);
+            (order, peaks, peak) = self.reduce(config, occupancy, code, &liveness);
         }
         let graph = &self.graph;
         // Waves that share a matrix unit gain less from one more of them than from keeping it fed.
@@ -63,19 +65,29 @@ impl Scheduler {
         let spare = if needed > occupancy.vector_limit { AMONG_ACCUMULATORS } else { 0 };
         let most = Pressure::new(SCALAR_LIMIT, free.max(peak + spare).min(usable));
 
+        let mut places = unmoved(code);
         for (region, peak) in graph.regions.iter().zip(peaks) {
             let order = &mut order[region.bundles()];
             self.pipeliner.run(graph, region, order);
             let chains = [&self.pipeliner.earlier[..], &self.pipeliner.later];
             let limit = Limit { most, beyond: if peak > occupancy.usable() as i32 { IN_FLIGHT } else { i32::MIN } };
             self.latency.reorder(Task { graph, timing: &config.processor.timing, chains }, region, Some(limit), order);
-            apply(graph, region, order, code);
+            note_places(graph, region, order, &mut places);
         }
+        permute(&mut code.instrs, &places);
+        liveness.follow(code, &places);
+        liveness
     }
 
     /// Gives an order of the bundles that needs few vector registers, and how many: by region, and at most.
-    fn reduce(&mut self, config: &Config, occupancy: &Occupancy, code: &Code) -> (Vec<u32>, Vec<i32>, i32) {
-        let outside = self.graph.build(config, code, Some(&Liveness::of(code)));
+    fn reduce(
+        &mut self,
+        config: &Config,
+        occupancy: &Occupancy,
+        code: &Code,
+        liveness: &Liveness,
+    ) -> (Vec<u32>, Vec<i32>, i32) {
+        let outside = self.graph.build(config, code, Some(liveness));
         let (graph, harmless) = (&self.graph, Pressure::new(SCALAR_LIMIT, less_slack(occupancy.free_registers(0))));
         let goal = pressure::Goal { harmless, usable: less_slack(occupancy.usable()) };
         let mut order: Vec<u32> = (0..graph.bundles.len() as u32).collect();
@@ -90,31 +102,49 @@ impl Scheduler {
         release_moves(code);
         self.graph.build(config, code, None);
         let task = Task { graph: &self.graph, timing: &config.processor.timing, chains: [&[]; 2] };
+        let mut places = unmoved(code);
         for region in task.graph.regions.iter().filter(|region| region.groups.is_empty()) {
             let mut order: Vec<u32> = region.bundles().map(|bundle| bundle as u32).collect();
             self.latency.reorder(task, region, None, &mut order);
-            apply(task.graph, region, &order, code);
+            note_places(task.graph, region, &order, &mut places);
         }
+        permute(&mut code.instrs, &places);
     }
 }
 
-fn apply(graph: &Graph, region: &Region, order: &[u32], code: &mut Code) {
-    if order.is_sorted() {
-        return;
-    }
-    let span = |bundle: usize| graph.bundles[bundle].instrs.range();
-    let first = span(region.bundles().start).start;
-    let mut sources = Vec::with_capacity(span(region.bundles().end - 1).end - first);
-    order.iter().for_each(|&bundle| span(bundle as usize).for_each(|index| sources.push((index - first) as u32)));
-    // Each cycle of the permutation turns in place, which moves an instruction once and takes no new memory.
-    let instrs = &mut code.instrs[first..];
-    for start in 0..sources.len() {
-        let (displaced, mut hole) = (instrs[start], start);
-        while sources[hole] as usize != hole {
-            let source = std::mem::replace(&mut sources[hole], hole as u32) as usize;
-            instrs[hole] = if source == start { displaced } else { instrs[source] };
-            hole = source;
+/// By instruction: its place.
+fn unmoved(code: &Code) -> Vec<u32> {
+    (0..code.instrs.len() as u32).collect()
+}
+
+fn note_places(graph: &Graph, region: &Region, order: &[u32], places: &mut [u32]) {
+    let mut next = graph.bundles[region.bundles().start].instrs.start;
+    for &bundle in order {
+        let span = graph.bundles[bundle as usize].instrs;
+        if span.start != next {
+            span.range().zip(next..).for_each(|(index, place)| places[index] = place);
         }
+        next += span.len;
+    }
+}
+
+/// Each cycle of the permutation turns in place, which moves an instruction once and takes no new memory for it.
+fn permute(instrs: &mut [Instr], places: &[u32]) {
+    let mut sources = vec![0; places.len()];
+    (0..).zip(places).for_each(|(index, &place)| sources[place as usize] = index);
+    for start in 0..sources.len() {
+        if sources[start] as usize == start {
+            continue;
+        }
+        let (displaced, mut hole) = (instrs[start], start);
+        loop {
+            let source = std::mem::replace(&mut sources[hole], hole as u32) as usize;
+            if source == start {
+                break;
+            }
+            (instrs[hole], hole) = (instrs[source], source);
+        }
+        instrs[hole] = displaced;
     }
 }
 

@@ -27,8 +27,8 @@ impl Goal {
         2 * (peak[VECTOR] - self.harmless[VECTOR]).max(0) + (peak[SCALAR] - self.harmless[SCALAR]).max(0)
     }
 
-    fn judge(&self, region: &Region, profile: impl Iterator<Item = Pressure>) -> Verdict {
-        let (peak, overflow) = profile.fold((region.entry, 0), |(peak, overflow), live| {
+    fn judge(&self, region: &Region, profile: &[Pressure]) -> Verdict {
+        let (peak, overflow) = profile.iter().fold((region.entry, 0), |(peak, overflow), &live| {
             (peak.max(live), overflow + i64::from((live[VECTOR] - self.usable).max(0)).pow(2))
         });
         Verdict { peak, excess: self.excess(peak), overflow }
@@ -146,9 +146,10 @@ impl Reducer {
     fn place(&mut self, graph: &Graph, first: u32) {
         self.eager.push(first);
         while let Some(bundle) = self.eager.pop() {
-            let growth = self.tally.growth(graph, bundle);
-            let is_free = growth[VECTOR] <= 0 && (growth[SCALAR] <= 0 || growth[VECTOR] < 0);
-            if (bundle != first && !is_free) || std::mem::replace(&mut self.state(bundle).is_placed, true) {
+            let is_free = |growth: Pressure| growth[VECTOR] <= 0 && (growth[SCALAR] <= 0 || growth[VECTOR] < 0);
+            if (bundle != first && !is_free(self.tally.growth(graph, bundle)))
+                || std::mem::replace(&mut self.state(bundle).is_placed, true)
+            {
                 continue;
             }
             self.tally.place(graph, bundle);

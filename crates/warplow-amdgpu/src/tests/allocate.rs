@@ -1,5 +1,6 @@
 use super::{CDNA, RDNA, after, assert_text, config, valid};
 use crate::allocate::{Budget, TooFewRegisters, allocate};
+use crate::code::Liveness;
 use crate::frame::Frame;
 use crate::verify::check_allocation;
 
@@ -13,15 +14,15 @@ const fn only(vectors: u32) -> Budget {
 fn allocated(processor: &str, text: &str, budget: Budget) -> String {
     after(processor, text, |config, code| {
         let before = code.clone();
-        allocate(config.isa(), budget, code, &mut Frame::empty(&before)).unwrap();
+        allocate(config.isa(), budget, code, Liveness::of(&before), &mut Frame::empty(&before)).unwrap();
         check_allocation(config.isa(), &before, code).unwrap();
     })
 }
 
 fn refusal(text: &str, budget: Budget) -> Option<TooFewRegisters> {
     let mut code = valid(RDNA, text);
-    let mut frame = Frame::empty(&code);
-    allocate(config(RDNA).isa(), budget, &mut code, &mut frame).err()
+    let (liveness, mut frame) = (Liveness::of(&code), Frame::empty(&code));
+    allocate(config(RDNA).isa(), budget, &mut code, liveness, &mut frame).err()
 }
 
 /// So many values are live at once.

@@ -1,5 +1,7 @@
 use super::{CDNA, RDNA, after, assert_text, blocks, edited};
+use crate::code::{Code, Liveness};
 use crate::combine::{fold_dpp, pair_lds, prefer_vcc};
+use crate::processor::Config;
 
 const DPP: &str = "
 block(0)
@@ -56,6 +58,12 @@ fn lds_loads_do_not_meet_across_a_store() {
     assert_text(&after(RDNA, &text, |_, code| pair_lds(code)), &text);
 }
 
+fn with_vcc(config: &Config, code: &mut Code) {
+    let mut liveness = Liveness::of(code);
+    prefer_vcc(config.isa(), code, &mut liveness);
+    assert!(liveness.is_like(&Liveness::of(code)));
+}
+
 const FLAG: &str = "
 block(0)
   %v0 = v_not_b32 1 {free}
@@ -65,14 +73,11 @@ block(0)
 
 #[test]
 fn a_short_lived_flag_goes_to_vcc() {
-    assert_text(
-        &after(RDNA, FLAG, |config, code| prefer_vcc(config.isa(), code)),
-        blocks(&edited(FLAG, "%s1", "vcc_lo")),
-    );
+    assert_text(&after(RDNA, FLAG, with_vcc), blocks(&edited(FLAG, "%s1", "vcc_lo")));
 }
 
 #[test]
 fn a_flag_stays_out_of_vcc_while_a_carry_goes_there() {
     let text = edited(FLAG, "%v2 =", "%v3, vcc_lo = v_add_co_u32 %v0, %v0 {free}\n%v2 =");
-    assert_text(&after(RDNA, &text, |config, code| prefer_vcc(config.isa(), code)), &text);
+    assert_text(&after(RDNA, &text, with_vcc), &text);
 }

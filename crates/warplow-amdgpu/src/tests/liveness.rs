@@ -24,3 +24,17 @@ fn with_no_visits_left_a_value_is_live_through_its_outermost_loops() {
     assert_eq!(spans(Liveness::of(&code)), [[(1, 12)], [(5, 7)], [(7, 9)]]);
     assert_eq!(spans(Liveness::within(&code, 0)), [[(0, 12)], [(2, 12)], [(7, 9)]]);
 }
+
+#[test]
+fn a_range_follows_its_readers_when_they_change_places() {
+    let code = |middle: &str| {
+        let text = format!("block(0)\n%v0 = v_not_b32 0\n{middle}\nds_store_b32 %v1, %v2\ns_endpgm");
+        Code::parse(config(CDNA).isa(), &text).unwrap()
+    };
+    let before = code("%v1 = v_not_b32 %v0 {free}\n%v2 = v_bfrev_b32 %v0 {free}");
+    let after = code("%v2 = v_bfrev_b32 %v0 {free}\n%v1 = v_not_b32 %v0 {free}");
+    let mut liveness = Liveness::of(&before);
+    assert!(!liveness.is_like(&Liveness::of(&after)));
+    liveness.follow(&after, &[0, 2, 1, 3, 4]);
+    assert!(liveness.is_like(&Liveness::of(&after)));
+}

@@ -75,6 +75,34 @@ fn a_uniform_branch_needs_none() {
 }
 
 #[test]
+fn the_end_has_a_block_of_its_own_after_a_loop_without_an_exit() {
+    let text = lowered(
+        "%id = call i32 @llvm.amdgcn.workitem.id.x()
+         %zero = icmp eq i32 %id, 0
+         br i1 %zero, label %leave, label %stay
+         leave:
+         ret void
+         stay:
+         store volatile i32 0, ptr addrspace(3) null
+         br label %stay",
+    );
+    let expected = "
+        block(2) {waits=0 from=3 depth=1}
+          label(4)
+          exec_lo = s_mov_b32 %s3
+          s_cbranch_execz(8)
+          label(5)
+          %v4 = copy 0
+          ds_store_b32 %v4, %v4
+          s_branch(5)
+        block(3) {from=2 depth=1}
+        block(4) {from=2}
+          label(8)
+          s_endpgm";
+    assert_text(&text[text.find("block(2)").unwrap()..], expected);
+}
+
+#[test]
 fn assembly_is_marked_if_it_ends_before_its_load_does() {
     let is_late = |template: &str| {
         let body = format!(r#"call i32 asm sideeffect "{template}", "=v,v"(i32 0)"#);

@@ -12,7 +12,7 @@ fn scheduled_for(processor: &str, text: &str) -> String {
     let module = warplow_ir::read(ir, &mut |_, _| Ok(data_layout().unwrap())).unwrap().module;
     let kernel = module.globals.values().find_map(|global| global.as_function()).unwrap();
     after(processor, text, |config, code| {
-        Scheduler::default().run(config, &Occupancy::of(config, kernel, 0, false), code)
+        Scheduler::default().run(config, &Occupancy::of(config, kernel, 0, false), code);
     })
 }
 

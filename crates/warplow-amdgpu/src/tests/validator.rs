@@ -94,7 +94,8 @@ fn the_end_may_follow_a_loop_without_an_exit() {
         "function {labels=2}",
         "block(0)\ns_cbranch_execz(1)",
         "block(1) {from=0 from=2 depth=1}\nlabel(0)\ns_branch(0)",
-        "block(2) {from=1 depth=1}\nlabel(1)\ns_endpgm",
+        "block(2) {from=1 depth=1}",
+        "block(3) {from=0}\nlabel(1)\ns_endpgm",
     ];
     valid(RDNA, &lines.join("\n"));
 }

@@ -58,14 +58,8 @@ fn check_edge(
     let leads_there =
         |kind| matches!(kind, Kind::Branch(label) if labels[label as usize].is_some_and(|at| target.contains(&at)));
     let falls_through = source.end == target.start && !code.instrs[source.clone()].last().is_some_and(ends_path);
-    // The wave skips a latch that has no code. That of a loop without an exit may come last, and hold the program's end.
-    let is_idle = |block: usize| match &code.instrs[code.span(block)] {
-        [label, end] if matches!(label.kind, Kind::Label(_)) => {
-            end.kind == Kind::Machine && ends_path(end) && code.blocks[block].loop_depth > 0
-        }
-        instrs => instrs.is_empty(),
-    };
-    let is_skipped = is_idle(edge.block as usize) || is_idle(to);
+    // The wave skips a latch that has no code.
+    let is_skipped = source.is_empty() || target.is_empty();
     require(
         is_skipped || falls_through || code.instrs[source].iter().any(|instr| leads_there(instr.kind)),
         "has no branch",

@@ -98,7 +98,7 @@ impl Rewriter<'_> {
             return;
         }
         let old = instr.src;
-        for (index, &temp) in old.iter().enumerate() {
+        for (index, &temp) in old.iter().enumerate().filter(|(_, temp)| temp.is_present()) {
             instr.src[index] = match old[..index].iter().position(|&earlier| earlier == temp) {
                 Some(earlier) => instr.src[earlier],
                 None => self.renamed(code, temp, at),

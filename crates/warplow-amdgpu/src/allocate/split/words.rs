@@ -235,9 +235,10 @@ impl Words {
         let mut operands = DisjointSets::default();
         for (at, instr) in (0..).zip(&code.instrs).filter(|(_, instr)| !groups.is_coalesced(instr)) {
             let site = sites.at(at);
-            let sources = instr.src.iter().chain(instr.tied.then_some(&instr.dst[0])).map(|&temp| (temp, false));
-            for (temp, writes) in sources.chain(instr.dst.map(|temp| (temp, true))) {
-                let mut first = None;
+            let ([s0, s1, s2, s3], [d0, d1]) = (instr.src, instr.dst);
+            let temps = [s0, s1, s2, s3, if instr.tied { d0 } else { Temp::default() }, d0, d1];
+            for (place, &temp) in temps.iter().enumerate().filter(|(_, temp)| temp.is_present()) {
+                let (writes, mut first) = (place >= 5, None);
                 for vreg in temp.vregs().filter(|&vreg| instr.kind != Kind::Marker || !code.vregs[vreg].is_mask) {
                     let Some(word) = self.word_of(groups, vreg) else { break };
                     let index = &mut last[word as usize];
@@ -247,7 +248,10 @@ impl Words {
                         let blank = Mention::blank(word, vreg, site.start);
                         mentions.push(Mention { after: site.end, start, reads: !writes, partner, ..blank });
                     }
-                    operands.join(*first.get_or_insert(*index), *index);
+                    match first {
+                        Some(first) => operands.join(first, *index),
+                        None => first = Some(*index),
+                    }
                     let (mention, word) = (&mut mentions[*index as usize], &mut self.words[word as usize]);
                     let end = if writes { 2 * site.end } else { 2 * at + 1 + u32::from(instr.writes_early) };
                     mention.end = mention.end.max(end);
