@@ -26,7 +26,7 @@ struct Balance {
 
 /// Says whether it has moved any. `spare` is how many accumulation registers cost no occupancy.
 pub fn choose(isa: Isa, code: &mut Code, groups: &Groups, vectors: u32, spare: u32) -> bool {
-    let profile = |bank| Pressure::profile(&groups.groups, bank, code.instrs.len());
+    let profile = |bank| Pressure::profile(groups, bank, code.instrs.len());
     let vector_profile = profile(Bank::Vector);
     let is_crowded = vector_profile.iter().any(|&live| live > vectors as i32 - SPARE / 2);
     if !is_crowded && code.vregs.values().all(|data| data.bank != Bank::Accumulator) {
@@ -34,7 +34,7 @@ pub fn choose(isa: Isa, code: &mut Code, groups: &Groups, vectors: u32, spare: u
     }
     let balances = weigh(isa, code, groups);
     let [mut left, mut moved] = [vector_profile, profile(Bank::Accumulator)].map(|profile| Pressure::new(&profile));
-    let ranges = |index: usize| groups.groups[index].ranges().map(|range| range.start..range.end);
+    let ranges = |index: usize| groups.ranges(&groups.groups[index]).map(|range| range.start..range.end);
     let is_candidate = |&index: &usize| {
         let (group, Balance { direct, copied }) = (&groups.groups[index], balances[index]);
         group.bank == Bank::Vector && group.fixed.is_none() && (copied < 0.0 || (is_crowded && direct > 0.0))
@@ -49,8 +49,8 @@ pub fn choose(isa: Isa, code: &mut Code, groups: &Groups, vectors: u32, spare: u
 
     let mut is_moved = vec![false; groups.groups.len()];
     for (_, index) in candidates {
-        let room = spare as i32 - groups.groups[index].slots.len() as i32;
-        let runs = runs_of(&groups.groups[index]);
+        let room = spare as i32 - groups.groups[index].width() as i32;
+        let runs = runs_of(groups, &groups.groups[index]);
         let helps = runs.iter().any(|run| left.first_over(run.0.clone(), vectors as i32 - SPARE).is_some());
         let fits = || runs.iter().all(|run| moved.first_over(run.0.clone(), room).is_none());
         // The rest of a chain whose inline assembly asks for these registers follows it there.
@@ -70,8 +70,9 @@ pub fn choose(isa: Isa, code: &mut Code, groups: &Groups, vectors: u32, spare: u
 }
 
 /// Where a group is live, and with how many words. The words of a tuple mostly live alike.
-fn runs_of(group: &Group) -> Vec<(Range<u32>, i32)> {
-    let mut changes: Vec<(u32, i32)> = group.ranges().flat_map(|range| [(range.start, 1), (range.end, -1)]).collect();
+fn runs_of(groups: &Groups, group: &Group) -> Vec<(Range<u32>, i32)> {
+    let mut changes: Vec<(u32, i32)> =
+        groups.ranges(group).flat_map(|range| [(range.start, 1), (range.end, -1)]).collect();
     changes.sort_by_key(|change| change.0);
     let (mut runs, mut since, mut live) = (Vec::new(), 0, 0);
     for at_once in changes.chunk_by(|a, b| a.0 == b.0) {

@@ -3,8 +3,8 @@
 //! Fixed groups go first, and then the wider before the narrower, which fill the holes. Those of one width go in the
 //! order in which they start, in which first fit wastes nothing.
 
-use super::coalesce::Group;
-use crate::code::ranges::{Range, Ranges};
+use super::coalesce::{Group, Groups};
+use crate::code::ranges::Range;
 use crate::code::{Bank, Clobbers};
 use std::collections::VecDeque;
 
@@ -42,7 +42,6 @@ impl Request<'_> {
 }
 
 /// When a register is taken, as a sweep through the code sees it.
-#[derive(Default)]
 struct Register {
     /// Its first gap that the sweep has not left behind. Most questions are answered by this alone.
     free_from: u32,
@@ -96,7 +95,7 @@ impl File {
     fn advance(&mut self, request: &Request, index: u32) {
         for new in self.registers.len() as u32..=index {
             let free_from = if request.is_reserved(new) { RESERVED } else { 0 };
-            self.registers.push(Register { free_from, ..Register::default() });
+            self.registers.push(Register { free_from, free_until: u32::MAX, ahead: VecDeque::new() });
         }
         let register = &mut self.registers[index as usize];
         while let Some(range) = register.ahead.pop_front_if(|next| next.0 <= self.now) {
@@ -141,10 +140,16 @@ impl File {
 
     /// The first register of a place for a group: the hinted one if that is free, or else, if it `searches`, the lowest.
     #[inline(always)]
-    fn find(&mut self, request: &Request, group: &Group, hint: Option<u32>, searches: bool) -> Option<u32> {
-        let slots = &group.slots[..];
+    fn find(
+        &mut self,
+        request: &Request,
+        group: &Group,
+        slots: &[&[Range]],
+        hint: Option<u32>,
+        searches: bool,
+    ) -> Option<u32> {
         let (end, align) = ((request.limit + 1).saturating_sub(slots.len() as u32), u32::from(group.align));
-        let crosses = |slot: &Ranges| slot.iter().any(|range| request.crosses_call(range));
+        let crosses = |slot: &[Range]| slot.iter().any(|range| request.crosses_call(range));
         let crossing = match request.calls {
             [] => 0,
             _ => (0..).zip(slots).fold(0u64, |set, (place, slot)| set | u64::from(crosses(slot)) << place),
@@ -170,7 +175,7 @@ impl File {
 
     /// `crossing` has a bit for each slot that is live across a call.
     #[inline(always)]
-    fn fits(&mut self, request: &Request, slots: &[Ranges], crossing: u64, first: u32) -> bool {
+    fn fits(&mut self, request: &Request, slots: &[&[Range]], crossing: u64, first: u32) -> bool {
         if let ([only], 0) = (slots, crossing) {
             return self.is_free(request, first, only);
         }
@@ -190,19 +195,24 @@ fn position(taken: &VecDeque<(u32, u32)>, range: &Range) -> usize {
 
 /// The groups of each sweep, as their starts above their numbers. The second sweep tries groups in the place of an
 /// argument or a result, before wider ones take that.
-fn sweeps(groups: &[Group], bank: Bank) -> Vec<Vec<u64>> {
+fn sweeps(groups: &Groups, bank: Bank) -> Vec<Vec<u64>> {
     let (mut fixed, mut hinted, mut by_width) = (Vec::new(), Vec::new(), Vec::<Vec<u64>>::new());
-    for (index, group) in (0u64..).zip(groups).filter(|(_, group)| group.bank == bank) {
-        let Some(key) = group.start().map(|start| u64::from(start) << 32 | index) else { continue };
+    for (index, group) in groups.of_bank(bank) {
+        let start =
+            groups.slots(group).fold(u32::MAX, |start, slot| slot.first().map_or(start, |it| it.start.min(start)));
+        if start == u32::MAX {
+            continue;
+        }
+        let key = u64::from(start) << 32 | index as u64;
         if group.fixed.is_some() {
             fixed.push(key);
             continue;
         }
         hinted.extend(group.hint.map(|_| key));
-        if by_width.len() < group.slots.len() {
-            by_width.resize(group.slots.len(), Vec::new());
+        if by_width.len() < group.width() {
+            by_width.resize(group.width(), Vec::new());
         }
-        by_width[group.slots.len() - 1].push(key);
+        by_width[group.width() - 1].push(key);
     }
     let mut sweeps: Vec<_> = [fixed, hinted].into_iter().chain(by_width.into_iter().rev()).collect();
     sweeps.iter_mut().for_each(|sweep| sweep.sort_unstable());
@@ -210,11 +220,12 @@ fn sweeps(groups: &[Group], bank: Bank) -> Vec<Vec<u64>> {
 }
 
 /// Sets `registers[group]` to each group's first, and gives the registers in use, if all groups have found a place.
-pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Option<[bool; 256]> {
+pub fn assign(groups: &Groups, request: &Request, registers: &mut [u32]) -> Option<[bool; 256]> {
     const HINTED: usize = 1;
     let sweeps = sweeps(groups, request.bank);
     let mut file = File { registers: Vec::with_capacity(request.limit as usize), past: None, now: 0 };
-    let (mut used, mut is_placed) = ([false; 256], vec![false; groups.len()]);
+    let (mut used, mut is_placed) = ([false; 256], vec![false; groups.groups.len()]);
+    let mut slots = Vec::new();
     for (number, sweep) in sweeps.iter().enumerate().filter(|(_, sweep)| !sweep.is_empty()) {
         file.start_sweep(request, number + 1 == sweeps.len());
         for &key in sweep {
@@ -223,18 +234,20 @@ pub fn assign(groups: &[Group], request: &Request, registers: &mut [u32]) -> Opt
                 continue;
             }
             file.now = (key >> 32) as u32;
-            let group = &groups[index];
+            let group = &groups.groups[index];
+            slots.clear();
+            groups.slots(group).for_each(|slot| slots.push(slot));
             let followed = group.follows.filter(|&(other, _)| is_placed[other as usize]);
             let followed = followed.and_then(|(other, place)| registers[other as usize].checked_add_signed(place));
             let found = match group.fixed {
                 Some(fixed) => Some(fixed.into()),
-                None => file.find(request, group, group.hint.map(u32::from).or(followed), number != HINTED),
+                None => file.find(request, group, &slots, group.hint.map(u32::from).or(followed), number != HINTED),
             };
             if found.is_none() && number == HINTED {
                 continue;
             }
             (registers[index], is_placed[index]) = (found?, true);
-            for (register, slot) in (registers[index]..256).zip(&group.slots) {
+            for (register, slot) in (registers[index]..256).zip(&slots) {
                 slot.iter().for_each(|range| file.take(request, register, range));
                 used[register as usize] |= !slot.is_empty();
             }

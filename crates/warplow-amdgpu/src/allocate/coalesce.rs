@@ -4,17 +4,17 @@
 //! copy between two lays one over the other, so a value is computed straight into the tuple that needs it, and an
 //! accumulator stays where it is from one round of a loop to the next.
 
-use crate::code::ranges::{Range, Ranges, find_conflict, insert};
+use crate::code::ranges::{Range, RangeSet, find_conflict};
 use crate::code::{Bank, Code, Instr, Liveness, VReg};
 use cranelift_entity::EntityRef;
-use smallvec::{SmallVec, smallvec};
 use warplow_amdgpu_isa::Op;
+use warplow_ir::Span;
 
 #[derive(Clone, Debug)]
 pub struct Group {
     pub bank: Bank,
-    /// When each of its registers is in use. Empty once the group has joined another.
-    pub slots: SmallVec<[Ranges; 1]>,
+    /// In [`Groups::slots`]. Empty once the group has joined another.
+    slots: Span,
     /// Its first register must be `residue` more than a multiple of `align`, which is a power of two.
     pub align: u8,
     pub residue: u8,
@@ -34,7 +34,7 @@ pub struct Group {
 }
 
 impl Group {
-    fn new(bank: Bank, slots: SmallVec<[Ranges; 1]>) -> Self {
+    fn new(bank: Bank, slots: Span) -> Self {
         Self {
             bank,
             slots,
@@ -50,21 +50,8 @@ impl Group {
         }
     }
 
-    /// A row of registers that nothing else may have.
-    pub fn reserve(bank: Bank, width: u8, range: Range) -> Self {
-        Self { is_reserve: true, align: width.min(2), ..Self::new(bank, smallvec![smallvec![range]; width.into()]) }
-    }
-
-    pub fn ranges(&self) -> impl Iterator<Item = &Range> {
-        self.slots.iter().flatten()
-    }
-
-    /// `None` if it is never live.
-    pub fn start(&self) -> Option<u32> {
-        match &self.slots[..] {
-            [only] => only.first().map(|range| range.start),
-            slots => slots.iter().filter_map(|slot| slot.first()).map(|range| range.start).min(),
-        }
+    pub fn width(&self) -> usize {
+        self.slots.len as usize
     }
 }
 
@@ -72,28 +59,24 @@ pub struct Groups {
     pub groups: Vec<Group>,
     /// By virtual register: its group and its place there.
     homes: Vec<(u32, i32)>,
+    /// When each register of each group is in use, and the pool of those ranges.
+    slots: Vec<RangeSet>,
+    pool: Vec<Range>,
 }
 
 impl Groups {
     pub fn new(code: &Code, liveness: &Liveness, aligns_vectors: bool) -> Self {
-        let mut this =
-            Self { groups: Vec::with_capacity(code.vregs.len()), homes: Vec::with_capacity(code.vregs.len()) };
-        for (_, data) in code.vregs.iter().filter(|(vreg, data)| data.tuple.vreg(0) == *vreg) {
-            let (tuple, index) = (data.tuple, this.groups.len() as u32);
-            let most = if data.bank == Bank::Scalar { 4 } else { 1 + u8::from(aligns_vectors) };
-            // Most tuples are one word with one range, which needs no loop.
-            let slot = |vreg| match liveness.ranges(vreg) {
-                &[range] => Ranges::from_buf([range]),
-                ranges => Ranges::from_slice(ranges),
-            };
-            let (slots, align) = if tuple.len == 1 {
-                this.homes.push((index, 0));
-                (SmallVec::from_buf([slot(tuple.vreg(0))]), 1)
-            } else {
-                this.homes.extend((0..tuple.len).map(|place| (index, i32::from(place))));
-                (SmallVec::from_vec(tuple.vregs().map(slot).collect()), tuple.len.next_power_of_two().min(most))
-            };
-            this.groups.push(Group { align, fixed: data.fixed, ..Group::new(data.bank, slots) });
+        let ((slots, pool), count) = (liveness.to_sets(), code.vregs.len());
+        let mut this = Self { groups: Vec::with_capacity(count), homes: Vec::with_capacity(count), slots, pool };
+        for (vreg, data) in code.vregs.iter() {
+            let place = vreg.as_u32() - data.tuple.first;
+            if place == 0 {
+                let most = if data.bank == Bank::Scalar { 4 } else { 1 + u8::from(aligns_vectors) };
+                let align = [1, 1, 2, 4][usize::from(data.tuple.len.min(3))].min(most);
+                let slots = Span { start: data.tuple.first, len: data.tuple.len.into() };
+                this.groups.push(Group { align, fixed: data.fixed, ..Group::new(data.bank, slots) });
+            }
+            this.homes.push((this.groups.len() as u32 - 1, place as i32));
         }
         let (mut with_fixed, mut sums) = (Vec::new(), Vec::new());
         for instr in &code.instrs {
@@ -117,6 +100,29 @@ impl Groups {
             this.groups[sum].follows.get_or_insert((addend as u32, other as i32 - place as i32));
         }
         this
+    }
+
+    /// Adds a row of registers that nothing else may have, and gives its number.
+    pub fn reserve(&mut self, bank: Bank, width: u8, range: Range) -> usize {
+        let slot = RangeSet::new(Span::append(&mut self.pool, [range]));
+        let slots = Span::append(&mut self.slots, std::iter::repeat_n(slot, width.into()));
+        self.groups.push(Group { is_reserve: true, align: width.min(2), ..Group::new(bank, slots) });
+        self.groups.len() - 1
+    }
+
+    /// Those of one bank, with their numbers.
+    pub fn of_bank(&self, bank: Bank) -> impl Iterator<Item = (usize, &Group)> {
+        self.groups.iter().enumerate().filter(move |(_, group)| group.bank == bank && group.slots.len != 0)
+    }
+
+    /// When each of a group's registers is in use.
+    #[inline]
+    pub fn slots(&self, group: &Group) -> impl ExactSizeIterator<Item = &[Range]> + Clone + use<'_> {
+        self.slots[group.slots.range()].iter().map(|slot| slot.of(&self.pool))
+    }
+
+    pub fn ranges(&self, group: &Group) -> impl Iterator<Item = &Range> + use<'_> {
+        self.slots(group).flatten()
     }
 
     /// A virtual register's group, and its place there.
@@ -147,31 +153,36 @@ impl Groups {
         let Ok([kept, added]) = self.groups.get_disjoint_mut([large.0 as usize, small.0 as usize]) else { return };
         // Where the added group's first slot falls among the kept one's.
         let offset = large.1 - small.1;
-        let (before, end) = ((-offset).max(0), (kept.slots.len() as i32).max(offset + added.slots.len() as i32));
+        let (before, end) = ((-offset).max(0), (kept.width() as i32).max(offset + added.width() as i32));
         let added_residue = i32::from(added.residue) - offset;
         let agree = (i32::from(kept.residue) - added_residue) & i32::from(kept.align.min(added.align) - 1) == 0;
         // A group that grew wider than its tuples would be hard to place.
-        let is_compact = before + end <= kept.slots.len().max(added.slots.len()).max(4) as i32;
+        let is_compact = before + end <= kept.width().max(added.width()).max(4) as i32;
         if kept.fixed.or(added.fixed).is_some() || !agree || !is_compact {
             return;
         }
-        let mut overlaid = (offset..)
-            .zip(&added.slots)
-            .filter_map(|(place, slot)| Some((kept.slots.get(usize::try_from(place).ok()?)?, slot)));
-        if overlaid.any(|(under, over)| over.iter().any(|&range| find_conflict(under, range).is_some())) {
-            return;
+        for (place, over) in (offset..).zip(&self.slots[added.slots.range()]) {
+            if (0..kept.width() as i32).contains(&place) {
+                let under = self.slots[(kept.slots.start + place as u32) as usize].of(&self.pool);
+                if over.of(&self.pool).iter().any(|&range| find_conflict(under, range).is_some()) {
+                    return;
+                }
+            }
         }
 
         let (align, residue) =
             if kept.align >= added.align { (kept.align, kept.residue.into()) } else { (added.align, added_residue) };
         (kept.align, kept.residue) = (align, (residue - before) as u8 & (align - 1));
-        (kept.slots.len()..end as usize).for_each(|_| kept.slots.push(Ranges::new()));
-        (0..before).for_each(|_| kept.slots.insert(0, Ranges::new()));
-        kept.shift += before;
-        for (kept, added) in kept.slots[(offset + before) as usize..].iter_mut().zip(&added.slots) {
-            added.iter().for_each(|&range| insert(kept, range));
+        if before + end > kept.width() as i32 {
+            let wider = Span::append(&mut self.slots, (-before..end).map(|_| RangeSet::default()));
+            self.slots.copy_within(kept.slots.range(), (wider.start + before as u32) as usize);
+            (kept.slots, kept.shift) = (wider, kept.shift + before);
         }
-        added.slots.clear();
+        let first = kept.slots.start as usize + (offset + before) as usize;
+        for (under, over) in (first..).zip(std::mem::take(&mut added.slots).range()) {
+            let over = self.slots[over];
+            self.slots[under].absorb(&mut self.pool, over);
+        }
         added.parent = Some((large.0, offset + before + added.shift - kept.shift));
         kept.size += added.size;
     }

@@ -24,7 +24,7 @@ use crate::code::{Bank, Code, Kind, Liveness};
 use crate::frame::Frame;
 use crate::program::Usage;
 use assign::Request;
-use coalesce::{Group, Groups};
+use coalesce::Groups;
 use split::{Homes, Occupants, Sites, Split};
 use warplow_amdgpu_isa::Isa;
 
@@ -145,8 +145,7 @@ fn choose_banks(isa: Isa, budget: Budget, code: &mut Code, liveness: Liveness) -
 impl Allocator<'_> {
     /// Keeps registers for the whole function, and gives their group.
     fn reserve(&mut self, bank: Bank, width: u8) -> usize {
-        self.groups.groups.push(Group::reserve(bank, width, Range::new(0, 2 * self.code.instrs.len() as u32 + 2)));
-        self.groups.groups.len() - 1
+        self.groups.reserve(bank, width, Range::new(0, 2 * self.code.instrs.len() as u32 + 2))
     }
 
     fn count(&self, bank: Bank) -> u32 {
@@ -159,7 +158,7 @@ impl Allocator<'_> {
         let calls = std::mem::take(&mut self.calls);
         let request = Request { bank, limit, reserved, calls: &calls, clobbers: self.code.clobbers };
         self.registers.resize(self.groups.groups.len(), 0);
-        match assign::assign(&self.groups.groups, &request, &mut self.registers) {
+        match assign::assign(&self.groups, &request, &mut self.registers) {
             Some(used) => self.used[bank as usize].iter_mut().zip(used).for_each(|(all, used)| *all |= used),
             None => self.split(&request, accumulators)?,
         }
@@ -169,7 +168,7 @@ impl Allocator<'_> {
 
     #[cold]
     fn split(&mut self, request: &Request, accumulators: u32) -> Result<(), TooFewRegisters> {
-        if request.bank != Bank::Scalar && self.far_address.is_none() && self.homes.may_be_far(&self.groups.groups) {
+        if request.bank != Bank::Scalar && self.far_address.is_none() && self.homes.may_be_far(&self.groups) {
             self.far_address = Some(self.reserve(Bank::Vector, 1));
             self.registers.push(0);
         }
@@ -187,7 +186,7 @@ impl Allocator<'_> {
             self.homes.offer_accumulators(&sites, &split, &request, &mut occupants);
             self.note_used(Bank::Accumulator, &occupants);
         }
-        self.homes.settle(&self.groups.groups, &split);
+        self.homes.settle(&self.groups, &split);
         split.start_reloads_early(&sites, &self.groups, request, &self.homes);
         self.note_used(request.bank, &split.occupants);
         (self.sites, self.splits[request.bank as usize]) = (Some(sites), Some(split));
@@ -199,10 +198,10 @@ impl Allocator<'_> {
             return std::mem::take(&mut split.occupants);
         }
         let mut occupants = Occupants::default();
-        let groups =
-            self.groups.groups.iter().zip(&self.registers).filter(|(group, _)| group.bank == Bank::Accumulator);
-        for (register, slot) in groups.flat_map(|(group, &first)| (first..256).zip(&group.slots)) {
-            slot.iter().for_each(|range| occupants.take(register, range.start..range.end, u32::MAX));
+        for (index, group) in self.groups.of_bank(Bank::Accumulator) {
+            for (register, slot) in (self.registers[index]..256).zip(self.groups.slots(group)) {
+                slot.iter().for_each(|range| occupants.take(register, range.start..range.end, u32::MAX));
+            }
         }
         occupants
     }

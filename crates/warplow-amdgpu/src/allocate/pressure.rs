@@ -1,6 +1,6 @@
 //! How many registers of a bank are live at each point, in a segment tree.
 
-use super::coalesce::Group;
+use super::coalesce::Groups;
 use crate::code::Bank;
 use std::ops::Range;
 
@@ -13,12 +13,12 @@ pub struct Pressure {
 
 impl Pressure {
     /// By point.
-    pub fn profile(groups: &[Group], bank: Bank, instrs: usize) -> Vec<i32> {
+    pub fn profile(groups: &Groups, bank: Bank, instrs: usize) -> Vec<i32> {
         let mut live = vec![0; 2 * instrs + 3];
-        for range in groups.iter().filter(|group| group.bank == bank).flat_map(Group::ranges) {
+        groups.of_bank(bank).flat_map(|(_, group)| groups.ranges(group)).for_each(|range| {
             live[range.start as usize] += 1;
             live[range.end as usize] -= 1;
-        }
+        });
         (1..live.len()).for_each(|point| live[point] += live[point - 1]);
         live
     }

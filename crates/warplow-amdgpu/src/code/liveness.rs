@@ -4,7 +4,7 @@
 //! of a divergent branch can share it. A scalar register is the whole wave's, so it must also last through whatever
 //! the wave runs while the lanes that need it wait.
 
-use super::ranges::{Range, UNKNOWN, normalize};
+use super::ranges::{Range, RangeSet, UNKNOWN, normalize};
 use super::stretches::Stretches;
 use crate::code::{Bank, Code, Order, Temp, VReg};
 use cranelift_entity::EntityRef;
@@ -145,6 +145,13 @@ impl Liveness {
             })
     }
 
+    /// A set for each virtual register, and their pool, which has room for them to grow.
+    pub fn to_sets(&self) -> (Vec<RangeSet>, Vec<Range>) {
+        let mut pool = Vec::with_capacity(2 * self.ranges.len());
+        pool.extend_from_slice(&self.ranges);
+        (self.lives.iter().map(|life| RangeSet::new(life.ranges)).collect(), pool)
+    }
+
     pub fn is_read(&self, vreg: VReg) -> bool {
         self.lives[vreg.index()].is_read
     }
@@ -238,8 +245,7 @@ impl LiveInSearch<'_> {
         let later = self.writers.partition_point(|&writer| writer > block);
         let first = self.writers.get(later).map_or(0, |earlier| earlier + 1);
         let last = later.checked_sub(1).map_or(u32::MAX, |next| self.writers[next] - 1);
-        let has_room = first < block && last.min(stretches.reach(block)) - first >= LONG_RUN;
-        let run = has_room.then(|| stretches.around(block, first..=last));
+        let run = Some(first..=last).filter(|_| first < block).map(|bounds| stretches.around(block, bounds));
         run.filter(|run| run.end() - run.start() >= LONG_RUN)
     }
 

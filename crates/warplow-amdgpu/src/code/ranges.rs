@@ -1,11 +1,9 @@
 //! Sets of live ranges: lists that are in order and apart.
 
-use smallvec::SmallVec;
+use warplow_ir::Span;
 
 /// The value of a range that is not known to equal any other.
 pub const UNKNOWN: u32 = u32::MAX;
-
-pub type Ranges = SmallVec<[Range; 1]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Range {
@@ -59,17 +57,59 @@ pub fn find_conflict(ranges: &[Range], range: Range) -> Option<Range> {
     overlapping.find(|other| other.value != range.value || range.value == UNKNOWN)
 }
 
-/// Adds a range that has no conflict with `ranges`.
-pub fn insert(ranges: &mut Ranges, range: Range) {
-    if ranges.last().is_none_or(|last| last.end <= range.start) {
-        return ranges.push(range);
+/// A set that lies in a pool of ranges with others, and can grow.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RangeSet {
+    span: Span,
+    /// How many of the entries after it are its own.
+    spare: u32,
+}
+
+impl RangeSet {
+    pub fn new(span: Span) -> Self {
+        Self { span, spare: 0 }
     }
-    let first = ranges.partition_point(|other| other.end <= range.start);
-    let end = first + ranges[first..].iter().take_while(|other| other.start < range.end).count();
-    if first == end {
-        return ranges.insert(first, range);
+
+    #[inline]
+    pub fn of(self, pool: &[Range]) -> &[Range] {
+        &pool[self.span.range()]
     }
-    ranges[first] =
-        Range { start: range.start.min(ranges[first].start), end: range.end.max(ranges[end - 1].end), ..range };
-    ranges.drain(first + 1..end);
+
+    /// Takes in a set that has no conflict with it, and is not needed any more.
+    pub fn absorb(&mut self, pool: &mut Vec<Range>, other: Self) {
+        if self.span.len == 0 {
+            return *self = other;
+        }
+        if self.spare < other.span.len {
+            let start = pool.len() as u32;
+            pool.extend_from_within(self.span.range());
+            (self.span.start, self.spare) = (start, self.span.len + other.span.len);
+            pool.resize(pool.len() + self.spare as usize, Range::new(0, 0));
+        }
+        for index in other.span.range() {
+            let (range, old_len) = (pool[index], self.span.len);
+            self.span.len = insert(&mut pool[self.span.start as usize..=self.span.range().end], range) as u32;
+            self.spare = self.spare + old_len - self.span.len;
+        }
+    }
+}
+
+/// Adds a range to those in `room`, whose last entry is spare, and gives their new number.
+#[inline]
+fn insert(room: &mut [Range], mut range: Range) -> usize {
+    let len = room.len() - 1;
+    if room[len - 1].end <= range.start {
+        room[len] = range;
+        return len + 1;
+    }
+    let first = room[..len].partition_point(|other| other.end <= range.start);
+    let end = first + room[first..len].iter().take_while(|other| other.start < range.end).count();
+    if first != end {
+        (range.start, range.end) = (range.start.min(room[first].start), range.end.max(room[end - 1].end));
+    }
+    if end != first + 1 {
+        room.copy_within(end..len, first + 1);
+    }
+    room[first] = range;
+    first + 1 + len - end
 }

@@ -17,8 +17,6 @@ struct Step {
 pub struct Stretches {
     steps: Vec<Step>,
     jumps: Vec<Step>,
-    /// By block: the last of its longest run.
-    reaches: Vec<u32>,
 }
 
 impl Stretches {
@@ -43,16 +41,7 @@ impl Stretches {
             jumps.push(if doubles { Step { first: far.first, last: last.max(near.last).max(far.last) } } else { step });
             depths.push(depths[first as usize] + 1);
         }
-        let mut reaches = Vec::<u32>::with_capacity(steps.len());
-        for step in &steps {
-            reaches.push(reaches.get(step.first as usize).map_or(step.last, |&earlier| earlier.max(step.last)));
-        }
-        Self { steps, jumps, reaches }
-    }
-
-    /// No run around a block goes past this one.
-    pub fn reach(&self, block: u32) -> u32 {
-        self.reaches[block as usize]
+        Self { steps, jumps }
     }
 
     /// The longest run around a block that lies within `bounds`.

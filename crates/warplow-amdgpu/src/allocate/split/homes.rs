@@ -5,9 +5,8 @@ use super::occupants::Occupants;
 use super::sites::Sites;
 use super::words::{NONE, Written};
 use crate::allocate::assign::Request;
-use crate::allocate::coalesce::Group;
+use crate::allocate::coalesce::{Group, Groups};
 use crate::code::Bank;
-use crate::code::ranges::Ranges;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -49,10 +48,12 @@ impl Homes {
     }
 
     /// Whether a home might lie further into the frame than an instruction's offset reaches, whatever is spilled.
-    pub fn may_be_far(&self, groups: &[Group]) -> bool {
+    pub fn may_be_far(&self, groups: &Groups) -> bool {
         let words = [Bank::Vector, Bank::Accumulator].map(|bank| {
-            let quads = groups.iter().filter(|group| group.bank == bank).flat_map(|group| group.slots.chunks(QUAD));
-            pack(quads.map(|quad| (hull(quad), quad.len() as u32, ())).collect(), |(), _| {})
+            let quads = groups.of_bank(bank).flat_map(|(_, group)| {
+                (0..group.width()).step_by(QUAD).map(|first| extent(groups, group, first..first + QUAD))
+            });
+            pack(quads.map(|(life, width)| (life, width, ())).collect(), |(), _| {})
         });
         i64::from(self.frame_start + 4 * (words[0] + words[1])) > self.reach
     }
@@ -81,7 +82,7 @@ impl Homes {
     }
 
     /// Gives a home to each word that is moved and has none yet. The words of a quad lie side by side.
-    pub fn settle(&mut self, groups: &[Group], split: &Split) {
+    pub fn settle(&mut self, groups: &Groups, split: &Split) {
         let (words, bank) = (&split.words, split.words.bank);
         let mut moved: Vec<u32> = split.moves.iter().map(|step| words.mentions[step.mention as usize].word).collect();
         moved.sort_unstable();
@@ -95,9 +96,10 @@ impl Homes {
         let unit = if bank == Bank::Scalar { 1 } else { QUAD };
         let quad_of =
             |index: u32| (words.words[index as usize].group, words.words[index as usize].slot as usize / unit);
-        let quads = moved.chunk_by(|&a, &b| quad_of(a) == quad_of(b)).filter_map(|own| {
+        let quads = moved.chunk_by(|&a, &b| quad_of(a) == quad_of(b)).map(|own| {
             let (group, quad) = quad_of(own[0]);
-            groups[group as usize].slots.chunks(unit).nth(quad).map(|slots| (hull(slots), slots.len() as u32, own))
+            let (life, width) = extent(groups, &groups.groups[group as usize], quad * unit..(quad + 1) * unit);
+            (life, width, own)
         });
         let (base, homes) = (self.frame_end(), &mut self.homes);
         let room = pack(quads.collect(), |own, first| {
@@ -111,9 +113,12 @@ impl Homes {
     }
 }
 
-fn hull(slots: &[Ranges]) -> Range<u32> {
-    let ranges = || slots.iter().flatten();
-    ranges().map(|range| range.start).min().unwrap_or(0)..ranges().map(|range| range.end).max().unwrap_or(0)
+/// The hull of the lives of those slots that a group has at some places, and their number.
+fn extent(groups: &Groups, group: &Group, places: Range<usize>) -> (Range<u32>, u32) {
+    let slots = groups.slots(group).skip(places.start).take(places.len());
+    let start = slots.clone().filter_map(|slot| Some(slot.first()?.start)).min();
+    let end = slots.clone().filter_map(|slot| Some(slot.last()?.end)).max();
+    (start.unwrap_or(0)..end.unwrap_or(0), slots.len() as u32)
 }
 
 /// Places things of a lifetime and a width, each where one as wide has ended, and gives the room for all.

@@ -60,7 +60,7 @@ pub fn split(
     let occupants = place::place(groups, request, &mut words, registers)?;
     // Most groups are still whole, and can keep their virtual registers.
     for (index, group) in groups.groups.iter().enumerate() {
-        if let Some(first) = words.row_of(index, group.slots.len()) {
+        if let Some(first) = words.row_of(index, group.width()) {
             registers[index] = first;
             words.forget(index);
         }

@@ -73,14 +73,14 @@ impl Placer<'_> {
         let whole = groups.groups.iter().zip(registers).filter(|(group, _)| group.bank == request.bank);
         for (group, first) in whole.filter(|(group, _)| group.fixed.is_some() || group.is_reserve) {
             let mut is_free = |register: u32| {
-                let mut ranges = group.ranges().map(|range| range.start..range.end);
+                let mut ranges = groups.ranges(group).map(|range| range.start..range.end);
                 ranges.all(|points| request.allows(register, &points) && self.occupants.is_free(register, &points))
             };
-            let width = group.slots.len() as u32;
+            let width = group.width() as u32;
             let rows = (0..(request.limit + 1).saturating_sub(width)).step_by(group.align.into());
             let highest = || rows.rev().find(|&first| (first..first + width).all(&mut is_free));
             *first = group.fixed.map(u32::from).or_else(highest).ok_or(TooFewRegisters)?;
-            for (register, slot) in (*first..256).zip(&group.slots) {
+            for (register, slot) in (*first..256).zip(groups.slots(group)) {
                 slot.iter().for_each(|range| self.occupants.take(register, range.start..range.end, NONE));
             }
         }

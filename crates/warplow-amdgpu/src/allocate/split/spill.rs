@@ -26,7 +26,7 @@ struct Idle {
 pub fn relieve(code: &Code, sites: &Sites, groups: &Groups, request: &Request, words: &mut Words) {
     let usable = || (0..request.limit).filter(|&register| !request.is_reserved(register));
     let limit = usable().count() as i32;
-    let mut profile = Pressure::profile(&groups.groups, request.bank, code.instrs.len());
+    let mut profile = Pressure::profile(groups, request.bank, code.instrs.len());
     let lost = usable().filter(|&register| !request.clobbers.spares(request.bank, register)).count() as i32;
     request.calls.iter().for_each(|&call| profile[call as usize] += lost);
 

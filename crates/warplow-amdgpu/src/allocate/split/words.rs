@@ -3,8 +3,8 @@
 use super::sites::Sites;
 use crate::allocate::coalesce::Groups;
 use crate::allocate::sets::DisjointSets;
-use crate::code::ranges::Ranges;
-use crate::code::{Bank, Code, Instr, Kind, Temp, VReg};
+use crate::code::{Bank, Code, Instr, Kind, Temp, VReg, ranges};
+use smallvec::SmallVec;
 use std::ops::Range;
 use warplow_amdgpu_isa::Op;
 
@@ -22,7 +22,7 @@ pub enum Written {
 pub struct Word {
     pub group: u32,
     pub slot: u32,
-    pub ranges: Ranges,
+    pub ranges: SmallVec<[ranges::Range; 1]>,
     /// The first is a blank at the function's start.
     pub mentions: Range<u32>,
     pub written: Written,
@@ -89,15 +89,14 @@ impl Words {
     pub fn new(code: &Code, sites: &Sites, groups: &Groups, bank: Bank) -> Self {
         let mut this =
             Self { bank, words: Vec::new(), mentions: Vec::new(), gaps: Vec::new(), first_words: Vec::new() };
-        this.words
-            .reserve(groups.groups.iter().filter(|group| group.bank == bank).map(|group| group.slots.len()).sum());
+        this.words.reserve(groups.of_bank(bank).map(|(_, group)| group.width()).sum());
         for (index, group) in (0..).zip(&groups.groups) {
-            let is_split = group.bank == bank && group.fixed.is_none() && !group.is_reserve && !group.slots.is_empty();
+            let is_split = group.bank == bank && group.fixed.is_none() && !group.is_reserve && group.width() != 0;
             this.first_words.push(if is_split { this.words.len() as u32 } else { NONE });
-            this.words.extend((0..).zip(&group.slots).filter(|_| is_split).map(|(slot, ranges)| Word {
+            this.words.extend((0..).zip(groups.slots(group)).filter(|_| is_split).map(|(slot, ranges)| Word {
                 group: index,
                 slot,
-                ranges: ranges.clone(),
+                ranges: SmallVec::from_slice(ranges),
                 mentions: 0..0,
                 written: Written::Nothing,
                 is_mask: false,
