@@ -132,10 +132,9 @@ impl Wait {
 }
 
 /// Whether it waits for memory or for other waves, so that no access may pass it.
-#[inline]
 pub fn is_wait(op: Op) -> bool {
     use Op::*;
-    matches!(op, SWaitLoadcnt | SWaitDscnt | SWaitStorecnt | SWaitExpcnt | SWaitKmcnt | SWaitSamplecnt | SWaitBvhcnt)
+    SPLIT.contains(&op)
         || matches!(op, SWaitcnt | SWaitcntVscnt | SWaitLoadcntDscnt | SWaitStorecntDscnt)
         || matches!(op, SBarrier | SBarrierSignal | SBarrierWait)
 }

@@ -83,7 +83,7 @@ impl File {
         }
     }
 
-    /// A register, with its gap brought up to date. They are added as they are asked for, since few functions need many.
+    /// A register, with its gap brought up to date. Each is added when it is first asked for.
     #[inline(always)]
     fn register(&mut self, request: &Request, index: u32) -> &mut Register {
         if self.registers.get(index as usize).is_none_or(|register| register.free_until <= self.now) {
@@ -138,7 +138,7 @@ impl File {
         register.free_until = register.free_until.min(start);
     }
 
-    /// The first register of a place for a group: the hinted one if that is free, or else, if it `searches`, the lowest.
+    /// A group's first register: the hinted one if that is free, or else, if it `searches`, the lowest.
     #[inline(always)]
     fn find(
         &mut self,

@@ -339,6 +339,13 @@ impl Instr {
     #[inline]
     pub fn with_registers(&self, isa: Isa, register: impl Fn(Temp) -> Operand) -> Inst {
         let mut inst = self.inst;
+        self.put_registers(isa, &mut inst, register);
+        inst
+    }
+
+    /// The same, in a copy of `inst` that already lies where it is wanted.
+    #[inline(always)]
+    pub fn put_registers(&self, isa: Isa, inst: &mut Inst, register: impl Fn(Temp) -> Operand) {
         let ([d0, d1], [s0, s1, s2, s3]) = (&mut inst.dst, &mut inst.src);
         let fill = |operand: &mut Operand, temp: Temp| {
             if temp.is_present() {
@@ -362,9 +369,8 @@ impl Instr {
             _ => {}
         }
         if is_packed_float(inst.op) {
-            select_halves(&mut inst, &self.src);
+            select_halves(inst, &self.src);
         }
-        inst
     }
 
     /// The virtual registers that it reads.

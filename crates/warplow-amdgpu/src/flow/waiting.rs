@@ -67,16 +67,7 @@ impl Waiting {
     }
 
     pub fn without(&self, place: u32) -> Self {
-        match self {
-            At(wait) if wait.place == place => Nowhere,
-            Among(fork) if self.contains(place) => {
-                let half = usize::from(place & fork.bit != 0);
-                let mut halves = [Nowhere, Nowhere];
-                (halves[half], halves[1 - half]) = (fork.halves[half].without(place), fork.halves[1 - half].clone());
-                Self::of_halves(fork.bit, halves)
-            }
-            _ => self.clone(),
-        }
+        if self.contains(place) { self.difference(&At(Wait { place, origin: 0 })) } else { self.clone() }
     }
 
     /// A place that both have gets the earlier origin.
@@ -106,16 +97,11 @@ impl Waiting {
         let operands = [self, other].map(|set| set.split(bit));
         let halves = [0, 1].map(|half| operation(operands[0][half], operands[1][half]));
         let is_result = |split: &[&Self; 2]| split[0].is_same(&halves[0]) && split[1].is_same(&halves[1]);
-        match operands.iter().position(is_result) {
-            Some(index) => [self, other][index].clone(),
-            None => Self::of_halves(bit, halves),
-        }
-    }
-
-    fn of_halves(bit: u32, halves: [Self; 2]) -> Self {
-        match (halves[0].nearest(), halves) {
-            (None, [_, only]) | (_, [only, Nowhere]) => only,
-            (Some(nearest), halves) => Among(Arc::new(Fork { nearest, bit, halves })),
+        match (operands.iter().position(is_result), halves[0].nearest()) {
+            (Some(index), _) => [self, other][index].clone(),
+            (None, None) => halves[1].clone(),
+            (None, Some(_)) if halves[1].is_empty() => halves[0].clone(),
+            (None, Some(nearest)) => Among(Arc::new(Fork { nearest, bit, halves })),
         }
     }
 

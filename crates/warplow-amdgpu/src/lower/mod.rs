@@ -275,7 +275,11 @@ impl Lowerer<'_> {
         let mut operands = std::mem::take(&mut self.operands);
         operands.clear();
         for &operand in self.machine.operands(inst) {
-            operands.push(self.value(operand));
+            match operand {
+                // A copy straight from the table is much quicker than one through a temporary.
+                Operand::Reg(reg) if self.here < self.flow.first_escape() => operands.push(self.values[reg.index()]),
+                _ => operands.push(self.value(operand)),
+            }
         }
         let meaning = meaning_of(inst.opcode);
         match meaning {

@@ -379,7 +379,7 @@ impl Lowerer<'_> {
             if source.neg || source.abs {
                 instr.inst.neg |= u8::from(source.neg) << index;
                 instr.inst.abs |= u8::from(source.abs) << index;
-                // On a source that is not a pair, such as a dot product's addend, this bit would take the absolute value.
+                // On a source that is not a pair, such as a dot product's addend, this bit would mean `abs`.
                 instr.inst.neg_hi |= u8::from(source.neg && row.format == Format::Vop3p && is_pair(slot.ty)) << index;
             }
             let wants_scalar = matches!(slot.class, Class::Sgpr | Class::Scalar | Class::Mask);
@@ -478,13 +478,15 @@ fn place_constant(
     words: &[Word],
     has_bus: impl FnOnce(&Inst) -> bool,
 ) -> bool {
-    let takes_constant = matches!(slot.class, Class::Scalar | Class::Any | Class::Accumulator | Class::Literal)
-        && !inst.extension.is_dpp()
-        // The manuals do not say in which format a mixed instruction reads a constant.
-        && !(row.traits.contains(Traits::MIX) && words != [Word::Constant(0)])
-        // A 16-bit constant has no upper half.
-        && !(slot.ty.is_16_bit() && inst.op_sel >> index & 1 == 1);
-    let Some(bits) = constant(words, slot).filter(|_| takes_constant) else { return false };
+    let takes_constant = matches!(slot.class, Class::Scalar | Class::Any | Class::Accumulator | Class::Literal);
+    // The manuals do not say in which format a mixed instruction reads a constant.
+    let is_unclear = row.traits.contains(Traits::MIX) && words != [Word::Constant(0)];
+    // A 16-bit constant has no upper half.
+    let is_upper = slot.ty.is_16_bit() && inst.op_sel >> index & 1 == 1;
+    if !takes_constant || inst.extension.is_dpp() || is_unclear || is_upper {
+        return false;
+    }
+    let Some(bits) = constant(words, slot) else { return false };
     let inline = Operand::inline(slot.ty, bits).filter(|_| slot.class != Class::Literal);
     if let Some(inline) = inline {
         // Each dot product and conversion has its own way to make a pair of an inline constant.

@@ -55,17 +55,23 @@ pub fn resolve(
             continue;
         }
         switch.prepare_for(instr, &mut items);
-        let inst = instr.with_registers(isa, |temp| code.register(temp));
-        items.extend(instr.is_apart_from_copies.then_some(Item::Async(Async::Apart)));
+        if instr.is_apart_from_copies {
+            items.push(Item::Async(Async::Apart));
+        }
+        let inst = || instr.with_registers(isa, |temp| code.register(temp));
         match instr.kind {
             Kind::Machine if sets_up_scratch => {
-                scratch::with_legal_addresses(isa, inst, &mut |inst| items.push(Item::Inst(inst)))
+                scratch::with_legal_addresses(isa, inst(), &mut |inst| items.push(Item::Inst(inst)))
             }
-            Kind::Machine => items.push(Item::Inst(inst)),
-            Kind::Copy => copies::push(isa, inst, pairs_copies, &mut items),
+            Kind::Machine => {
+                if let Item::Inst(inst) = items.push_mut(Item::Inst(instr.inst)) {
+                    instr.put_registers(isa, inst, |temp| code.register(temp));
+                }
+            }
+            Kind::Copy => copies::push(isa, inst(), pairs_copies, &mut items),
             Kind::Label(label) => items.push(Item::Label(label)),
-            Kind::Branch(label) => items.push(Item::Branch(inst.op, label)),
-            Kind::Address(global) => items.push(Item::Address(inst.dst, global)),
+            Kind::Branch(label) => items.push(Item::Branch(instr.inst.op, label)),
+            Kind::Address(global) => items.push(Item::Address(inst().dst, global)),
             Kind::Asm(index) => {
                 let (statement, operands) = &code.asm[index as usize];
                 items.push(Item::Asm(asm::assemble(isa, code, frame, &lowering.asm[*statement], operands)?));
@@ -84,7 +90,7 @@ pub fn resolve(
             }
             Kind::Lane(lane) => {
                 let reloads = instr.dst[0].is_present();
-                let register = if reloads { inst.dst[0] } else { inst.src[0] };
+                let register = if reloads { inst().dst[0] } else { inst().src[0] };
                 items.push(Item::Inst(frame.lane_access(isa, register, lane, reloads)));
             }
         }
