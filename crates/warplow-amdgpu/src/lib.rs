@@ -77,7 +77,7 @@ pub fn compile(
     buffers: Option<&mut Buffers>,
     trace: &mut Trace,
 ) -> Result<Output> {
-    if settings.optimize && settings.level > 0 {
+    if settings.optimize {
         hidden_arguments::decline_unread(&mut unit);
     }
     survey::add_implied_kernels(&mut unit)?;

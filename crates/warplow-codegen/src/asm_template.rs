@@ -58,6 +58,9 @@ pub fn asm_pieces(mut rest: &[u8], operands: usize) -> impl Iterator<Item = Resu
             [] => return None,
             [b'$', b'$', ..] => (Ok(AsmPiece::Text(b"$")), 2),
             [b'$', ..] => reference(rest, operands),
+            // Most text stands between two operands.
+            [_, b'$', ..] => (Ok(AsmPiece::Text(&rest[..1])), 1),
+            [_, _, b'$', ..] => (Ok(AsmPiece::Text(&rest[..2])), 2),
             _ => {
                 let length = memchr::memchr(b'$', rest).unwrap_or(rest.len());
                 (Ok(AsmPiece::Text(&rest[..length])), length)

@@ -131,6 +131,8 @@ pub struct Dag {
     pub frame_align: Align,
     /// The most parts that one load of the IR has.
     pub most_loaded_parts: usize,
+    /// How many values of the IR its buffers are taken to have room for.
+    pub(crate) room: usize,
     /// Only while the compilation is recorded.
     pub(crate) log: Option<Box<Log>>,
 }
@@ -265,33 +267,47 @@ impl Dag {
     }
 
     /// Counts the uses that side effects depend on. What the builder made and then did not need keeps a count of zero.
+    #[inline(never)]
     pub(crate) fn count_uses(&mut self) {
         // Users come after their operands, so one sweep back finds nearly all. Only a value that goes round a loop is
         // reached after the sweep has passed it.
-        let (mut passed, mut args) = (Vec::new(), Vec::new());
+        let mut passed = Vec::new();
         for front in self.nodes.keys().rev() {
-            let mut next = Some(front).filter(|&node| self[node].uses != 0 || self[node].effects >= Effects::Pinned);
-            while let Some(node) = next {
-                let (data, producer) = (&self.nodes[node], [self.producer(node)]);
-                let used = match data.op {
-                    Op::Result => &producer[..],
-                    Op::Param => {
-                        let arg = |edge: &Edge| self.operands[edge.args.start as usize + data.imm as usize];
-                        args.clear();
-                        args.extend(self.edges_into(data.block).map(arg));
-                        &args
-                    }
-                    _ => &self.operands[data.operands.range()],
-                };
-                for &operand in used {
-                    let data = &mut self.nodes[operand];
-                    data.uses += 1;
-                    if operand > front && data.uses == 1 && data.effects < Effects::Pinned {
-                        passed.push(operand);
+            match self[front] {
+                NodeData { uses: 0, effects: Effects::None | Effects::Reads, .. } => {}
+                NodeData { op: Op::Param | Op::Result, .. } => self.count_uses_by(front, &mut passed),
+                NodeData { operands, .. } => {
+                    self.operands[operands.range()].iter().for_each(|&operand| self.nodes[operand].uses += 1);
+                }
+            }
+        }
+    }
+
+    /// Counts what `front` uses, and all that this brings to life behind the sweep.
+    #[inline]
+    fn count_uses_by(&mut self, front: Node, passed: &mut Vec<Node>) {
+        let mut next = Some(front);
+        while let Some(node) = next {
+            let (NodeData { op, block, imm, operands, .. }, producer) = (self[node], self.producer(node));
+            let mut count = |operand: Node| {
+                let data = &mut self.nodes[operand];
+                data.uses += 1;
+                if operand > front && data.uses == 1 && data.effects < Effects::Pinned {
+                    passed.push(operand);
+                }
+            };
+            match op {
+                Op::Result => count(producer),
+                Op::Param => {
+                    let mut incoming = self.blocks[block].last_incoming;
+                    while let Some(edge) = incoming.map(|index| &self.edges[index as usize]) {
+                        count(self.operands[edge.args.start as usize + imm as usize]);
+                        incoming = edge.previous_incoming;
                     }
                 }
-                next = passed.pop();
+                _ => self.operands[operands.range()].iter().copied().for_each(count),
             }
+            next = passed.pop();
         }
     }
 

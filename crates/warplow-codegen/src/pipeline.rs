@@ -6,18 +6,21 @@ use crate::{Abi, Contraction, Dag, MachineFunction, Target, Trace, Translator, b
 use std::any::Any;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
-use warplow_ir::{Body, Error, Function, Global, GlobalId, Linkage, Module, Result, Verifier, print_function};
+use warplow_ir::{
+    Body, Error, Function, Global, GlobalId, Linkage, Module, Result, Verifier, most_threads, print_function,
+};
 use warplow_opt::Preparer;
 
 /// A module with fewer values than this compiles faster than threads start and warm up.
 const PARALLEL_VALUES: usize = 60_000;
-/// After a function with more values than this, the passes give their buffers back, for the later stages to use.
+/// After a function with more values than this, as after the last, the passes give their buffers back for the later
+/// stages to use.
 const LARGE_FUNCTION_VALUES: usize = 10_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub level: u8,
-    /// Whether the optimiser for raw IR runs on each function.
+    /// Whether the optimiser for raw IR runs on each function. It never does at level 0.
     pub optimize: bool,
     pub contraction: Contraction,
     /// The most threads to use; zero for as many as the machine has.
@@ -26,12 +29,6 @@ pub struct Settings {
     pub verify_machine_code: bool,
     /// A bit for each entry in the target's list of optional passes that is not to run.
     pub disabled_passes: u32,
-}
-
-impl Settings {
-    pub fn most_threads(&self) -> usize {
-        if self.threads == 0 { std::thread::available_parallelism().map_or(1, usize::from) } else { self.threads }
-    }
 }
 
 /// A function whose instructions are chosen.
@@ -114,21 +111,17 @@ struct Worker<'a, B: Backend> {
 
 impl<'a, B: Backend> Worker<'a, B> {
     fn new(backend: &'a B, module: &'a Module, settings: Settings, buffers: Buffers) -> Self {
-        let Buffers { verifier, mut preparer, translator: mut spare, machine, emitter } = buffers;
-        preparer.optimizes = settings.optimize;
+        let Buffers { verifier, preparer, translator, machine, emitter } = buffers;
+        let preparer = preparer.optimizing(settings.optimize);
         let emitter = emitter.and_then(|emitter| emitter.downcast().ok()).unwrap_or_default();
-        let mut translator = Translator::new(module, backend, settings);
-        translator.swap_buffers(&mut spare);
-        let optimizes = settings.optimize && settings.level > 0;
-        let value_steps = if optimizes { budget::OPTIMIZED_VALUE_STEPS } else { budget::VALUE_STEPS };
+        let translator = Translator::new(module, backend, settings, translator);
+        let value_steps = if settings.optimize { budget::OPTIMIZED_VALUE_STEPS } else { budget::VALUE_STEPS };
         Self { backend, module, level: settings.level, value_steps, verifier, preparer, translator, machine, emitter }
     }
 
-    fn into_buffers(mut self) -> Buffers {
-        let mut translator = TranslatorBuffers::default();
-        self.translator.swap_buffers(&mut translator);
-        let Self { verifier, preparer, machine, emitter, .. } = self;
-        Buffers { verifier, preparer, translator, machine, emitter: Some(emitter) }
+    fn into_buffers(self) -> Buffers {
+        let Self { verifier, preparer, translator, machine, emitter, .. } = self;
+        Buffers { verifier, preparer, translator: translator.into_buffers(), machine, emitter: Some(emitter) }
     }
 
     /// `None` for a function whose body is only there to be inlined.
@@ -136,11 +129,12 @@ impl<'a, B: Backend> Worker<'a, B> {
         &mut self,
         id: GlobalId,
         mut body: Body,
+        is_last: bool,
         steps_left: &mut usize,
         trace: &mut Trace,
     ) -> Result<Option<B::Code>> {
         let (backend, module, global) = (self.backend, self.module, &self.module.globals[id]);
-        let is_large = body.values.insts.len() > LARGE_FUNCTION_VALUES;
+        let frees_buffers = is_last || body.values.insts.len() > LARGE_FUNCTION_VALUES;
         self.verifier.verify(module, &body)?;
 
         trace.after("verify", || print_function(module, id, &body));
@@ -148,7 +142,7 @@ impl<'a, B: Backend> Worker<'a, B> {
             return Ok(None);
         };
         self.preparer.learn_from(&mut self.verifier);
-        if is_large {
+        if frees_buffers {
             self.verifier = Verifier::default();
         }
         let generate = || {
@@ -161,7 +155,7 @@ impl<'a, B: Backend> Worker<'a, B> {
             let after_pass = &mut |pass, body: &Body| trace.after(pass, || print_function(module, id, body));
             self.preparer.run(module, id, &mut body, backend, self.level, after_pass);
             spend_on(body.values.insts.len() - values)?;
-            if is_large {
+            if frees_buffers {
                 self.preparer.shrink();
             }
 
@@ -209,7 +203,7 @@ pub fn compile<B: Backend>(
     stack_escape::mark_atomics_off_stack(module, &mut bodies);
     bodies.iter_mut().for_each(|(id, body)| settings.contraction.mark(module, *id, body));
     let values: usize = bodies.iter().map(|(_, body)| body.values.insts.len()).sum();
-    let threads = if values < PARALLEL_VALUES || trace.is_active() { 1 } else { settings.most_threads() };
+    let threads = if values < PARALLEL_VALUES || trace.is_active() { 1 } else { most_threads(settings.threads) };
     let mut jobs: Vec<_> = bodies.into_iter().enumerate().collect();
     jobs.sort_by_key(|&(_, (id, _))| backend.round(id));
     let mut jobs = jobs.into_iter().peekable();
@@ -271,14 +265,14 @@ impl<B: Backend> Batch<'_, B> {
         // are started in order, so those that are never started come after the one at which the sum is too much.
         let next = || {
             let mut queue = queue.lock().unwrap_or_else(PoisonError::into_inner);
-            (steps_taken.load(Relaxed) <= most_steps).then(|| queue.next())?
+            (steps_taken.load(Relaxed) <= most_steps).then(|| Some((queue.next()?, queue.len() == 0)))?
         };
         let work = |mut buffers: Option<&mut Buffers>, trace: &mut Trace| {
             let own = buffers.as_deref_mut().map(std::mem::take).unwrap_or_default();
             let (mut worker, mut done) = (Worker::new(backend, module, settings, own), Vec::new());
-            while let Some((index, (id, body))) = next() {
+            while let Some(((index, (id, body)), is_last)) = next() {
                 let mut steps_left = most_steps;
-                let code = worker.compile(id, body, &mut steps_left, trace);
+                let code = worker.compile(id, body, is_last && buffers.is_none(), &mut steps_left, trace);
                 let (steps, failed) = (most_steps - steps_left, code.is_err());
                 steps_taken.fetch_add(steps, Relaxed);
                 done.push(Done { index, id, steps, code });

@@ -8,7 +8,7 @@ use crate::record::Selection;
 use crate::{Dag, MachineFunction, MachineInst, Node, Op, Operand, Reg, Vt};
 use cranelift_entity::EntityRef;
 
-use warplow_ir::{Effects, Error, Result, Span};
+use warplow_ir::{Effects, Error, Result, Span, clear_for};
 use warplow_patterns::{MatchStep, Rule, SLOTS, Table};
 
 /// The predicates and splitters that a target's patterns name. The pattern compiler writes the implementation.
@@ -19,25 +19,24 @@ pub trait Hooks {
 }
 
 /// Selects the instructions of `dag` into `out`, whose buffers are reused.
+#[inline(never)]
 pub fn select(dag: &Dag, table: &Table, features: u64, hooks: &impl Hooks, out: &mut MachineFunction) -> Result<()> {
-    out.insts.clear();
-    out.operands.clear();
+    clear_for(&mut out.insts, dag.nodes.len());
+    clear_for(&mut out.operands, dag.operands.len() + dag.operands.len() / 2);
     out.blocks.clear();
-    out.insts.reserve(dag.nodes.len());
-    out.operands.reserve(dag.operands.len() + dag.operands.len() / 2);
     out.features_used = 0;
     out.types.clear();
     out.types.extend(dag.nodes.values().map(|node| node.vt));
     out.homes.clear();
-    out.homes.extend(dag.nodes.keys().map(Reg::from));
+    out.homes.extend((0..dag.nodes.len() as u32).map(Reg::from_u32));
     out.wanted.clear();
     out.wanted.extend(dag.nodes.values().map(|node| node.effects >= Effects::Pinned));
     for (_, arg) in dag.edges.iter().flat_map(|edge| dag.edge_copies(edge)) {
         out.wanted[arg.index()] = true;
     }
 
-    let slots = [Operand::Undef(Vt::Void); SLOTS];
-    let mut selector = Selector { dag, table, features, hooks, out, slots, origin: Node::new(0), aliases: Vec::new() };
+    let (slots, aliases) = (&mut [Operand::Undef(Vt::Void); SLOTS], &mut Vec::new());
+    let mut selector = Selector { dag, table, features, hooks, out, slots, origin: Node::new(0), aliases };
     for &block in dag.layout.iter().rev() {
         let start = selector.out.insts.len();
         for node in dag.block_nodes(block).rev() {
@@ -45,24 +44,25 @@ pub fn select(dag: &Dag, table: &Table, features: u64, hooks: &impl Hooks, out: 
         }
         selector.out.blocks.push(Span { start: start as u32, len: (selector.out.insts.len() - start) as u32 });
     }
-    selector.finish();
+    finish(dag, aliases, out);
     Ok(())
 }
 
+/// All its methods are inlined, so that its fields can stay in registers.
 struct Selector<'a, H> {
     dag: &'a Dag,
     table: &'a Table,
     features: u64,
     hooks: &'a H,
     out: &'a mut MachineFunction,
-    slots: [Operand; SLOTS],
+    slots: &'a mut [Operand; SLOTS],
     /// The load that the rule being tried has folded, or else its root.
     origin: Node,
-
-    aliases: Vec<(Node, Node)>,
+    aliases: &'a mut Vec<(Node, Node)>,
 }
 
 impl<H: Hooks> Selector<'_, H> {
+    #[inline(always)]
     fn visit(&mut self, node: Node) -> Result<()> {
         if !self.out.wanted[node.index()] {
             return Ok(());
@@ -80,28 +80,49 @@ impl<H: Hooks> Selector<'_, H> {
         self.slots[0] = node.into();
         let operands = self.dag.operands(node);
         let source = operands.first().map_or(Vt::Void, |&first| self.dag[first].vt);
+        let dag = self.dag;
+        let has = |(place, op): (u8, Op)| operands.get(usize::from(place)).is_some_and(|&it| dag[it].op == op);
         for rule in rules {
-            if rule.features & !self.features == 0
-                && rule.source.contains(source)
-                && let Some(actions) = self.matches(&self.table.steps[rule.steps as usize..], node)
-            {
-                self.out.features_used |= rule.features;
-                // No instruction names its glue, but it needs the one that makes it.
-                if let Some(&glue) = operands.last().filter(|&&last| self.dag[last].vt == Vt::Glue) {
-                    self.out.wanted[glue.index()] = true;
-                }
-                if self.dag.is_recorded() {
-                    self.emit_and_record(rule, actions, node);
-                } else {
-                    self.emit(actions, node);
-                }
-                return Ok(());
+            if !(rule.needs.is_none_or(has) && rule.features & !self.features == 0 && rule.source.contains(source)) {
+                continue;
             }
+            let steps = &self.table.steps[rule.steps as usize..];
+            let (checks, actions) = steps.split_at(rule.checks.into());
+            if self.check(checks, node).is_none() {
+                continue;
+            }
+            self.out.features_used |= rule.features;
+            // No instruction names its glue, but it needs the one that makes it.
+            if let Some(&glue) = operands.last().filter(|&&last| self.dag[last].vt == Vt::Glue) {
+                self.out.wanted[glue.index()] = true;
+            }
+            let first_operand = self.out.operands.len();
+            match *actions {
+                // Most rules do no more.
+                [MatchStep::PushOperands(0, 0, count), MatchStep::Emit(opcode), ..]
+                    if operands.len() <= count.into() =>
+                {
+                    for &operand in operands {
+                        self.push(operand);
+                    }
+                    self.end_instruction(opcode, node.into(), data.results, first_operand);
+                }
+                _ => self.emit(actions, node),
+            }
+            if self.dag.is_recorded() {
+                std::hint::cold_path();
+                let (rule, operands) =
+                    (self.table.rules.element_offset(rule).unwrap_or(0), &self.out.operands[first_operand..]);
+                let (dag, origin, slots) = (self.dag, self.origin, &*self.slots);
+                self.out.matches[node] =
+                    Some(Selection { dag, root: node, origin, rule, steps, slots, operands }.to_match());
+            }
+            return Ok(());
         }
-        Err(self.cannot_select(node, rules, source))
+        Err(cannot_select(self.dag, self.table, self.features, node, rules, source))
     }
 
-    #[inline]
+    #[inline(always)]
     fn node(&self, slot: u8) -> Node {
         match self.slots[slot as usize] {
             Operand::Reg(reg) => Node::new(reg.index()),
@@ -110,12 +131,12 @@ impl<H: Hooks> Selector<'_, H> {
         }
     }
 
-    /// Runs the checks of a rule, and gives the steps that follow them if all pass.
-    #[inline]
-    fn matches<'s>(&mut self, steps: &'s [MatchStep], root: Node) -> Option<&'s [MatchStep]> {
+    /// Nothing, unless all pass.
+    #[inline(always)]
+    fn check(&mut self, checks: &[MatchStep], root: Node) -> Option<()> {
         let dag = self.dag;
         self.origin = root;
-        for (index, &step) in steps.iter().enumerate() {
+        for &step in checks {
             let passed = match step {
                 MatchStep::Operand(slot, parent, position) => {
                     self.slots[slot as usize] = (*dag.operands(self.node(parent)).get(position as usize)?).into();
@@ -148,17 +169,18 @@ impl<H: Hooks> Selector<'_, H> {
                 MatchStep::Split(slot, id, first) => {
                     self.hooks.split(id, self.node(slot), root, &mut self.slots[first as usize..])
                 }
-                _ => return Some(&steps[index..]),
+                _ => true,
             };
             if !passed {
                 return None;
             }
         }
-        None
+        Some(())
     }
 
     /// Folding moves a node down to the root. That must not repeat it, take it into a loop, take a read past a side
     /// effect, or part it from its glue.
+    #[inline(always)]
     fn is_foldable(&self, node: Node, root: Node) -> bool {
         let (data, root) = (&self.dag[node], &self.dag[root]);
         let may_move = match data.effects {
@@ -172,23 +194,14 @@ impl<H: Hooks> Selector<'_, H> {
     #[inline(always)]
     fn push(&mut self, node: Node) {
         let data = &self.dag[node];
-        self.out.wanted[node.index()] = !self.dag.is_floating(node);
         self.out.operands.push(match data.op {
             Op::Const => Operand::Imm(data.imm, data.vt),
             Op::Undef => Operand::Undef(data.vt),
-            _ => node.into(),
+            _ => {
+                self.out.wanted[node.index()] = true;
+                node.into()
+            }
         });
-    }
-
-    #[cold]
-    fn emit_and_record(&mut self, rule: &Rule, actions: &[MatchStep], root: Node) {
-        let (first_operand, steps) = (self.out.operands.len(), &self.table.steps[rule.steps as usize..]);
-        self.emit(actions, root);
-        let (rule, operands) =
-            (self.table.rules.element_offset(rule).unwrap_or(0), &self.out.operands[first_operand..]);
-        let selection =
-            Selection { dag: self.dag, root, origin: self.origin, rule, steps, slots: &self.slots, operands };
-        self.out.matches[root] = Some(selection.to_match());
     }
 
     #[inline(always)]
@@ -212,15 +225,23 @@ impl<H: Hooks> Selector<'_, H> {
                     continue;
                 }
             };
-            let end = self.out.operands.len();
-            let operands = Span { start: start as u32, len: (end - start) as u32 };
-            self.out.insts.push(MachineInst { opcode, results, first_result, operands, node: self.origin });
-            start = end;
+            self.end_instruction(opcode, first_result, results, start);
+            start = self.out.operands.len();
             if matches!(step, MatchStep::Emit(_)) {
                 // The whole list is reversed at the end.
-                return self.out.insts[first_inst..].reverse();
+                if self.out.insts.len() > first_inst + 1 {
+                    self.out.insts[first_inst..].reverse();
+                }
+                return;
             }
         }
+    }
+
+    /// Its operands are those that have been pushed since there were `start`.
+    #[inline(always)]
+    fn end_instruction(&mut self, opcode: u16, first_result: Reg, results: u16, start: usize) {
+        let operands = Span { start: start as u32, len: (self.out.operands.len() - start) as u32 };
+        self.out.insts.push(MachineInst { opcode, results, first_result, operands, node: self.origin });
     }
 
     #[inline(always)]
@@ -233,7 +254,9 @@ impl<H: Hooks> Selector<'_, H> {
             MatchStep::PushOperands(slot, from, to) => {
                 let all = self.dag.operands(self.node(slot));
                 let end = if to == u8::MAX { all.len() } else { all.len().min(to.into()) };
-                all.get(from.into()..end).unwrap_or_default().iter().for_each(|&operand| self.push(operand));
+                for &operand in all.get(from.into()..end).unwrap_or_default() {
+                    self.push(operand);
+                }
             }
             MatchStep::PushInt(value) => self.out.operands.push(Operand::int(value.into())),
             MatchStep::PushInner(index) => {
@@ -242,39 +265,37 @@ impl<H: Hooks> Selector<'_, H> {
             _ => {}
         }
     }
+}
 
-    /// Puts everything in forward order, and replaces aliases by what they stand for.
-    fn finish(self) {
-        let out = self.out;
-        out.insts.reverse();
-        out.blocks.reverse();
-        for block in &mut out.blocks {
-            block.start = out.insts.len() as u32 - block.start - block.len;
-        }
-        if self.aliases.is_empty() {
-            return;
-        }
-        for &(alias, source) in self.aliases.iter().rev() {
-            debug_assert!(!self.dag.is_floating(source), "the combiner folds casts of constants");
-            out.homes[alias.index()] = out.homes[source.index()];
-        }
-        for operand in &mut out.operands {
-            if let Operand::Reg(reg) = operand {
-                *reg = out.homes.get(reg.index()).copied().unwrap_or(*reg);
-            }
+/// Puts everything in forward order, and replaces aliases by what they stand for.
+fn finish(dag: &Dag, aliases: &[(Node, Node)], out: &mut MachineFunction) {
+    out.insts.reverse();
+    out.blocks.reverse();
+    for block in &mut out.blocks {
+        block.start = out.insts.len() as u32 - block.start - block.len;
+    }
+    if aliases.is_empty() {
+        return;
+    }
+    for &(alias, source) in aliases.iter().rev() {
+        debug_assert!(!dag.is_floating(source), "the combiner folds casts of constants");
+        out.homes[alias.index()] = out.homes[source.index()];
+    }
+    for operand in &mut out.operands {
+        if let Operand::Reg(reg) = operand {
+            *reg = out.homes.get(reg.index()).copied().unwrap_or(*reg);
         }
     }
+}
 
-    #[cold]
-    fn cannot_select(&self, node: Node, rules: &[Rule], source: Vt) -> Box<Error> {
-        let operands: Vec<_> = self.dag.operands(node).iter().map(|&operand| self.dag[operand].vt.name()).collect();
-        let (name, result) = (self.dag.op_name(node, self.table), self.dag[node].vt.name());
-        let mut message = format!("no instruction for `{name}({}) -> {result}`", operands.join(", "));
-        let missing =
-            rules.iter().filter(|rule| rule.source.contains(source)).map(|rule| rule.features & !self.features);
-        if let Some(missing) = missing.min_by_key(|missing| missing.count_ones()).filter(|&missing| missing != 0) {
-            message += &format!(" (it needs {})", self.table.feature_names(missing).collect::<Vec<_>>().join(" and "));
-        }
-        Error::at(self.dag[node].pos, message)
+#[cold]
+fn cannot_select(dag: &Dag, table: &Table, features: u64, node: Node, rules: &[Rule], source: Vt) -> Box<Error> {
+    let operands: Vec<_> = dag.operands(node).iter().map(|&operand| dag[operand].vt.name()).collect();
+    let (name, result) = (dag.op_name(node, table), dag[node].vt.name());
+    let mut message = format!("no instruction for `{name}({}) -> {result}`", operands.join(", "));
+    let missing = rules.iter().filter(|rule| rule.source.contains(source)).map(|rule| rule.features & !features);
+    if let Some(missing) = missing.min_by_key(|missing| missing.count_ones()).filter(|&missing| missing != 0) {
+        message += &format!(" (it needs {})", table.feature_names(missing).collect::<Vec<_>>().join(" and "));
     }
+    Error::at(dag[node].pos, message)
 }

@@ -14,7 +14,8 @@ pub fn mark_atomics_off_stack(module: &Module, bodies: &mut [(GlobalId, Body)]) 
     let mut atomics = Vec::new();
     for (place, (id, body)) in bodies.iter().enumerate() {
         let Some(function) = module.globals[*id].as_function() else { continue };
-        for (value, _) in body.values.insts.iter().filter(|(_, inst)| is_atomic(inst)) {
+        let atomic = body.values.insts.values().enumerate().filter(|(_, inst)| is_atomic(inst));
+        for value in atomic.map(|(index, _)| Value::from_u32(index as u32)) {
             let Some(&pointer) = body.values.operands(value).first() else { continue };
             let is_known = match origin(body, pointer) {
                 Some(ir::Op::Global(_)) => true,

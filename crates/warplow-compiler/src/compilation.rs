@@ -74,8 +74,7 @@ impl<'a> Compilation<'a> {
         // This part of the optimiser needs the whole module. The rest runs on each function, before it is prepared.
         if self.options.optimizes() {
             target.internalize(&mut unit.module);
-            let threads = self.options.settings(&target).most_threads();
-            warplow_opt::inline_and_optimize(&mut unit, threads, &|_, _, _, _| {}).map_err(fault)?;
+            warplow_opt::inline_and_optimize(&mut unit, self.options.threads, &|_, _, _, _| {}).map_err(fault)?;
             trace.after("inline", || print_functions(&unit));
         }
         let copies = unit.module.lines.copies.clone();

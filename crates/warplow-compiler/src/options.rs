@@ -139,7 +139,7 @@ impl Options {
         };
         Settings {
             level: self.opt_level as u8,
-            optimize: self.optimize,
+            optimize: self.optimizes(),
             contraction,
             threads: self.threads,
             verify_machine_code: self.verify_machine_code,

@@ -40,6 +40,7 @@ impl Values {
         self.add(op, ty, &[], Flags::empty(), Pos::UNKNOWN)
     }
 
+    #[inline(always)]
     pub fn operands(&self, value: Value) -> &[Value] {
         &self.operands[self.insts[value].operands.range()]
     }
@@ -49,6 +50,7 @@ impl Values {
     }
 
     /// The bits of a scalar constant that is at most 64 bits wide, zero-extended.
+    #[inline(always)]
     pub fn as_bits(&self, value: Value) -> Option<u64> {
         if let Op::Bits(bits) = self.insts[value].op { Some(bits) } else { None }
     }
@@ -162,11 +164,13 @@ impl Body {
         &self.code[self.blocks[block].range()]
     }
 
+    #[inline(always)]
     pub fn terminator(&self, block: Block) -> Value {
         self.code[self.blocks[block].range().end - 1]
     }
 
     /// With repeats, where a terminator names a block twice.
+    #[inline(always)]
     pub fn successors(&self, block: Block) -> &[Block] {
         match self.values[self.terminator(block)].op {
             Op::Branch(targets) | Op::Switch(targets) => &self.block_refs[targets.range()],

@@ -134,6 +134,15 @@ impl Op {
         matches!(self, Self::Branch(_) | Self::Switch(_) | Self::Return | Self::Unreachable)
     }
 
+    /// Whether it has no [effects](crate::Module::effects), whatever its flags and its callee.
+    #[inline(always)]
+    pub fn is_always_pure(self) -> bool {
+        use Op::*;
+        matches!(self, Aggregate | Binary(_) | FNeg | Cast(_) | ICmp(_) | FCmp(_) | Select | Freeze | Phi(_))
+            || matches!(self, PtrAdd { .. } | ExtractElement | InsertElement | ShuffleVector(_))
+            || matches!(self, ExtractValue(_) | InsertValue(_))
+    }
+
     /// Whether it only tells the optimiser something, and can be left out.
     pub fn is_marker(self) -> bool {
         matches!(self, Self::Intrinsic(Intrinsic::Assume | Intrinsic::LifetimeStart))

@@ -47,6 +47,8 @@ pub struct PointerLayout {
 pub struct DataLayout {
     /// By address space. The first entry is space 0, and serves for the spaces that are not listed.
     pointers: Vec<(u32, PointerLayout)>,
+    /// The same for every space that a GPU has, by its number.
+    first_pointers: [PointerLayout; 16],
     /// By width, ascending.
     ints: Vec<(u32, Align)>,
     vectors: Vec<(u64, Align)>,
@@ -59,7 +61,8 @@ impl Default for DataLayout {
     fn default() -> Self {
         let ints = [(1, 0), (8, 0), (16, 1), (32, 2), (64, 2)].map(|(bits, log2)| (bits, Align(log2)));
         let pointer = PointerLayout { bits: 64, index_bits: 64, align: Align(3) };
-        Self { pointers: vec![(0, pointer)], ints: ints.into(), vectors: Vec::new(), alloca_space: 0, global_space: 0 }
+        let (pointers, first_pointers) = (vec![(0, pointer)], [pointer; 16]);
+        Self { pointers, first_pointers, ints: ints.into(), vectors: Vec::new(), alloca_space: 0, global_space: 0 }
     }
 }
 
@@ -67,15 +70,18 @@ impl DataLayout {
     /// On failure, says which part of the string is at fault.
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut layout = Self::default();
-        for spec in text.split('-').filter(|spec| !spec.is_empty()) {
+        for spec in text.split(['-']).filter(|spec| !spec.is_empty()) {
             layout.apply(spec).ok_or_else(|| format!("`{spec}` in the data layout is malformed or not supported"))?;
         }
+        layout.first_pointers = std::array::from_fn(|space| layout.find_pointer(space as u32));
         Ok(layout)
     }
 
     fn apply(&mut self, spec: &str) -> Option<()> {
         let (letter, rest) = spec.split_at_checked(1)?;
-        let number = |index: usize| rest.split(':').nth(index)?.parse::<u32>().ok();
+        let mut numbers = [None; 5];
+        numbers.iter_mut().zip(rest.split([':'])).for_each(|(number, text)| *number = text.parse::<u32>().ok());
+        let number = |index: usize| numbers[index];
         let align = |index| {
             number(index).filter(|bits| bits.is_power_of_two()).map(|bits| Align::covering(u64::from(bits / 8)))
         };
@@ -96,7 +102,13 @@ impl DataLayout {
         Some(())
     }
 
+    #[inline(always)]
     pub fn pointer(&self, space: u32) -> PointerLayout {
+        self.first_pointers.get(space as usize).copied().unwrap_or_else(|| self.find_pointer(space))
+    }
+
+    #[inline(never)]
+    fn find_pointer(&self, space: u32) -> PointerLayout {
         self.pointers.iter().find(|entry| entry.0 == space).unwrap_or(&self.pointers[0]).1
     }
 

@@ -24,6 +24,7 @@ mod link;
 mod module;
 mod print;
 mod promises;
+mod resources;
 mod spelling;
 mod text;
 mod types;
@@ -45,6 +46,7 @@ pub use link::{Linkable, Parsed, link, link_program};
 pub use module::*;
 pub use print::{print_function, print_with_mentions};
 pub use promises::*;
+pub use resources::{clear_for, most_threads};
 pub use types::*;
 pub use verify::{Verifier, verify, verify_module};
 

@@ -263,6 +263,7 @@ impl Module {
     }
 
     /// What an instruction may do besides computing its result.
+    #[inline(always)]
     pub fn effects(&self, body: &Body, value: Value) -> Effects {
         let inst = &body.values[value];
         match inst.op {

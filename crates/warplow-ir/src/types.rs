@@ -130,6 +130,8 @@ pub enum Compound {
 struct Interned {
     compound: Compound,
     size: u64,
+    /// The size of an array's element.
+    stride: u64,
     align: Align,
     sized: bool,
     depth: u32,
@@ -183,11 +185,21 @@ impl Types {
             Compound::Struct { fields, .. } => deepest(fields),
             Compound::Function { result, params, .. } => self.depth(*result).max(deepest(params)),
         };
+        let stride = if let Compound::Array { element, .. } = compound { self.size(element) } else { 0 };
         self.index.insert(compound.clone(), ty);
-        self.interned.push(Interned { compound, size, align, sized, depth, field_offsets: field_offsets.into() });
+        self.interned.push(Interned {
+            compound,
+            size,
+            stride,
+            align,
+            sized,
+            depth,
+            field_offsets: field_offsets.into(),
+        });
         ty
     }
 
+    #[inline(always)]
     fn interned(&self, ty: Type) -> Option<&Interned> {
         matches!(ty.kind, Kind::Array | Kind::Struct | Kind::Function).then(|| &self.interned[ty.detail as usize])
     }
@@ -214,10 +226,11 @@ impl Types {
     }
 
     /// The type and byte offset of one member of an array or struct.
+    #[inline]
     pub fn member(&self, ty: Type, index: u64) -> Option<(Type, u64)> {
         let interned = self.interned(ty)?;
         match &interned.compound {
-            &Compound::Array { element, len } if index < len => Some((element, self.size(element) * index)),
+            &Compound::Array { element, len } if index < len => Some((element, interned.stride * index)),
             Compound::Struct { fields, .. } if index < fields.len() as u64 => {
                 Some((fields[index as usize], interned.field_offsets[index as usize]))
             }
@@ -235,11 +248,13 @@ impl Types {
         Type::int(self.layout.pointer(pointer.detail).index_bits.clamp(1, 64))
     }
 
+    #[inline(always)]
     pub fn is_sized(&self, ty: Type) -> bool {
-        self.interned(ty).map_or(self.scalar_bits(ty) != 0, |interned| interned.sized)
+        matches!(ty.kind, Kind::Int | Kind::Ptr) || ty.is_float() || self.interned(ty).is_some_and(|it| it.sized)
     }
 
     /// The width of a scalar, or of one lane of a vector; zero for other types.
+    #[inline(always)]
     pub fn scalar_bits(&self, ty: Type) -> u32 {
         // Kinds follow each other in no order, so a jump on each would often be mispredicted.
         let of_float = match ty.kind {
@@ -267,7 +282,7 @@ impl Types {
 
     /// The distance between neighbours in an array.
     pub fn size(&self, ty: Type) -> u64 {
-        self.align(ty).round_up(self.store_size(ty))
+        self.interned(ty).map_or_else(|| self.align(ty).round_up(self.store_size(ty)), |interned| interned.size)
     }
 
     /// The ABI alignment.

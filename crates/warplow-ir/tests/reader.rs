@@ -210,3 +210,29 @@ fn damaged_modules_never_panic() {
     }
     assert!(accepted > rounds / 100 && refused > rounds / 2, "{accepted} accepted, {refused} refused");
 }
+
+/// The reader has short cuts for text as LLVM prints it. Any other spacing takes the general way.
+#[test]
+fn spacing_changes_nothing() {
+    let body = "  %1 = getelementptr inbounds i8, ptr addrspace(1) %0, i64 1234567
+  %9999999 = load i16, ptr addrspace(1) %1, align 2, !range !1234567
+  %10000000 = addrspacecast ptr addrspace(1) %1 to ptr
+  %4294967294 = sitofp i16 %9999999 to half
+  %a = fpext half %4294967294 to float
+  %b = fmul contract float %a, 0x3FB99999A0000000
+  %c = fpext float %b to double
+  %d = insertelement <2 x float> poison, float %b, i1 true
+  %e = extractelement <2 x float> %d, i8 -1
+  call void @g(ptr noundef nonnull %10000000, ptr null, double noundef %c, float %e)
+  ret void";
+    let plain = format!(
+        "define void @f(ptr addrspace(1) %0) {{\nentry:{:40}; a comment\n{body}\n}}
+declare void @g(ptr, ptr, double, float)\n!1234567 = !{{i16 0, i16 2}}",
+        ""
+    );
+    let printed = print(&load(plain.as_bytes()).unwrap());
+    assert!(printed.contains("1234567") && printed.contains("0x3dcccccd"), "{printed}");
+    for (from, to) in [(" ", "\t"), (" ", "  "), (",", " ,"), (" = ", "="), ("\n", " \n"), (", ", " /* , */ ,")] {
+        assert_eq!(print(&load(plain.replace(from, to).as_bytes()).unwrap()), printed, "{from:?} as {to:?}");
+    }
+}

@@ -121,8 +121,7 @@ struct Passes {
 pub struct Preparer {
     passes: Passes,
     buffers: editor::Buffers,
-    /// Whether it first runs the optimiser for raw IR.
-    pub optimizes: bool,
+    optimizes: bool,
 }
 
 impl Preparer {
@@ -130,9 +129,9 @@ impl Preparer {
         Self::default()
     }
 
-    /// One that first runs the optimiser for raw IR, except at level 0 and on `optnone` functions.
-    pub fn optimizing() -> Self {
-        Self { optimizes: true, ..Self::default() }
+    /// Says whether it first runs the optimiser for raw IR, which it never does on `optnone` functions.
+    pub fn optimizing(self, optimizes: bool) -> Self {
+        Self { optimizes, ..self }
     }
 
     /// Gives the memory of the buffers back.

@@ -47,6 +47,7 @@ macro_rules! operations {
                 match self { $(Self::$op => $name,)* }
             }
 
+            #[inline(always)]
             const fn traits(self) -> u8 {
                 match self { $(Self::$op => 0 $(| $trait)?,)* }
             }
@@ -61,6 +62,7 @@ macro_rules! operations {
 }
 
 impl Op {
+    #[inline(always)]
     pub const fn is_commutative(self) -> bool {
         self.traits() & COMMUTATIVE != 0
     }

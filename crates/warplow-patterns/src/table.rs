@@ -50,12 +50,23 @@ pub enum MatchStep {
     Alias(u8),
 }
 
+impl MatchStep {
+    pub(crate) fn is_check(self) -> bool {
+        use MatchStep::*;
+        !matches!(self, Push(_) | PushOperands(..) | PushInt(_) | PushInner(_) | EmitInner(..) | Emit(_) | Alias(_))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     /// Bits numbered as in [`Table::features`].
     pub features: u64,
     /// Its first step in [`Table::steps`].
     pub steps: u16,
+    /// How many of its steps are checks.
+    pub checks: u8,
+    /// The place of an operand of the root, and the operation that it must be. This turns most nodes away at once.
+    pub needs: Option<(u8, Op)>,
     /// What the root's first operand may be.
     pub source: VtSet,
     /// It checks nothing but types and features, so its operation is legal.
@@ -190,6 +201,7 @@ impl Table {
         Op::ALL.len() * Vt::ALL.len() + op as usize
     }
 
+    #[inline(always)]
     fn rules_at(&self, root: usize) -> &'static [Rule] {
         &self.rules[self.roots[root] as usize..self.roots[root + 1] as usize]
     }

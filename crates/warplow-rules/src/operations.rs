@@ -6,7 +6,7 @@ use warplow_ir::{self as ir, BinaryOp, CastOp, FloatCondition, IntCondition, Int
 macro_rules! correspond {
     ($($kind:ident $of:ident: $($theirs:ident $(= $ours:ident)?)*;)*) => {
         /// What an instruction does, if it is one of these.
-        #[inline]
+        #[inline(always)]
         pub fn operation(op: ir::Op) -> Option<Op> {
             Some(match op {
                 ir::Op::Bits(_) => Op::Const,

@@ -18,6 +18,8 @@ use warplow_patterns::{Effect, Table};
 pub type Nodes = SmallVec<[Node; 4]>;
 
 const NUMBERING_BITS: u32 = 12;
+/// The part of an entry that is a node. Of more nodes than that, the later are never found.
+const NODE_MASK: u32 = (1 << 24) - 1;
 
 pub struct Builder<'a> {
     pub module: &'a Module,
@@ -38,20 +40,20 @@ pub struct Builder<'a> {
     pub(crate) most_steps: usize,
     pub(crate) node_steps: usize,
     parts: PartTable,
-    /// By the top bits of a hash: the whole hash and its last node. Forgetting older ones bounds the work, and only loses
-    /// distant repeats. The whole hash spares a visit to a node that has long left the cache.
-    numbering: Box<[(u32, u32); 1 << NUMBERING_BITS]>,
+    /// By the top bits of a hash: its last node, below the hash's next bits. Forgetting older ones bounds the work, and only
+    /// loses distant repeats. Those bits spare most visits to a node that has long left the cache.
+    numbering: Box<[u32; 1 << NUMBERING_BITS]>,
     block: Label,
     block_start: Node,
     chain: Node,
 }
 
 impl<'a> Builder<'a> {
-    pub(crate) fn new(module: &'a Module, target: &'a dyn Target, settings: Settings) -> Self {
+    pub(crate) fn new(module: &'a Module, target: &'a dyn Target, settings: Settings, dag: Dag) -> Self {
         Self {
             module,
             target,
-            dag: Dag::default(),
+            dag,
             function: GlobalId::new(0),
             table: target.table(),
             features: 0,
@@ -63,7 +65,7 @@ impl<'a> Builder<'a> {
             most_steps: usize::MAX,
             node_steps: 0,
             parts: PartTable::default(),
-            numbering: Box::new([(0, 0); 1 << NUMBERING_BITS]),
+            numbering: Box::new([0; 1 << NUMBERING_BITS]),
             block: Label::new(0),
             block_start: Node::new(0),
             chain: Node::new(0),
@@ -85,10 +87,11 @@ impl<'a> Builder<'a> {
     #[inline]
     pub(crate) fn spend(&mut self, steps: usize) -> bool {
         self.steps += steps;
-        if self.steps > self.most_steps && self.error.is_none() {
+        let is_within = self.steps <= self.most_steps;
+        if !is_within {
             self.fail(budget::EXHAUSTED);
         }
-        self.steps <= self.most_steps
+        is_within
     }
 
     /// Starts on a function that may take `most_steps`.
@@ -163,24 +166,29 @@ impl<'a> Builder<'a> {
         if !self.spend(1) {
             return self.undef(vt);
         }
-        if op.is_commutative() && self.dag.is_floating(operands[0]) && !self.dag.is_floating(operands[1]) {
-            let mut swapped = Nodes::from_slice(operands);
-            swapped.swap(0, 1);
-            return self.make(op, vt, &swapped, flags);
+        let (target, source) = (self.target, self.vt(operands[0]));
+        if self.dag.is_floating(operands[0]) && op.is_commutative() && !self.dag.is_floating(operands[1]) {
+            return self.make_swapped(op, vt, operands, flags);
         }
-        let target = self.target;
         if let Some(simpler) = self.combine(op, vt, operands, flags).or_else(|| target.combine(self, op, vt, operands))
         {
             debug_assert_eq!(self.vt(simpler), vt, "{op:?}");
             return simpler;
         }
-        if !self.is_legal(op, vt, self.vt(operands[0]))
+        if !self.is_legal(op, vt, source)
             && let Some(expansion) = self.expand(op, vt, operands, flags)
         {
             debug_assert_eq!(self.vt(expansion), vt, "{op:?}");
             return expansion;
         }
         self.number(op, 0, vt, operands, 0, flags)
+    }
+
+    #[inline(never)]
+    fn make_swapped(&mut self, op: Op, vt: Vt, operands: &[Node], flags: Flags) -> Node {
+        let mut swapped = Nodes::from_slice(operands);
+        swapped.swap(0, 1);
+        self.make(op, vt, &swapped, flags)
     }
 
     /// A legal pure operation, just as it is given.
@@ -206,16 +214,15 @@ impl<'a> Builder<'a> {
 
     /// A node that is never merged with another: it has effects, glue or several results.
     pub fn ordered(&mut self, op: Op, effects: Effects, results: &[Vt], operands: &[Node], imm: u64) -> Node {
-        let node = self.push(op, results.first().copied().unwrap_or(Vt::Void), operands, imm);
-        for (index, &vt) in results.iter().enumerate().skip(1) {
-            self.push(Op::Result, vt, &[], index as u64);
-        }
         let count = u16::try_from(results.len()).unwrap_or_else(|_| {
             self.fail(format!("an instruction can have at most {} results", u16::MAX));
             0
         });
-        let data = &mut self.dag.nodes[node];
-        (data.effects, data.results) = (effects, count);
+        let first = self.new_node(op, results.first().copied().unwrap_or(Vt::Void), operands, imm);
+        let node = self.dag.nodes.push(NodeData { effects, results: count, ..first });
+        for (index, &vt) in results.iter().enumerate().skip(1) {
+            self.push(Op::Result, vt, &[], index as u64);
+        }
         if effects >= Effects::Pinned {
             self.chain = node;
         }
@@ -259,11 +266,23 @@ impl<'a> Builder<'a> {
 
     #[inline(always)]
     fn push(&mut self, op: Op, vt: Vt, operands: &[Node], imm: u64) -> Node {
+        let data = self.new_node(op, vt, operands, imm);
+        self.dag.nodes.push(data)
+    }
+
+    /// A node whose operands are in the pool, and that is about to be added.
+    #[inline(always)]
+    fn new_node(&mut self, op: Op, vt: Vt, operands: &[Node], imm: u64) -> NodeData {
         self.steps += self.node_steps;
         let span = Span { start: self.dag.operands.len() as u32, len: operands.len() as u32 };
         // A call of `memcpy` costs more than a few pushes.
-        operands.iter().for_each(|&operand| self.dag.operands.push(operand));
-        self.dag.nodes.push(NodeData {
+        match *operands {
+            [] => {}
+            [x] => self.dag.operands.push(x),
+            [x, y] => self.dag.operands.extend([x, y]),
+            _ => self.dag.operands.extend_from_slice(operands),
+        }
+        NodeData {
             op,
             vt,
             effects: Effects::None,
@@ -279,14 +298,20 @@ impl<'a> Builder<'a> {
             block: self.block,
             uses: 0,
             pos: self.pos,
-        })
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn hash(op: Op, target_op: u16, vt: Vt, operands: &[Node], imm: u64) -> u32 {
         let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let head = mix(mix(0, op as u64 | (vt as u64) << 8 | u64::from(target_op) << 16), imm);
-        (operands.iter().fold(head, |hash, node| mix(hash, node.index() as u64)) >> 32) as u32
+        let add = |hash: u64, node: &Node| mix(hash, node.index() as u64);
+        let hash = match operands {
+            [x] => add(head, x),
+            [x, y] => add(add(head, x), y),
+            _ => operands.iter().fold(head, add),
+        };
+        (hash >> 32) as u32
     }
 
     #[inline]
@@ -295,9 +320,14 @@ impl<'a> Builder<'a> {
     }
 
     #[inline]
+    fn tag(hash: u32) -> u32 {
+        hash << NUMBERING_BITS & !NODE_MASK
+    }
+
+    #[inline(always)]
     fn lookup(&self, hash: u32, op: Op, vt: Vt, operands: &[Node]) -> Option<(Node, &NodeData)> {
-        let (last_hash, node) = self.numbering[Self::bucket(hash)];
-        let node = (last_hash == hash).then(|| Node::from_u32(node))?;
+        let node = Some(self.numbering[Self::bucket(hash)] ^ Self::tag(hash)).filter(|&node| node <= NODE_MASK)?;
+        let node = Node::from_u32(node);
         let data = self.dag.nodes.get(node).filter(|data| data.op == op && data.vt == vt)?;
         let visible = node >= self.block_start || matches!(op, Op::Const | Op::Undef);
         (visible && data.results == 1 && data.effects == Effects::None && self.dag.operands(node).iter().eq(operands))
@@ -324,11 +354,10 @@ impl<'a> Builder<'a> {
             return node;
         }
         let known = known::known_bits(&self.dag, op, vt, operands, imm);
-        let node = self.push(op, vt, operands, imm);
-        let data = &mut self.dag.nodes[node];
-        (data.target_op, data.flags) = (target_op, flags);
+        let mut data = NodeData { target_op, flags, ..self.new_node(op, vt, operands, imm) };
         data.set_known(known);
-        self.numbering[Self::bucket(hash)] = (hash, node.as_u32());
+        let node = self.dag.nodes.push(data);
+        self.numbering[Self::bucket(hash)] = Self::tag(hash) | node.as_u32() & NODE_MASK;
         node
     }
 }

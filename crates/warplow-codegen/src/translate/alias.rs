@@ -73,7 +73,7 @@ impl FunctionTranslator<'_, '_> {
             for (bit, set) in (VARIABLE_BITS..).zip(&self.tables.alias_bits.scopes) {
                 let is_within = scopes.within.chunk_by(|a, b| a.domain == b.domain).any(|own| own == set);
                 alias.own |= u16::from(is_within) << bit;
-                alias.apart |= u16::from(set.iter().all(|scope| scopes.excluded.binary_search(scope).is_ok())) << bit;
+                alias.apart |= u16::from(scopes.excludes(set)) << bit;
             }
         }
         alias

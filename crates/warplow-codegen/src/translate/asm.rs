@@ -30,12 +30,11 @@ fn read_constraints<'a>(
     statement: &mut AsmStatement<'a>,
 ) -> Result<(), &'static str> {
     let constraints =
-        || constraints.split(|&byte| byte == b',').map(<[u8]>::trim_ascii).filter(|constraint| !constraint.is_empty());
-    let outputs = constraints().filter(|constraint| constraint[0] == b'=').count() as u64;
+        constraints.split(|&byte| byte == b',').map(<[u8]>::trim_ascii).filter(|constraint| !constraint.is_empty());
     let members =
         if result.kind() == Kind::Struct { types.member_count(result) } else { u64::from(result != Type::VOID) };
     let mut args = args.iter();
-    for constraint in constraints() {
+    for constraint in constraints {
         match constraint {
             [b'~', b'{', name @ .., b'}'] => statement.clobbers.push(name),
             [b'*', ..] | [b'=', b'*', ..] | [b'=', b'&', b'*', ..] => {
@@ -61,7 +60,7 @@ fn read_constraints<'a>(
     }
     match args.next() {
         Some(_) => Err("has more operands than input constraints"),
-        None if outputs != members => Err("does not have one result for each output constraint"),
+        None if statement.outputs.len() as u64 != members => Err("does not have one result for each output constraint"),
         None => Ok(()),
     }
 }

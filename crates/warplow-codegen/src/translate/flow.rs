@@ -3,7 +3,7 @@
 use super::{FunctionTranslator, label_of};
 use crate::{Nodes, Op, Successor};
 use cranelift_entity::EntityRef;
-use warplow_ir::{self as ir, Block, Body, Flags, Inst, Value};
+use warplow_ir::{self as ir, Block, Body, Flags, Inst, Span, Value};
 
 /// The value that a phi takes from one predecessor.
 #[derive(Clone, Copy)]
@@ -56,7 +56,8 @@ impl<'t> FunctionTranslator<'t, '_> {
         let mut next = self.b.start_block(label_of(self.block), types);
         for &phi in phis {
             let count = self.b.parts(self.ty(phi)).len();
-            self.define(phi, &(0..count).map(|index| next.result(index)).collect::<Nodes>());
+            let parts = Span::append(&mut self.tables.pool, (0..count).map(|index| next.result(index)));
+            self.tables.parts[phi.index()] = Some(parts);
             next = next.result(count);
             if count > 4 {
                 self.keep_resource(phi);

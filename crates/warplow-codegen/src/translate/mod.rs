@@ -23,7 +23,7 @@ pub use named::is_pure_intrinsic;
 use crate::{Abi, Argument, Builder, Dag, Label, Node, Nodes, Settings, Target};
 use cranelift_entity::EntityRef;
 use smallvec::smallvec;
-use warplow_ir::{self as ir, Block, Body, Module, Result, Span, Type, Value};
+use warplow_ir::{self as ir, Block, Body, Module, Result, Span, Type, Value, clear_for};
 
 /// Turns the functions of one module into graphs, and reuses its buffers from one to the next.
 pub struct Translator<'a> {
@@ -54,13 +54,18 @@ struct Tables {
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(module: &'a Module, target: &'a dyn Target, settings: Settings) -> Self {
-        Self { builder: Builder::new(module, target, settings), tables: Tables::default() }
+    pub(crate) fn new(
+        module: &'a Module,
+        target: &'a dyn Target,
+        settings: Settings,
+        buffers: TranslatorBuffers,
+    ) -> Self {
+        let TranslatorBuffers(dag, tables) = buffers;
+        Self { builder: Builder::new(module, target, settings, dag), tables }
     }
 
-    pub(crate) fn swap_buffers(&mut self, TranslatorBuffers(dag, tables): &mut TranslatorBuffers) {
-        std::mem::swap(&mut self.builder.dag, dag);
-        std::mem::swap(&mut self.tables, tables);
+    pub(crate) fn into_buffers(self) -> TranslatorBuffers {
+        TranslatorBuffers(self.builder.dag, self.tables)
     }
 
     /// Makes the next graph one that is recorded.
@@ -81,8 +86,12 @@ impl<'a> Translator<'a> {
         let (b, tables) = (&mut self.builder, &mut self.tables);
         b.start_function(function, features, *steps_left);
         // Room that is not used costs nothing, while growing leaves copies behind.
-        b.dag.nodes.reserve(2 * body.values.insts.len());
-        b.dag.operands.reserve(4 * body.values.insts.len());
+        let values = body.values.insts.len();
+        if values > b.dag.room {
+            (b.dag.nodes, b.dag.room) = (Default::default(), values + values / 4);
+            b.dag.nodes.reserve(2 * values);
+            clear_for(&mut b.dag.operands, 4 * values);
+        }
         b.dag.blocks.reserve(body.blocks.len() + 16);
         b.dag.edges.reserve(2 * body.blocks.len());
         tables.reset(body);
@@ -98,8 +107,8 @@ impl<'a> Translator<'a> {
 
 impl Tables {
     fn reset(&mut self, body: &Body) {
-        self.pool.clear();
-        self.parts.clear();
+        clear_for(&mut self.pool, body.values.insts.len());
+        clear_for(&mut self.parts, body.values.insts.len());
         self.parts.resize(body.values.insts.len(), None);
         self.uses.clear();
         self.incoming.clear();
@@ -303,7 +312,9 @@ impl FunctionTranslator<'_, '_> {
             Arg(_) | Phi(_) | Removed => self.refuse(ty, "a value is used where it is not defined"),
         };
         self.b.spend(nodes.len());
-        Span::append(&mut self.tables.pool, nodes.iter().copied())
+        let span = Span { start: self.tables.pool.len() as u32, len: nodes.len() as u32 };
+        nodes.iter().for_each(|&node| self.tables.pool.push(node));
+        span
     }
 
     fn refuse(&mut self, ty: Type, message: impl Into<String>) -> Nodes {
@@ -315,14 +326,14 @@ impl FunctionTranslator<'_, '_> {
         self.tables.parts[value.index()] = Some(Span::append(&mut self.tables.pool, parts.iter().copied()));
     }
 
-    #[inline]
+    #[inline(always)]
     fn span(&mut self, value: Value) -> Span {
         self.tables.parts[value.index()].unwrap_or_else(|| self.constant_span(value))
     }
 
     #[inline(never)]
     fn constant_span(&mut self, value: Value) -> Span {
-        let span = match self.single_word(&self.body.values[value], &[]) {
+        let span = match self.word_constant(&self.body.values[value]) {
             Some(node) => Span::append(&mut self.tables.pool, [node]),
             None => self.compute(value),
         };
@@ -342,7 +353,7 @@ impl FunctionTranslator<'_, '_> {
     }
 
     /// The first part, which for a pointer or a narrow scalar is the only one.
-    #[inline]
+    #[inline(always)]
     fn node(&mut self, value: Value) -> Node {
         let span = self.span(value);
         self.tables.pool[span.start as usize]

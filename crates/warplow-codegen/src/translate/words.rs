@@ -8,7 +8,7 @@ use warplow_ir::{self as ir, BinaryOp, CastOp, Flags, Inst, Kind, Type, Value};
 
 impl FunctionTranslator<'_, '_> {
     /// The register of a type that fills exactly one.
-    #[inline]
+    #[inline(always)]
     fn word_type(&self, ty: Type) -> Option<Vt> {
         match ty {
             Type::I32 => Some(Vt::I32),
@@ -24,11 +24,15 @@ impl FunctionTranslator<'_, '_> {
         }
     }
 
-    #[inline]
+    pub(super) fn word_constant(&mut self, inst: &Inst) -> Option<Node> {
+        let ir::Op::Bits(bits) = inst.op else { return None };
+        Some(self.b.constant(self.word_type(inst.ty)?, bits))
+    }
+
+    #[inline(always)]
     pub(super) fn single_word(&mut self, inst: &Inst, operands: &[Value]) -> Option<Node> {
         let vt = self.word_type(inst.ty)?;
         Some(match (inst.op, operands) {
-            (ir::Op::Bits(bits), _) => self.b.constant(vt, bits),
             (ir::Op::Binary(op), &[x, y]) => {
                 let (op, flags) = match op {
                     BinaryOp::Add => (Op::Add, Flags::empty()),
@@ -69,7 +73,13 @@ impl crate::Builder<'_> {
     pub(super) fn scaled_sum(&mut self, base: Node, index: Node, scale: u64) -> Node {
         let vt = self.vt(base);
         let index = self.resize_node(index, vt, crate::Extension::Sign);
-        let offset = if scale == 1 { index } else { build!(self, Mul index scale) };
+        let offset = match scale {
+            1 => index,
+            _ => {
+                let factors = [index, self.constant(vt, scale)];
+                self.make(Op::Mul, vt, &factors, Flags::empty())
+            }
+        };
         match self.dag.matches_with_constant(base, Op::Add) {
             Some((inner, constant)) if self.settings.level > 0 => build!(self, Add (Add inner offset) constant),
             _ => self.make(Op::Add, vt, &[base, offset], Flags::empty()),

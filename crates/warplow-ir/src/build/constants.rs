@@ -19,7 +19,11 @@ impl Builder {
         let hash =
             (key ^ u64::from(ty.int_bits().unwrap_or(ty.lanes() + 1000)) << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let slot = &mut self.recent_constants.0[(hash >> 56) as usize];
-        if !self.body.values.insts.get(*slot).is_some_and(|inst| inst.ty == ty && inst.op == op) {
+        let is_same = |known: Op| match op {
+            Op::Bits(bits) => matches!(known, Op::Bits(own) if own == bits),
+            _ => known == op,
+        };
+        if !self.body.values.insts.get(*slot).is_some_and(|inst| inst.ty == ty && is_same(inst.op)) {
             *slot = self.body.values.constant(op, ty);
         }
         *slot

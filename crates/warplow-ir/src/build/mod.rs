@@ -58,13 +58,16 @@ impl Builder {
     pub fn emit<const N: usize>(&mut self, op: Op, ty: Type, operands: [Value; N], flags: Flags, pos: Pos) -> Value {
         let pool = &mut self.body.values.operands;
         let span = Span { start: pool.len() as u32, len: N as u32 };
-        pool.extend_from_slice(&operands);
+        pool.extend(operands);
         self.place(Inst { op, ty, operands: span, pos, flags })
     }
 
     /// Emits an operation whose operands are on the stack from `base` up.
     pub fn emit_stacked(&mut self, op: Op, ty: Type, base: usize, flags: Flags, pos: Pos) -> Value {
-        let operands = Span::append(&mut self.body.values.operands, self.stack.drain(base..));
+        let (pool, stacked) = (&mut self.body.values.operands, &self.stack[base..]);
+        let operands = Span { start: pool.len() as u32, len: stacked.len() as u32 };
+        stacked.iter().for_each(|&operand| pool.push(operand));
+        self.stack.truncate(base);
         self.place(Inst { op, ty, operands, pos, flags })
     }
 
@@ -112,6 +115,7 @@ impl Builder {
         }
     }
 
+    #[inline(always)]
     pub fn check_sized(&self, ty: Type, pos: Pos) -> Result<Type> {
         if self.module.types.is_sized(ty) { Ok(ty) } else { Err(self.type_error(pos, "there is no size to", ty)) }
     }

@@ -63,7 +63,9 @@ impl<'a> Reader<'a> {
             this.ir.stack.push(argument);
             Ok(())
         })?;
-        self.function_attributes(&mut attributes, false)?;
+        if matches!(self.text.peek(), b'#' | b'"' | b'a'..=b'z') {
+            self.function_attributes(&mut attributes, false)?;
+        }
         if self.text.peek() == b'[' {
             self.operand_bundles(matches!(callee, Callee::Intrinsic(b"llvm.assume")))?;
         }

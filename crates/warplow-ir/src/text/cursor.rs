@@ -100,12 +100,14 @@ impl<'a> Cursor<'a> {
     /// The bytes from `at`, with zeros past the end. One bounds check serves for all of them.
     #[inline(always)]
     pub fn window<const N: usize>(&self, at: usize) -> [u8; N] {
+        self.bytes(at).map_or_else(|| padded(self.source, at), |bytes| *bytes)
+    }
+
+    #[inline(always)]
+    pub fn bytes<const N: usize>(&self, at: usize) -> Option<&'a [u8; N]> {
         // The source is shorter than 4 GiB; saying so spares a check for overflow.
         let at = at as u32 as usize;
-        match self.source.get(at..at + N).and_then(<[u8]>::first_chunk) {
-            Some(bytes) => *bytes,
-            None => padded(self.source, at),
-        }
+        self.source.get(at..at + N)?.first_chunk()
     }
 
     /// Zero past the end.
@@ -133,9 +135,9 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn move_to(&mut self, at: usize) {
         // Branches that are predicted at each caller beat arithmetic, which would chain one token's loads to the next.
-        match self.window(at) {
-            [b' ', next] if !is(next, SKIPPED) => (self.offset, self.next) = (at as u32 + 1, next),
-            [next, _] if !is(next, SKIPPED) => (self.offset, self.next) = (at as u32, next),
+        match self.bytes(at) {
+            Some(&[b' ', next]) if !is(next, SKIPPED) => (self.offset, self.next) = (at as u32 + 1, next),
+            Some(&[next, _]) if !is(next, SKIPPED) => (self.offset, self.next) = (at as u32, next),
             _ => self.skip_space(at),
         }
     }
@@ -143,15 +145,24 @@ impl<'a> Cursor<'a> {
     /// Mostly, this is the end of a line and the indentation of the next.
     #[inline(never)]
     fn skip_space(&mut self, at: usize) {
-        match self.window(at) {
-            [b'\n', b' ', b' ', next] if !is(next, SKIPPED) => (self.offset, self.next) = (at as u32 + 3, next),
-            _ => self.jump_to(self.end_of_space(at)),
+        match self.source.get(at..at + 4) {
+            Some(&[b'\n', b' ', b' ', next]) if !is(next, SKIPPED) => (self.offset, self.next) = (at as u32 + 3, next),
+            _ => self.skip_any_space(at),
         }
     }
 
     #[inline(never)]
+    fn skip_any_space(&mut self, at: usize) {
+        self.jump_to(self.end_of_space(at));
+    }
+
+    #[inline]
     fn end_of_space(&self, mut at: usize) -> usize {
         loop {
+            // LLVM pads a label to the column of its comment.
+            while self.bytes(at) == Some(b"        ") {
+                at += 8;
+            }
             at = self.end_of(at, SPACE);
             let rest = self.source.get(at..).unwrap_or_default();
             match rest {
@@ -232,18 +243,24 @@ impl<'a> Cursor<'a> {
     }
 
     /// The value of the digits from `at`, which saturates, and their end.
-    ///
-    /// Up to four are converted at once, without a branch on their number: pairs of digits, then pairs of pairs.
     #[inline(always)]
     pub fn digits(&self, at: usize) -> (u64, usize) {
-        let bytes = u64::from_le_bytes(self.window(at)) ^ (ONES * u64::from(b'0'));
-        let count = ((bytes.wrapping_add(ONES * 0x76) | bytes) & (ONES * 0x80)).trailing_zeros() / 8;
-        if count > 4 || count == 0 {
-            return self.any_digits(at);
+        self.few_digits(at).map_or_else(|| self.any_digits(at), |(value, end)| (value.into(), end))
+    }
+
+    /// The same for one to seven digits that are not at the very end. They are converted at once, without a branch on
+    /// their number: pairs of digits, then pairs of pairs, then the two halves.
+    #[inline(always)]
+    pub fn few_digits(&self, at: usize) -> Option<(u32, usize)> {
+        let bytes = u64::from_le_bytes(*self.bytes(at)?) ^ (ONES * u64::from(b'0'));
+        let others = (bytes.wrapping_add(ONES * 0x76) | bytes) & (ONES * 0x80);
+        let bits = others.trailing_zeros() - 7;
+        if !(8..=56).contains(&bits) {
+            return None;
         }
-        let digits = (bytes as u32) << (32 - 8 * count);
-        let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff;
-        (u64::from((pairs & 0xff) * 100 + (pairs >> 16)), at + count as usize)
+        let pairs = ((bytes << (64 - bits)).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let halves = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        Some(((halves.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, at + bits as usize / 8))
     }
 
     #[inline(never)]
@@ -283,6 +300,15 @@ impl<'a> Cursor<'a> {
             return Ok(Name::Number(number as u32));
         }
         self.text_name().map(Name::Text)
+    }
+
+    /// Takes `%7 = `, as LLVM prints it, if that is next.
+    #[inline(always)]
+    pub fn numbered_result(&mut self) -> Option<u32> {
+        let (number, end) = self.few_digits(self.at() + 1)?;
+        let &[b' ', b'=', b' ', next @ b'a'..=b'z'] = self.bytes(end)? else { return None };
+        (self.offset, self.next) = (end as u32 + 3, next);
+        Some(number)
     }
 
     fn text_name(&mut self) -> Result<&'a [u8]> {
@@ -417,5 +443,7 @@ pub(super) fn unescape_into(mut text: &[u8], bytes: &mut Vec<u8>) {
 }
 
 pub(super) fn to_string(text: &[u8]) -> String {
-    String::from_utf8_lossy(&unescape(text)).into_owned()
+    // Checking is quicker than mending.
+    String::from_utf8(unescape(text).into_owned())
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
 }

@@ -3,7 +3,7 @@
 use super::Reader;
 use super::cursor::Name;
 use super::names::Names;
-use crate::{Block, Body, Error, Flags, Op, Pos, Result, Span, Type, Value};
+use crate::{Block, Body, Error, Flags, Kind, Op, Pos, Result, Span, Type, Value};
 use cranelift_entity::EntityRef;
 
 #[derive(Clone, Copy, Default)]
@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
         self.locals.next_number = 0;
         for (index, &(ty, name, pos)) in params.iter().enumerate() {
             let arg = self.ir.emit(Op::Arg(index as u32), ty, [], Flags::empty(), pos);
-            self.define_value(name, arg, pos)?;
+            self.define_any(name, arg, pos)?;
         }
         self.ir.in_constant = false;
         self.text.expect(b'{')?;
@@ -81,6 +81,8 @@ impl<'a> Reader<'a> {
             let lines = memchr::memchr_iter(b'\n', &rest[..length]).count().min(length / 16 + 1);
             self.locals.measured = self.text.at() + length;
             self.locals.names.expected = lines;
+            body.block_refs.reserve(lines / 4);
+            body.blocks.reserve(lines / 16);
             body.values.insts.reserve(params + lines + lines / 3 + 16);
             body.values.operands.reserve(lines * 2 + lines / 2);
             body.code.reserve(lines + lines / 8);
@@ -101,25 +103,35 @@ impl<'a> Reader<'a> {
                 self.check_debug_record()?;
             }
             let pos = self.text.pos();
-            let mut name = None;
-            if self.text.peek() == b'%' {
-                name = Some(self.text.name()?);
-                self.text.expect(b'=')?;
-            }
+            let number = if self.text.peek() == b'%' { self.text.numbered_result() } else { None };
+            let other_name = if number.is_none() && self.text.peek() == b'%' { Some(self.any_result()?) } else { None };
             let first_new = self.ir.body.code.len();
             let result = self.instruction()?;
             if self.text.peek() == b',' {
                 self.attachments(self.ir.body.code[first_new..].last().copied())?;
             }
-            match result.map(|value| (value, &self.ir.body.values[value])) {
-                Some((value, inst)) if inst.ty != Type::VOID => self.define_value(name, value, pos)?,
-                _ if name.is_some() => return Err(Error::at(pos, "this instruction has no result to name")),
-                Some((_, inst)) if inst.op.is_terminator() => break,
+            match (result.map(|value| (value, &self.ir.body.values[value])), number) {
+                (Some((value, inst)), Some(number)) if inst.ty.kind() != Kind::Void => {
+                    self.define_value(Some(Name::Number(number)), value, pos)?
+                }
+                (Some((value, inst)), None) if inst.ty.kind() != Kind::Void => {
+                    self.define_any(other_name, value, pos)?
+                }
+                _ if number.is_some() || other_name.is_some() => {
+                    return Err(Error::at(pos, "this instruction has no result to name"));
+                }
+                (Some((_, inst)), _) if inst.op.is_terminator() => break,
                 _ => {}
             }
         }
         self.ir.body.blocks.push(Span { start: start as u32, len: (self.ir.body.code.len() - start) as u32 });
         Ok(())
+    }
+
+    #[inline(never)]
+    fn any_result(&mut self) -> Result<Name<'a>> {
+        let name = self.text.name()?;
+        self.text.expect(b'=').map(|()| name)
     }
 
     #[inline(always)]
@@ -128,35 +140,42 @@ impl<'a> Reader<'a> {
         let name = name.unwrap_or(Name::Number(next));
         if let Name::Number(number) = name {
             if number < next {
-                return Err(Error::at(pos, format!("`%{number}` is out of order: the next free number is {next}")));
+                return Err(out_of_order(number, next, pos));
             }
             self.locals.next_number = number.saturating_add(1);
         }
         Ok(name)
     }
 
+    #[inline(never)]
+    fn define_any(&mut self, name: Option<Name<'a>>, value: Value, pos: Pos) -> Result<()> {
+        self.define_value(name, value, pos)
+    }
+
+    /// A numbered result gets a copy of this in which the rest is folded away.
     #[inline(always)]
     fn define_value(&mut self, name: Option<Name<'a>>, value: Value, pos: Pos) -> Result<()> {
         let name = self.name_or_next_number(name, pos)?;
         match std::mem::replace(self.locals.names.slot(name), Local::Value(value)) {
             Local::Unknown => Ok(()),
-            Local::Forward(index) => {
-                let (placeholder, pending) = &mut self.locals.forward[index as usize];
-                pending.definition = Some(value);
-                let (used_at, used_as, ty) =
-                    (pending.pos, self.ir.body.values[*placeholder].ty, self.ir.type_of(value));
-                if used_as == ty { Ok(()) } else { Err(self.ir.mismatch(used_at, format!("`%{name}`"), ty, used_as)) }
-            }
+            Local::Forward(index) => self.define_forward(index, value),
             _ => Err(defined_twice(name, pos)),
         }
     }
 
+    #[inline(never)]
+    fn define_forward(&mut self, index: u32, value: Value) -> Result<()> {
+        let (placeholder, Pending { name, pos, definition }) = &mut self.locals.forward[index as usize];
+        *definition = Some(value);
+        let (used_as, ty) = (self.ir.body.values[*placeholder].ty, self.ir.type_of(value));
+        if used_as == ty { Ok(()) } else { Err(self.ir.mismatch(*pos, format!("`%{name}`"), ty, used_as)) }
+    }
+
     #[inline(always)]
     pub(super) fn local_value(&mut self, ty: Type) -> Result<Value> {
-        let (number, end) = self.text.digits(self.text.at() + 1);
-        if end != self.text.at() + 1
-            && let Some(&Local::Value(value)) = self.locals.names.dense(number)
-            && self.ir.type_of(value) == ty
+        if let Some((number, end)) = self.text.few_digits(self.text.at() + 1)
+            && let Some(&Local::Value(value)) = self.locals.names.dense(number.into())
+            && self.ir.body.values.insts.get(value).is_some_and(|inst| inst.ty == ty)
         {
             self.text.move_to(end);
             return Ok(value);
@@ -213,6 +232,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn label_index(&mut self, name: Name<'a>, pos: Pos) -> Result<usize> {
         match self.locals.names.slot(name) {
             Local::Label(index) => Ok(*index as usize),
@@ -249,4 +269,9 @@ impl<T: Copy> Pending<'_, T> {
 #[cold]
 fn defined_twice(name: Name, pos: Pos) -> Box<Error> {
     Error::at(pos, format!("`%{name}` is defined twice"))
+}
+
+#[cold]
+fn out_of_order(number: u32, next: u32, pos: Pos) -> Box<Error> {
+    Error::at(pos, format!("`%{number}` is out of order: the next free number is {next}"))
 }

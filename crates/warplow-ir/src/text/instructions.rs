@@ -1,6 +1,7 @@
 //! Instructions other than calls. Constant expressions share this code, with their operands in parentheses.
 
 use super::Reader;
+use super::cursor::Cursor;
 use super::opcodes::{Opcode, Pure};
 use crate::build::{exchange_ordering, scope_named, unsupported};
 use crate::{Access, Align, Error, Flags, FloatCondition, IntCondition, Op};
@@ -10,7 +11,8 @@ impl Reader<'_> {
     /// Returns the result, or nothing for an instruction that is dropped.
     #[inline(always)]
     pub(super) fn instruction(&mut self) -> Result<Option<Value>> {
-        let (start, pos) = (self.text, self.text.pos());
+        let (source, pos) = (self.text.source, self.text.pos());
+        let start = || Cursor::new(source, pos.0 as usize);
         let Some((opcode, length)) = self.text.peek_opcode() else { return Err(self.not_an_instruction()) };
         self.text.advance(length);
         let value = match opcode {
@@ -18,7 +20,7 @@ impl Reader<'_> {
             Opcode::Call => return self.call(Flags::empty(), pos),
             Opcode::Tail => {
                 self.text.expect_word("call")?;
-                let must = start.rest().starts_with(b"must");
+                let must = length == "musttail".len();
                 return self.call(if must { Flags::MUST_TAIL } else { Flags::empty() }, pos);
             }
             Opcode::Invoke => {
@@ -27,7 +29,7 @@ impl Reader<'_> {
                 return { self.text }.expect_word("to").map(|()| call);
             }
             Opcode::InvokeTargets if std::mem::take(&mut self.locals.is_invoking) => self.invoke_targets(pos)?,
-            Opcode::InvokeTargets => return Err(start.expected("an instruction")),
+            Opcode::InvokeTargets => return Err(start().expected("an instruction")),
             Opcode::LandingPad => self.landing_pad()?,
             Opcode::Resume => {
                 self.typed_value()?;
@@ -67,7 +69,7 @@ impl Reader<'_> {
                 }
             },
             Opcode::Unreachable => self.ir.emit(Op::Unreachable, Type::VOID, [], Flags::empty(), pos),
-            Opcode::Unsupported => return Err(unsupported(pos, start.peek_word())),
+            Opcode::Unsupported => return Err(unsupported(pos, start().peek_word())),
         };
         Ok(Some(value))
     }
@@ -94,6 +96,14 @@ impl Reader<'_> {
     /// Wrap, exactness and fast-math flags. Those that do not suit the operation have no effect.
     #[inline(always)]
     pub(super) fn flags(&mut self) -> Flags {
+        match self.text.bytes(self.text.at()) {
+            Some([b'i', b'0'..=b'9'] | [b'f', b'l'] | [b'<' | b'p' | b'%' | b'{' | b'v', _]) => Flags::empty(),
+            _ => self.any_flags(),
+        }
+    }
+
+    #[inline(never)]
+    fn any_flags(&mut self) -> Flags {
         let mut flags = Flags::empty();
         loop {
             let text = &mut self.text;
@@ -124,7 +134,7 @@ impl Reader<'_> {
     }
 
     /// Two operands of one type.
-    #[inline]
+    #[inline(always)]
     fn operand_pair(&mut self) -> Result<(Type, [Value; 2])> {
         self.open_operands()?;
         let ty = self.ty()?;
@@ -200,10 +210,14 @@ impl Reader<'_> {
     /// Takes a comma, unless it starts the instruction's metadata.
     #[inline(always)]
     fn more_operands(&mut self) -> bool {
-        let mut ahead = self.text;
-        let more = ahead.eat(b',') && ahead.peek() != b'!';
-        if more {
-            self.text = ahead;
+        if self.text.peek() != b',' {
+            return false;
+        }
+        let comma = self.text.at();
+        self.text.advance(1);
+        let more = self.text.peek() != b'!';
+        if !more {
+            self.text.jump_to(comma);
         }
         more
     }

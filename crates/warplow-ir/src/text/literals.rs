@@ -75,6 +75,14 @@ impl Cursor<'_> {
             self.advance(12);
             return Ok(0);
         }
+        if let Some([b'0', b'x', digits @ .., b',' | b')' | b'\n' | b' ']) = self.bytes::<19>(self.at())
+            && let Some(double) =
+                digits.iter().try_fold(0, |bits, &digit| Some(bits << 4 | u64::from(char::from(digit).to_digit(16)?)))
+            && let Some(bits) = narrow_exactly(double, kind)
+        {
+            self.advance(18);
+            return Ok(bits);
+        }
         let in_literal = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'+' | b'-');
         let mut length = rest.iter().take(2000).take_while(|byte| in_literal(byte)).count();
         if rest[..length].ends_with(b"nan") && rest.get(length) == Some(&b'(') {

@@ -56,6 +56,17 @@ impl<'a> Reader<'a> {
     /// Skips a reference to a node, or a node written in place.
     #[inline]
     pub(super) fn node(&mut self) -> Result<Node> {
+        let start = self.text.at();
+        let Some((number, end)) = self.text.few_digits(start + 1).filter(|_| self.text.peek() == b'!') else {
+            return self.any_node();
+        };
+        self.text.move_to(end);
+        self.metadata.nodes.slot(number).last_use = start as u32;
+        Ok(Node::Numbered(number))
+    }
+
+    #[inline(never)]
+    fn any_node(&mut self) -> Result<Node> {
         let start = self.text.at() as u32;
         if self.text.peek() != b'!' {
             return Err(self.text.expected("metadata"));

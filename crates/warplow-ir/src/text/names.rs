@@ -26,7 +26,7 @@ impl<T: Copy + Default> Numbered<T> {
         if number as usize > old_len + Self::REACH {
             return self.far.entry(number).or_default();
         }
-        self.dense.resize(number as usize + 64, T::default());
+        self.dense.resize(number as usize + 64 + old_len / 4, T::default());
         if !self.far.is_empty() {
             for (number, slot) in self.dense.iter_mut().enumerate().skip(old_len) {
                 *slot = self.far.remove(&(number as u32)).unwrap_or_default();

@@ -124,20 +124,20 @@ const OPCODES: &[(&str, Opcode)] = &[
 #[derive(Clone, Copy)]
 struct Entry {
     /// The word, padded with zeros. An entry that is free has length zero.
-    text: u128,
+    text: [u64; 2],
     length: u8,
     opcode: Opcode,
 }
 
-const fn home(first_bytes: u64) -> usize {
-    (first_bytes.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize
+const fn home(first_bytes: u64) -> u8 {
+    (first_bytes.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
 }
 
 /// Indices into `ENTRIES`, whose first is the free one.
 static SLOTS: [u8; 256] = {
     let (mut slots, mut index) = ([0; 256], 1);
     while index < ENTRIES.len() {
-        let mut slot = home(ENTRIES[index].text as u64);
+        let mut slot = home(ENTRIES[index].text[0]) as usize;
         while slots[slot] != 0 {
             slot = (slot + 1) % slots.len();
         }
@@ -148,12 +148,14 @@ static SLOTS: [u8; 256] = {
 };
 
 static ENTRIES: [Entry; OPCODES.len() + 1] = {
-    let (mut entries, mut index) = ([Entry { text: 0, length: 0, opcode: Opcode::Unsupported }; OPCODES.len() + 1], 0);
+    let (mut entries, mut index) =
+        ([Entry { text: [0; 2], length: 0, opcode: Opcode::Unsupported }; OPCODES.len() + 1], 0);
     while index < OPCODES.len() {
         let ((word, opcode), mut text) = (OPCODES[index], [0; 16]);
         text.split_at_mut(word.len()).0.copy_from_slice(word.as_bytes());
         index += 1;
-        entries[index] = Entry { text: u128::from_le_bytes(text), length: word.len() as u8, opcode };
+        let text = u128::from_le_bytes(text);
+        entries[index] = Entry { text: [text as u64, (text >> 64) as u64], length: word.len() as u8, opcode };
     }
     entries
 };
@@ -163,20 +165,23 @@ impl Cursor<'_> {
     #[inline(always)]
     pub(super) fn peek_opcode(&self) -> Option<(Opcode, usize)> {
         // An opcode's bytes all have bit 6 set, and the space or parenthesis after it does not.
-        let bytes = u128::from_le_bytes(self.window(self.at()));
-        let ends = !bytes & (u128::from(ONES) << 64 | u128::from(ONES)) << 6;
-        let text = bytes & ((ends & ends.wrapping_neg()) >> 6).wrapping_sub(1);
-        let mut slot = home(text as u64);
+        let before_end = |bytes: u64| {
+            let ends = !bytes & ONES << 6;
+            bytes & ((ends & ends.wrapping_neg()) >> 6).wrapping_sub(1)
+        };
+        let start = before_end(u64::from_le_bytes(self.window(self.at())));
+        let rest = if start >> 56 == 0 { 0 } else { before_end(u64::from_le_bytes(self.window(self.at() + 8))) };
+        let mut slot = home(start);
         loop {
-            let entry = &ENTRIES[usize::from(SLOTS[slot])];
+            let entry = &ENTRIES[usize::from(SLOTS[usize::from(slot)])];
             let length = usize::from(entry.length);
+            if entry.text == [start, rest] && length != 0 {
+                return (!matches!(self.byte(self.at() + length), b'0'..=b':')).then_some((entry.opcode, length));
+            }
             if length == 0 {
                 return self.opcode_before_bracket();
             }
-            if entry.text == text {
-                return (!matches!(self.byte(self.at() + length), b'0'..=b':')).then_some((entry.opcode, length));
-            }
-            slot = (slot + 1) % SLOTS.len();
+            slot = slot.wrapping_add(1);
         }
     }
 
@@ -184,6 +189,7 @@ impl Cursor<'_> {
     #[cold]
     fn opcode_before_bracket(&self) -> Option<(Opcode, usize)> {
         let word = self.peek_word();
+        matches!(self.byte(self.at() + word.len()), b'@'..).then_some(())?;
         OPCODES.iter().find(|known| known.0.as_bytes() == word).map(|known| (known.1, word.len()))
     }
 }

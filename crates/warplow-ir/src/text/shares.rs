@@ -66,8 +66,7 @@ pub(super) fn read<'a>(
     reader: impl Fn(Share<'a>) -> Reader<'a> + Sync,
 ) -> Option<Unit> {
     let most = Some((source.len() / LEAST_SHARE).min(MOST_SHARES)).filter(|&most| most > 1)?;
-    let threads = if reading.threads == 0 { std::thread::available_parallelism().ok()?.get() } else { reading.threads };
-    let count = Some(most.min(threads)).filter(|&count| count > 1)?;
+    let count = Some(most.min(crate::most_threads(reading.threads))).filter(|&count| count > 1)?;
     let size = memchr::memmem::rfind(source, b"\n}")?.div_ceil(count);
     let read_share = |index: usize| {
         let end = if index + 1 == count { usize::MAX } else { (index + 1) * size };

@@ -53,13 +53,20 @@ impl<'a> Reader<'a> {
 
     #[inline(never)]
     fn any_type(&mut self) -> Result<Type> {
-        let mut ty = match self.common_type() {
-            Some((ty, length)) => {
-                self.text.advance(length);
-                ty
-            }
-            None => self.base_type()?,
-        };
+        let Some((ty, length)) = self.common_type() else { return self.uncommon_type() };
+        self.text.advance(length);
+        if matches!(self.text.peek(), b'*' | b'a' | b'(') { self.derived_type(ty) } else { Ok(ty) }
+    }
+
+    #[inline(never)]
+    fn uncommon_type(&mut self) -> Result<Type> {
+        let ty = self.base_type()?;
+        self.derived_type(ty)
+    }
+
+    /// Reads what makes a typed pointer or a signature of `ty`.
+    #[inline(never)]
+    fn derived_type(&mut self, mut ty: Type) -> Result<Type> {
         loop {
             ty = match self.text.peek() {
                 b'*' => {
@@ -82,15 +89,23 @@ impl<'a> Reader<'a> {
     /// The next commonest types, as LLVM prints them, with their length.
     #[inline(always)]
     fn common_type(&self) -> Option<(Type, usize)> {
-        let bytes: [u8; 16] = self.text.window(self.text.at());
+        let bytes: &[u8; 16] = self.text.bytes(self.text.at())?;
         let number = |digit: u8| u32::from(digit - b'0');
-        Some(match bytes {
-            [b'i', b'1', b' ' | b',', ..] => (Type::I1, 2),
-            [b'i', b'8', b' ' | b',', ..] => (Type::I8, 2),
-            [b'i', b'3', b'2', b' ' | b',' | b'\n', ..] => (Type::I32, 3),
-            [b'i', b'6', b'4', b' ' | b',' | b'\n', ..] => (Type::I64, 3),
-            [.., space @ b'0'..=b'9', b')'] if bytes.starts_with(b"ptr addrspace(") => (Type::ptr(number(space)), 16),
-            [b'f', ..] if bytes.starts_with(b"float") && matches!(bytes[5], b' ' | b',') => (Type::FLOAT, 5),
+        let ends = |length: usize| matches!(bytes[length], b' ' | b',' | b'\n' | b'*' | b')');
+        Some(match *bytes {
+            [b'i', b'1', b'6', ..] if ends(3) => (Type::I16, 3),
+            [b'i', b'1', ..] if ends(2) => (Type::I1, 2),
+            [b'i', b'8', ..] if ends(2) => (Type::I8, 2),
+            [b'i', b'3', b'2', ..] if ends(3) => (Type::I32, 3),
+            [b'i', b'6', b'4', ..] if ends(3) => (Type::I64, 3),
+            [b'p', b't', b'r', b' ', b'a', .., space @ b'0'..=b'9', b')'] if bytes.starts_with(b"ptr addrspace(") => {
+                (Type::ptr(number(space)), 16)
+            }
+            [b'p', b't', b'r', b',', ..] | [b'p', b't', b'r', b' ', b'@' | b'[' | b'b'..=b'z', ..] => (Type::ptr(0), 3),
+            [b'f', ..] if bytes.starts_with(b"float") && ends(5) => (Type::FLOAT, 5),
+            [b'd', ..] if bytes.starts_with(b"double") && ends(6) => (Type::DOUBLE, 6),
+            [b'h', ..] if bytes.starts_with(b"half") && ends(4) => (Type::HALF, 4),
+            [b'v', ..] if bytes.starts_with(b"void") && ends(4) => (Type::VOID, 4),
             [b'<', count @ b'1'..=b'9', b' ', b'x', b' ', ref rest @ ..] => match rest {
                 _ if rest.starts_with(b"float>") => (Type::FLOAT.with_lanes(number(count)), 11),
                 _ if rest.starts_with(b"half>") => (Type::HALF.with_lanes(number(count)), 10),
@@ -102,6 +117,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A type that has a size.
+    #[inline]
     pub(super) fn sized_type(&mut self) -> Result<Type> {
         let pos = self.text.pos();
         let ty = self.ty()?;
@@ -192,7 +208,10 @@ impl<'a> Reader<'a> {
 
     fn bracketed_type(&mut self) -> Result<Type> {
         let rest = self.text.rest();
-        if let Some(&(text, ty)) = self.types.recent.iter().flatten().find(|recent| rest.starts_with(recent.0)) {
+        // Two of the bytes turn most away without a call of `memcmp`.
+        let agrees = |text: &[u8], at: usize| text.get(at) == rest.get(at);
+        let is_next = |text: &[u8]| agrees(text, text.len() - 1) && agrees(text, 1) && rest.starts_with(text);
+        if let Some(&(text, ty)) = self.types.recent.iter().flatten().find(|recent| is_next(recent.0)) {
             self.text.advance(text.len());
             return Ok(ty);
         }
@@ -269,8 +288,9 @@ impl<'a> Reader<'a> {
     }
 
     /// Takes a `...`, which must end its list.
+    #[inline(always)]
     pub(super) fn ellipsis(&mut self) -> Result<bool> {
-        if !self.text.rest().starts_with(b"...") {
+        if self.text.peek() != b'.' || !self.text.rest().starts_with(b"...") {
             return Ok(false);
         }
         self.text.advance(3);

@@ -19,7 +19,7 @@ pub fn verify(module: &Module, body: &Body) -> Result<()> {
 /// Checks everything but the function bodies.
 pub fn verify_module(module: &Module) -> Result<()> {
     let constants = &module.constants;
-    constants.insts.keys().try_for_each(|value| typing::check(module, constants, None, value))?;
+    constants.insts.keys().try_for_each(|value| typing::check_constant(module, constants, value))?;
     for global in module.globals.values() {
         let fault = match &global.kind {
             GlobalKind::Variable(variable) if variable.thread_local => Some("is thread-local, which is not supported"),
@@ -75,11 +75,15 @@ struct Position {
     order: u32,
 }
 
+/// The order of a value that has been removed, which comes before no use.
+const NEVER: u32 = u32::MAX;
+
 #[derive(Default)]
 pub struct Verifier {
     /// Of the last body that was verified.
     pub dominators: DomTree,
     places: Vec<Position>,
+    expressions: Vec<Value>,
     incoming: Vec<(Block, Value)>,
 }
 
@@ -90,16 +94,29 @@ impl Verifier {
         if let Some(&from) = self.dominators.cfg().predecessors(Body::ENTRY).first() {
             return fault(&body.values, body.terminator(from), "the entry block cannot be branched to");
         }
-        for (value, inst) in body.values.insts.iter() {
-            if inst.operands.len != 0 && self.places[value.index()].order == 0 && inst.op != Op::Removed {
-                self.check_constant_expression(module, body, value)?;
+        for (index, (inst, place)) in body.values.insts.values().zip(&mut self.places).enumerate() {
+            match inst.op {
+                _ if place.order != 0 => {}
+                Op::Removed => place.order = NEVER,
+                _ if inst.operands.len != 0 => self.expressions.push(Value::new(index)),
+                _ => {}
             }
         }
-        body.blocks.keys().try_for_each(|block| self.check_block(module, body, block))
+        self.expressions.iter().try_for_each(|&value| self.check_constant_expression(module, body, value))?;
+        for block in body.blocks.keys() {
+            let phis =
+                body.insts(block).iter().take_while(|&&value| matches!(body.values[value].op, Op::Phi(_))).count();
+            if phis != 0 {
+                self.check_phis(body, block, &body.insts(block)[..phis])?;
+            }
+            self.check_block(module, body, block, phis)?;
+        }
+        Ok(())
     }
 
     fn place_instructions(&mut self, body: &Body) -> Result<()> {
-        self.places.clear();
+        self.expressions.clear();
+        crate::clear_for(&mut self.places, body.values.insts.len());
         self.places.resize(body.values.insts.len(), Position { block: Body::ENTRY, order: 0 });
         if body.blocks.is_empty() || body.blocks.values().any(|span| span.len == 0) {
             return Err(Error::at(crate::Pos::UNKNOWN, "a function needs a block, and each block a terminator"));
@@ -116,44 +133,43 @@ impl Verifier {
 
     fn check_constant_expression(&self, module: &Module, body: &Body, value: Value) -> Result<()> {
         let is_constant = |operand: &Value| {
-            self.places[operand.index()].order == 0 && !matches!(body.values[*operand].op, Op::Arg(_) | Op::Removed)
+            self.places[operand.index()].order == 0 && !matches!(body.values[*operand].op, Op::Arg(_))
         };
         if !body.values.operands(value).iter().all(is_constant) {
             return fault(&body.values, value, "a constant expression has an operand that is not constant");
         }
-        typing::check(module, &body.values, None, value)
+        typing::check_constant(module, &body.values, value)
     }
 
-    fn check_block(&mut self, module: &Module, body: &Body, block: Block) -> Result<()> {
-        let (values, insts) = (&body.values, body.insts(block));
+    #[inline(never)]
+    fn check_block(&self, module: &Module, body: &Body, block: Block, phis: usize) -> Result<()> {
+        let (values, insts, start) = (&body.values, body.insts(block), body.blocks[block].start);
         let reachable = self.dominators.cfg().is_reachable(block);
-        let phis = insts.iter().take_while(|&&value| matches!(values[value].op, Op::Phi(_))).count();
-        self.check_phis(body, block, &insts[..phis])?;
         for (index, &value) in insts.iter().enumerate() {
-            let op = values[value].op;
-            if op.is_terminator() != (index + 1 == insts.len()) {
+            let (inst, operands) = (&values[value], values.operands(value));
+            if inst.op.is_terminator() != (index + 1 == insts.len()) {
                 return fault(values, value, "a block must have one terminator, at its end");
             }
-            typing::check(module, values, Some(body), value)?;
-            if index < phis {
-                continue;
-            }
-            if matches!(op, Op::Phi(_)) {
+            typing::check(module, values, Some(body), value, inst, operands)?;
+            if matches!(inst.op, Op::Phi(_)) {
+                if index < phis {
+                    continue;
+                }
                 return fault(values, value, "a phi must come before the other instructions of its block");
             }
-            let here = self.places[value.index()];
-            if reachable && !values.operands(value).iter().all(|&operand| self.is_available(values, operand, here)) {
+            let here = Position { block, order: start + index as u32 + 1 };
+            if !operands.iter().all(|&operand| self.is_available(operand, here)) && reachable {
                 return fault(values, value, "an operand is not defined on every path that leads here");
             }
         }
         Ok(())
     }
 
-    #[inline]
-    fn is_available(&self, values: &Values, value: Value, user: Position) -> bool {
+    #[inline(always)]
+    fn is_available(&self, value: Value, user: Position) -> bool {
         match self.places[value.index()] {
-            Position { order: 0, .. } => !matches!(values[value].op, Op::Removed),
             Position { block, order } if block == user.block => order < user.order,
+            Position { block: Body::ENTRY, order } => order != NEVER,
             Position { block, .. } => self.dominators.dominates(block, user.block),
         }
     }
@@ -161,7 +177,7 @@ impl Verifier {
     fn check_phis(&mut self, body: &Body, block: Block, phis: &[Value]) -> Result<()> {
         let (values, cfg) = (&body.values, self.dominators.cfg());
         let predecessors = cfg.predecessors(block);
-        let has_repeats = !phis.is_empty() && predecessors.windows(2).any(|pair| pair[0] == pair[1]);
+        let has_repeats = predecessors.windows(2).any(|pair| pair[0] == pair[1]);
         let mut last_checked = predecessors;
         for &phi in phis {
             let Op::Phi(blocks) = values[phi].op else { continue };
@@ -180,9 +196,7 @@ impl Verifier {
                 last_checked = blocks;
             }
             for (from, value) in body.incoming(phi) {
-                if !self.is_available(values, value, Position { block: from, order: u32::MAX })
-                    && cfg.is_reachable(from)
-                {
+                if !self.is_available(value, Position { block: from, order: NEVER }) && cfg.is_reachable(from) {
                     return fault(values, phi, "a value of this phi is not defined on every path to its predecessor");
                 }
             }

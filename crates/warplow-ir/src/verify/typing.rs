@@ -2,14 +2,25 @@
 
 use super::{fault, intrinsics, is_int, is_scalar_int, is_scalar_pointer, mask_for};
 use crate::{
-    Access, BinaryOp, Body, CallSite, CastOp, Error, InlineAsm, Kind, MemOp, Module, Op, Ordering, ParamAttrs,
+    Access, BinaryOp, Body, CallSite, CastOp, Error, InlineAsm, Inst, Kind, MemOp, Module, Op, Ordering, ParamAttrs,
 };
-use crate::{ParamFlags, Result, RmwOp, Span, Type, Value, Values};
+use crate::{ParamFlags, Result, RmwOp, Span, Type, Types, Value, Values};
 
-/// `body` is absent for constant expressions.
-#[inline]
-pub(super) fn check(module: &Module, values: &Values, body: Option<&Body>, value: Value) -> Result<()> {
-    let (inst, operands, types) = (&values[value], values.operands(value), &module.types);
+pub(super) fn check_constant(module: &Module, values: &Values, value: Value) -> Result<()> {
+    check(module, values, None, value, &values[value], values.operands(value))
+}
+
+/// `body` is absent for constant expressions. `inst` and `operands` are those of `value`.
+#[inline(always)]
+pub(super) fn check(
+    module: &Module,
+    values: &Values,
+    body: Option<&Body>,
+    value: Value,
+    inst: &Inst,
+    operands: &[Value],
+) -> Result<()> {
+    let types = &module.types;
     let (ty, of) = (inst.ty, |operand: Value| values[operand].ty);
     let member = |aggregate: Value, path: Span| {
         values.indices[path.range()]
@@ -165,7 +176,7 @@ fn is_cast(module: &Module, op: CastOp, from: Type, to: Type) -> bool {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn check_atomic(
     module: &Module,
     values: &Values,
@@ -177,14 +188,16 @@ fn check_atomic(
     if access.ordering == Ordering::NotAtomic {
         return Ok(());
     }
-    if wrong.contains(&access.ordering) {
-        return fault(values, value, &format!("this access cannot be `{}`", access.ordering.name()));
+    atomic_fault(&module.types, access.ordering, ty, wrong).map_or(Ok(()), |message| fault(values, value, &message))
+}
+
+#[cold]
+fn atomic_fault(types: &Types, ordering: Ordering, ty: Type, wrong: [Ordering; 2]) -> Option<String> {
+    if wrong.contains(&ordering) {
+        return Some(format!("this access cannot be `{}`", ordering.name()));
     }
-    let bits = module.types.bits(ty);
-    if bits < 8 || !bits.is_power_of_two() {
-        return fault(values, value, &format!("{} cannot be accessed atomically", module.types.quote(ty)));
-    }
-    Ok(())
+    let bits = types.bits(ty);
+    (bits < 8 || !bits.is_power_of_two()).then(|| format!("{} cannot be accessed atomically", types.quote(ty)))
 }
 
 fn check_cases(values: &Values, switch: Value, cases: &[Value]) -> Result<()> {

@@ -156,12 +156,12 @@ impl Abi for Lowering {
         if callee.is_some_and(|callee| callee.convention == Convention::Kernel) {
             b.fail("a kernel cannot be called");
         }
-        let by_site = Prototype::new(types, site.signature, &site.result, &site.params, false);
+        let by_site = || (Prototype::new(types, site.signature, &site.result, &site.params, false), None);
         let agrees = |callee: &&Function| {
             callee.params.iter().zip(&site.params).all(|(x, y)| x.by_value().is_some() == y.by_value().is_some())
         };
         let (prototype, direct) =
-            callee.filter(agrees).map_or((by_site, None), |callee| (Prototype::of(types, callee), call.direct));
+            callee.filter(agrees).map_or_else(by_site, |callee| (Prototype::of(types, callee), call.direct));
         let fixed = types.signature(site.signature).map_or(0, |(_, params, _)| params.len());
         let buffer =
             (prototype.params.len() > fixed).then(|| b.variadic_buffer(&call.args[fixed..], &site.params[fixed..]));

@@ -23,13 +23,15 @@ impl Slot {
         let bits = types.scalar_bits(ty);
         let is_scalar =
             matches!(ty.kind(), Kind::Int | Kind::Ptr | Kind::Float | Kind::Double) && !ty.is_vector() && bits <= 64;
+        if is_scalar && attrs.by_value().is_none() {
+            return Self::Scalar(bits.next_power_of_two().max(if in_kernel { 8 } else { 32 }));
+        }
         let stored = attrs.by_value().unwrap_or(ty);
         let natural = types.align(stored).min(MAX_ALIGN);
         let align = match attrs.by_value() {
             Some(_) => {
                 attrs.stack_align.filter(|_| in_kernel).unwrap_or(natural.max(attrs.align.unwrap_or(Align::ONE)))
             }
-            None if is_scalar => return Self::Scalar(bits.next_power_of_two().max(if in_kernel { 8 } else { 32 })),
             None => attrs.stack_align.unwrap_or(natural),
         };
         match types.size(stored) {

@@ -128,33 +128,38 @@ impl FunctionPrinter<'_> {
                 self.copy(register, operand);
             }
         }
-        let outputs = usize::from(inst.results);
+        let (outputs, start) = (usize::from(inst.results), self.body.len());
+        self.body.push(b'\t');
         for piece in asm_pieces(template, outputs + inputs.len()) {
             match piece {
-                Ok(AsmPiece::Text(text)) => put!(self.line, text),
+                Ok(AsmPiece::Text(text)) => put!(&mut self.body, text),
                 // Labels belong to their function, so the number need only differ within it.
-                Ok(AsmPiece::Uid) => put!(self.line, inst.node.as_u32()),
-                Ok(AsmPiece::Comment) => put!(self.line, "//"),
-                Ok(AsmPiece::Private) => put!(self.line, "$L__"),
+                Ok(AsmPiece::Uid) => put!(&mut self.body, inst.node.as_u32()),
+                Ok(AsmPiece::Comment) => put!(&mut self.body, "//"),
+                Ok(AsmPiece::Private) => put!(&mut self.body, "$L__"),
                 Ok(AsmPiece::Operand { index, change }) => {
-                    let register = match index.checked_sub(outputs).map(|index| (inputs[index], operands[index])) {
+                    let operand = match index.checked_sub(outputs).map(|index| (inputs[index], operands[index])) {
                         Some((Input::Immediate, Operand::Imm(bits, vt))) if change.is_none() || vt.is_int() => {
-                            immediate(self.line, change.map_or(bits, |change| change.apply(bits as i64) as u64), vt);
+                            immediate(
+                                &mut self.body,
+                                change.map_or(bits, |change| change.apply(bits as i64) as u64),
+                                vt,
+                            );
                             continue;
                         }
                         _ if change.is_some() => {
                             return self.fail(inst.node, "inline assembly can negate only an integer constant".into());
                         }
-                        None => self.register(output(index)),
-                        Some((Input::Tied(index), _)) => self.register(output(index)),
-                        Some((_, operand)) => self.in_register(operand),
+                        None => Operand::Reg(output(index)),
+                        Some((Input::Tied(index), _)) => Operand::Reg(output(index)),
+                        Some((_, operand)) => operand,
                     };
-                    put!(self.line, register);
+                    self.in_register(operand);
                 }
                 Err(error) => return self.fail(inst.node, error.to_string()),
             }
         }
-        put!(self.body, "\t", &self.line[..], "\n");
-        self.line.clear();
+        self.body.push(b'\n');
+        self.insert_ahead(start);
     }
 }

@@ -6,7 +6,7 @@
 
 use super::record::{self, Cause, Printed};
 use super::template::Templates;
-use super::text::{Hex, append_start, four_digits};
+use super::text::{Hex, Short, append_start, four_digits};
 use super::{Version, asm, coalesce, signature};
 use crate::abi::Lowering;
 use crate::denormals::Flushing;
@@ -15,7 +15,7 @@ use crate::target::Nvptx;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use warplow_codegen::record::FunctionRecord;
 use warplow_codegen::{Dag, Label, MachineFunction, MachineInst, Operand, Reg, Selected, Vt};
-use warplow_ir::{Convention, Error, Frames, GlobalId, LineCursor, Location, NameId, Result};
+use warplow_ir::{Convention, Error, Frames, GlobalId, LineCursor, Location, NameId, Result, clear_for};
 
 const INLINED_AT_VERSION: u32 = 72;
 
@@ -58,13 +58,22 @@ impl Register {
 }
 
 impl super::text::Piece for Register {
-    #[inline]
+    #[inline(always)]
     fn append_to(self, out: &mut Vec<u8>) {
-        const PREFIXES: [[u8; 4]; 5] = [*b"%p\0\0", *b"%rs\0", *b"%r\0\0", *b"%rd\0", *b"%rq\0"];
-        let (prefix, length) = (PREFIXES[self.class()], CLASSES[self.class()].1.len());
+        const PREFIXES: [([u8; 4], u8); 8] = {
+            let (mut prefixes, mut class) = ([([0; 4], 0); 8], 0);
+            while class < CLASSES.len() {
+                let prefix = CLASSES[class].1.as_bytes();
+                prefixes[class].0.split_at_mut(prefix.len()).0.copy_from_slice(prefix);
+                prefixes[class].1 = prefix.len() as u8;
+                class += 1;
+            }
+            prefixes
+        };
+        let (prefix, length) = (PREFIXES[self.class()].0, usize::from(PREFIXES[self.class()].1));
         if self.number() >= 10_000 {
             append_start(out, prefix, length);
-            return put!(out, self.number());
+            return put!(out, u64::from(self.number()));
         }
         let (digits, count) = four_digits(self.number());
         let text = u64::from(u32::from_le_bytes(prefix)) | u64::from(digits) << (8 * length);
@@ -75,8 +84,7 @@ impl super::text::Piece for Register {
 /// The buffers of one thread.
 #[derive(Default)]
 pub struct Printer {
-    body: Vec<u8>,
-    line: Vec<u8>,
+    header: Vec<u8>,
     templates: Templates,
     registers: Vec<Register>,
     blocks: SecondaryMap<Label, BlockState>,
@@ -97,9 +105,9 @@ pub(super) struct FunctionPrinter<'a> {
     pub dag: &'a Dag,
     pub machine: &'a MachineFunction,
     pub flushing: Flushing,
-    pub body: &'a mut Vec<u8>,
-    /// The instruction that is being written. Those that it turns out to need first go straight to `body`.
-    pub line: &'a mut Vec<u8>,
+    pub body: Vec<u8>,
+    /// The lines that the instruction being written turns out to need before it.
+    pub ahead: Vec<u8>,
     pub templates: &'a mut Templates,
     pub named: Vec<GlobalId>,
     inlined: Vec<NameId>,
@@ -108,7 +116,7 @@ pub(super) struct FunctionPrinter<'a> {
     /// The block that is being printed, and the one after it.
     pub block: (Label, Option<Label>),
     /// Two for each register of the machine function: its own and its stand-in.
-    registers: &'a mut Vec<Register>,
+    registers: &'a mut [Register],
     counts: [u32; CLASSES.len()],
     blocks: &'a mut SecondaryMap<Label, BlockState>,
     /// If the function is recorded, what each run of the body is for, and where it ends.
@@ -124,10 +132,9 @@ impl Printer {
         record: Option<&mut FunctionRecord>,
     ) -> Result<FunctionText> {
         let &Selected { id, function, dag, machine } = selected;
-        self.body.clear();
-        self.body.reserve(36 * machine.insts.len());
         self.blocks.clear();
-        self.registers.clear();
+        self.blocks.resize(dag.blocks.len());
+        clear_for(&mut self.registers, 2 * machine.types.len());
         self.registers.resize(2 * machine.types.len(), Register::default());
         let mut printer = FunctionPrinter {
             target,
@@ -136,8 +143,8 @@ impl Printer {
             dag,
             machine,
             flushing: target.flushing[id],
-            body: &mut self.body,
-            line: &mut self.line,
+            body: Vec::with_capacity(1024 + 40 * machine.insts.len() + 2 * lowering.asm.all_text().len()),
+            ahead: Vec::new(),
             templates: &mut self.templates,
             named: Vec::new(),
             inlined: Vec::new(),
@@ -150,28 +157,31 @@ impl Printer {
             causes: Vec::new(),
         };
         printer.print_blocks();
-        let FunctionPrinter { named, inlined, mut version, counts, error, causes, .. } = printer;
+        let FunctionPrinter { body: mut text, named, inlined, mut version, counts, error, causes, .. } = printer;
         error.map_or(Ok(()), Err)?;
         if counts[class_of(Vt::I128)] != 0 {
             version.require(target, 83, "a register of 128 bits", target.module.globals[id].pos)?;
         }
         version.0 = version.0.max(asm::version_needed(lowering.asm.all_text(), target.config));
 
-        let mut text = Vec::with_capacity(512);
-        signature::print(&mut text, target, id, function);
+        let header = &mut self.header;
+        header.clear();
+        signature::print(header, target, id, function);
         if function.convention == Convention::Kernel {
-            signature::launch_bounds(&mut text, target, function, target.module.globals[id].pos, &mut version)?;
+            signature::launch_bounds(header, target, function, target.module.globals[id].pos, &mut version)?;
         }
-        put!(&mut text, "\n{\n");
+        put!(header, "\n{\n");
         if dag.frame_size != 0 {
-            put!(&mut text, "\t.local .align ", dag.frame_align.bytes(), " .b8 $frame[", dag.frame_size, "];\n");
+            put!(header, "\t.local .align ", dag.frame_align.bytes(), " .b8 $frame[", dag.frame_size, "];\n");
         }
         for ((ty, prefix), count) in CLASSES.into_iter().zip(counts).filter(|&(_, count)| count != 0) {
-            put!(&mut text, "\t.reg .", ty, " ", prefix, "<", count + 1, ">;\n");
+            put!(header, "\t.reg .", ty, " ", prefix, "<", count + 1, ">;\n");
         }
-        text.reserve_exact(self.body.len() + 2);
-        let body_start = text.len();
-        put!(&mut text, &self.body[..], "}\n");
+        let (body_start, body_end) = (header.len(), text.len());
+        put!(&mut text, &header[..], "}\n");
+        text.copy_within(..body_end, body_start);
+        text[..body_start].copy_from_slice(header);
+        text.shrink_to_fit();
         if let Some(record) = record {
             let printed = Printed { text: &text, body_start, causes: &causes, registers: &self.registers };
             record::fill(record, target, selected, &printed);
@@ -196,16 +206,16 @@ impl FunctionPrinter<'_> {
         for (place, (&label, insts)) in dag.layout.iter().zip(&machine.blocks).enumerate() {
             self.block = (label, dag.layout.get(place + 1).copied());
             if place != 0 {
-                put!(self.body, "$L", label.as_u32(), ":\n");
+                put!(&mut self.body, "$L", label.as_u32(), ":\n");
             }
             if dag.blocks[label].no_unroll && self.blocks[label].is_header {
-                put!(self.body, "\t.pragma \"nounroll\";\n");
+                put!(&mut self.body, "\t.pragma \"nounroll\";\n");
             }
             if self.blocks[label].is_header {
                 for param in dag.params(label).filter(|&param| dag[param].uses != 0) {
                     let (own, stand_in) = (self.register(param.into()), self.named_register(param.into(), true));
                     if own != stand_in {
-                        put!(self.body, "\tmov.", CLASSES[own.class()].0, " ", own, ", ", stand_in, ";\n");
+                        put_move(&mut self.body, own, stand_in);
                     }
                 }
             }
@@ -233,7 +243,7 @@ impl FunctionPrinter<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn locate(&mut self, lines: &mut LineCursor, inst: &MachineInst) {
         if !lines.is_empty()
             && let Some(frames) = lines.change_at(self.dag[inst.node].pos)
@@ -243,19 +253,20 @@ impl FunctionPrinter<'_> {
     }
 
     /// A call must have had its own `.loc` before one can be inlined at it.
+    #[inline(never)]
     fn print_frames(&mut self, frames: &Frames) {
         let has_calls = !frames.calls.is_empty() && self.target.config.allow(INLINED_AT_VERSION, "").is_ok();
         let calls = if has_calls { frames.calls } else { &[] };
         for depth in frames.kept.min(calls.len())..=calls.len() {
             let Location { file, line, column, function } = *calls.get(depth).unwrap_or(&frames.own);
-            put!(self.body, "\t.loc ", file.as_u32() + 1, " ", line, " ", column);
+            put!(&mut self.body, "\t.loc ", file.as_u32() + 1, " ", line, " ", column);
             if let Some(&Location { file, line, column, .. }) = calls[..depth].last() {
-                put!(self.body, ", function_name $L__name", function.as_u32());
-                put!(self.body, ", inlined_at ", file.as_u32() + 1, " ", line, " ", column);
+                put!(&mut self.body, ", function_name $L__name", function.as_u32());
+                put!(&mut self.body, ", inlined_at ", file.as_u32() + 1, " ", line, " ", column);
                 self.inlined.push(function);
                 self.version.0 = self.version.0.max(INLINED_AT_VERSION);
             }
-            put!(self.body, "\n");
+            put!(&mut self.body, "\n");
         }
     }
 
@@ -271,55 +282,100 @@ impl FunctionPrinter<'_> {
         }
     }
 
+    #[inline]
     fn fresh_register(&mut self, vt: Vt) -> Register {
         let class = class_of(vt);
         self.counts[class] += 1;
         Register(self.counts[class] << 3 | class as u32)
     }
 
-    #[inline]
+    #[inline(always)]
     fn named_register(&mut self, reg: Reg, stand_in: bool) -> Register {
         let index = 2 * reg.index() + usize::from(stand_in);
-        if self.registers[index].number() == 0 {
-            self.registers[index] = self.fresh_register(self.machine.types[reg.index()]);
+        let mut register = self.registers[index];
+        if register == Register::default() {
+            register = self.fresh_register(self.machine.types[reg.index()]);
+            self.registers[index] = register;
         }
-        self.registers[index]
+        register
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn register(&mut self, reg: Reg) -> Register {
         self.named_register(reg, false)
     }
 
-    /// Writes a move ahead of the current line. Nothing is moved for an undefined value.
+    /// Writes a move. Nothing is moved for an undefined value.
     pub fn copy(&mut self, to: Register, from: Operand) {
-        let from = match from {
-            Operand::Reg(reg) if self.register(reg) == to => return,
-            Operand::Reg(reg) => Ok(self.register(reg)),
-            Operand::Imm(bits, vt) => Err((bits, vt)),
-            Operand::Undef(_) | Operand::Symbol(_) => return,
-        };
-        put!(self.body, "\tmov.", CLASSES[to.class()].0, " ", to, ", ");
         match from {
-            Ok(register) => put!(self.body, register),
-            Err((bits, Vt::I128)) => put!(self.body, "{", bits, ", 0}"),
-            Err((bits, vt)) => immediate(self.body, bits, vt),
+            Operand::Reg(reg) => match self.register(reg) {
+                from if from == to => {}
+                from => put_move(&mut self.body, to, from),
+            },
+            Operand::Imm(bits, vt) => put_constant(&mut self.body, to, bits, vt),
+            Operand::Undef(_) | Operand::Symbol(_) => {}
         }
-        put!(self.body, ";\n");
     }
 
-    /// The operand in a register, where it is put first if it is a constant.
-    pub fn in_register(&mut self, operand: Operand) -> Register {
+    #[inline(never)]
+    pub fn put_register(&mut self, reg: Reg) {
+        let register = self.register(reg);
+        put!(&mut self.body, register);
+    }
+
+    /// Writes the operand's register. A constant is put in one ahead of the instruction.
+    #[inline(always)]
+    pub fn in_register(&mut self, operand: Operand) {
+        if let Operand::Reg(reg) = operand { self.put_register(reg) } else { self.load_constant(operand) }
+    }
+
+    #[cold]
+    fn load_constant(&mut self, operand: Operand) {
         let (bits, vt) = match operand {
-            Operand::Reg(reg) => return self.register(reg),
             Operand::Imm(bits, vt) => (bits, vt),
             Operand::Undef(vt) => (0, vt),
-            Operand::Symbol(_) => unreachable!("only addresses take symbols"),
+            Operand::Reg(_) | Operand::Symbol(_) => unreachable!("only addresses take symbols"),
         };
         let register = self.fresh_register(vt);
-        self.copy(register, Operand::Imm(bits, vt));
-        register
+        put_constant(&mut self.ahead, register, bits, vt);
+        put!(&mut self.body, register);
     }
+
+    /// Ends the instruction whose text starts at `start`.
+    #[inline]
+    pub fn insert_ahead(&mut self, start: usize) {
+        if !self.ahead.is_empty() {
+            std::hint::cold_path();
+            self.body.extend_from_slice(&self.ahead);
+            self.body[start..].rotate_right(self.ahead.len());
+            self.ahead.clear();
+        }
+    }
+}
+
+fn start_move(out: &mut Vec<u8>, to: Register) {
+    const MOVES: [Short; CLASSES.len()] = [
+        Short::new(b"\tmov.pred "),
+        Short::new(b"\tmov.b16 "),
+        Short::new(b"\tmov.b32 "),
+        Short::new(b"\tmov.b64 "),
+        Short::new(b"\tmov.b128 "),
+    ];
+    put!(out, MOVES[to.class()], to, ", ");
+}
+
+fn put_move(out: &mut Vec<u8>, to: Register, from: Register) {
+    start_move(out, to);
+    put!(out, from, ";\n");
+}
+
+fn put_constant(out: &mut Vec<u8>, to: Register, bits: u64, vt: Vt) {
+    start_move(out, to);
+    match vt {
+        Vt::I128 => put!(out, "{", bits, ", 0}"),
+        _ => immediate(out, bits, vt),
+    }
+    put!(out, ";\n");
 }
 
 pub fn immediate(out: &mut Vec<u8>, bits: u64, vt: Vt) {

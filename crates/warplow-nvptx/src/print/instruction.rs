@@ -2,7 +2,7 @@
 
 use super::function::{FunctionPrinter, immediate};
 use super::signature::{declare, listed};
-use super::template::Directive;
+use super::template::{Directive, Statement};
 use crate::abi::{Slot, Symbol};
 use crate::hooks::TABLE;
 use crate::{features, space};
@@ -13,125 +13,126 @@ use warplow_ir::{Error, GlobalId};
 
 impl FunctionPrinter<'_> {
     pub(super) fn instruction(&mut self, inst: &MachineInst) {
-        let operands = self.machine.operands(inst);
-        self.line.clear();
+        let start = self.body.len();
+        self.fill_in(inst, self.machine.operands(inst));
+        self.insert_ahead(start);
+    }
+
+    /// The directives that most instructions consist of are dealt with here.
+    #[inline(always)]
+    fn fill_in(&mut self, inst: &MachineInst, operands: &[Operand]) {
         for index in self.templates.pieces_of(inst.opcode) {
             let (text, directive) = self.templates[index];
-            put!(self.line, text);
-            self.directive(directive, inst, operands);
+            put!(&mut self.body, text);
+            match directive {
+                Directive::Nothing => {}
+                Directive::Listed => self.list_operands(inst, operands),
+                Directive::Source(index) => self.operand(operands[usize::from(index)]),
+                Directive::Results { .. } if inst.results == 1 => self.put_register(inst.first_result),
+                Directive::LeadingFence => self.leading_fence(inst.node),
+                Directive::TrailingFence => self.trailing_fence(inst.node),
+                Directive::Address => self.address(operands[0], operands[1]),
+                Directive::Unterminated => return self.body.push(b'\n'),
+                Directive::Whole(statement) => return self.statement(statement, inst, operands),
+                _ => self.directive(directive, inst, operands),
+            }
         }
-        if !self.line.is_empty() {
-            put!(self.body, "\t", &self.line[..], ";\n");
-        }
+        put!(&mut self.body, ";\n");
     }
 
     pub(super) fn fail(&mut self, node: Node, message: String) {
         self.error.get_or_insert_with(|| Error::at(self.dag[node].pos, message));
     }
 
-    #[inline]
+    #[inline(never)]
     fn directive(&mut self, directive: Directive, inst: &MachineInst, operands: &[Operand]) {
         use Directive::*;
         let node = inst.node;
         let data = &self.dag[node];
         match directive {
-            Nothing => {}
-            Listed => self.list_operands(inst, operands),
-            Source(index) => self.operand(operands[usize::from(index)]),
+            Nothing | Listed | Source(_) | Address | LeadingFence | TrailingFence | Unterminated | Whole(_) => {}
             Sources(first, end) => self
                 .register_list(operands[first.into()..end.map_or(operands.len(), usize::from)].iter().copied(), false),
             Case(place) => self.case(node, place.into(), as_int(operands[usize::from(place)])),
             Optional(flag, _) if as_int(operands[usize::from(flag)]) == 0 => {}
             Optional(_, place) => {
-                let register = self.in_register(operands[usize::from(place)]);
-                put!(self.line, ", ", register);
-            }
-            Unterminated => {
-                put!(self.body, "\t", &self.line[..], "\n");
-                self.line.clear();
+                put!(&mut self.body, ", ");
+                self.in_register(operands[usize::from(place)]);
             }
             Result(index) => self.operand(Operand::Reg(Reg::new(inst.first_result.index() + usize::from(index)))),
-            Results { .. } if inst.results == 1 => self.operand(Operand::Reg(inst.first_result)),
             Results { in_braces } => self.register_list(inst.results().map(Operand::Reg), in_braces),
-            Flush if self.flushing.covers(self.dag[self.dag.operands(node)[0]].vt) => put!(self.line, ".ftz"),
+            Flush if self.flushing.covers(self.dag[self.dag.operands(node)[0]].vt) => put!(&mut self.body, ".ftz"),
             Round if self.target.has_arithmetic_fences || !self.target.contraction.allows(data.flags) => {
-                put!(self.line, ".rn")
+                put!(&mut self.body, ".rn")
             }
             Flush | Round => {}
-            CtaSpace if data.imm == space::SHARED.into() => put!(self.line, ".shared::cta"),
+            CtaSpace if data.imm == space::SHARED.into() => put!(&mut self.body, ".shared::cta"),
             Space | CtaSpace => self.space(node, data.imm as u32),
-            Width => put!(self.line, self.dag[self.dag.operands(node)[0]].vt.bits()),
+            Width => put!(&mut self.body, self.dag[self.dag.operands(node)[0]].vt.bits()),
             Access => self.access(node),
             AccessType => {
                 self.access_type(node, if data.op == Op::Load { inst.results.into() } else { operands.len() - 2 })
             }
-            Address => self.address(operands[0], operands[1]),
             Values if operands.len() == 3 => self.operand(operands[2]),
             Values => self.register_list(operands[2..].iter().copied(), true),
-            LeadingFence => self.leading_fence(node),
-            TrailingFence => self.trailing_fence(node),
-            Fence => self.fence(node),
             Name => self.symbol(node, 0),
-            Bytes => put!(self.line, as_int(operands[2]) + 16 * (4 + as_int(operands[3]))),
-            Jump => self.go_to(self.dag.edges_from(self.block.0)[0].to),
-            Branch => self.branch(operands[0]),
-            JumpTable => self.jump_table(operands[0]),
-            OpenCall => self.open_call(data.imm as usize),
-            Call => self.call(data.imm as usize, operands.first().copied()),
-            CloseCall => put!(self.body, "\t}\n"),
-            Asm => self.inline_asm(inst, operands),
+            Bytes => put!(&mut self.body, as_int(operands[2]) + 16 * (4 + as_int(operands[3]))),
         }
     }
 
-    fn list_operands(&mut self, inst: &MachineInst, mut operands: &[Operand]) {
-        let first = match operands {
-            _ if self.line.is_empty() => return,
-            _ if inst.results != 0 => Operand::Reg(inst.first_result),
-            [] => return,
-            [first, rest @ ..] => {
-                operands = rest;
-                *first
-            }
-        };
-        self.line.push(b' ');
-        self.operand(first);
-        for &operand in operands {
-            put!(self.line, ", ");
-            self.operand(operand);
+    fn statement(&mut self, statement: Statement, inst: &MachineInst, operands: &[Operand]) {
+        let call = || self.dag[inst.node].imm as usize;
+        match statement {
+            Statement::Fence => self.fence(inst.node),
+            Statement::Jump => self.go_to(self.dag.edges_from(self.block.0)[0].to),
+            Statement::Branch => self.branch(operands[0]),
+            Statement::JumpTable => self.jump_table(operands[0]),
+            Statement::OpenCall => self.open_call(call()),
+            Statement::Call => self.call(call(), operands.first().copied()),
+            Statement::CloseCall => put!(&mut self.body, "\t}\n"),
+            Statement::Asm => self.inline_asm(inst, operands),
         }
     }
 
     #[inline(never)]
+    fn list_operands(&mut self, inst: &MachineInst, operands: &[Operand]) {
+        let (first, rest) = match operands {
+            _ if inst.results != 0 => (Operand::Reg(inst.first_result), operands),
+            [first, rest @ ..] => (*first, rest),
+            [] => return,
+        };
+        self.body.push(b' ');
+        self.operand(first);
+        for &operand in rest {
+            put!(&mut self.body, ", ");
+            self.operand(operand);
+        }
+    }
+
+    #[inline(always)]
     fn operand(&mut self, operand: Operand) {
         match operand {
-            Operand::Reg(reg) => {
-                let register = self.register(reg);
-                put!(self.line, register);
-            }
+            Operand::Reg(reg) => self.put_register(reg),
             Operand::Imm(bits, vt @ (Vt::I16 | Vt::I32 | Vt::I64 | Vt::F32 | Vt::F64)) => {
-                immediate(self.line, bits, vt)
+                immediate(&mut self.body, bits, vt)
             }
-            Operand::Undef(vt @ (Vt::I16 | Vt::I32 | Vt::I64 | Vt::F32 | Vt::F64)) => immediate(self.line, 0, vt),
-            _ => {
-                let register = self.in_register(operand);
-                put!(self.line, register);
-            }
+            Operand::Undef(vt @ (Vt::I16 | Vt::I32 | Vt::I64 | Vt::F32 | Vt::F64)) => immediate(&mut self.body, 0, vt),
+            _ => self.in_register(operand),
         }
     }
 
     fn register_list(&mut self, operands: impl ExactSizeIterator<Item = Operand>, braces_if_several: bool) {
         let braces = braces_if_several && operands.len() > 1;
         for (index, operand) in operands.enumerate() {
-            let register = self.in_register(operand);
             if index != 0 {
-                put!(self.line, ", ");
+                put!(&mut self.body, ", ");
             } else if braces {
-                self.line.push(b'{');
+                self.body.push(b'{');
             }
-            put!(self.line, register);
+            self.in_register(operand);
         }
         if braces {
-            self.line.push(b'}');
+            self.body.push(b'}');
         }
     }
 
@@ -151,42 +152,42 @@ impl FunctionPrinter<'_> {
         }
         self.version.0 = self.version.0.max(features::version_of(needs));
         match case.and_then(|case| case.text) {
-            Some(text) => put!(self.line, TABLE.text(text)),
-            None => put!(self.line, value),
+            Some(text) => put!(&mut self.body, TABLE.text(text)),
+            None => put!(&mut self.body, value),
         }
     }
 
     pub(super) fn space(&mut self, node: Node, space: u32) {
         match space::suffix(space).filter(|_| space != space::SHARED_CLUSTER || self.target.config.processor.sm >= 90) {
-            Some(suffix) => put!(self.line, suffix),
+            Some(suffix) => put!(&mut self.body, suffix),
             None => self.fail(node, format!("no instruction reaches address space {space}")),
         }
     }
 
     fn access_type(&mut self, node: Node, count: usize) {
         if count > 1 {
-            put!(self.line, ".v", count);
+            put!(&mut self.body, ".v", count);
         }
         let bits = 8 * self.dag.mem(node).bytes;
-        put!(self.line, if self.dag[node].vt.bits() > bits { *b".u" } else { *b".b" }, bits);
+        put!(&mut self.body, if self.dag[node].vt.bits() > bits { *b".u" } else { *b".b" }, bits);
     }
 
     fn address(&mut self, base: Operand, offset: Operand) {
-        self.line.push(b'[');
+        self.body.push(b'[');
         match base {
             Operand::Symbol(node) => self.symbol(node, as_int(offset)),
             _ => {
-                let register = self.in_register(base);
-                put!(self.line, register);
+                self.in_register(base);
                 self.offset(as_int(offset));
             }
         }
-        self.line.push(b']');
+        self.body.push(b']');
     }
 
+    #[inline]
     fn offset(&mut self, offset: i64) {
         if offset != 0 {
-            put!(self.line, "+", offset);
+            put!(&mut self.body, "+", offset);
         }
     }
 
@@ -196,45 +197,49 @@ impl FunctionPrinter<'_> {
             (Op::GlobalAddress, _) => {
                 let id = GlobalId::new(data.imm as usize);
                 self.named.push(id);
-                put!(self.line, names.of(id));
+                put!(&mut self.body, names.of(id));
             }
             (Op::FrameAddress, _) => {
-                put!(self.line, "$frame");
+                put!(&mut self.body, "$frame");
                 return self.offset(offset + data.imm as i64);
             }
-            (_, Symbol::Formal(index)) => put!(self.line, names.of_parameters(self.id), "_param_", index),
-            (_, Symbol::Result) => put!(self.line, "func_retval0"),
-            (_, Symbol::Argument(index)) => put!(self.line, "$arg", index),
-            (_, Symbol::CallResult) => put!(self.line, "$result"),
+            (_, Symbol::Formal(index)) => put!(&mut self.body, names.of_parameters(self.id), "_param_", index),
+            (_, Symbol::Result) => put!(&mut self.body, "func_retval0"),
+            (_, Symbol::Argument(index)) => put!(&mut self.body, "$arg", index),
+            (_, Symbol::CallResult) => put!(&mut self.body, "$result"),
         }
         self.offset(offset);
     }
 
     fn go_to(&mut self, label: Label) {
         if self.block.1 != Some(label) {
-            put!(self.body, "\tbra.uni $L", label.as_u32(), ";\n");
+            put!(&mut self.body, "\tbra.uni $L", label.as_u32(), ";\n");
         }
     }
 
     fn branch(&mut self, condition: Operand) {
-        let (edges, condition) = (self.dag.edges_from(self.block.0), self.in_register(condition));
+        let edges = self.dag.edges_from(self.block.0);
         let inverted = self.block.1 == Some(edges[0].to);
         let (taken, otherwise) = (edges[usize::from(inverted)].to, edges[usize::from(!inverted)].to);
-        put!(self.body, if inverted { "\t@!" } else { "\t@" }, condition, " bra $L", taken.as_u32(), ";\n");
+        put!(&mut self.body, if inverted { "\t@!" } else { "\t@" });
+        self.in_register(condition);
+        put!(&mut self.body, " bra $L", taken.as_u32(), ";\n");
         self.go_to(otherwise);
     }
 
     fn jump_table(&mut self, index: Operand) {
-        let (index, table) = (self.in_register(index), self.block.0.as_u32());
-        put!(self.body, "$table", table, ": .branchtargets");
+        let table = self.block.0.as_u32();
+        put!(&mut self.body, "$table", table, ": .branchtargets");
         for (place, edge) in self.dag.edges_from(self.block.0).iter().enumerate() {
-            put!(self.body, if place == 0 { " $L" } else { ", $L" }, edge.to.as_u32());
+            put!(&mut self.body, if place == 0 { " $L" } else { ", $L" }, edge.to.as_u32());
         }
-        put!(self.body, ";\n\tbrx.idx ", index, ", $table", table, ";\n");
+        put!(&mut self.body, ";\n\tbrx.idx ");
+        self.in_register(index);
+        put!(&mut self.body, ", $table", table, ";\n");
     }
 
     fn open_call(&mut self, index: usize) {
-        let (prototype, out) = (&self.lowering.calls[index].prototype, &mut *self.body);
+        let (prototype, out) = (&self.lowering.calls[index].prototype, &mut self.body);
         put!(out, "\t{\n");
         for (place, slot, _) in listed(prototype, "") {
             put!(out, "\t");
@@ -249,8 +254,8 @@ impl FunctionPrinter<'_> {
     }
 
     fn call(&mut self, index: usize, callee: Option<Operand>) {
-        let (call, callee) = (&self.lowering.calls[index], callee.map(|callee| self.in_register(callee)));
-        let (prototype, out) = (&call.prototype, &mut *self.body);
+        let call = &self.lowering.calls[index];
+        let (prototype, out) = (&call.prototype, &mut self.body);
         let result = if prototype.result == Slot::Empty { "" } else { "($result), " };
         if let Some(id) = call.direct {
             self.named.push(id);
@@ -265,8 +270,10 @@ impl FunctionPrinter<'_> {
                 put!(out, separator);
                 declare(out, slot, |out| put!(out, "_"));
             }
-            put!(out, ");\n\tcall ", result, callee);
+            put!(out, ");\n\tcall ", result);
+            self.in_register(callee);
         }
+        let out = &mut self.body;
         put!(out, ", (");
         listed(prototype, ", ").for_each(|(place, _, separator)| put!(out, separator, "$arg", place));
         match callee {

@@ -37,7 +37,7 @@ impl Names {
         let mut taken: Option<FxHashSet<Vec<u8>>> = None;
         for (id, global) in &module.globals {
             let (name, start) = (&global.name[..], names.text.len());
-            if starts_well(name) && name.iter().all(|&byte| is_plain(byte)) {
+            if starts_well(name) && name.iter().fold(true, |all, &byte| all & is_plain(byte)) {
                 names.text.extend_from_slice(name);
             } else {
                 // A rewritten name has a `$`, so it can only meet others that do.

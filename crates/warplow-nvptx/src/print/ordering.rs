@@ -42,7 +42,13 @@ impl FunctionPrinter<'_> {
     pub(super) fn fence(&mut self, node: Node) {
         let (ordering, scope) = (self.ordering(node), self.scope(node));
         if ordering != Ordering::Monotonic {
-            put!(self.body, "\tfence.", if ordering == Ordering::SeqCst { "sc" } else { "acq_rel" }, scope, ";\n");
+            put!(
+                &mut self.ahead,
+                "\tfence.",
+                if ordering == Ordering::SeqCst { "sc" } else { "acq_rel" },
+                scope,
+                ";\n"
+            );
         }
     }
 
@@ -59,7 +65,7 @@ impl FunctionPrinter<'_> {
     pub(super) fn trailing_fence(&mut self, node: Node) {
         if matches!(self.ordering(node), Ordering::Acquire | Ordering::SeqCst) && self.is_volatile(node) {
             let scope = self.scope(node);
-            put!(self.line, ";\n\tfence.acq_rel", scope);
+            put!(&mut self.body, ";\n\tfence.acq_rel", scope);
         }
     }
 
@@ -76,7 +82,7 @@ impl FunctionPrinter<'_> {
             Ordering::AcqRel => (".acq_rel", self.scope(node)),
         };
         if !semantics.is_empty() {
-            put!(self.line, semantics, scope);
+            put!(&mut self.body, semantics, scope);
         }
         if data.op != Op::Load && (space == space::CONST || (space == space::PARAM && data.op != Op::Store)) {
             self.fail(node, format!("address space {space} cannot be written"));
@@ -87,7 +93,7 @@ impl FunctionPrinter<'_> {
             && space == space::GLOBAL
             && semantics.is_empty()
         {
-            put!(self.line, ".nc");
+            put!(&mut self.body, ".nc");
         }
     }
 }

@@ -50,9 +50,15 @@ pub enum Directive {
     Values,
     LeadingFence,
     TrailingFence,
-    Fence,
     Name,
     Bytes,
+    Whole(Statement),
+}
+
+/// What writes whole lines, or nothing.
+#[derive(Clone, Copy, Debug)]
+pub enum Statement {
+    Fence,
     Jump,
     Branch,
     JumpTable,
@@ -89,10 +95,21 @@ impl Templates {
         start.into()..end.into()
     }
 
+    /// A template is one indented line, unless it is a whole statement's directive.
     #[cold]
     fn cut(&mut self, opcode: usize) -> [u16; 2] {
-        let (mut rest, start) = (TABLE.text(TABLE.opcodes[opcode]).as_bytes(), self.pieces.len());
-        let mut has_space = false;
+        let (template, start) = (TABLE.text(TABLE.opcodes[opcode]).as_bytes(), self.pieces.len());
+        if self.spans.is_empty() {
+            self.spans = vec![[0; 2]; TABLE.opcodes.len()];
+            self.pieces.reserve(128);
+        }
+        if let Some((directive @ Directive::Whole(_), [])) = template.strip_prefix(b"$").map(parse) {
+            self.pieces.push((Short::new(b""), directive));
+            self.spans[opcode] = [start as u16, start as u16 + 1];
+            return self.spans[opcode];
+        }
+        let line = [b"\t", template].concat();
+        let (mut rest, mut has_space) = (&line[..], false);
         while !rest.is_empty() {
             let length = rest.iter().take(Short::CAPACITY).take_while(|&&byte| byte != b'$').count();
             let text = &rest[..length];
@@ -106,7 +123,6 @@ impl Templates {
             Some((_, last @ Directive::Nothing)) => *last = Directive::Listed,
             _ => self.pieces.push((Short::new(b""), Directive::Listed)),
         }
-        self.spans.resize(self.spans.len().max(opcode + 1), [0; 2]);
         self.spans[opcode] = [start as u16, self.pieces.len() as u16];
         self.spans[opcode]
     }
@@ -141,16 +157,16 @@ fn parse(text: &[u8]) -> (Directive, &[u8]) {
         (b"values", _) => Values,
         (b"fence", _) => return (LeadingFence, &rest[1..]),
         (b"acquire", _) => TrailingFence,
-        (b"whole_fence", _) => Fence,
+        (b"whole_fence", _) => Whole(Statement::Fence),
         (b"symbol", _) => Name,
         (b"bytes", _) => Bytes,
-        (b"jump", _) => Jump,
-        (b"branch", _) => Branch,
-        (b"jump_table", _) => JumpTable,
-        (b"open_call", _) => OpenCall,
-        (b"call", _) => Call,
-        (b"close_call", _) => CloseCall,
-        (b"asm", _) => Asm,
+        (b"jump", _) => Whole(Statement::Jump),
+        (b"branch", _) => Whole(Statement::Branch),
+        (b"jump_table", _) => Whole(Statement::JumpTable),
+        (b"open_call", _) => Whole(Statement::OpenCall),
+        (b"call", _) => Whole(Statement::Call),
+        (b"close_call", _) => Whole(Statement::CloseCall),
+        (b"asm", _) => Whole(Statement::Asm),
         _ => unreachable!("unknown directive in `{}`", String::from_utf8_lossy(text)),
     };
     (directive, rest)

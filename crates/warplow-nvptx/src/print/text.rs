@@ -5,9 +5,14 @@ pub trait Piece {
 }
 
 impl Piece for &str {
-    #[inline]
+    #[inline(always)]
     fn append_to(self, out: &mut Vec<u8>) {
-        out.extend_from_slice(self.as_bytes());
+        match *self.as_bytes() {
+            // The commonest separators are then stored at once, wherever they are written.
+            [only] => out.push(only),
+            [first, second] => out.extend([first, second]),
+            ref bytes => out.extend_from_slice(bytes),
+        }
     }
 }
 
@@ -18,17 +23,37 @@ impl Piece for &[u8] {
     }
 }
 
+impl Piece for u64 {
+    #[inline(never)]
+    fn append_to(self, out: &mut Vec<u8>) {
+        match self {
+            ..10 => out.push(b'0' + self as u8),
+            10..100 => out.extend([b'0' + self as u8 / 10, b'0' + self as u8 % 10]),
+            _ => append_long(out, self),
+        }
+    }
+}
+
+#[inline(never)]
+fn append_long(out: &mut Vec<u8>, number: u64) {
+    if number >= 10_000 {
+        return out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    }
+    let (digits, count) = four_digits(number as u32);
+    append_start(out, digits.to_le_bytes(), count);
+}
+
 macro_rules! numbers {
     ($($ty:ty)*) => {$(
         impl Piece for $ty {
             #[inline]
             fn append_to(self, out: &mut Vec<u8>) {
-                itoa::Buffer::new().format(self).append_to(out);
+                (self as u64).append_to(out);
             }
         }
     )*};
 }
-numbers!(u8 u64 usize);
+numbers!(u8 u32 usize);
 
 /// The digits of a number below 10,000, the first in the lowest byte, and how many they are. All are found at once:
 /// first the pairs, then each.
@@ -41,30 +66,20 @@ pub fn four_digits(number: u32) -> (u32, usize) {
     ((digits | 0x3030_3030) >> (8 * zeros), 4 - zeros as usize)
 }
 
-impl Piece for u32 {
+impl Piece for i64 {
     #[inline]
     fn append_to(self, out: &mut Vec<u8>) {
-        if self >= 10_000 {
-            return u64::from(self).append_to(out);
+        if self < 0 {
+            out.push(b'-');
         }
-        let (digits, count) = four_digits(self);
-        append_start(out, digits.to_le_bytes(), count);
-    }
-}
-
-impl Piece for i64 {
-    fn append_to(self, out: &mut Vec<u8>) {
-        match u32::try_from(self) {
-            Ok(small) => small.append_to(out),
-            Err(_) => itoa::Buffer::new().format(self).append_to(out),
-        }
+        self.unsigned_abs().append_to(out);
     }
 }
 
 impl<const N: usize> Piece for [u8; N] {
-    #[inline]
+    #[inline(always)]
     fn append_to(self, out: &mut Vec<u8>) {
-        out.extend_from_slice(&self);
+        out.extend(self);
     }
 }
 
@@ -72,7 +87,7 @@ impl<const N: usize> Piece for [u8; N] {
 #[inline(always)]
 pub fn append_start<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], len: usize) {
     let end = out.len() + len;
-    out.extend_from_slice(&bytes);
+    out.extend(bytes);
     out.truncate(end);
 }
 
@@ -83,13 +98,15 @@ pub struct Short([u8; Self::CAPACITY], u8);
 impl Short {
     pub const CAPACITY: usize = 16;
 
-    pub fn new(text: &[u8]) -> Self {
-        Self(std::array::from_fn(|index| text.get(index).copied().unwrap_or(0)), text.len() as u8)
+    pub const fn new(text: &[u8]) -> Self {
+        let mut bytes = [0; Self::CAPACITY];
+        bytes.split_at_mut(text.len()).0.copy_from_slice(text);
+        Self(bytes, text.len() as u8)
     }
 }
 
 impl Piece for Short {
-    #[inline]
+    #[inline(always)]
     fn append_to(self, out: &mut Vec<u8>) {
         append_start(out, self.0, self.1.into());
     }

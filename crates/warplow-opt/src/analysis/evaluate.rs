@@ -23,7 +23,7 @@ pub(crate) fn signed(value: u64, bits: u32) -> i64 {
 }
 
 /// The result of an instruction, if `bits_of` knows all its operands.
-#[inline]
+#[inline(always)]
 pub(crate) fn evaluate(f: &Editor, value: Value, bits_of: impl Fn(Value) -> Option<u64>) -> Option<u64> {
     match *f.body.values.operands(value) {
         [a] => compute(f, value, f[a].ty, &[bits_of(a)?]),

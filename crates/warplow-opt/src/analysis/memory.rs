@@ -33,7 +33,7 @@ impl MemoryLocation {
 }
 
 /// The type and access of a load or store that is neither volatile nor atomic.
-#[inline]
+#[inline(always)]
 pub(crate) fn plain_access(f: &Editor, inst: Value) -> Option<(Type, Access)> {
     let (ty, access) = match f[inst].op {
         Op::Load(access) => (f[inst].ty, access),

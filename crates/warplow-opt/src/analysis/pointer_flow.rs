@@ -3,7 +3,7 @@
 use crate::edit::editor::{Editor, reset};
 use cranelift_entity::EntityRef;
 use std::ops::Range;
-use warplow_ir::{CastOp, Kind, Op, Type, Value};
+use warplow_ir::{CastOp, Inst, Kind, Op, Type, Value};
 
 /// A lattice of small height.
 pub(crate) trait Fact: Copy + Eq {
@@ -22,6 +22,17 @@ pub(crate) trait Fact: Copy + Eq {
 
 pub(crate) fn is_pointer(ty: Type) -> bool {
     ty.kind() == Kind::Ptr && !ty.is_vector()
+}
+
+/// False for arithmetic, which is most of any function.
+#[inline(always)]
+pub(crate) fn may_take_pointers(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Binary(_) | Op::FNeg | Op::FCmp(_) | Op::Branch(_) | Op::ExtractElement | Op::ExtractValue(_) => false,
+        Op::Cast(op) => matches!(op, CastOp::PtrToInt | CastOp::Bitcast | CastOp::AddrSpaceCast),
+        Op::Phi(_) | Op::Select | Op::InsertElement => inst.ty.kind() == Kind::Ptr,
+        _ => true,
+    }
 }
 
 /// Which operands an operation's pointer result is made from.
@@ -54,7 +65,8 @@ impl<F: Fact> PointerFlow<F> {
         reset(&mut self.facts, f.value_count(), F::UNSEEN);
         self.derived.clear();
         // Readers and passes make a constant's operands before the constant.
-        for value in f.body.values.insts.keys().filter(|&value| is_pointer(f[value].ty)) {
+        let pointers = f.body.values.insts.values().enumerate().filter(|(_, inst)| is_pointer(inst.ty));
+        for value in pointers.map(|(index, _)| Value::new(index)) {
             match source(value) {
                 Some(fact) => self.facts[value.index()] = fact,
                 None if f.is_instruction(value) => self.derived.push(value),

@@ -9,7 +9,7 @@ use crate::analysis::loops::Loops;
 use cranelift_entity::{EntityRef, packed_option::ReservedValue};
 use std::ops::{Index, Range};
 use warplow_ir::{
-    Block, Body, CastOp, DomTree, Effects, Flags, Function, Inst, Module, Op, Pos, Span, Type, Types, Value,
+    Block, Body, CastOp, DomTree, Effects, Flags, Function, Inst, Module, Op, Pos, Span, Type, Types, Value, clear_for,
 };
 
 /// The gap before one instruction of the code. What is inserted at one point stands in the order of insertion.
@@ -80,8 +80,9 @@ impl<'a> Editor<'a> {
         buffers: &'a mut Buffers,
     ) -> Self {
         let Buffers { dominators, loops, slots, insertions, code: spare_code, removals, replaced, vacated } = buffers;
-        slots.clear();
-        slots.extend(body.values.insts.keys().map(|value| Slot { point: NOWHERE, replacement: value }));
+        clear_for(slots, body.values.insts.len() * 9 / 8);
+        let values = (0..body.values.insts.len() as u32).map(Value::from_u32);
+        slots.extend(values.map(|value| Slot { point: NOWHERE, replacement: value }));
         let (types, pos) = (&module.types, Pos::UNKNOWN);
         let mut editor = Self {
             module,
@@ -126,10 +127,21 @@ impl<'a> Editor<'a> {
         0..self.body.code.len()
     }
 
+    /// Takes indices from `rest`, up to that of the next instruction that is `wanted`. A pass that looks at few
+    /// instructions passes over the others fastest in this way.
+    #[inline(always)]
+    pub fn next_where(&self, rest: &mut Range<usize>, wanted: impl Fn(&Inst) -> bool) -> Option<Value> {
+        let mut values = self.body.code[rest.clone()].iter();
+        let found = values.find(|&&value| wanted(&self[value]));
+        rest.start = rest.end - values.len();
+        found.copied()
+    }
+
     pub fn code_of(&self, block: Block) -> Range<usize> {
         self.body.blocks[block].range()
     }
 
+    #[inline(always)]
     pub fn effects(&self, value: Value) -> Effects {
         self.module.effects(self.body, value)
     }
@@ -185,7 +197,7 @@ impl<'a> Editor<'a> {
     }
 
     /// What stands for `value` after the replacements so far.
-    #[inline]
+    #[inline(always)]
     pub fn resolve(&self, mut value: Value) -> Value {
         while self.slots[value.index()].replacement != value {
             value = self.slots[value.index()].replacement;
@@ -194,7 +206,7 @@ impl<'a> Editor<'a> {
     }
 
     /// One operand, after the replacements so far.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, value: Value, index: usize) -> Value {
         self.resolve(self.body.values.operands(value)[index])
     }
@@ -426,24 +438,31 @@ impl<'a> Editor<'a> {
         // New phis go before whatever else is inserted at the start of their block.
         self.insertions.retain(|&(_, value)| !matches!(values[value].op, Op::Removed));
         self.insertions.sort_by_key(|&(index, value)| (index, !matches!(values[value].op, Op::Phi(_))));
-        let mut insertions = self.insertions.drain(..).peekable();
-        let code = &mut *self.spare_code;
-        code.clear();
-        code.reserve(old_code.len() + insertions.len());
-        for span in blocks.values_mut() {
-            let (start, Range { start: mut from, end }) = (code.len(), span.range());
-            let is_kept = |value: &&Value| !value.is_reserved_value();
-            while let Some((index, value)) = insertions.next_if(|next| (next.0 as usize) < end) {
-                code.extend(old_code[from..index as usize].iter().filter(is_kept));
-                code.push(value);
-                from = index as usize;
+        let (slots, code) = (&mut self.slots[..], &mut *self.spare_code);
+        reset(code, old_code.len() + self.insertions.len(), Value::reserved_value());
+        let (mut insertions, mut end, places) = (&self.insertions[..], 0, &mut code[..]);
+        for (block, span) in blocks.iter_mut() {
+            let (start, mut rest) = (end, span.range());
+            let mut keep = |value: Value| {
+                // The mark of a gap is no value's number.
+                if let Some(slot) = slots.get_mut(value.index()) {
+                    (places[end], slot.point) = (value, Point { index: end as u32, block });
+                    end += 1;
+                }
+            };
+            loop {
+                let inserted = insertions.first().filter(|next| (next.0 as usize) < rest.end);
+                let before = inserted.map_or(rest.end, |next| next.0 as usize);
+                old_code[rest.start..before].iter().copied().for_each(&mut keep);
+                let Some(&(_, value)) = inserted else { break };
+                keep(value);
+                (rest.start, insertions) = (before, &insertions[1..]);
             }
-            code.extend(old_code[from..end].iter().filter(is_kept));
-            *span = Span { start: start as u32, len: (code.len() - start) as u32 };
+            *span = Span { start: start as u32, len: (end - start) as u32 };
         }
+        code.truncate(end);
         std::mem::swap(old_code, code);
-        drop(insertions);
-        self.locate_instructions();
+        self.insertions.clear();
     }
 }
 
@@ -463,6 +482,6 @@ fn grow<T: Copy>(pool: &mut Vec<T>, span: &mut Span, item: T) {
 
 /// Empties a table that is indexed by value or block, and fills it with `len` copies of `item`.
 pub(crate) fn reset<T: Clone>(table: &mut Vec<T>, len: usize, item: T) {
-    table.clear();
+    clear_for(table, len);
     table.resize(len, item);
 }

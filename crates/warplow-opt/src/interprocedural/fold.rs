@@ -5,7 +5,7 @@ use crate::edit::editor::{Buffers, Editor};
 use crate::optimize::{Optimizer, combine, simplify_flow};
 use crate::{Passes, TargetInfo};
 use std::sync::{Mutex, PoisonError};
-use warplow_ir::{Body, Effects, Function, GlobalId, Module, Result, Verifier};
+use warplow_ir::{Body, Effects, Function, GlobalId, Module, Result, Verifier, most_threads};
 
 /// Each folded branch can leave more to fold.
 const FOLDING_ROUNDS: u32 = 4;
@@ -36,28 +36,45 @@ pub(super) struct Job<'m> {
 
 /// Each thread's buffers.
 #[derive(Default)]
-pub(super) struct Folder {
+struct Folder {
     verifier: Verifier,
     passes: Passes,
     buffers: Buffers,
 }
 
-/// Folds the jobs that are due, on at most as many threads as there are folders.
-pub(super) fn fold_all(folders: &mut [Folder], module: &Module, jobs: &mut [Job], effort: Effort) {
-    let sizes = jobs.iter().filter(|job| job.is_due).map(|job| job.body.code.len());
-    // One thread is busy with the largest anyway.
-    let helpers = (sizes.clone().sum::<usize>() - sizes.max().unwrap_or(0)) / THREAD_SIZE;
-    let queue = Mutex::new(jobs.iter_mut().filter(|job| job.is_due));
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let work = &|folder: &mut Folder| std::iter::from_fn(next).for_each(|job| folder.run(module, job, effort));
-    let Some((own, others)) = folders.split_first_mut() else { return };
-    std::thread::scope(|scope| {
-        for folder in others.iter_mut().take(helpers) {
-            // If no thread starts, this one does the work.
-            _ = std::thread::Builder::new().spawn_scoped(scope, move || work(folder));
+pub(super) struct Folders {
+    /// See [`most_threads`].
+    threads: usize,
+    own: Folder,
+    others: Vec<Folder>,
+}
+
+impl Folders {
+    pub fn new(threads: usize) -> Self {
+        Self { threads, own: Folder::default(), others: Vec::new() }
+    }
+
+    /// Folds the jobs that are due.
+    pub fn fold_all(&mut self, module: &Module, jobs: &mut [Job], effort: Effort) {
+        let sizes = jobs.iter().filter(|job| job.is_due).map(|job| job.body.code.len());
+        // One thread is busy with the largest anyway.
+        let mut helpers = (sizes.clone().sum::<usize>() - sizes.max().unwrap_or(0)) / THREAD_SIZE;
+        if helpers > 0 {
+            self.threads = most_threads(self.threads);
+            helpers = helpers.min(self.threads.min(jobs.len()) - 1);
+            self.others.resize_with(helpers.max(self.others.len()), Folder::default);
         }
-        work(own);
-    });
+        let queue = Mutex::new(jobs.iter_mut().filter(|job| job.is_due));
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = &|folder: &mut Folder| std::iter::from_fn(next).for_each(|job| folder.run(module, job, effort));
+        std::thread::scope(|scope| {
+            for folder in &mut self.others[..helpers] {
+                // If no thread starts, this one does the work.
+                _ = std::thread::Builder::new().spawn_scoped(scope, move || work(folder));
+            }
+            work(&mut self.own);
+        });
+    }
 }
 
 impl Folder {

@@ -16,7 +16,7 @@ pub use tail_calls::loop_tail_calls;
 
 use crate::edit::copy_values;
 use cranelift_entity::{EntityRef, SecondaryMap};
-use fold::{Effort, Folder, Job, fold_all};
+use fold::{Effort, Folders, Job};
 use policy::Policy;
 use warplow_ir::{Body, Effects, GlobalId, Linkage, Module, Op, Result, Unit};
 
@@ -37,7 +37,7 @@ pub fn inline_and_fold(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool)
 }
 
 /// The same for raw IR: every function is a candidate, and the optimiser simplifies each before it is copied.
-/// The result does not depend on the number of threads.
+/// The result does not depend on the [number of threads](warplow_ir::most_threads).
 pub fn inline_and_optimize(unit: &mut Unit, threads: usize, after_pass: AfterPass) -> Result<()> {
     inline(unit, &|_| true, Effort::Optimize(after_pass), threads)
 }
@@ -50,7 +50,7 @@ fn inline(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool, effort: Effo
     let (mut places, mut copies) = (SecondaryMap::new(), std::mem::take(&mut module.lines.copies));
     bodies.iter().enumerate().for_each(|(place, (id, _))| places[*id] = Some(place));
     let (mut policy, mut effects) = (Policy::new(module, bodies), SecondaryMap::new());
-    let mut folders: Vec<Folder> = (0..threads.clamp(1, BATCH)).map(|_| Folder::default()).collect();
+    let mut folders = Folders::new(threads);
     let is_wanted = |job: &Job| is_candidate(job.id) || job.function.attrs.always_inline;
     let order = waves::callees_first(module, bodies, &places);
     for batch in order.chunk_by(|a, b| a.0 == b.0).flat_map(|wave| wave.chunks(BATCH)) {
@@ -63,7 +63,7 @@ fn inline(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool, effort: Effo
             job.is_due = is_wanted(&job) || policy.may_inline_into(&job.body);
             jobs.push(job);
         }
-        fold_all(&mut folders, module, &mut jobs, effort);
+        folders.fold_all(module, &mut jobs, effort);
         jobs.iter().try_for_each(|job| job.checked.clone().unwrap_or(Ok(())))?;
         for _ in 0..INLINING_ROUNDS {
             for job in jobs.iter_mut().filter(|job| job.is_due) {
@@ -78,7 +78,7 @@ fn inline(unit: &mut Unit, is_candidate: &dyn Fn(GlobalId) -> bool, effort: Effo
             if !jobs.iter().any(|job| job.is_due) {
                 break;
             }
-            fold_all(&mut folders, module, &mut jobs, effort);
+            folders.fold_all(module, &mut jobs, effort);
         }
         for mut job in jobs {
             if job.checked.is_some() {

@@ -9,7 +9,7 @@
 //! Such a pointer is never cast back, nor compared in its narrow form. If both forms are wanted, both are computed.
 
 use crate::analysis::evaluate::is_signed;
-use crate::analysis::pointer_flow::{Fact, PointerFlow, pointer_operands};
+use crate::analysis::pointer_flow::{Fact, PointerFlow, may_take_pointers, pointer_operands};
 use crate::edit::editor::{Editor, reset};
 use cranelift_entity::EntityRef;
 use warplow_ir::{CastOp, Convention, Flags, IntCondition, Intrinsic, Linkage, MemOp, Op, Ordering, Type, Value};
@@ -126,7 +126,8 @@ impl AddressSpaces {
         self.origins.solve(f, |value| source(f, value, flat));
         reset(&mut self.pointers, f.value_count(), Pointer::default());
         self.users.clear();
-        for &value in &f.body.code {
+        let mut rest = f.all_code();
+        while let Some(value) = f.next_where(&mut rest, may_take_pointers) {
             if matches!(f[value].op, Op::Alloca { .. }) && f[value].ty == flat {
                 self.demanded.push(value);
             }
@@ -180,6 +181,9 @@ impl AddressSpaces {
         let fact = |position: usize| self.origins.fact(operands[position]);
         if let Op::ICmp(condition) = inst.op {
             return Some(fact(0).join(fact(1))).filter(|both| both.keeps(condition))?.number(f);
+        }
+        if matches!(inst.op, Op::PtrAdd { .. }) {
+            return None;
         }
         let space = fact(position).number(f)?;
         let (is_address, writes, ordering) = match inst.op {
@@ -252,7 +256,7 @@ impl AddressSpaces {
             };
             f.set_operand(user, position, new);
         }
-        if f[user].op == Op::Cast(CastOp::AddrSpaceCast) && f[f.operand(user, 0)].ty == f[user].ty {
+        if matches!(f[user].op, Op::Cast(CastOp::AddrSpaceCast)) && f[f.operand(user, 0)].ty == f[user].ty {
             f.replace(user, f.operand(user, 0));
         }
     }
@@ -295,7 +299,7 @@ fn source(f: &Editor, value: Value, flat: Type) -> Option<Origin> {
         Op::Global(id) if f.module.globals[id].as_variable().is_some() => Space::Global,
         Op::Cast(CastOp::AddrSpaceCast) => named(f[operand()].ty.address_space()?),
         // An offset from null is how some front ends turn an integer into a pointer.
-        Op::PtrAdd { .. } if f[operand()].op == Op::Bits(0) => Space::Unknown,
+        Op::PtrAdd { .. } if matches!(f[operand()].op, Op::Bits(0)) => Space::Unknown,
         Op::PtrAdd { .. } if f.is_constant(value) && !is_simple_constant(operand()) => Space::Unknown,
         Op::PtrAdd { .. } | Op::Select | Op::Phi(_) => return None,
         _ if comes_from_host(f, value) => f.target.kernel_pointer_space().map_or(Space::Unknown, named),
@@ -307,7 +311,7 @@ fn source(f: &Editor, value: Value, flat: Type) -> Option<Origin> {
 fn is_in_object(f: &Editor, pointer: Value) -> bool {
     let base = |&value: &Value| {
         let stays_inside = matches!(f[value].op, Op::PtrAdd { .. }) && f[value].flags.contains(Flags::INBOUNDS);
-        (stays_inside || f[value].op == Op::Cast(CastOp::AddrSpaceCast)).then(|| f.operand(value, 0))
+        (stays_inside || matches!(f[value].op, Op::Cast(CastOp::AddrSpaceCast))).then(|| f.operand(value, 0))
     };
     std::iter::successors(Some(pointer), base).take(8).any(|value| match f[value].op {
         Op::Global(id) => f.module.globals[id].linkage != Linkage::ExternWeak,

@@ -6,8 +6,9 @@ use crate::edit::editor::Editor;
 use warplow_ir::{Align, CastOp, MemOp, Op, Value};
 
 pub(crate) fn run(f: &mut Editor) {
-    for index in f.all_code() {
-        let value = f.body.code[index];
+    let mut rest = f.all_code();
+    while let Some(value) = f.next_where(&mut rest, |it| matches!(it.op, Op::Load(_) | Op::Store(_) | Op::MemOp { .. }))
+    {
         let mut op = f[value].op;
         match &mut op {
             Op::Load(access) => raise(f, f.operand(value, 0), f.types.store_size(f[value].ty), &mut access.align),

@@ -3,9 +3,11 @@
 //! A kernel's argument that is written to, or whose address escapes, gets its copy here as an alloca, which promotion
 //! can often remove again. A cast to the parameter space always gives the address of the argument itself.
 
+use crate::analysis::pointer_flow::may_take_pointers;
 use crate::edit::editor::{Editor, reset};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 use warplow_ir::{Body, CastOp, Convention, Effects, Flags, MemOp, Op, ParamFlags, Type, Value};
 
 #[derive(Clone, Copy, Default)]
@@ -21,8 +23,6 @@ pub(crate) struct ByValue {
     /// The `byval` argument that each value points into.
     arguments: Vec<Option<Value>>,
     uses: Vec<Uses>,
-    /// Whether each value is used for nothing but plain loads.
-    only_loaded: Vec<bool>,
 }
 
 impl ByValue {
@@ -38,7 +38,7 @@ impl ByValue {
 
         let mut copies = vec![None; f.function.params.len()];
         let (mut merges, mut flat_forms, mut originals) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
-        let old_code = f.all_code();
+        let mut rest = f.all_code();
         for (arg, attrs) in by_value {
             let Uses { escapes, names_parameter_space } = self.uses[arg.index()];
             let is_shared = attrs.flags.contains(ParamFlags::GRID_CONSTANT) && f.target.has_flat_parameter_addresses();
@@ -50,8 +50,7 @@ impl ByValue {
                 copies[arg.index()] = Some(copy_to_stack(f, arg, flat));
             }
         }
-        for index in old_code {
-            let value = f.body.code[index];
+        while let Some(value) = f.next_where(&mut rest, may_take_pointers) {
             // An address in a copy that is also cast has a counterpart in the argument.
             if self.arguments[value.index()].is_some()
                 && let Some(&original) = originals.get(&f.operand(value, 0))
@@ -93,17 +92,14 @@ impl ByValue {
     fn classify_uses(&mut self, f: &Editor, parameter: Type, is_kernel: bool) {
         reset(&mut self.uses, f.function.params.len(), Uses::default());
         // A phi may use what is defined after it, so pointers are followed before uses are looked at.
-        reset(&mut self.only_loaded, f.value_count(), true);
-        for &value in &f.body.code {
-            if !matches!(f[value].op, Op::Load(_)) || f.effects(value) != Effects::Reads {
-                f.body.values.operands(value).iter().for_each(|operand| self.only_loaded[operand.index()] = false);
-            }
-            if matches!(f[value].op, Op::PtrAdd { .. }) && !f[value].ty.is_vector() {
-                self.arguments[value.index()] = self.arguments[f.operand(value, 0).index()];
-            }
+        let mut rest = f.all_code();
+        while let Some(step) = f.next_where(&mut rest, |it| matches!(it.op, Op::PtrAdd { .. }) && !it.ty.is_vector()) {
+            self.arguments[step.index()] = self.arguments[f.operand(step, 0).index()];
         }
+        let only_loaded = LazyCell::new(|| find_only_loaded(f));
         let mut casts = Vec::new();
-        for &value in &f.body.code {
+        let mut rest = f.all_code();
+        while let Some(value) = f.next_where(&mut rest, may_take_pointers) {
             let (inst, operands) = (&f[value], f.body.values.operands(value));
             for (position, operand) in operands.iter().enumerate() {
                 let Some(arg) = self.arguments[operand.index()] else { continue };
@@ -114,7 +110,7 @@ impl ByValue {
                         !inst.ty.is_vector() && (is_kernel || f.body.values.as_bits(operands[1]).is_some())
                     }
                     Op::Select | Op::Phi(_) => {
-                        is_kernel && self.only_loaded[value.index()] && f.target.has_flat_parameter_addresses()
+                        is_kernel && only_loaded[value.index()] && f.target.has_flat_parameter_addresses()
                     }
                     Op::MemOp { op: MemOp::Copy | MemOp::Move, .. } => {
                         is_kernel && position == 1 && !inst.flags.contains(Flags::VOLATILE)
@@ -131,6 +127,17 @@ impl ByValue {
         // What is done with a cast is done in the parameter space already, and so needs no copy.
         casts.into_iter().for_each(|(cast, arg)| self.arguments[cast.index()] = Some(arg));
     }
+}
+
+/// Whether each value is used for nothing but plain loads.
+fn find_only_loaded(f: &Editor) -> Vec<bool> {
+    let mut only_loaded = vec![true; f.value_count()];
+    for &value in &f.body.code {
+        if !matches!(f[value].op, Op::Load(_)) || f.effects(value) != Effects::Reads {
+            f.body.values.operands(value).iter().for_each(|operand| only_loaded[operand.index()] = false);
+        }
+    }
+    only_loaded
 }
 
 fn copy_to_stack(f: &mut Editor, arg: Value, flat: Type) -> Value {

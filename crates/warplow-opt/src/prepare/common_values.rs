@@ -10,7 +10,7 @@ use hashbrown::hash_table::{Entry, HashTable};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
-use warplow_ir::{Block, CastOp, Effects, Flags, Op, Value};
+use warplow_ir::{Block, CastOp, Effects, Flags, Inst, Op, Value};
 
 /// The flags that only promise something of the operands. A shared instruction keeps those that both had.
 const PROMISES: Flags =
@@ -44,14 +44,15 @@ impl CommonValues {
                 [only] => self.generations[only.index()],
                 _ => fresh.next().unwrap_or(0),
             };
-            for index in f.code_of(block) {
-                let value = f.body.code[index];
+            // Floats take no part in addresses, so they are left to the selector.
+            let (mut rest, matters) =
+                (f.code_of(block), |inst: &Inst| !inst.ty.is_float() || !inst.op.is_always_pure());
+            while let Some(value) = f.next_where(&mut rest, matters) {
                 match (f[value].op, f.effects(value)) {
                     (op, _) if op.is_terminator() => {}
                     (_, Effects::Any) => generation = fresh.next().unwrap_or(0),
                     (Op::Load(_), _) if f[value].flags.contains(Flags::INVARIANT) => self.table.share(f, value, 0),
                     (Op::Load(_), _) => self.table.share(f, value, generation),
-                    // Floats take no part in addresses, so they are left to the selector.
                     _ if f[value].ty.is_float() => {}
                     (Op::Binary(_) | Op::Cast(_) | Op::PtrAdd { .. } | Op::ICmp(_) | Op::Select, _)
                     | (Op::Intrinsic(_) | Op::TargetIntrinsic(_), Effects::None) => self.table.share(f, value, 0),

@@ -41,12 +41,9 @@ pub(crate) fn infer(objects: &mut Objects, f: &mut Editor) {
 }
 
 fn mark(objects: &Objects, f: &mut Editor, is_constant: impl Fn(Object) -> bool) {
-    for index in f.all_code() {
-        let value = f.body.code[index];
-        if matches!(f[value].op, Op::Load(_))
-            && f.effects(value) == Effects::Reads
-            && is_constant(objects.fact(f.operand(value, 0)))
-        {
+    let mut rest = f.all_code();
+    while let Some(value) = f.next_where(&mut rest, |inst| matches!(inst.op, Op::Load(_))) {
+        if f.effects(value) == Effects::Reads && is_constant(objects.fact(f.operand(value, 0))) {
             f.body.values[value].flags |= Flags::INVARIANT;
         }
     }

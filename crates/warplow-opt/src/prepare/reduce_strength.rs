@@ -6,7 +6,7 @@
 use crate::analysis::linear::fills_low_zeros;
 use crate::edit::editor::Editor;
 use rustc_hash::FxHashMap;
-use warplow_ir::{BinaryOp, CastOp, Flags, Op, Type, Value};
+use warplow_ir::{BinaryOp, CastOp, Flags, Inst, Op, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Family {
@@ -28,9 +28,16 @@ pub(crate) struct ReduceStrength {
 
 impl ReduceStrength {
     pub fn run(&mut self, f: &mut Editor) {
+        let is_product = |inst: &Inst| matches!((inst.op, inst.ty), (Op::Binary(BinaryOp::Mul), Type::I32));
+        let matters =
+            |inst: &Inst| matches!(inst.op, Op::Binary(BinaryOp::Mul | BinaryOp::Add) | Op::Load(_) | Op::Store(_));
         for block in f.blocks() {
-            for index in f.code_of(block) {
-                let value = f.body.code[index];
+            let mut rest = f.code_of(block);
+            if f.next_where(&mut rest, is_product).is_none() {
+                continue;
+            }
+            rest.start -= 1;
+            while let Some(value) = f.next_where(&mut rest, matters) {
                 if let Some((family, c)) = self.classify(f, value) {
                     if f.target.chains_addresses() && self.is_exact(f, value, family) {
                         self.exact.insert(value, (family, c));

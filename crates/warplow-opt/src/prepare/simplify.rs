@@ -8,13 +8,19 @@ use crate::edit::rules;
 use crate::prepare::order_blocks::OrderBlocks;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use warplow_ir::{CastOp, Op, Span, Value};
+use warplow_ir::{CastOp, Inst, Op, Span, Value};
 use warplow_rules::stage;
 
 pub(crate) fn run(order_blocks: &mut OrderBlocks, f: &mut Editor) {
     let mut edges_removed = false;
-    for index in f.all_code() {
-        let value = f.body.code[index];
+    let may_fold = |inst: &Inst| match inst.op {
+        Op::Binary(_) => inst.ty.int_bits().is_some(),
+        Op::Cast(op) => matches!(op, CastOp::Trunc | CastOp::ZExt | CastOp::SExt),
+        Op::ICmp(_) | Op::Select | Op::PtrAdd { .. } | Op::ExtractValue(_) | Op::Phi(_) => true,
+        op => matches!(op, Op::Branch(_) | Op::Switch(_)),
+    };
+    let mut rest = f.all_code();
+    while let Some(value) = f.next_where(&mut rest, may_fold) {
         if let Op::Branch(targets) | Op::Switch(targets) = f[value].op {
             edges_removed |= targets.len > 1 && fold_branch(f, value, targets);
         } else if let Some(simpler) = simplify(f, value) {
@@ -32,8 +38,8 @@ pub(crate) fn run(order_blocks: &mut OrderBlocks, f: &mut Editor) {
 #[inline]
 fn simplify(f: &mut Editor, value: Value) -> Option<Value> {
     match f[value].op {
-        Op::Binary(_) if f[value].ty.int_bits().is_some() => identity(f, value).or_else(|| fold_constants(f, value)),
-        Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt) | Op::ICmp(_) => fold_constants(f, value),
+        Op::Binary(_) => identity(f, value).or_else(|| fold_constants(f, value)),
+        Op::Cast(_) | Op::ICmp(_) => fold_constants(f, value),
         Op::Select => identity(f, value),
         _ => structure(f, value),
     }
@@ -67,7 +73,7 @@ pub(crate) fn structure(f: &mut Editor, value: Value) -> Option<Value> {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn fold_constants(f: &mut Editor, value: Value) -> Option<Value> {
     let bits = evaluate(f, value, |operand| f.body.values.as_bits(f.resolve(operand)))?;
     Some(f.bits(f[value].ty, bits))

@@ -9,10 +9,9 @@ use warplow_ir::{BinaryOp, CastOp, Flags, Op, Type, Value};
 
 pub(crate) fn run(f: &mut Editor) {
     let tries_harder = f.target.is_last_optimiser();
-    for index in f.all_code() {
-        let value = f.body.code[index];
-        let is_step = matches!(f[value].op, Op::PtrAdd { .. }) && !f[value].ty.is_vector();
-        if is_step && split_small_index(f, value).is_none() && !(tries_harder && split_low_bits(f, value).is_some()) {
+    let mut rest = f.all_code();
+    while let Some(value) = f.next_where(&mut rest, |it| matches!(it.op, Op::PtrAdd { .. }) && !it.ty.is_vector()) {
+        if split_small_index(f, value).is_none() && !(tries_harder && split_low_bits(f, value).is_some()) {
             split(f, value);
         }
     }
@@ -22,10 +21,10 @@ pub(crate) fn run(f: &mut Editor) {
 /// That rest can be computed in 32 bits, whether or not the arithmetic says that it cannot wrap.
 fn split_small_index(f: &mut Editor, address: Value) -> Option<()> {
     let (Op::PtrAdd { scale: scale @ 1..0x1_0000 }, ty) = (f[address].op, f[address].ty) else { return None };
-    let (index, index_type) = (f.operand(address, 1), f.types.index_type(ty));
+    let index = f.operand(address, 1);
     let word = if matches!(f[index].op, Op::Cast(CastOp::SExt | CastOp::ZExt)) { f.operand(index, 0) } else { index };
-    let stays_inside = f[address].flags.contains(Flags::INBOUNDS) && f.target.is_small_space(ty.address_space()?);
-    if !stays_inside || f[word].ty != Type::I32 || index_type != Type::I64 {
+    let may_be_inside = f[word].ty == Type::I32 && f[address].flags.contains(Flags::INBOUNDS);
+    if !may_be_inside || !f.target.is_small_space(ty.address_space()?) || f.types.index_type(ty) != Type::I64 {
         return None;
     }
     let linear = Linear::of_word(f, word);
@@ -94,7 +93,11 @@ fn rebuild(
 fn split(f: &mut Editor, address: Value) {
     let is_constant_step =
         |value| matches!(f[value].op, Op::PtrAdd { .. }) && f.body.values.as_bits(f.operand(value, 1)).is_some();
-    let (mut base, mut offset) = (f.operand(address, 0), Linear::minimal(f, address));
+    let mut base = f.operand(address, 0);
+    if !is_constant_step(base) && !matches!(f[f.operand(address, 1)].op, Op::Binary(_) | Op::Cast(_)) {
+        return;
+    }
+    let mut offset = Linear::minimal(f, address);
     offset.add_step(f, address);
     // The base has been through this already, so it has at most one constant step, at its end.
     if is_constant_step(base) {

@@ -10,7 +10,7 @@ use crate::edit::editor::Editor;
 use crate::edit::reinterpret::reinterpret;
 use crate::prepare::alignment::known_alignment;
 use smallvec::SmallVec;
-use warplow_ir::{Access, Align, Effects, Flags, Op, Type, Value};
+use warplow_ir::{Access, Align, Effects, Flags, Inst, Op, Type, Value};
 
 /// How many accesses one may be moved past.
 const MAX_CROSSINGS: usize = 256;
@@ -65,8 +65,8 @@ struct Region {
 impl Vectorize {
     pub fn run(&mut self, f: &mut Editor) {
         self.region.memory.start_function();
-        for index in f.all_code() {
-            let inst = f.body.code[index];
+        let (mut rest, may_have_effects) = (f.all_code(), |inst: &Inst| !inst.op.is_always_pure());
+        while let Some(inst) = f.next_where(&mut rest, may_have_effects) {
             if self.region.events.len() >= MAX_EVENTS {
                 self.finish_region(f);
             }
@@ -85,23 +85,25 @@ impl Vectorize {
     }
 
     fn finish_region(&mut self, f: &mut Editor) {
-        self.find_candidates(f);
-        if self.candidates.len() > 1 {
+        if self.region.events.len() > 1 && self.find_candidates(f) > 1 {
             let Region { events, memory, .. } = &mut self.region;
             memory.start_classes(events.len());
             events.iter_mut().for_each(|event| memory.classify(f, &mut event.place));
             self.sort_candidates();
             for run in self.candidates.chunk_by(|a, b| a.kind() == b.kind() && a.repeat == b.repeat) {
-                self.region.merge_run(f, run);
+                if run.len() > 1 {
+                    self.region.merge_run(f, run);
+                }
             }
         }
         self.region.events.clear();
         self.region.stores.clear();
     }
 
-    fn find_candidates(&mut self, f: &Editor) {
+    /// Says how many there are.
+    fn find_candidates(&mut self, f: &Editor) -> usize {
         self.candidates.clear();
-        for (event, index) in self.region.events.iter().zip(0..).filter(|_| self.region.events.len() > 1) {
+        for (event, index) in self.region.events.iter().zip(0..) {
             let (space, lane_bits) =
                 (f[event.place.address].ty.address_space().unwrap_or(0), f.types.scalar_bits(event.ty));
             let has_room =
@@ -119,6 +121,7 @@ impl Vectorize {
                 });
             }
         }
+        self.candidates.len()
     }
 
     fn sort_candidates(&mut self) {
@@ -127,10 +130,14 @@ impl Vectorize {
             (candidate.class, candidate.offset) = (event.place.class, event.place.offset);
         }
         self.candidates.sort_unstable();
+        let mut any_repeat = false;
         for same in self.candidates.chunk_by_mut(|a, b| a.kind() == b.kind() && a.offset == b.offset) {
+            any_repeat |= same.len() > 1;
             same.iter_mut().zip(0..).for_each(|(candidate, repeat)| candidate.repeat = repeat);
         }
-        self.candidates.sort_unstable();
+        if any_repeat {
+            self.candidates.sort_unstable();
+        }
     }
 }
 

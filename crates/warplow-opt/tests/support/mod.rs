@@ -127,7 +127,7 @@ pub fn optimize(unit: &mut Unit, target: &Target, after_pass: AfterPass) {
     };
     warplow_opt::inline_and_optimize(unit, 1, &check).unwrap();
     warplow_ir::verify_module(&unit.module).unwrap();
-    run(unit, target, Preparer::optimizing(), 2, after_pass.into_inner().unwrap());
+    run(unit, target, Preparer::new().optimizing(true), 2, after_pass.into_inner().unwrap());
 }
 
 fn run(

@@ -58,7 +58,14 @@ pub fn generate(scope: &Scope, roots: &BTreeMap<usize, Vec<Variant>>) -> Result<
             program.shorten(pattern.signature.as_ref().is_some_and(|signature| !signature.variadic));
             let source =
                 pattern.operands.first().filter(|first| first.annotated).map_or(VtSet::ALL, |first| first.types);
+            let checks = program.steps.iter().take_while(|step| step.is_check()).count();
+            let needs = program.steps.iter().find_map(|step| match *step {
+                MatchStep::OperandWithOp(_, 0, place, op) => Some((place, op)),
+                _ => None,
+            });
             rules.push(Rule {
+                checks: u8::try_from(checks).or_else(|_| pattern.at.error("a rule can make at most 255 checks"))?,
+                needs,
                 features: variant.rule.features,
                 steps: narrow(steps.add(&program.steps))?,
                 source,

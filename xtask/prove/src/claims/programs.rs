@@ -38,7 +38,7 @@ fn against_optimised(source: &Function) -> Result<Case> {
     }
     let (id, body) = &mut unit.bodies[0];
     let (before, was_undefined) = function::run(body, &arguments)?;
-    Preparer::optimizing().run(&unit.module, *id, body, &AnyTarget, 2, &mut |_, _| {});
+    Preparer::new().optimizing(true).run(&unit.module, *id, body, &AnyTarget, 2, &mut |_, _| {});
     let (after, is_undefined) = function::run(body, &arguments)?;
     shown.extend([
         ("before".into(), before.bits),

@@ -3,6 +3,7 @@
 //! The allocas are laid end to end in one imagined memory, so that a byte of any of them is one number and all pieces
 //! form one sorted list.
 
+use crate::analysis::pointer_flow::may_take_pointers;
 use crate::edit::editor::{Editor, reset};
 use cranelift_entity::EntityRef;
 use std::ops::Range;
@@ -52,13 +53,15 @@ pub(super) struct Slices {
     addresses: Vec<Address>,
     /// The scalars and vectors that are accessed, by their start.
     leaves: Vec<Piece>,
+    /// The start and length of each access, and whether it is a copy or a fill.
+    spans: Vec<(Address, u64, bool)>,
     cuts: Vec<Address>,
 }
 
 impl Slices {
     /// Says whether there is anything to promote.
     pub fn find(&mut self, f: &Editor) -> bool {
-        if !f.body.code.iter().any(|&value| matches!(f[value].op, Op::Alloca { .. })) {
+        if f.next_where(&mut f.all_code(), |inst| matches!(inst.op, Op::Alloca { .. })).is_none() {
             return false;
         }
         self.follow_addresses(f);
@@ -97,11 +100,6 @@ impl Slices {
         self.pieces_in(address >> 32 << 32, if size <= MAX_ACCESS_BYTES { size } else { 0 })
     }
 
-    /// The touches that move bytes.
-    fn accesses<'s>(touches: &'s [Touch], f: &'s Editor) -> impl Iterator<Item = &'s Touch> {
-        touches.iter().filter(|touch| !f[touch.inst].op.is_marker())
-    }
-
     /// The pieces that overlap these bytes.
     pub fn pieces_in(&self, start: Address, len: u64) -> Range<usize> {
         let first = self.pieces.partition_point(|piece| piece.end <= start);
@@ -111,7 +109,8 @@ impl Slices {
     fn follow_addresses(&mut self, f: &Editor) {
         self.candidates.clear();
         reset(&mut self.addresses, f.value_count(), NOT_PROMOTED);
-        for &value in &f.body.code {
+        let mut rest = f.all_code();
+        while let Some(value) = f.next_where(&mut rest, |inst| inst.ty.kind() == Kind::Ptr) {
             self.addresses[value.index()] = self.address_from(f, value).unwrap_or(NOT_PROMOTED);
         }
     }
@@ -137,7 +136,8 @@ impl Slices {
     fn collect_touches(&mut self, f: &Editor) {
         self.touches.clear();
         self.any_address_stored = false;
-        for &inst in &f.body.code {
+        let mut rest = f.all_code();
+        while let Some(inst) = f.next_where(&mut rest, may_take_pointers) {
             for (position, &operand) in f.body.values.operands(inst).iter().enumerate().rev() {
                 let Some(start) = self.address(operand) else { continue };
                 if self.addresses[inst.index()] != NOT_PROMOTED {
@@ -180,11 +180,19 @@ impl Slices {
 
     fn collect_leaves(&mut self, f: &Editor) {
         self.leaves.clear();
-        for touch in &self.touches {
-            match f[touch.inst].op {
-                Op::Load(_) => push_leaves(f, f[touch.inst].ty, touch.start, &mut self.leaves),
-                Op::Store(_) => push_leaves(f, f[f.operand(touch.inst, 1)].ty, touch.start, &mut self.leaves),
-                _ => {}
+        self.spans.clear();
+        // Most accesses are like the last one to their alloca, and tell nothing new.
+        let mut latest = vec![None; self.candidates.len()];
+        for touch in self.touches.iter().filter(|touch| !f[touch.inst].op.is_marker()) {
+            let ty = match f[touch.inst].op {
+                Op::Load(_) => Some(f[touch.inst].ty),
+                Op::Store(_) => Some(f[f.operand(touch.inst, 1)].ty),
+                _ => None,
+            };
+            let shape = (touch.start, touch.len, ty);
+            if latest[(touch.start >> 32) as usize].replace(shape) != Some(shape) {
+                ty.inspect(|&ty| push_leaves(f, ty, touch.start, &mut self.leaves));
+                self.spans.push((touch.start, touch.len, ty.is_none()));
             }
         }
         self.sort_leaves();
@@ -227,7 +235,7 @@ impl Slices {
     fn cut(&mut self, f: &Editor) {
         self.cuts.clear();
         self.cuts.extend(self.leaves.iter().flat_map(|leaf| [leaf.start, leaf.end]));
-        self.cuts.extend(Self::accesses(&self.touches, f).flat_map(|touch| [touch.start, touch.start + touch.len]));
+        self.cuts.extend(self.spans.iter().flat_map(|&(start, len, _)| [start, start + len]));
         self.cuts.sort_unstable();
         self.cuts.dedup();
         // A vector that is cut at all is cut between all its lanes.
@@ -244,11 +252,8 @@ impl Slices {
     }
 
     fn make_pieces(&mut self, f: &Editor) {
-        let is_bytewise = |touch: &Touch| matches!(f[touch.inst].op, Op::MemOp { .. });
-        let mut spans: Vec<_> =
-            Self::accesses(&self.touches, f).map(|touch| (touch.start, touch.len, is_bytewise(touch))).collect();
-        spans.sort_unstable();
-        let (mut spans, mut leaves) = (spans.into_iter().peekable(), self.leaves.iter().peekable());
+        self.spans.sort_unstable();
+        let (mut spans, mut leaves) = (self.spans.iter().copied().peekable(), self.leaves.iter().peekable());
         let (mut touched_until, mut bytewise_until) = (0, 0);
         self.pieces.clear();
         for pair in self.cuts.windows(2) {
