@@ -93,7 +93,7 @@ pub fn compile(args: Args, linking: &Linking) -> Result<(), String> {
     if let Some(path) = &path {
         output::spare(args.inputs.iter().chain(&args.target.link).chain(&linking.files_read), path)?;
     }
-    let files = Files::read(&args.inputs, &args.target.link)?;
+    let files = Files::read(&args.inputs, &args.target)?;
     let compiled = args.compile(&files, linking).map_err(|error| files.report(&error))?;
     if !compiled.reports.is_empty() {
         streams::print_aside(compiled.reports.as_bytes())?;

@@ -1,5 +1,6 @@
 //! Reads the input files, and names them in errors.
 
+use crate::flags::TargetFlags;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
@@ -14,10 +15,19 @@ const LEAST_MAPPED: u64 = 16 << 10;
 /// A larger file is not kept in memory while it is read.
 const MOST_RESIDENT: usize = 4 << 20;
 
-static BEFORE_FIRST_INPUT: OnceLock<fn(u64)> = OnceLock::new();
+static BEFORE_FIRST_INPUT: OnceLock<fn(Work)> = OnceLock::new();
 
-/// Lets a program that owns its process learn the size of the first input, before the command starts any thread.
-pub fn before_first_input(prepare: fn(u64)) {
+/// What is known of a compilation before it starts.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    /// Of the first input, as text.
+    pub source_bytes: u64,
+    /// One module is to become PTX, without the optimiser. That takes far less memory than anything else.
+    pub is_light: bool,
+}
+
+/// Lets a program that owns its process learn what lies ahead, before the command starts any thread.
+pub fn before_first_input(prepare: fn(Work)) {
     _ = BEFORE_FIRST_INPUT.set(prepare);
 }
 
@@ -60,11 +70,15 @@ pub struct Files {
 
 impl Files {
     /// An error is a whole report.
-    pub fn read(modules: &[PathBuf], libraries: &[PathBuf]) -> Result<Self, String> {
+    pub fn read(modules: &[PathBuf], target: &TargetFlags) -> Result<Self, String> {
+        let (libraries, options) = (&target.link, &target.options.0);
+        let is_for_nvidia = options.processor.as_ref().is_some_and(|name| name.starts_with("sm_"));
+        let is_light = is_for_nvidia && !options.optimize && modules.len() + libraries.len() == 1;
         let read = |(index, path): (usize, &PathBuf)| {
             let from_stdin = path == Path::new("-");
             let name = if from_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
             let prepare = BEFORE_FIRST_INPUT.get().filter(|_| index == 0).copied().unwrap_or(drop);
+            let prepare = |source_bytes| prepare(Work { source_bytes, is_light });
             let bytes = if from_stdin { read_stdin(prepare) } else { read_file(path, prepare) };
             bytes.map_err(|error| format!("{name}: error: {error}")).map(|bytes| (name, bytes))
         };
@@ -114,12 +128,12 @@ fn read_within_limit(source: impl Read, expected: u64) -> io::Result<Content> {
     source.take(warplow_compiler::MAX_INPUT_BYTES as u64).read_to_end(&mut bytes).map(|_| Content::Copied(bytes))
 }
 
-fn read_stdin(prepare: fn(u64)) -> io::Result<Content> {
+fn read_stdin(prepare: impl Fn(u64)) -> io::Result<Content> {
     read_within_limit(io::stdin(), 0).inspect(|bytes| prepare(bytes.len() as u64))
 }
 
 #[expect(unsafe_code, reason = "copying the input takes a fortieth of a compilation")]
-fn read_file(path: &Path, prepare: fn(u64)) -> io::Result<Content> {
+fn read_file(path: &Path, prepare: impl Fn(u64)) -> io::Result<Content> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
     if size >= warplow_compiler::MAX_INPUT_BYTES as u64 {

@@ -17,7 +17,7 @@ mod run;
 mod streams;
 mod tuning_flags;
 
-pub use files::before_first_input;
+pub use files::{Work, before_first_input};
 #[cfg(unix)]
 pub use launcher::{Installed, main as launcher};
 

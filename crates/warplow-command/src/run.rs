@@ -77,7 +77,7 @@ struct Module {
 
 /// Reads the module, and compiles it if it is IR. The error is a whole report, in the compiler's form.
 fn load(args: &Args) -> Result<Module, String> {
-    let files = Files::read(std::slice::from_ref(&args.module), &args.target.link)?;
+    let files = Files::read(std::slice::from_ref(&args.module), &args.target)?;
     let (name, bytes) = files.first();
     if ModuleKind::of(bytes).is_some() {
         return Ok(Module { bytes: bytes.to_vec(), name: name.clone() });

@@ -58,7 +58,7 @@ pub fn main(args: impl Iterator<Item = OsString>) -> ExitCode {
 fn explain(args: Args) -> Result<(), String> {
     let path = args.output.unwrap_or_else(|| compile::beside(&args.inputs[0], "html"));
     output::spare(args.inputs.iter().chain(&args.target.link), &path)?;
-    let files = Files::read(&args.inputs, &args.target.link)?;
+    let files = Files::read(&args.inputs, &args.target)?;
     let inputs = files.inputs();
     let recording =
         files.compilation(&inputs, &args.target.options.0).record().map_err(|error| files.report(&error))?;

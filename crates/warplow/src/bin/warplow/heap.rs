@@ -2,16 +2,19 @@
 //!
 //! This changes how the whole process allocates, so only this program does it, and no host of the library or of Python.
 
+use warplow_command::Work;
+
 /// Has the allocator keep all its memory in one heap of huge pages, if a source of this size pays for the first.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code, reason = "glibc's allocator is tuned through its C interface")]
-pub fn prepare(source_bytes: u64) {
+pub fn prepare(Work { source_bytes, is_light }: Work) {
     const HUGE_PAGE: usize = 2 << 20;
-    const LEAST_SOURCE: u64 = 16 << 10;
     /// Only what is touched takes memory.
     const HEAP_FOR_EACH_BYTE: usize = 32;
-    if source_bytes < LEAST_SOURCE {
-        return fill_pages(4 * source_bytes as usize);
+    if source_bytes < if is_light { 48 << 10 } else { 16 << 10 } {
+        // Even a short function has tables of a fixed size.
+        let bytes = source_bytes as usize;
+        return fill_pages((12 * bytes).min((24 << 10) + bytes * if is_light { 3 } else { 6 }));
     }
     let bytes = (source_bytes.min(32 << 20) as usize * HEAP_FOR_EACH_BYTE).next_multiple_of(HUGE_PAGE) + 2 * HUGE_PAGE;
     // SAFETY: the command calls this before it starts a thread. The advice is for pages inside the block, and changes nothing in them.
@@ -52,4 +55,4 @@ fn fill_pages(bytes: usize) {
 }
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn prepare(_source_bytes: u64) {}
+pub fn prepare(_: Work) {}
