@@ -12,9 +12,9 @@ pub fn prepare(Work { source_bytes, is_light }: Work) {
     /// Only what is touched takes memory.
     const HEAP_FOR_EACH_BYTE: usize = 32;
     if source_bytes < if is_light { 48 << 10 } else { 16 << 10 } {
-        // Even a short function has tables of a fixed size.
+        // About what it will take. A page that is supplied and not used costs as much as one that is.
         let bytes = source_bytes as usize;
-        return fill_pages((12 * bytes).min((24 << 10) + bytes * if is_light { 3 } else { 6 }));
+        return fill_pages(if is_light { (12 * bytes).min((24 << 10) + 3 * bytes) } else { 16 * bytes });
     }
     let bytes = (source_bytes.min(32 << 20) as usize * HEAP_FOR_EACH_BYTE).next_multiple_of(HUGE_PAGE) + 2 * HUGE_PAGE;
     // SAFETY: the command calls this before it starts a thread. The advice is for pages inside the block, and changes nothing in them.
