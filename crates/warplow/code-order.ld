@@ -10,6 +10,8 @@ SECTIONS {
     *(.text.unlikely.*3std* .text.unlikely.*4cell* .text.unlikely.*smallvec* .text.unlikely.*cranelift*)
     *(.text.unlikely.*Templates* .text.unlikely.*6padded* .text.unlikely.*7builder*)
     *(.text.*loop_tail_calls* .text.*smallsort*insertion* .text.*slice*sort*ipnsort* .text.*slice*sort*driftsort*)
+    *(.text.*slice*sort_by_key* .text.*drift*sort* .text.*drop_in_place*events* .text.*drop_in_place*record*Match*)
+    *(.text.*quad*float_operation* .text.*quad*convert_float* .text.*3std*detect* .text.*MatchesError*unwrap*)
 
     /* Errors and backtraces */
     *(.text.unlikely.* .text.*clap_builder*error* .text.*strsim*)
@@ -23,7 +25,7 @@ SECTIONS {
     *(.text.*apfloat* .text.*literals*round* .text.*translate*named* .text.*fat_pointers*)
     *(.text.*legalize*math* .text.*legalize*soft_float* .text.*legalize*quad* .text.*legalize*wide*)
     *(.text.*legalize*atomic* .text.*legalize*float_bits*)
-    *(.text.*warplow_ir*print* .text.*warplow_ir*4link* .text.*warplow_ir*bitcode*)
+    *(.text.*warplow_ir5print* .text.*warplow_ir*4link* .text.*warplow_ir*bitcode*)
     /* The optimiser */
     *(.text.*interprocedural* .text.*8optimize* .text.*warplow_opt*ranges* .text.*warplow_opt*events* .text.*warplow_opt*copy_*)
     /* AMD */

@@ -255,8 +255,8 @@ pub(super) fn function(stem: &str, to: Number, from: Number) -> Option<Function>
         "sqrt" if from.bits == 16 => |l| F16.sqrt(l.a, l.round),
         "sqrt" if from.bits == 32 => |l| l.approximate(f64::sqrt, Round::Zero),
         "sqrt" => |l| F64.sqrt(l.a, Round::Zero) & !0xfff_ffff,
-        "exp" | "exp_legacy" => |l| l.approximate(f64::exp2, Round::NearestEven),
-        "log" | "log_legacy" => |l| l.approximate(f64::log2, Round::NearestEven),
+        "exp" | "exp_legacy" => |l| l.approximate(libm::exp2, Round::NearestEven),
+        "log" | "log_legacy" => |l| l.approximate(libm::log2, Round::NearestEven),
         "sin" => |l| l.rounded(sine_of_turns(l.real(l.a))),
         "cos" => |l| l.rounded(sine_of_turns(l.real(l.a).fract() + 0.25)),
         "cubeid" => |l| l.cube()[0],
@@ -303,7 +303,7 @@ pub(super) fn function(stem: &str, to: Number, from: Number) -> Option<Function>
 
 /// Exactly zero at every half turn.
 fn sine_of_turns(turns: f64) -> f64 {
-    if turns != 0.0 && turns % 0.5 == 0.0 { 0.0 } else { (turns % 1.0 * TAU).sin() }
+    if turns != 0.0 && turns % 0.5 == 0.0 { 0.0 } else { libm::sin(turns % 1.0 * TAU) }
 }
 
 /// Tests the first source against a mask of classes.

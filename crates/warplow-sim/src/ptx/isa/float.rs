@@ -107,11 +107,11 @@ pub fn function(d: &mut Decoder) -> Decoded {
         "sqrt" => return operation(d, ty, mode, move |[a]| format.sqrt(a, round)),
         "rcp" => f64::recip,
         "rsqrt" => |x| x.sqrt().recip(),
-        "sin" => f64::sin,
-        "cos" => f64::cos,
-        "lg2" => f64::log2,
-        "ex2" => f64::exp2,
-        _ => f64::tanh,
+        "sin" => libm::sin,
+        "cos" => libm::cos,
+        "lg2" => libm::log2,
+        "ex2" => libm::exp2,
+        _ => libm::tanh,
     };
     // The fast forms for `.f64` read and write the upper word only.
     let kept = if format == F64 && mode.flushes { u64::MAX << 32 } else { u64::MAX };

@@ -16,6 +16,14 @@ static ALLOCATOR: small_blocks::SmallBlocks = small_blocks::SmallBlocks;
 #[link(name = "gcc_eh", kind = "static", modifiers = "+whole-archive")]
 unsafe extern "C" {}
 
+/// Only the progress bar calls the system's maths library. With this in its place, that is not loaded either.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "it has the name and the signature of C's function")]
+#[unsafe(no_mangle)]
+extern "C" fn pow(base: f64, exponent: f64) -> f64 {
+    libm::pow(base, exponent)
+}
+
 /// Rust's own start reads `/proc/self/maps` to find the stack for its message on an overflow. Without it, an
 /// overflow is a plain segmentation fault.
 #[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
