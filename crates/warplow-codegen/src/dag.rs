@@ -131,8 +131,6 @@ pub struct Dag {
     pub frame_align: Align,
     /// The most parts that one load of the IR has.
     pub most_loaded_parts: usize,
-    /// How many values of the IR its buffers are taken to have room for.
-    pub(crate) room: usize,
     /// Only while the compilation is recorded.
     pub(crate) log: Option<Box<Log>>,
 }

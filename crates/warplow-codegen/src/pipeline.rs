@@ -124,17 +124,18 @@ impl<'a, B: Backend> Worker<'a, B> {
         Buffers { verifier, preparer, translator: translator.into_buffers(), machine, emitter: Some(emitter) }
     }
 
-    /// `None` for a function whose body is only there to be inlined.
+    /// `None` for a function whose body is only there to be inlined. With `ends_buffers`, no later function will use
+    /// this worker's.
     fn compile(
         &mut self,
         id: GlobalId,
         mut body: Body,
-        is_last: bool,
+        ends_buffers: bool,
         steps_left: &mut usize,
         trace: &mut Trace,
     ) -> Result<Option<B::Code>> {
         let (backend, module, global) = (self.backend, self.module, &self.module.globals[id]);
-        let frees_buffers = is_last || body.values.insts.len() > LARGE_FUNCTION_VALUES;
+        let frees_buffers = ends_buffers || body.values.insts.len() > LARGE_FUNCTION_VALUES;
         self.verifier.verify(module, &body)?;
 
         trace.after("verify", || print_function(module, id, &body));

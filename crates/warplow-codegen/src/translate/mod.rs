@@ -51,6 +51,8 @@ struct Tables {
     /// By block: its first entry in `incoming`.
     first_incoming: Vec<u32>,
     alias_bits: alias::AliasBits,
+    /// How many values the graph's buffers are taken to have room for.
+    room: usize,
 }
 
 impl<'a> Translator<'a> {
@@ -87,8 +89,8 @@ impl<'a> Translator<'a> {
         b.start_function(function, features, *steps_left);
         // Room that is not used costs nothing, while growing leaves copies behind.
         let values = body.values.insts.len();
-        if values > b.dag.room {
-            (b.dag.nodes, b.dag.room) = (Default::default(), values + values / 4);
+        if values > tables.room {
+            (b.dag.nodes, tables.room) = (Default::default(), values + values / 4);
             b.dag.nodes.reserve(2 * values);
             clear_for(&mut b.dag.operands, 4 * values);
         }

@@ -1,6 +1,7 @@
 //! Inline assembly: fills in its template, and guesses the PTX version that it needs.
 
-use super::function::{FunctionPrinter, immediate};
+use super::function::FunctionPrinter;
+use super::registers::immediate;
 use crate::Config;
 use crate::abi::Input;
 use cranelift_entity::EntityRef;

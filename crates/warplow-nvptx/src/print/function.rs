@@ -1,12 +1,12 @@
-//! Function bodies: registers, labels, branches, and the copies that stand for phis.
+//! Function bodies: labels, branches, and the copies that stand for phis.
 //!
 //! A predecessor writes the parameters of all its successors before it branches. That is safe unless the successor
 //! dominates it, since only then can the old values still be live. So the parameters of loop headers are written to
 //! stand-ins, which the header copies. `ptxas` removes the copies, except those that `coalesce` does.
 
 use super::record::{self, Cause, Printed};
+use super::registers::{Counts, Register, put_constant, put_move};
 use super::template::Templates;
-use super::text::{Hex, Short, append_start, four_digits};
 use super::{Version, asm, coalesce, signature};
 use crate::abi::Lowering;
 use crate::denormals::Flushing;
@@ -19,19 +19,6 @@ use warplow_ir::{Convention, Error, Frames, GlobalId, LineCursor, Location, Name
 
 const INLINED_AT_VERSION: u32 = 72;
 
-/// The register classes: type, and the prefix of their names.
-const CLASSES: [(&str, &str); 5] = [("pred", "%p"), ("b16", "%rs"), ("b32", "%r"), ("b64", "%rd"), ("b128", "%rq")];
-
-fn class_of(vt: Vt) -> usize {
-    match vt.bits() {
-        1 => 0,
-        16 => 1,
-        32 => 2,
-        64 => 3,
-        _ => 4,
-    }
-}
-
 pub struct FunctionText {
     pub(crate) text: Vec<u8>,
     /// The globals that it names, with repeats.
@@ -40,45 +27,6 @@ pub struct FunctionText {
     pub(super) inlined: Vec<NameId>,
     pub(super) version: u32,
     pub(super) frame_bytes: u64,
-}
-
-/// A PTX register.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Register(u32);
-
-impl Register {
-    fn class(self) -> usize {
-        (self.0 & 7) as usize
-    }
-
-    /// From 1; zero is a register that has no name yet.
-    fn number(self) -> u32 {
-        self.0 >> 3
-    }
-}
-
-impl super::text::Piece for Register {
-    #[inline(always)]
-    fn append_to(self, out: &mut Vec<u8>) {
-        const PREFIXES: [([u8; 4], u8); 8] = {
-            let (mut prefixes, mut class) = ([([0; 4], 0); 8], 0);
-            while class < CLASSES.len() {
-                let prefix = CLASSES[class].1.as_bytes();
-                prefixes[class].0.split_at_mut(prefix.len()).0.copy_from_slice(prefix);
-                prefixes[class].1 = prefix.len() as u8;
-                class += 1;
-            }
-            prefixes
-        };
-        let (prefix, length) = (PREFIXES[self.class()].0, usize::from(PREFIXES[self.class()].1));
-        if self.number() >= 10_000 {
-            append_start(out, prefix, length);
-            return put!(out, u64::from(self.number()));
-        }
-        let (digits, count) = four_digits(self.number());
-        let text = u64::from(u32::from_le_bytes(prefix)) | u64::from(digits) << (8 * length);
-        append_start(out, text.to_le_bytes(), length + count);
-    }
 }
 
 /// The buffers of one thread.
@@ -117,7 +65,7 @@ pub(super) struct FunctionPrinter<'a> {
     pub block: (Label, Option<Label>),
     /// Two for each register of the machine function: its own and its stand-in.
     registers: &'a mut [Register],
-    counts: [u32; CLASSES.len()],
+    counts: Counts,
     blocks: &'a mut SecondaryMap<Label, BlockState>,
     /// If the function is recorded, what each run of the body is for, and where it ends.
     causes: Vec<(Cause, usize)>,
@@ -133,7 +81,6 @@ impl Printer {
     ) -> Result<FunctionText> {
         let &Selected { id, function, dag, machine } = selected;
         self.blocks.clear();
-        self.blocks.resize(dag.blocks.len());
         clear_for(&mut self.registers, 2 * machine.types.len());
         self.registers.resize(2 * machine.types.len(), Register::default());
         let mut printer = FunctionPrinter {
@@ -152,14 +99,14 @@ impl Printer {
             error: None,
             block: (dag.layout[0], None),
             registers: &mut self.registers,
-            counts: [0; CLASSES.len()],
+            counts: Counts::default(),
             blocks: &mut self.blocks,
             causes: Vec::new(),
         };
         printer.print_blocks();
         let FunctionPrinter { body: mut text, named, inlined, mut version, counts, error, causes, .. } = printer;
         error.map_or(Ok(()), Err)?;
-        if counts[class_of(Vt::I128)] != 0 {
+        if counts.has(Vt::I128) {
             version.require(target, 83, "a register of 128 bits", target.module.globals[id].pos)?;
         }
         version.0 = version.0.max(asm::version_needed(lowering.asm.all_text(), target.config));
@@ -174,9 +121,7 @@ impl Printer {
         if dag.frame_size != 0 {
             put!(header, "\t.local .align ", dag.frame_align.bytes(), " .b8 $frame[", dag.frame_size, "];\n");
         }
-        for ((ty, prefix), count) in CLASSES.into_iter().zip(counts).filter(|&(_, count)| count != 0) {
-            put!(header, "\t.reg .", ty, " ", prefix, "<", count + 1, ">;\n");
-        }
+        counts.declare(header);
         let (body_start, body_end) = (header.len(), text.len());
         put!(&mut text, &header[..], "}\n");
         text.copy_within(..body_end, body_start);
@@ -194,7 +139,7 @@ impl FunctionPrinter<'_> {
     fn print_blocks(&mut self) {
         let (dag, machine, mut lines) = (self.dag, self.machine, self.target.module.lines.cursor());
         for members in coalesce::shared_registers(dag, machine, &self.lowering.asm) {
-            let register = self.fresh_register(machine.types[members[0].index()]);
+            let register = self.counts.fresh(machine.types[members[0].index()]);
             members.iter().for_each(|member| self.registers[2 * member.index()..][..2].fill(register));
         }
         for (place, &label) in (0..).zip(&dag.layout) {
@@ -282,19 +227,12 @@ impl FunctionPrinter<'_> {
         }
     }
 
-    #[inline]
-    fn fresh_register(&mut self, vt: Vt) -> Register {
-        let class = class_of(vt);
-        self.counts[class] += 1;
-        Register(self.counts[class] << 3 | class as u32)
-    }
-
     #[inline(always)]
     fn named_register(&mut self, reg: Reg, stand_in: bool) -> Register {
         let index = 2 * reg.index() + usize::from(stand_in);
         let mut register = self.registers[index];
         if register == Register::default() {
-            register = self.fresh_register(self.machine.types[reg.index()]);
+            register = self.counts.fresh(self.machine.types[reg.index()]);
             self.registers[index] = register;
         }
         register
@@ -329,14 +267,14 @@ impl FunctionPrinter<'_> {
         if let Operand::Reg(reg) = operand { self.put_register(reg) } else { self.load_constant(operand) }
     }
 
-    #[cold]
+    #[inline(never)]
     fn load_constant(&mut self, operand: Operand) {
         let (bits, vt) = match operand {
             Operand::Imm(bits, vt) => (bits, vt),
             Operand::Undef(vt) => (0, vt),
             Operand::Reg(_) | Operand::Symbol(_) => unreachable!("only addresses take symbols"),
         };
-        let register = self.fresh_register(vt);
+        let register = self.counts.fresh(vt);
         put_constant(&mut self.ahead, register, bits, vt);
         put!(&mut self.body, register);
     }
@@ -350,41 +288,5 @@ impl FunctionPrinter<'_> {
             self.body[start..].rotate_right(self.ahead.len());
             self.ahead.clear();
         }
-    }
-}
-
-fn start_move(out: &mut Vec<u8>, to: Register) {
-    const MOVES: [Short; CLASSES.len()] = [
-        Short::new(b"\tmov.pred "),
-        Short::new(b"\tmov.b16 "),
-        Short::new(b"\tmov.b32 "),
-        Short::new(b"\tmov.b64 "),
-        Short::new(b"\tmov.b128 "),
-    ];
-    put!(out, MOVES[to.class()], to, ", ");
-}
-
-fn put_move(out: &mut Vec<u8>, to: Register, from: Register) {
-    start_move(out, to);
-    put!(out, from, ";\n");
-}
-
-fn put_constant(out: &mut Vec<u8>, to: Register, bits: u64, vt: Vt) {
-    start_move(out, to);
-    match vt {
-        Vt::I128 => put!(out, "{", bits, ", 0}"),
-        _ => immediate(out, bits, vt),
-    }
-    put!(out, ";\n");
-}
-
-pub fn immediate(out: &mut Vec<u8>, bits: u64, vt: Vt) {
-    match vt {
-        Vt::F32 => put!(out, "0f", Hex(bits, 8)),
-        Vt::F64 => put!(out, "0d", Hex(bits, 16)),
-        Vt::I1 | Vt::I16 => put!(out, bits),
-        Vt::I32 => put!(out, i64::from(bits as i32)),
-        Vt::I64 => put!(out, bits as i64),
-        _ => put!(out, "0x", Hex(bits, vt.bits() / 4)),
     }
 }

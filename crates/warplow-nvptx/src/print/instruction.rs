@@ -1,6 +1,7 @@
 //! Fills in the [instruction templates](super::template) of the pattern files.
 
-use super::function::{FunctionPrinter, immediate};
+use super::function::FunctionPrinter;
+use super::registers::immediate;
 use super::signature::{declare, listed};
 use super::template::{Directive, Statement};
 use crate::abi::{Slot, Symbol};
@@ -50,7 +51,9 @@ impl FunctionPrinter<'_> {
         let node = inst.node;
         let data = &self.dag[node];
         match directive {
-            Nothing | Listed | Source(_) | Address | LeadingFence | TrailingFence | Unterminated | Whole(_) => {}
+            Nothing | Listed | Source(_) | Address | LeadingFence | TrailingFence | Unterminated | Whole(_) => {
+                unreachable!("`fill_in` deals with these")
+            }
             Sources(first, end) => self
                 .register_list(operands[first.into()..end.map_or(operands.len(), usize::from)].iter().copied(), false),
             Case(place) => self.case(node, place.into(), as_int(operands[usize::from(place)])),

@@ -12,6 +12,7 @@ mod kernels;
 mod names;
 mod ordering;
 mod record;
+mod registers;
 mod signature;
 mod template;
 mod variables;

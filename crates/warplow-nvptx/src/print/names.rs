@@ -37,6 +37,7 @@ impl Names {
         let mut taken: Option<FxHashSet<Vec<u8>>> = None;
         for (id, global) in &module.globals {
             let (name, start) = (&global.name[..], names.text.len());
+            // Mangled names are long, and a test that cannot stop early takes many bytes at a time.
             if starts_well(name) && name.iter().fold(true, |all, &byte| all & is_plain(byte)) {
                 names.text.extend_from_slice(name);
             } else {

@@ -1,6 +1,6 @@
 //! Ties a function's text to its graph, and says where its arguments lie, for `warplow explain`.
 
-use super::function::Register;
+use super::registers::Register;
 use crate::abi::{Prototype, Slot, Symbol};
 use crate::hooks::{TABLE, node};
 use crate::target::Nvptx;
