@@ -1,7 +1,7 @@
 //! Compile speed, start-up time and peak memory. Times are CPU times of whole processes, from text to output file.
 
 use super::warm;
-use crate::corpus::{Compiler, Cost, Input, Selection, least_costs, progress};
+use crate::corpus::{Compiler, Input, Selection, least_seconds, peak_megabytes, progress};
 use crate::tools;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
@@ -26,22 +26,30 @@ pub struct Args {
     warm: Option<Option<PathBuf>>,
 }
 
-/// The costs of `warplow --optimize`, and of `opt` and `llc` together, which pass bitcode.
-fn optimizing_costs(input: &Input, [warplow, llc]: [&Path; 2], runs: u32, folder: &Path) -> Result<[Cost; 2]> {
+/// The times of `warplow --optimize`, and of `opt` and `llc` together, which pass bitcode.
+fn optimizing_seconds(input: &Input, [warplow, llc]: [&Path; 2], runs: u32, folder: &Path) -> Result<[f64; 2]> {
     let (optimized, mut opt) = input.through_opt(&folder.join("optimized.bc"), false)?;
-    for _ in 1..runs {
-        opt.seconds = opt.seconds.min(input.through_opt(&optimized.path, false)?.1.seconds);
+    let opt = (0..runs).try_fold(f64::INFINITY, |least, _| input.seconds(&mut opt).map(|it| it.min(least)))?;
+    let [ours, llc] = least_seconds([(&input.with_optimize(), warplow), (&optimized, llc)], runs, folder)?;
+    Ok([ours, opt + llc])
+}
+
+/// In megabytes. With `opt`, LLVM's is the greater of its two programs'.
+fn peaks(input: &Input, [warplow, llc]: [&Path; 2], optimizes: bool, folder: &Path) -> Result<[f64; 2]> {
+    let peak = |input: &Input, compiler| peak_megabytes(&input.command(compiler, &folder.join("output")));
+    if !optimizes {
+        return Ok([peak(input, warplow)?, peak(input, llc)?]);
     }
-    let [ours, llc] = least_costs([(&input.with_optimize(), warplow), (&optimized, llc)], runs, folder)?;
-    Ok([ours, Cost { seconds: opt.seconds + llc.seconds, peak_bytes: opt.peak_bytes.max(llc.peak_bytes) }])
+    let (optimized, opt) = input.through_opt(&folder.join("optimized.bc"), false)?;
+    Ok([peak(&input.with_optimize(), warplow)?, peak_megabytes(&opt)?.max(peak(&optimized, llc)?)])
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let (vendors, warplow, llc) = (args.selection.by_vendor()?, args.compiler.path()?, tools::llvm("llc")?);
     let folder = tempfile::tempdir()?;
     let both = |input: &Input, runs| match args.selection.optimize {
-        true => optimizing_costs(input, [&warplow, &llc], runs, folder.path()),
-        false => least_costs([(input, &warplow), (input, &llc)], runs, folder.path()),
+        true => optimizing_seconds(input, [&warplow, &llc], runs, folder.path()),
+        false => least_seconds([(input, &warplow), (input, &llc)], runs, folder.path()),
     };
     let (floor, library) =
         (warm::floor(folder.path())?, args.warm.clone().map(|path| path.map_or_else(warm::library, Ok)));
@@ -50,17 +58,17 @@ pub fn run(args: &Args) -> Result<()> {
     for (vendor, inputs) in vendors {
         // Start-up is subtracted once for each module, so it is worth more runs.
         let empty = Input::generated(vendor, &inputs[0].cpu, folder.path(), "empty", "")?;
-        let start_up = both(&empty, args.runs * 5)?.map(|cost| cost.seconds);
+        let start_up = both(&empty, args.runs * 5)?;
 
         let bar = progress(vendor, inputs.len())?;
-        let mut measured: Vec<(&Input, u64, [Cost; 2])> = Vec::new();
+        let mut measured: Vec<(&Input, u64, [f64; 2])> = Vec::new();
         // The least of many runs is below the least of a few, and the machine's speed drifts. So start-up is also timed
         // beside each module, just as the module is.
         let (mut start_ups, mut floor_seconds) = ([0.0; 2], 0.0);
         for input in &inputs {
             bar.set_message(input.label.clone());
-            let costs = match both(input, args.runs) {
-                Ok(costs) => costs,
+            let times = match both(input, args.runs) {
+                Ok(times) => times,
                 Err(error) => {
                     // Only llc's failure is excused.
                     input.time(&warplow, &folder.path().join("output"))?;
@@ -70,24 +78,21 @@ pub fn run(args: &Args) -> Result<()> {
             };
             let bytes = input.path.metadata()?.len();
             if args.verbose {
-                let [ours, theirs] = costs.map(|cost| cost.seconds * 1e3);
+                let [ours, theirs] = times.map(|seconds| seconds * 1e3);
                 bar.suspend(|| println!("  {:<46} {bytes:>8} bytes {ours:>8.2} ms  llc {theirs:>8.2} ms", input.label));
             }
-            measured.push((input, bytes, costs));
+            measured.push((input, bytes, times));
             let beside = both(&empty, args.runs)?;
-            (0..2).for_each(|compiler| start_ups[compiler] += beside[compiler].seconds);
-            let [whole, start_up] = least_costs([(input, &floor), (&empty, &floor)], args.runs, folder.path())?;
-            floor_seconds += whole.seconds - start_up.seconds;
+            (0..2).for_each(|compiler| start_ups[compiler] += beside[compiler]);
+            let [whole, start_up] = least_seconds([(input, &floor), (&empty, &floor)], args.runs, folder.path())?;
+            floor_seconds += whole - start_up;
             bar.inc(1);
         }
         bar.finish_and_clear();
 
-        panels.push((
-            vendor.name(),
-            measured.iter().map(|module| (module.1, module.2.map(|cost| cost.seconds))).collect(),
-        ));
+        panels.push((vendor.name(), measured.iter().map(|module| (module.1, module.2)).collect()));
         let megabytes = measured.iter().map(|module| module.1).sum::<u64>() as f64 / 1e6;
-        let whole = [0, 1].map(|compiler| measured.iter().map(|module| module.2[compiler].seconds).sum::<f64>());
+        let whole = [0, 1].map(|compiler| measured.iter().map(|module| module.2[compiler]).sum::<f64>());
         let net = [0, 1].map(|compiler| whole[compiler] - start_up[compiler] * measured.len() as f64);
         println!("{}: {} modules, {megabytes:.2} MB of IR", vendor.name(), measured.len());
         if args.selection.optimize {
@@ -103,8 +108,8 @@ pub fn run(args: &Args) -> Result<()> {
         row("the floor in its place, ms", [floor_seconds * 1e3, beside[1]]);
         row("whole time, ms", whole.map(|seconds| seconds * 1e3));
         row("start-up, ms", start_up.map(|seconds| seconds * 1e3));
-        if let Some((largest, _, costs)) = measured.iter().max_by_key(|module| module.1) {
-            row("peak memory, MB", costs.map(|cost| cost.peak_bytes as f64 / 1e6));
+        if let Some((largest, ..)) = measured.iter().max_by_key(|module| module.1) {
+            row("peak memory, MB", peaks(largest, [&warplow, &llc], args.selection.optimize, folder.path())?);
             println!("  Peak memory is on the largest module, {}.", largest.label);
         }
         println!(

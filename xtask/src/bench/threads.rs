@@ -1,6 +1,6 @@
 //! A large module of many functions, on one thread and on two. Times are wall-clock times of whole processes.
 
-use crate::corpus::{Compiler, Input, Selection};
+use crate::corpus::{Compiler, Input, Selection, peak_megabytes};
 use crate::tools;
 use anyhow::{Context, Result, ensure};
 use std::time::Instant;
@@ -43,23 +43,23 @@ pub fn run(args: &Args) -> Result<()> {
             cpu: input.cpu.clone(),
             flags: input.flags.iter().copied().chain(flag).collect(),
         };
-        let (mut least, mut peak) = ([f64::INFINITY; 2], 0);
+        let (mut least, flags) = ([f64::INFINITY; 2], ["--threads=1", "--threads=2"]);
         let outputs = ["one", "two"].map(|name| folder.path().join(name));
-        for (index, flag) in (0..args.runs).flat_map(|_| ["--threads=1", "--threads=2"].into_iter().enumerate()) {
+        for (index, flag) in (0..args.runs).flat_map(|_| flags.into_iter().enumerate()) {
             let start = Instant::now();
-            peak = peak.max(large(Some(flag)).time(&warplow, &outputs[index])?.peak_bytes);
+            large(Some(flag)).time(&warplow, &outputs[index])?;
             least[index] = least[index].min(start.elapsed().as_secs_f64());
         }
         ensure!(std::fs::read(&outputs[0])? == std::fs::read(&outputs[1])?, "{}: the outputs differ", input.label);
-        let theirs = large(None).time(&llc, &outputs[0])?.peak_bytes;
+        let peak = |flag, compiler| peak_megabytes(&large(flag).command(compiler, &outputs[0]));
         println!(
-            "{}: {:.0} ms on one thread and {:.0} on two, {:.2} times as fast, to the same bytes; {} MB against llc's {}",
+            "{}: {:.0} ms on one thread and {:.0} on two, {:.2} times as fast, to the same bytes; {:.0} MB against llc's {:.0}",
             input.label,
             1e3 * least[0],
             1e3 * least[1],
             least[0] / least[1],
-            peak / 1_000_000,
-            theirs / 1_000_000,
+            peak(Some(flags[0]), &warplow)?.max(peak(Some(flags[1]), &warplow)?),
+            peak(None, &llc)?,
         );
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Checks that a module gives the same bytes as bitcode and as text, and times the two.
 
-use crate::corpus::{Compiler, Input, Selection, least_costs, progress};
+use crate::corpus::{Compiler, Input, Selection, least_seconds, progress};
 use crate::tools;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
@@ -55,8 +55,8 @@ pub fn run(args: &Args) -> Result<()> {
         if let Some(runs) = args.time {
             let mut sums = [0.0; 2];
             for (text, bitcode) in inputs.iter().zip(&bitcodes) {
-                let costs = least_costs([(text, &warplow), (bitcode, &warplow)], runs, folder.path())?;
-                sums.iter_mut().zip(costs).for_each(|(sum, cost)| *sum += 1e3 * cost.seconds);
+                let times = least_seconds([(text, &warplow), (bitcode, &warplow)], runs, folder.path())?;
+                sums.iter_mut().zip(times).for_each(|(sum, seconds)| *sum += 1e3 * seconds);
             }
             println!("  whole CPU time: {:.1} ms from text, {:.1} ms from bitcode", sums[0], sums[1]);
         }

@@ -180,9 +180,11 @@ impl Judge<'_> {
 
     fn reference(&self, input: &Input, output: &Path) -> Result<Inspection> {
         let compile = || {
-            let optimized =
-                self.optimize.then(|| input.through_opt(&output.with_added_extension("ll"), true)).transpose()?;
-            tools::run(&mut optimized.as_ref().map_or(input, |pair| &pair.0).command(&self.llc, output))
+            if !self.optimize {
+                return tools::run(&mut input.command(&self.llc, output));
+            }
+            let (optimized, mut opt) = input.through_opt(&output.with_added_extension("ll"), true)?;
+            tools::run(&mut opt).and_then(|_| tools::run(&mut optimized.command(&self.llc, output)))
         };
         if self.llc == self.warplow {
             compile()?;

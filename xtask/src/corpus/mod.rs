@@ -2,17 +2,19 @@
 //! Warplow and `llc` both get the same file and the same flags.
 
 pub mod amd;
+mod cost;
 mod nvidia;
+
+pub use cost::{least_seconds, peak_megabytes};
 
 use crate::retarget::Retarget;
 use crate::tools;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use wait4::Wait4;
+use std::process::Command;
 
 /// What differs between GPU vendors.
 pub trait Vendor: Sync {
@@ -152,14 +154,6 @@ pub fn is_raw(label: &str) -> bool {
     label.starts_with("numba/") || label.contains("_noopt")
 }
 
-/// What one run of a compiler cost.
-#[derive(Clone, Copy)]
-pub struct Cost {
-    /// User and system time, over all threads.
-    pub seconds: f64,
-    pub peak_bytes: u64,
-}
-
 impl Input {
     /// Writes a module for the vendor's triple into `folder`.
     pub fn generated(vendor: &dyn Vendor, cpu: &str, folder: &Path, name: &str, text: &str) -> Result<Self> {
@@ -189,12 +183,12 @@ impl Input {
         Self { flags: [&self.flags[..], &["--optimize"]].concat(), ..self.clone() }
     }
 
-    /// Runs `opt`, and gives the module that it has written to `output` and what that cost.
-    pub fn through_opt(&self, output: &Path, as_text: bool) -> Result<(Self, Cost)> {
+    /// The module that `opt` makes of this in `output`, and the command that writes it.
+    pub fn through_opt(&self, output: &Path, as_text: bool) -> Result<(Self, Command)> {
         let mut command = Command::new(tools::llvm("opt")?);
         command.arg(&self.path).args(opt_flags(&self.label)).args([&format!("-mcpu={}", self.cpu), "-o"]).arg(output);
         command.args(self.flags.iter().filter(|flag| flag.starts_with("-mattr"))).args(as_text.then_some("-S"));
-        Ok((Self { path: output.to_owned(), ..self.clone() }, self.cost_of(command)?))
+        Ok((Self { path: output.to_owned(), ..self.clone() }, command))
     }
 
     /// Gives the cause if Warplow refuses the module. A fault of its own is an error.
@@ -207,31 +201,6 @@ impl Input {
         ensure!(result.status.success() || cause.is_some(), "warplow: {}\n{}", result.status, said.trim());
         Ok(cause.map(str::to_owned))
     }
-
-    pub fn time(&self, compiler: &Path, output: &Path) -> Result<Cost> {
-        self.cost_of(self.command(compiler, output))
-    }
-
-    pub fn cost_of(&self, mut command: Command) -> Result<Cost> {
-        let (child, compiler) = (command.stderr(Stdio::null()).spawn(), Path::new(command.get_program()));
-        let mut child = child.with_context(|| format!("cannot run {}", compiler.display()))?;
-        let usage = child.wait4().with_context(|| format!("cannot wait for {}", compiler.display()))?;
-        ensure!(usage.status.success(), "{} fails on {}", compiler.display(), self.label);
-        Ok(Cost { seconds: (usage.rusage.utime + usage.rusage.stime).as_secs_f64(), peak_bytes: usage.rusage.maxrss })
-    }
-}
-
-/// The least cost of each job over `runs` rounds, in which the jobs take turns.
-pub fn least_costs<const N: usize>(jobs: [(&Input, &Path); N], runs: u32, folder: &Path) -> Result<[Cost; N]> {
-    let mut least = [Cost { seconds: f64::INFINITY, peak_bytes: u64::MAX }; N];
-    for _ in 0..runs {
-        for (index, (least, (input, compiler))) in least.iter_mut().zip(jobs).enumerate() {
-            let cost = input.time(compiler, &folder.join(format!("output{index}")))?;
-            *least =
-                Cost { seconds: least.seconds.min(cost.seconds), peak_bytes: least.peak_bytes.min(cost.peak_bytes) };
-        }
-    }
-    Ok(least)
 }
 
 pub fn progress(vendor: &dyn Vendor, steps: usize) -> Result<ProgressBar> {

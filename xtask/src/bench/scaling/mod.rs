@@ -2,7 +2,7 @@
 
 mod shapes;
 
-use crate::corpus::{Compiler, Input, VENDORS, least_costs};
+use crate::corpus::{Compiler, Input, VENDORS, least_seconds, peak_megabytes};
 use crate::tools;
 use anyhow::{Context, Result, ensure};
 use shapes::SHAPES;
@@ -73,14 +73,17 @@ pub fn run(args: &Args) -> Result<()> {
             };
             let [short, long] = sizes.map(|size| input(size, &shape.text(cpu, size)));
             let inputs = [input(0, "")?, short?, long?];
-            let runs = if args.instructions { 1 } else { args.runs };
-            let costs = least_costs(inputs.each_ref().map(|input| (input, &*warplow)), runs, scratch.path())?;
-            let mut work = costs.map(|cost| cost.seconds * 1e3);
-            for (work, input) in work.iter_mut().zip(&inputs).filter(|_| args.instructions) {
-                *work = millions_of_instructions(input, &warplow, scratch.path())?;
+            let mut work = [0.0; 3];
+            if args.instructions {
+                for (work, input) in work.iter_mut().zip(&inputs) {
+                    *work = millions_of_instructions(input, &warplow, scratch.path())?;
+                }
+            } else {
+                let jobs = inputs.each_ref().map(|input| (input, &*warplow));
+                work = least_seconds(jobs, args.runs, scratch.path())?.map(|seconds| seconds * 1e3);
             }
-            // A child's peak starts at its parent's, so this shows only growth that passes that.
-            let (ratio, of_memory) = (growth(work), costs[2].peak_bytes as f64 / costs[1].peak_bytes as f64);
+            let peak = |input: &Input| peak_megabytes(&input.command(&warplow, &scratch.path().join("output")));
+            let (ratio, of_memory) = (growth(work), peak(&inputs[2])? / peak(&inputs[1])?);
             println!("{name:<32} {:>9.1} {unit:<2} {:>9.1} {unit:<2} {ratio:>6.1} {of_memory:>6.1}", work[1], work[2]);
             worst = Some(worst.unwrap_or(0.0).max(ratio).max(of_memory));
         }
