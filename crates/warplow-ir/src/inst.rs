@@ -17,6 +17,19 @@ impl Span {
         Self { start: start as u32, len: (pool.len() - start) as u32 }
     }
 
+    /// The same for a list that mostly has one or two items, for which a call of `memcpy` costs more than the copy.
+    #[inline(always)]
+    pub fn append_few<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
+        let span = Self { start: pool.len() as u32, len: items.len() as u32 };
+        match *items {
+            [] => {}
+            [x] => pool.push(x),
+            [x, y] => pool.extend([x, y]),
+            _ => pool.extend_from_slice(items),
+        }
+        span
+    }
+
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
     }

@@ -199,16 +199,14 @@ fn scan(code: &Code) -> (Vec<Trail>, Vec<Segment>) {
             let copied = instr.as_copy().filter(|&(to, from)| code.vregs[to].bank == code.vregs[from].bank);
             // The read has just made or lengthened the source's last segment.
             let copied = copied.map_or(UNKNOWN, |(_, from)| trails[from.index()].last.range.value);
-            for temp in instr.dst {
-                temp.each(&mut |vreg| {
-                    let (trail, value) = (&mut trails[vreg.index()], if copied == UNKNOWN { values } else { copied });
-                    if writes[vreg.index()] == 1 && code.vregs[vreg].fixed.is_none() {
-                        trail.value = value;
-                    }
-                    trail.start(&mut earlier, Range { start: 2 * at + 1, end: 2 * at + 2, value }, block, true);
-                    values += 1;
-                });
-            }
+            instr.each_write(|vreg| {
+                let (trail, value) = (&mut trails[vreg.index()], if copied == UNKNOWN { values } else { copied });
+                if writes[vreg.index()] == 1 && code.vregs[vreg].fixed.is_none() {
+                    trail.value = value;
+                }
+                trail.start(&mut earlier, Range { start: 2 * at + 1, end: 2 * at + 2, value }, block, true);
+                values += 1;
+            });
         }
     }
     (trails, earlier)

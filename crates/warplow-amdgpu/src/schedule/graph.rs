@@ -250,18 +250,9 @@ impl Graph {
                 carry = index;
             }
         }
-        // Most bundles have one order throughout already.
-        let mut start = 0;
-        for index in 1..orders.len() {
-            match orders[index] {
-                (_, false) => start = index,
-                (order, true) if order == orders[start].0 => {}
-                (order, true) => {
-                    let (earlier, both) = (orders[start].0, orders[start].0.and(order));
-                    let changed = if both == earlier { index } else { start };
-                    orders[changed..=index].iter_mut().for_each(|instr| instr.0 = both);
-                }
-            }
+        for bundle in orders.chunk_by_mut(|_, next| next.1).filter(|bundle| bundle.len() > 1) {
+            let order = bundle.iter().fold(Order::Free, |order, instr| order.and(instr.0));
+            bundle.iter_mut().for_each(|instr| instr.0 = order);
         }
         orders
     }
@@ -362,7 +353,7 @@ impl Graph {
     }
 
     fn add_writes(&mut self, source: Source, bundle: u32, instr: &Instr, is_result: bool, first_link: usize) {
-        let mut write = |vreg: VReg| {
+        instr.each_write(|vreg| {
             if instr.tied && source.liveness.is_some() {
                 let value = self.values.get_mut(self.value_of[vreg.index()] as usize);
                 return value.into_iter().for_each(|it| it.is_result = true);
@@ -379,8 +370,7 @@ impl Graph {
                 self.follow_readers(bundle, self.value_of[old.index()], first_link);
             }
             self.add_value(source, vreg, bundle, is_result);
-        };
-        instr.dst.iter().for_each(|temp| temp.each(&mut write));
+        });
     }
 
     /// Gives the bundle's classes.

@@ -169,19 +169,18 @@ impl List {
             let blockers = earlier.iter().filter(|link| !link.carries).count() as u32 + chained;
             self.places[own] = place;
             let Cost { unit, is_load, .. } = graph.bundles[bundle as usize].cost;
-            let (awaited, (ready, is_urgent, is_far, feeds, is_placed)) =
-                (earlier.len() as u32 + chained, Default::default());
+            let awaited = earlier.len() as u32 + chained;
             self.states.push(Readiness {
                 bundle,
                 unit,
                 is_load,
                 awaited,
                 blockers,
-                ready,
-                is_urgent,
-                is_far,
-                feeds,
-                is_placed,
+                ready: 0,
+                is_urgent: false,
+                is_far: false,
+                feeds: 0,
+                is_placed: false,
             });
             if awaited == 0 {
                 self.enqueue(place);

@@ -274,14 +274,7 @@ impl<'a> Builder<'a> {
     #[inline(always)]
     fn new_node(&mut self, op: Op, vt: Vt, operands: &[Node], imm: u64) -> NodeData {
         self.steps += self.node_steps;
-        let span = Span { start: self.dag.operands.len() as u32, len: operands.len() as u32 };
-        // A call of `memcpy` costs more than a few pushes.
-        match *operands {
-            [] => {}
-            [x] => self.dag.operands.push(x),
-            [x, y] => self.dag.operands.extend([x, y]),
-            _ => self.dag.operands.extend_from_slice(operands),
-        }
+        let span = Span::append_few(&mut self.dag.operands, operands);
         NodeData {
             op,
             vt,

@@ -314,9 +314,7 @@ impl FunctionTranslator<'_, '_> {
             Arg(_) | Phi(_) | Removed => self.refuse(ty, "a value is used where it is not defined"),
         };
         self.b.spend(nodes.len());
-        let span = Span { start: self.tables.pool.len() as u32, len: nodes.len() as u32 };
-        nodes.iter().for_each(|&node| self.tables.pool.push(node));
-        span
+        Span::append_few(&mut self.tables.pool, &nodes)
     }
 
     fn refuse(&mut self, ty: Type, message: impl Into<String>) -> Nodes {

@@ -73,13 +73,7 @@ impl crate::Builder<'_> {
     pub(super) fn scaled_sum(&mut self, base: Node, index: Node, scale: u64) -> Node {
         let vt = self.vt(base);
         let index = self.resize_node(index, vt, crate::Extension::Sign);
-        let offset = match scale {
-            1 => index,
-            _ => {
-                let factors = [index, self.constant(vt, scale)];
-                self.make(Op::Mul, vt, &factors, Flags::empty())
-            }
-        };
+        let offset = if scale == 1 { index } else { build!(self, Mul index scale) };
         match self.dag.matches_with_constant(base, Op::Add) {
             Some((inner, constant)) if self.settings.level > 0 => build!(self, Add (Add inner offset) constant),
             _ => self.make(Op::Add, vt, &[base, offset], Flags::empty()),

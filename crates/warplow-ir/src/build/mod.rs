@@ -64,9 +64,7 @@ impl Builder {
 
     /// Emits an operation whose operands are on the stack from `base` up.
     pub fn emit_stacked(&mut self, op: Op, ty: Type, base: usize, flags: Flags, pos: Pos) -> Value {
-        let (pool, stacked) = (&mut self.body.values.operands, &self.stack[base..]);
-        let operands = Span { start: pool.len() as u32, len: stacked.len() as u32 };
-        stacked.iter().for_each(|&operand| pool.push(operand));
+        let operands = Span::append_few(&mut self.body.values.operands, &self.stack[base..]);
         self.stack.truncate(base);
         self.place(Inst { op, ty, operands, pos, flags })
     }

@@ -54,7 +54,6 @@ impl Reader<'_> {
     #[inline(always)]
     pub(super) fn param_attributes(&mut self) -> Result<ParamAttrs> {
         let (mut attrs, start) = (ParamAttrs::default(), self.text.at());
-        self.text.eat_word("noundef");
         while matches!(self.text.peek(), b'a'..=b'z' | b'"') && self.param_attribute(&mut attrs, start)? {}
         Ok(attrs)
     }

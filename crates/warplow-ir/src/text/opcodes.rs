@@ -189,7 +189,10 @@ impl Cursor<'_> {
     #[cold]
     fn opcode_before_bracket(&self) -> Option<(Opcode, usize)> {
         let word = self.peek_word();
-        matches!(self.byte(self.at() + word.len()), b'@'..).then_some(())?;
+        // Every other word that is no opcode comes here too, and is spared the search.
+        if self.byte(self.at() + word.len()) < b'@' {
+            return None;
+        }
         OPCODES.iter().find(|known| known.0.as_bytes() == word).map(|known| (known.1, word.len()))
     }
 }

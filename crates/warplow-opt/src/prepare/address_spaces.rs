@@ -182,9 +182,6 @@ impl AddressSpaces {
         if let Op::ICmp(condition) = inst.op {
             return Some(fact(0).join(fact(1))).filter(|both| both.keeps(condition))?.number(f);
         }
-        if matches!(inst.op, Op::PtrAdd { .. }) {
-            return None;
-        }
         let space = fact(position).number(f)?;
         let (is_address, writes, ordering) = match inst.op {
             Op::Load(access) => (true, false, access.ordering),

@@ -79,6 +79,7 @@ pub const SHAPES: &[(&str, Shape)] = &[
     ("allocas that stay in memory", Body(|count| allocas(count / 8, "%v0"))),
     ("a chain of aliases", Module(alias_chain)),
     ("kernels over one call chain", Module(call_chain)),
+    // Four times as deep a chain of calls would need more scratch than gfx942 has.
     ("a chain of wrappers", Module(|count| wrappers(count / 16, ""))),
     ("a chain of calls that each work", Module(|count| wrappers(count / 16, "store volatile i32 %x, ptr %p\n"))),
     (
